@@ -1,0 +1,1 @@
+"""Source to vector code, in a process of its own."""

@@ -1,0 +1,1 @@
+"""From a scalar kernel to a shared object that runs work-groups."""

@@ -1,0 +1,1 @@
+"""The built-in functions, in OpenCL C, by chapter of the specification."""

@@ -1,0 +1,1 @@
+"""Rewrites of a function, from one work-item's code to that of many."""

@@ -1,0 +1,148 @@
+"""All that the runtime and the compiler share: the requests, the manifest and the kernel ABI.
+
+A message is a dict, sent as an 8-byte little-endian length and its `marshal` form. The runtime
+imports this module at start-up, so the types exist for the type checker alone.
+
+A variant's entry point runs the work-groups [first, end), numbered with x fastest:
+
+    void entry(const struct launch *, void *local, void *scratch, uint64_t first, uint64_t end);
+
+`local` and `scratch` belong to the calling thread, are aligned to MEMORY_ALIGNMENT and need no
+particular contents. `local` holds the kernel's own `local_bytes`, then its __local arguments, then
+LOCAL_SLACK spare bytes. The entry point needs at most STACK_BYTES of stack, and MXCSR at 0x1F80.
+"""
+
+from __future__ import annotations
+
+# Byte offsets in `struct launch`. Sizes are uint64_t[3], with 1 (offsets: 0) in unused dimensions.
+LAUNCH_GLOBAL_SIZE = 0
+LAUNCH_LOCAL_SIZE = 24  # as enqueued; the last group of a dimension may be smaller
+LAUNCH_GLOBAL_OFFSET = 48
+LAUNCH_GROUP_COUNT = 72
+LAUNCH_WORK_DIM = 96  # uint64_t
+LAUNCH_PROGRAM_DATA = 104  # the program-scope variables
+LAUNCH_PRINTF_BUFFER = 112  # uint32_t used, capacity; then the records
+LAUNCH_CHECK_STATE = 120  # NULL unless the run is checked
+LAUNCH_ARGUMENTS = 128  # each at its `offset`; no alignment is assumed
+
+MEMORY_ALIGNMENT = 128
+MAX_GROUP_SIZE = 4096
+LOCAL_MEMORY_BYTES = 1 << 20
+LOCAL_SLACK = 256
+STACK_BYTES = 256 << 10
+SUB_GROUP_SIZE = 8  # sub-groups are runs of consecutive linear local ids
+SMALL_ID_LIMIT = 1 << 31
+IMAGE_ARGUMENT_BYTES = 64
+IMAGE_FORMAT_OFFSET = 8  # an image argument is its data pointer, then its format and extent
+
+
+def scratch_bytes(variant: Variant, local_size: tuple[int, int, int]) -> int:
+    """The size of the `scratch` block that one thread needs."""
+    x, y, z = local_size
+    lanes = variant["lanes"]
+    items = -(-x // lanes) * lanes * y * z
+    return variant["scratch_fixed"] + variant["scratch_per_item"] * items
+
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal, TypedDict
+
+    class Argument(TypedDict):
+        """A kernel parameter, and its slot among the launch's arguments.
+
+        global, constant: an 8-byte address. local: an 8-byte offset into `local`, a multiple of
+        MEMORY_ALIGNMENT. value: its bytes. sampler: 4 bytes of CLK_* bits. image: its descriptor.
+        """
+
+        name: str
+        kind: Literal["global", "constant", "local", "value", "sampler", "image"]
+        offset: int
+        size: int
+        type_name: str
+        access: Literal["none", "read_only", "write_only", "read_write"]
+        qualifiers: list[str]  # of const, restrict, volatile
+        integer: bool  # an integer scalar, which is worth specialising on
+
+    class Kernel(TypedDict):
+        name: str
+        arguments: list[Argument]
+        argument_bytes: int
+        local_bytes: int
+        private_bytes: int
+        required_group_size: list[int] | None
+        attributes: str
+        uniform_groups: bool  # the local size must divide the global size
+        prints: bool
+
+    class Manifest(TypedDict):
+        """What a program offers. It holds JSON types only, as program binaries store it."""
+
+        kernels: list[Kernel]
+        data_bytes: int  # the zeroed block of program-scope variables
+        initialiser: Kernel | None  # one work-item of it fills that block before any other launch
+
+    class Unit(TypedDict):
+        """A compiled object, a library or an executable."""
+
+        ir: bytes  # portable: it names no CPU and holds no built-in's body
+        manifest: Manifest | None  # executables only
+
+    class BuildRequest(TypedDict):
+        """`build` compiles and links; `compile` stops at an object."""
+
+        action: Literal["build", "compile"]
+        language: Literal["source", "spirv", "spir"]
+        code: bytes
+        options: bytes
+        headers: dict[bytes, bytes]  # embedded headers by include name
+        spec_constants: dict[int, bytes]
+        directory: bytes  # what relative include paths start from
+
+    class LinkRequest(TypedDict):
+        action: Literal["link"]
+        units: list[bytes]
+        options: bytes
+
+    class BuildReply(TypedDict):
+        status: Literal["ok", "failed", "bad_options", "bad_input"]
+        log: str
+        unit: Unit | None
+        # Every path that the result depends on, with its SHA-256, or None where a file that is
+        # absent now would be included instead. None in place of the dict: do not cache.
+        dependencies: dict[bytes, bytes | None] | None
+
+    class Facts(TypedDict, total=False):
+        """What a variant may assume of its launches. With none, it is the general variant."""
+
+        large_ids: bool  # needed once a global offset + size passes SMALL_ID_LIMIT
+        local_size: tuple[int, int, int]
+        uniform_groups: bool
+        global_size: tuple[int, int, int]
+        zero_offset: bool
+        constants: dict[int, bytes]  # by offset: integers, samplers, local offsets, image formats
+        disjoint: bool  # no two buffer or image arguments overlap
+
+    class GenerateRequest(TypedDict):
+        action: Literal["generate"]
+        ir: bytes  # of an executable
+        kernel: Kernel
+        facts: Facts
+        # "general" is quick to build and "scalar" is width 1. "tuned" is the compiler's best guess
+        # for the facts, and its reply names the other plans that are worth timing.
+        plan: str
+        isa: Literal["sse4", "avx2", "avx512"]
+
+    class Variant(TypedDict):
+        code: bytes  # an ELF shared object
+        entry: str
+        lanes: int  # 1 on the scalar path
+        reason: str  # why it has one lane, or empty
+        scratch_fixed: int
+        scratch_per_item: int
+        merges_groups: bool  # small groups cost nothing, so a NULL local size needs no care
+        alternatives: list[str]  # plans, the most promising first
+
+    class GenerateReply(TypedDict):
+        log: str
+        variant: Variant | None

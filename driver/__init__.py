@@ -1,0 +1,1 @@
+"""The OpenCL API: handles, validation and error codes, a module per chapter."""

@@ -1,0 +1,1 @@
+"""The C ABI: liblanecl.so, its dispatch table and its private Python."""
