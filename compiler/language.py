@@ -1,0 +1,60 @@
+"""What the compiler's OpenCL C offers. The driver advertises from it, and kernels see its macros."""
+
+from __future__ import annotations
+
+VERSIONS = ((1, 0, 0), (1, 1, 0), (1, 2, 0), (3, 0, 0))
+CXX_VERSION = (2021, 0, 0)
+
+# Extensions with a macro in kernels, and their versions.
+EXTENSIONS = {
+    "cl_khr_byte_addressable_store": (1, 0, 0),
+    "cl_khr_global_int32_base_atomics": (1, 0, 0),
+    "cl_khr_global_int32_extended_atomics": (1, 0, 0),
+    "cl_khr_local_int32_base_atomics": (1, 0, 0),
+    "cl_khr_local_int32_extended_atomics": (1, 0, 0),
+    "cl_khr_int64_base_atomics": (1, 0, 0),
+    "cl_khr_int64_extended_atomics": (1, 0, 0),
+    "cl_khr_fp16": (1, 0, 0),
+    "cl_khr_fp64": (1, 0, 0),
+    "cl_khr_3d_image_writes": (1, 0, 0),
+    "cl_khr_depth_images": (1, 0, 0),
+    "cl_khr_image2d_from_buffer": (1, 0, 0),
+    "cl_khr_extended_bit_ops": (1, 0, 0),
+    "cl_khr_integer_dot_product": (2, 0, 0),
+    "cl_khr_subgroup_extended_types": (1, 0, 0),
+    "cl_khr_subgroup_non_uniform_vote": (1, 0, 0),
+    "cl_khr_subgroup_ballot": (1, 0, 0),
+    "cl_khr_subgroup_non_uniform_arithmetic": (1, 0, 0),
+    "cl_khr_subgroup_shuffle": (1, 0, 0),
+    "cl_khr_subgroup_shuffle_relative": (1, 0, 0),
+    "cl_khr_subgroup_clustered_reduce": (1, 0, 0),
+    "cl_khr_subgroup_rotate": (1, 0, 0),
+    "cl_ext_float_atomics": (1, 0, 0),
+}
+
+# The optional features of OpenCL C 3.0.
+FEATURES = (
+    "__opencl_c_3d_image_writes",
+    "__opencl_c_atomic_order_acq_rel",
+    "__opencl_c_atomic_order_seq_cst",
+    "__opencl_c_atomic_scope_all_devices",
+    "__opencl_c_atomic_scope_device",
+    "__opencl_c_fp64",
+    "__opencl_c_generic_address_space",
+    "__opencl_c_images",
+    "__opencl_c_int64",
+    "__opencl_c_program_scope_global_variables",
+    "__opencl_c_read_write_images",
+    "__opencl_c_subgroups",
+    "__opencl_c_work_group_collective_functions",
+    "__opencl_c_integer_dot_product_input_4x8bit",
+    "__opencl_c_integer_dot_product_input_4x8bit_packed",
+    "__opencl_c_ext_fp16_global_atomic_load_store",
+    "__opencl_c_ext_fp16_local_atomic_load_store",
+    *(
+        f"__opencl_c_ext_fp{bits}_{space}_atomic_{operation}"
+        for bits in (16, 32, 64)
+        for space in ("global", "local")
+        for operation in ("add", "min_max")
+    ),
+)
