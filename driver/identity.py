@@ -1,0 +1,13 @@
+"""The platform's strings. They are compiled into the library, which answers them without Python."""
+
+from lanecl import __version__
+from lanecl.runtime import cl
+
+PLATFORM_STRINGS = {
+    cl.PLATFORM_PROFILE: "FULL_PROFILE",
+    cl.PLATFORM_VERSION: f"OpenCL 3.0 lanecl {__version__}",
+    cl.PLATFORM_NAME: "lanecl",
+    cl.PLATFORM_VENDOR: "lanecl",
+    cl.PLATFORM_EXTENSIONS: "cl_khr_icd",
+    cl.PLATFORM_ICD_SUFFIX_KHR: "LANECL",
+}

@@ -1,0 +1,48 @@
+"""Every environment variable and every stated limit, declared once.
+
+`python tools/settings_page.py` writes docs/settings.md from these declarations.
+"""
+
+from __future__ import annotations
+
+import os
+
+VARIABLES: list[Variable] = []
+LIMITS: list[tuple[int, str, str]] = []
+
+
+class Variable:
+    """An environment variable. A value that makes no sense counts as unset."""
+
+    def __init__(self, name: str, default: str, meaning: str) -> None:
+        self.name, self.default, self.meaning = name, default, meaning
+        VARIABLES.append(self)
+
+    def text(self) -> str:
+        return os.environ.get(self.name) or self.default
+
+    def number(self) -> int:
+        text = self.text()
+        return int(text if text.isdecimal() else self.default or 0)
+
+    def enabled(self) -> bool:
+        return self.text() not in ("", "0")
+
+
+def limit(value: int, unit: str, meaning: str) -> int:
+    LIMITS.append((value, unit, meaning))
+    return value
+
+
+LOG = Variable("LANECL_LOG", "", "`error` prints the reason for each failed call to stderr.")
+THREADS = Variable(
+    "LANECL_THREADS", "", "Threads that run kernels. Unset, it follows the affinity mask and quota."
+)
+ISA = Variable("LANECL_ISA", "", "Lowers the instruction set to `sse4`, `avx2` or `avx512`.")
+FAST_PATHS = Variable("LANECL_FAST_PATHS", "1", "`0` sends every API call through Python.")
+CACHE_DIR = Variable(
+    "LANECL_CACHE_DIR", "", "The cache's folder. Unset, it is `lanecl` in the user's cache folder."
+)
+CACHE_MIB = Variable("LANECL_CACHE_MIB", "1024", "The cache's size. `0` turns it off.")
+COMPILER_SECONDS = Variable("LANECL_COMPILER_SECONDS", "300", "The time that one build may take.")
+COMPILER_MIB = Variable("LANECL_COMPILER_MIB", "4096", "The memory that one build may take.")
