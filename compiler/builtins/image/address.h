@@ -1,0 +1,72 @@
+/* From a coordinate to the texels that a sampler selects along one axis. */
+#pragma once
+#include "descriptor.h"
+
+#define ADDRESS_MODE(sampler) ((sampler) & 0xE)
+
+typedef struct {
+    int index[2];    /* always inside the image */
+    bool border[2];  /* the border colour stands in for that texel */
+    float fraction;  /* the weight of the second texel */
+} Taps;
+
+IMAGE_HELPER Taps taps_between(int first, int second, float fraction, int size, uint sampler)
+{
+    bool bordered = ADDRESS_MODE(sampler) == CLK_ADDRESS_CLAMP;
+    return (Taps){
+        {CLAMP(first, 0, size - 1), CLAMP(second, 0, size - 1)},
+        {bordered & ((uint)first >= (uint)size), bordered & ((uint)second >= (uint)size)},
+        fraction,
+    };
+}
+
+IMAGE_HELPER IMAGE_BUILTIN Taps find_taps(int at, int size, uint sampler)
+{
+    return taps_between(at, at, 0, size, sampler);
+}
+
+IMAGE_HELPER IMAGE_BUILTIN Taps find_taps(float at, int size, uint sampler)
+{
+    bool repeats = ADDRESS_MODE(sampler) == CLK_ADDRESS_REPEAT;
+    bool linear = sampler & CLK_FILTER_LINEAR;
+    if (sampler & CLK_NORMALIZED_COORDS_TRUE) {
+        if (repeats)
+            at -= __builtin_floorf(at);
+        else if (ADDRESS_MODE(sampler) == CLK_ADDRESS_MIRRORED_REPEAT)
+            at = __builtin_fabsf(at - 2 * __builtin_rintf(0.5f * at));
+        at *= size;
+    }
+    at = clamp_float(linear ? at - 0.5f : at, -1, size);
+    float whole = __builtin_floorf(at);
+    int first = (int)whole, second = first + 1;
+    if (repeats) {
+        first = first < 0 ? size - 1 : first >= size ? 0 : first;
+        second = second >= size ? 0 : second;
+    }
+    return taps_between(first, second, linear ? at - whole : 0, size, sampler);
+}
+
+IMAGE_HELPER IMAGE_BUILTIN int find_layer(int at, int layers) { return CLAMP(at, 0, layers - 1); }
+
+IMAGE_HELPER IMAGE_BUILTIN int find_layer(float at, int layers)
+{
+    return (int)__builtin_rintf(clamp_float(at, 0, layers - 1));
+}
+
+typedef struct { Taps x, y, z; } Footprint;
+
+#define DEFINE_FIND_FOOTPRINT(type)                                                                \
+    IMAGE_HELPER IMAGE_BUILTIN Footprint find_footprint(Image image, uint sampler, int dimensions, \
+                                                        bool layered, type x, type y, type z)      \
+    {                                                                                              \
+        Footprint footprint = {find_taps(x, image->width, sampler)};                               \
+        if (dimensions > 1)                                                                        \
+            footprint.y = find_taps(y, image->height, sampler);                                    \
+        if (dimensions > 2)                                                                        \
+            footprint.z = find_taps(z, image->depth, sampler);                                     \
+        if (layered)                                                                               \
+            footprint.z.index[0] = find_layer(z, image->depth);                                    \
+        return footprint;                                                                          \
+    }
+DEFINE_FIND_FOOTPRINT(int)
+DEFINE_FIND_FOOTPRINT(float)

@@ -1,0 +1,93 @@
+/* What a kernel knows of an image. runtime/image.py packs the same 64 bytes. */
+#pragma once
+
+#define IMAGE_HELPER static inline __attribute__((always_inline))
+#define IMAGE_BUILTIN __attribute__((overloadable))
+
+enum encoding { UNORM, SNORM, SRGB, HALF, FLOAT, INTEGER };
+
+/* Channel c (r, g, b, a) of a pixel is `(word >> shift[c]) & mask[c]`, so one piece of code serves
+ * every channel order, and folds to that order's own code once the descriptor is a constant. */
+typedef struct __attribute__((packed)) {
+    global uchar *data;
+    uint mask[4]; /* 0 for a channel that the format lacks */
+    uchar shift[4];
+    float scale; /* from a normalised channel's integer to its value; otherwise 1 */
+    int width, height, depth; /* an array's layers are its depth */
+    uint row_pitch;           /* both in pixels */
+    ulong slice_pitch;
+    ushort channel_order, channel_type;
+    uchar pixel_bytes;
+    uchar encoding;
+    uchar huge; /* byte offsets need more than 31 bits */
+} Descriptor;
+
+typedef const private Descriptor *Image;
+
+/* OpenCL C cannot look into an image or a sampler. The front end turns them into a pointer and an
+ * integer, after which these calls match the identity functions of opaque.cl. */
+uint sampler_bits(sampler_t) __asm__("__lanecl_sampler_bits");
+#define DECLARE_DESCRIPTOR(type)                                                                   \
+    IMAGE_BUILTIN Image descriptor(read_only type) __asm__("__lanecl_image_descriptor");           \
+    IMAGE_BUILTIN Image descriptor(write_only type) __asm__("__lanecl_image_descriptor");          \
+    IMAGE_BUILTIN Image descriptor(read_write type) __asm__("__lanecl_image_descriptor");
+DECLARE_DESCRIPTOR(image1d_t)
+DECLARE_DESCRIPTOR(image1d_buffer_t)
+DECLARE_DESCRIPTOR(image1d_array_t)
+DECLARE_DESCRIPTOR(image2d_t)
+DECLARE_DESCRIPTOR(image2d_array_t)
+DECLARE_DESCRIPTOR(image2d_depth_t)
+DECLARE_DESCRIPTOR(image2d_array_depth_t)
+DECLARE_DESCRIPTOR(image3d_t)
+
+/* X(type, coordinate suffix, dimensions, is an array, coordinate `at` as x, y, z or layer) */
+#define SAMPLED_COLOR_IMAGES(X)                                                                    \
+    X(image1d_t, , 1, false, at, 0, 0)                                                             \
+    X(image1d_array_t, 2, 1, true, at.x, 0, at.y)                                                  \
+    X(image2d_t, 2, 2, false, at.x, at.y, 0)                                                       \
+    X(image2d_array_t, 4, 2, true, at.x, at.y, at.z)                                               \
+    X(image3d_t, 4, 3, false, at.x, at.y, at.z)
+#define COLOR_IMAGES(X)                                                                            \
+    SAMPLED_COLOR_IMAGES(X)                                                                        \
+    X(image1d_buffer_t, , 1, false, at, 0, 0)
+#define DEPTH_IMAGES(X)                                                                            \
+    X(image2d_depth_t, 2, 2, false, at.x, at.y, 0)                                                 \
+    X(image2d_array_depth_t, 4, 2, true, at.x, at.y, at.z)
+
+IMAGE_HELPER uint4 channel_masks(Image image)
+{
+    return (uint4)(image->mask[0], image->mask[1], image->mask[2], image->mask[3]);
+}
+
+IMAGE_HELPER uint4 channel_shifts(Image image)
+{
+    return (uint4)(image->shift[0], image->shift[1], image->shift[2], image->shift[3]);
+}
+
+IMAGE_HELPER uint channel_mask(Image image) { return image->mask[0] | image->mask[3]; }
+
+/* Lanes gather twice as many pixels with 32-bit indices. */
+IMAGE_HELPER long pixel_index(Image image, int x, int y, int z)
+{
+    if (image->huge)
+        return x + y * (long)image->row_pitch + z * (long)image->slice_pitch;
+    return x + (y * (int)image->row_pitch + z * (int)image->slice_pitch);
+}
+
+/* An application's memory need not be aligned to its pixels. */
+typedef ushort __attribute__((aligned(1))) loose_ushort;
+typedef uint __attribute__((aligned(1))) loose_uint;
+typedef struct { loose_uint word[2]; } Pixel8;
+typedef struct { loose_uint word[4]; } Pixel16;
+#define PIXEL(type, image, index) (((global type *)(image)->data)[index])
+
+#define CONVERT(type, vector) __builtin_convertvector(vector, type)
+#define CLAMP(value, low, high)                                                                    \
+    __builtin_elementwise_min(__builtin_elementwise_max(value, low), high)
+
+/* One instruction for each bound; NaN becomes `low`. */
+IMAGE_HELPER float clamp_float(float value, float low, float high)
+{
+    value = value > low ? value : low;
+    return value < high ? value : high;
+}
