@@ -1,0 +1,40 @@
+# Without PYTHON=..., everything runs in a local venv that is made on first use.
+PYTHON ?= .venv/bin/python
+SETUP := $(if $(filter .venv/%,$(PYTHON)),.venv/ready)
+LANECL := $(PYTHON) -m lanecl
+export PYTHONPATH := $(CURDIR)/src
+
+.PHONY: demo test test-apps lint native clean
+
+demo: native
+	@driver="$$(dirname "$$($(LANECL) vendors)")" && set -x && \
+	$(CC) -O2 -Wall -Wextra examples/vector_add.c -o build/vector_add \
+	    -L"$$driver" -Wl,-rpath,"$$driver" -llanecl
+	build/vector_add
+	$(LANECL) run -- $(PYTHON) examples/mandelbrot.py build/mandelbrot.png
+
+test: lint native
+	$(PYTHON) -m pytest --ignore tests/apps
+
+test-apps: native
+	tools/install_test_apps.sh
+	$(PYTHON) -m pytest tests/apps
+
+lint: $(SETUP)
+	$(PYTHON) -m ruff check
+	$(PYTHON) -m ruff format --check
+	$(PYTHON) -m mypy
+	$(dir $(PYTHON))lint-imports
+
+native: $(SETUP)
+	@CFLAGS="-Werror $(CFLAGS)" $(PYTHON) -m lanecl.icd.build
+	@test ! -e compiler/builtins/build.py || $(PYTHON) -m lanecl.compiler.builtins.build
+	@$(LANECL) vendors >/dev/null
+
+.venv/ready: pyproject.toml
+	python3 -m venv .venv
+	.venv/bin/python -m pip install --quiet --editable '.[test]'
+	touch $@
+
+clean:
+	git clean -dfX

@@ -1,0 +1,103 @@
+"""Generates the C that follows from the API table.
+
+A call reaches `clFoo` in liblanecl.so or a handle's dispatch table, then `fast_clFoo` if there is
+one, then `python_clFoo`, and through cffi's `extern_clFoo` the driver's Python.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from pathlib import Path
+
+from lanecl.driver.api import DISPATCH_SLOTS, FUNCTION_NAMES, signature
+from lanecl.driver.identity import PLATFORM_STRINGS
+from lanecl.runtime import cl
+
+PACKAGE = Path(__file__).parent.parent
+TYPES = (PACKAGE / "driver/api/types.h").read_text("utf-8")
+
+
+def prototype(name: str, declarator: str) -> str:
+    result, parameters = signature(name)
+    return f"{result} {declarator}({', '.join(' '.join(pair) for pair in parameters) or 'void'})"
+
+
+def call(name: str, callee: str) -> str:
+    return f"{callee}({', '.join(word for _, word in signature(name)[1])})"
+
+
+def refusal(name: str) -> str:
+    """What a function does when the driver cannot start."""
+    result, parameters = signature(name)
+    if result == "cl_int":
+        return "return CL_OUT_OF_RESOURCES;"
+    report = "if (errcode_ret) *errcode_ret = CL_OUT_OF_RESOURCES; "
+    has_code = ("cl_int*", "errcode_ret") in parameters
+    return report * has_code + ("return;" if result == "void" else "return 0;")
+
+
+def named_in(prefix: str, source: Path) -> set[str]:
+    """The functions for which `source` has a version with this prefix."""
+    text = source.read_text("utf-8") if source.exists() else ""
+    return set(re.findall(rf"\b{prefix}(cl[A-Z]\w+)\(", text)).intersection(FUNCTION_NAMES)
+
+
+def header() -> str:
+    """lanecl_api.h, which all our C includes in place of the Khronos headers."""
+    lines = ["#pragma once", "#include <stddef.h>", "#include <stdint.h>", TYPES]
+    lines += [f"#define CL_{name} ({value})" for name, value in vars(cl).items() if name.isupper()]
+    lines += ["struct dispatch {"]
+    lines += [f"    {prototype(name, f'(*{name})')};" for name in FUNCTION_NAMES]
+    lines += ["};", "extern const struct dispatch lanecl_dispatch;"]
+    lines += ["extern uintptr_t lanecl_platform;"]
+    lines += [f"{prototype(name, f'python_{name}')};" for name in FUNCTION_NAMES]
+    return "\n".join(lines) + "\n"
+
+
+def exports() -> str:
+    """The second half of icd/native/library.c."""
+    answered = named_in("own_", PACKAGE / "icd/native/library.c")
+    lines = [
+        f"static inline {prototype(name, f'forward_{name}')} {{\n"
+        "    const struct dispatch *table = driver();\n"
+        f"    if (!table) {{ {refusal(name)} }}\n"
+        f"    return {call(name, f'table->{name}')};\n}}"
+        for name in FUNCTION_NAMES
+    ]
+    for name in FUNCTION_NAMES:
+        callee = f"own_{name}" if name in answered else f"forward_{name}"
+        lines += [f"static {prototype(name, callee)};"]
+        lines += [f"EXPORT {prototype(name, name)} {{ return {call(name, callee)}; }}"]
+    lines += [f"static const struct dispatch platform_dispatch = {{{', '.join(FUNCTION_NAMES)}}};"]
+    lines += ["static void *extension_function(const char *name) {"]
+    lines += [f'    if (!strcmp(name, "{n}")) return {n};' for n in FUNCTION_NAMES[DISPATCH_SLOTS:]]
+    lines += ["    return NULL;\n}", "static const char *platform_string(cl_platform_info name) {"]
+    lines += [f"    if (name == {k}) return {json.dumps(v)};" for k, v in PLATFORM_STRINGS.items()]
+    return "\n".join([*lines, "    return NULL;\n}\n"])
+
+
+def bridge() -> str:
+    """The way from the handles' dispatch table into Python."""
+    fast = named_in("fast_", PACKAGE / "driver/native/fast.h")
+    lines = ['#include "icd/native/bridge.h"']
+    for name in FUNCTION_NAMES:
+        lines += [
+            f"static {prototype(name, f'extern_{name}')};\n{prototype(name, f'python_{name}')} {{\n"
+            "    static atomic_bool bound;\n    ENTER_PYTHON;\n"
+            f'    if (!is_bound(&bound, "{name}")) {{ {refusal(name)} }}\n'
+            f"    return {call(name, f'extern_{name}')};\n}}"
+        ]
+    lines += [f"{prototype(name, f'fast_{name}')};" for name in sorted(fast)]
+    slots = ", ".join(f"{'fast' if name in fast else 'python'}_{name}" for name in FUNCTION_NAMES)
+    return "\n".join([*lines, f"const struct dispatch lanecl_dispatch = {{{slots}}};\n"])
+
+
+def declarations(headers: list[Path]) -> str:
+    """What Python sees through cffi: the API, and the marked part of each native header."""
+    marked = re.compile(r"/\* python: begin \*/(.*?)/\* python: end \*/", re.DOTALL)
+    lines = [TYPES, "extern uintptr_t lanecl_platform;"]
+    lines += ['extern "Python" int bind_entry_point(const char *name);']
+    lines += [f'extern "Python" {prototype(name, f"extern_{name}")};' for name in FUNCTION_NAMES]
+    lines += [part for path in headers for part in marked.findall(path.read_text("utf-8"))]
+    return "\n".join(lines)

@@ -1,0 +1,46 @@
+"""The first code in the private Python: it connects the C ABI to the driver."""
+
+from __future__ import annotations
+
+import _thread
+import os
+import sys
+
+from lanecl import settings
+from lanecl.driver import entry
+from lanecl.driver.api import signature
+from lanecl.runtime import cl
+from lanecl.runtime.ffi import ffi
+
+_bound: set[str] = set()
+_binding = _thread.allocate_lock()
+
+
+def start(digest: str) -> None:
+    """`digest` names the build that the driver's folder was copied from."""
+    with open(f"{os.path.dirname(__file__)}/liblanecl.digest", encoding="utf-8") as file:
+        if file.read() != digest:
+            raise RuntimeError("lanecl has changed since it was registered: run `lanecl install`")
+    sys.unraisablehook = lambda event: report(event.exc_type, event.exc_value, event.exc_traceback)
+    os.register_at_fork(
+        before=_binding.acquire, after_in_parent=_binding.release, after_in_child=_binding.release
+    )
+    ffi.def_extern(name="bind_entry_point", error=0, onerror=report)(bind)
+
+
+def bind(c_name: bytes) -> bool:
+    name = ffi.string(c_name).decode()
+    function = entry.load(name)
+    error = cl.OUT_OF_HOST_MEMORY if signature(name)[0] == "cl_int" else None
+    # Binding twice would free the first binding under a thread that is calling it.
+    with _binding:
+        if name not in _bound:
+            ffi.def_extern(name=f"extern_{name}", error=error, onerror=report)(function)
+            _bound.add(name)
+    return True
+
+
+def report(*exception: object) -> None:
+    """Keeps an exception that nothing caught off the host's stderr, unless it is asked for."""
+    if settings.LOG.text() == "error":
+        sys.excepthook(*exception)  # type: ignore[arg-type]

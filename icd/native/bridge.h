@@ -1,0 +1,38 @@
+/* What each generated python_clFoo does around its call into Python. */
+#pragma once
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <xmmintrin.h>
+
+struct host_state {
+    unsigned float_mode;
+    int error_number;
+};
+
+static inline struct host_state save_host_state(void) {
+    struct host_state state = {_mm_getcsr(), errno};
+    /* The host may trap on floating-point exceptions, or round another way. */
+    _mm_setcsr(0x1F80);
+    return state;
+}
+
+static inline void restore_host_state(const struct host_state *state) {
+    _mm_setcsr(state->float_mode);
+    errno = state->error_number;
+}
+
+/* Holds until the end of the enclosing block. */
+#define ENTER_PYTHON \
+    struct host_state host __attribute__((cleanup(restore_host_state), unused)) = save_host_state()
+
+#ifdef _CFFI_
+static int bind_entry_point(const char *name);
+
+/* A function's chapter of the driver is imported on its first call, to keep the start short. */
+static inline bool is_bound(atomic_bool *bound, const char *name) {
+    if (!atomic_load_explicit(bound, memory_order_acquire) && bind_entry_point(name))
+        atomic_store_explicit(bound, true, memory_order_release);
+    return atomic_load_explicit(bound, memory_order_relaxed);
+}
+#endif

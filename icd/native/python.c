@@ -1,0 +1,117 @@
+/* Starts the private Python, isolated from the host's environment. It is never finalised. */
+#include <Python.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/stat.h>
+
+#include "icd/native/bridge.h"
+#include "lanecl_api.h"
+
+PyMODINIT_FUNC PyInit__native(void);
+
+uintptr_t lanecl_platform;
+
+static PyStatus add_search_path(PyConfig *config, const char *folder, const char *name) {
+    char path[2 * PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    wchar_t *wide = Py_DecodeLocale(path, NULL);
+    if (!wide) return PyStatus_NoMemory();
+    PyStatus status = PyWideStringList_Append(&config->module_search_paths, wide);
+    PyMem_RawFree(wide);
+    return status;
+}
+
+static PyStatus initialise(const char *folder) {
+    PyPreConfig preconfig;
+    PyPreConfig_InitIsolatedConfig(&preconfig);
+    preconfig.utf8_mode = 1;
+    PyStatus status = Py_PreInitialize(&preconfig);
+    if (PyStatus_Exception(status)) return status;
+
+    PyConfig config;
+    PyConfig_InitIsolatedConfig(&config);
+    config.site_import = 0;
+    config.buffered_stdio = 0;
+    config.module_search_paths_set = 1;
+    if (!PyStatus_Exception(status = PyConfig_SetBytesString(&config, &config.home, folder)) &&
+        !PyStatus_Exception(status = PyConfig_SetBytesString(&config, &config.executable, folder)) &&
+        !PyStatus_Exception(status = add_search_path(&config, folder, "modules")) &&
+        !PyStatus_Exception(status = add_search_path(&config, folder, "stdlib")))
+        status = Py_InitializeFromConfig(&config);
+    PyConfig_Clear(&config);
+    return status;
+}
+
+/* Python refuses to start while stdin is a directory, so it sees /dev/null for that moment. */
+static PyStatus initialise_with_any_stdin(const char *folder) {
+    struct stat input;
+    if (fstat(STDIN_FILENO, &input) || !S_ISDIR(input.st_mode)) return initialise(folder);
+    int inherited = !(fcntl(STDIN_FILENO, F_GETFD) & FD_CLOEXEC);
+    int directory = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3);
+    if (directory < 0) return PyStatus_Error("no file descriptor is left");
+    int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    dup2(null, STDIN_FILENO);
+    close(null);
+    PyStatus status = initialise(folder);
+    dup3(directory, STDIN_FILENO, inherited ? 0 : O_CLOEXEC);
+    close(directory);
+    return status;
+}
+
+/* The first import of _signal installs Python's SIGINT handler; the host's must stay. */
+static bool import_signal_harmlessly(void) {
+    struct sigaction host;
+    sigaction(SIGINT, NULL, &host);
+    bool imported = PyImport_ImportModule("_signal");
+    sigaction(SIGINT, &host, NULL);
+    return imported;
+}
+
+static const char *take_exception_text(void) {
+    PyObject *type, *value, *traceback;
+    PyErr_Fetch(&type, &value, &traceback);
+    PyObject *text = value ? PyObject_Str(value) : NULL;
+    const char *message = text ? PyUnicode_AsUTF8(text) : NULL;
+    return message ? message : "Python raised an exception";
+}
+
+static PyGILState_STATE state_before_fork; /* guarded by Python's import lock */
+
+static void before_fork(void) {
+    PyGILState_STATE state = PyGILState_Ensure();
+    PyOS_BeforeFork();
+    state_before_fork = state;
+}
+
+static void after_fork_in_parent(void) {
+    PyGILState_STATE state = state_before_fork;
+    PyOS_AfterFork_Parent();
+    PyGILState_Release(state);
+}
+
+static void after_fork_in_child(void) {
+    PyGILState_STATE state = state_before_fork;
+    PyOS_AfterFork_Child();
+    /* The thread's state stays: Python cannot make a new one once it has deleted its last. */
+    if (state == PyGILState_UNLOCKED) PyEval_SaveThread();
+}
+
+/* Returns the driver's functions, or NULL and the reason. liblanecl.so calls it once. */
+__attribute__((visibility("default"))) const struct dispatch *
+lanecl_start(const char *folder, uintptr_t platform, const char **problem) {
+    ENTER_PYTHON;
+    lanecl_platform = platform;
+    PyStatus status = initialise_with_any_stdin(folder);
+    if (PyStatus_Exception(status)) {
+        *problem = status.err_msg ? status.err_msg : "Python did not start";
+        return NULL;
+    }
+    bool started =
+        import_signal_harmlessly() && PyInit__native() && PyImport_ImportModule("lanecl_start");
+    if (!started) *problem = take_exception_text();
+    PyEval_SaveThread();
+    if (!started) return NULL;
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    return &lanecl_dispatch;
+}

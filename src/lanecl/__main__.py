@@ -1,0 +1,3 @@
+from lanecl.cli.main import main
+
+raise SystemExit(main())
