@@ -1,0 +1,21 @@
+"""The families of built-ins that are too large to compile ahead, written as IR when asked for."""
+
+from __future__ import annotations
+
+from lanecl.compiler.builtins.generated import atomics, conversions, printf, shuffle, vector_memory
+from lanecl.compiler.builtins.generated.function import Function
+from lanecl.compiler.builtins.generated.types import BY_CODE
+from lanecl.compiler.builtins.mangling import demangle
+
+FAMILIES = (conversions.build, vector_memory.build, shuffle.build, atomics.build)
+
+
+def define(symbol: str) -> str | None:
+    """A module that defines `symbol`, or None if it belongs to none of these families."""
+    if symbol.startswith(printf.PREFIX):
+        return printf.build(symbol)
+    name, parameters = demangle(symbol) or ("", [])
+    if not parameters or any(parameter.element not in BY_CODE for parameter in parameters):
+        return None
+    function = Function(symbol, parameters)
+    return function.text() if any(build(function, name) for build in FAMILIES) else None

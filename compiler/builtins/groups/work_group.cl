@@ -1,0 +1,54 @@
+/* Work-group collectives. They meet in the group's scratch memory, and each starts with a barrier
+ * so that the one before has finished with it. */
+#include "operations.h"
+
+#define SHARED(T) ((local T *)__lanecl_group_scratch())
+
+/* A call is made for one work-item after another, which is the order that a scan needs. */
+#define COLLECTIVES(T, NAME, OPERATION, IDENTITY)                                                  \
+    __attribute__((noinline)) T __lanecl_accumulate_##NAME##_##T(local T *total, T x, int first) { \
+        T before = first ? (T)(IDENTITY) : *total;                                                 \
+        *total = OPERATION(before, x);                                                             \
+        return before;                                                                             \
+    }                                                                                              \
+    OVERLOAD T work_group_scan_exclusive_##NAME(T x) {                                             \
+        __lanecl_barrier();                                                                        \
+        return __lanecl_accumulate_##NAME##_##T(SHARED(T), x, get_local_linear_id() == 0);         \
+    }                                                                                              \
+    OVERLOAD T work_group_scan_inclusive_##NAME(T x) {                                             \
+        return OPERATION(work_group_scan_exclusive_##NAME(x), x);                                  \
+    }                                                                                              \
+    OVERLOAD T work_group_reduce_##NAME(T x) {                                                     \
+        work_group_scan_exclusive_##NAME(x);                                                       \
+        __lanecl_barrier();                                                                        \
+        return *SHARED(T);                                                                         \
+    }
+
+#define BROADCASTS(T)                                                                              \
+    static OVERLOAD T broadcast_if(bool chosen, T x) {                                             \
+        __lanecl_barrier();                                                                        \
+        if (chosen)                                                                                \
+            *SHARED(T) = x;                                                                        \
+        __lanecl_barrier();                                                                        \
+        return *SHARED(T);                                                                         \
+    }                                                                                              \
+    OVERLOAD T work_group_broadcast(T value, size_t x) {                                           \
+        return broadcast_if(get_local_linear_id() == x, value);                                    \
+    }                                                                                              \
+    OVERLOAD T work_group_broadcast(T value, size_t x, size_t y) {                                 \
+        return work_group_broadcast(value, y * get_local_size(0) + x);                             \
+    }                                                                                              \
+    OVERLOAD T work_group_broadcast(T value, size_t x, size_t y, size_t z) {                       \
+        return work_group_broadcast(value, x, z * get_local_size(1) + y);                          \
+    }
+
+#define FOR_INTEGER(T, U) EACH_INTEGER_OPERATION(COLLECTIVES, T, U) BROADCASTS(T)
+#define FOR_FLOAT(T, S, U, BITS) EACH_FLOAT_OPERATION(COLLECTIVES, T) BROADCASTS(T)
+FOR_INTEGER(int, uint)
+FOR_INTEGER(uint, uint)
+FOR_INTEGER(long, ulong)
+FOR_INTEGER(ulong, ulong)
+EACH_FLOAT(FOR_FLOAT)
+
+OVERLOAD int work_group_any(int predicate) { return work_group_reduce_max((int)(predicate != 0)); }
+OVERLOAD int work_group_all(int predicate) { return work_group_reduce_min((int)(predicate != 0)); }

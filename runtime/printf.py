@@ -1,0 +1,67 @@
+"""Turns the records that a launch's printf calls left in its buffer into text.
+
+The buffer is `uint32_t used, capacity`, then `used` bytes of records. A record is the format and a
+NUL, the arguments, and another NUL. An argument is `s`, its text and a NUL; or the letter of its
+element type as `struct` spells it, its size in one byte, and its elements.
+"""
+
+from __future__ import annotations
+
+import os
+import struct
+
+from lanecl.runtime.printf_format import Value, parse_format
+
+HEADER = struct.Struct("II")
+STANDARD_OUTPUT = 1
+
+
+def new_buffer(capacity: int) -> bytearray:
+    buffer = bytearray(HEADER.size + capacity)
+    HEADER.pack_into(buffer, 0, 0, capacity)
+    return buffer
+
+
+def flush(buffer: bytearray | memoryview) -> None:
+    """Writes what the launch printed to standard output."""
+    used, _ = HEADER.unpack_from(buffer)
+    text = memoryview(render(bytes(buffer[HEADER.size : HEADER.size + used])))
+    try:
+        while text:
+            text = text[os.write(STANDARD_OUTPUT, text) :]
+    except OSError:
+        pass  # As with C's printf, a closed or full output does not fail the program.
+
+
+def render(records: bytes) -> bytes:
+    pieces = []
+    formats = {}
+    position = 0
+    while position < len(records):
+        text, position = _read_text(records, position)
+        arguments, position = _read_arguments(records, position)
+        if text not in formats:
+            formats[text] = parse_format(text)
+        remaining = iter(arguments)
+        for part in formats[text]:
+            pieces.append(part if isinstance(part, str) else part.apply(next(remaining, None)))
+    return "".join(pieces).encode("latin-1")
+
+
+def _read_text(records: bytes, start: int) -> tuple[str, int]:
+    end = records.index(0, start)
+    return records[start:end].decode("latin-1"), end + 1
+
+
+def _read_arguments(records: bytes, position: int) -> tuple[list[Value], int]:
+    arguments: list[Value] = []
+    while records[position]:
+        letter = chr(records[position])
+        if letter == "s":
+            text, position = _read_text(records, position + 1)
+            arguments.append(text)
+        else:
+            start = position + 2
+            position = start + records[position + 1]
+            arguments.append([x for (x,) in struct.iter_unpack(letter, records[start:position])])
+    return arguments, position + 1
