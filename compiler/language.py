@@ -1,4 +1,4 @@
-"""What the compiler's OpenCL C offers. The driver advertises from it, and kernels see its macros."""
+"""What the compiler's OpenCL C offers. The driver advertises it, and kernels see its macros."""
 
 from __future__ import annotations
 

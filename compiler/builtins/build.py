@@ -1,0 +1,121 @@
+"""Compiles the built-in library: `python -m lanecl.compiler.builtins.build`.
+
+Each stale .cl file becomes optimised LLVM text under compiled/. The index then holds every function
+as a piece of text that stands alone, so that linking one is reading it.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import marshal
+import os
+import re
+import sys
+from pathlib import Path
+
+from lanecl.compiler.builtins.library import INDEX_PATH
+from lanecl.compiler.builtins.mangling import demangle, overload_key
+from lanecl.compiler.frontend import clang
+from lanecl.compiler.frontend.module import BuildError, Module, is_definition, suffixed
+from lanecl.compiler.frontend.normalise import is_internal, normalise
+
+SOURCES = Path(__file__).resolve().parent
+COMPILED = Path(INDEX_PATH).parent
+_INCLUDE = re.compile(r'^\s*#\s*include\s*"([^"]+)"', re.MULTILINE)
+_ARGUMENTS = [
+    *clang.language_arguments("CL3.0"),
+    *("-ffp-contract=off", "-cl-fp32-correctly-rounded-divide-sqrt", "-Wall", "-Werror"),
+    "-Wno-unused-function",
+]
+
+
+def _with_includes(path: Path, found: dict[Path, str]) -> dict[Path, str]:
+    found[path] = path.read_text()
+    for name in _INCLUDE.findall(found[path]):
+        for included in ((path.parent / name).resolve(), SOURCES / name):
+            if included.exists() and included not in found:
+                _with_includes(included, found)
+    return found
+
+
+def _stamp(*texts: str) -> str:
+    return "; " + hashlib.sha256("\0".join(texts).encode()).hexdigest() + "\n"
+
+
+def _write(path: Path, contents: bytes) -> None:
+    partial = path.with_suffix(f".{os.getpid()}")
+    partial.write_bytes(contents)
+    partial.replace(path)
+
+
+def _compile(source: Path) -> tuple[str, str]:
+    """A source's short name and LLVM text, from the last build if nothing has changed since."""
+    name = ".".join(source.relative_to(SOURCES).with_suffix("").parts)
+    output = COMPILED / f"{name}.ll"
+    flags = [argument for argument in _ARGUMENTS if argument != clang.HEADER]
+    stamp = _stamp(*_with_includes(source, {}).values(), Path(clang.HEADER).read_text(), *flags)
+    text = output.read_text() if output.exists() else ""
+    if not text.startswith(stamp):
+        code, text, log = clang.Run([*_ARGUMENTS, "-I", str(SOURCES), str(source)]).finish()
+        if code:
+            raise BuildError(log)
+        text = stamp + text
+        _write(output, text.encode())
+    return name, text
+
+
+def _pieces(name: str, text: str) -> dict[str, str]:
+    """Each definition of a file, with the types and declarations that it needs."""
+    module = Module(text)
+    normalise(module, keep_metadata=False)
+    module.metadata = {}
+    defined = [symbol for symbol, text in module.symbols.items() if is_definition(text)]
+    private = {
+        symbol: suffixed(symbol, name) for symbol in defined if is_internal(module.symbols[symbol])
+    }
+    module.rename(private)
+    module.rename_types({type_name: suffixed(type_name, name) for type_name in module.types})
+    pieces = {}
+    for symbol in (private.get(symbol, symbol) for symbol in defined):
+        declared = [n for n in module.references(symbol) if not is_definition(module.symbols[n])]
+        pieces[symbol] = module.subset([symbol, *declared]).text()
+    return pieces
+
+
+def _index(compiled: list[tuple[str, str]]) -> bytes:
+    places: dict[str, tuple[int, int]] = {}
+    overloads: dict[str, list[str]] = {}
+    texts = bytearray()
+    for name, text in compiled:
+        for symbol, piece in _pieces(name, text).items():
+            if symbol in places:
+                raise BuildError(f"{name}: {symbol} is defined in another file too\n")
+            places[symbol] = (len(texts), len(piece))
+            texts += piece.encode()
+            signature = demangle(symbol)
+            if signature and any(parameter.space is not None for parameter in signature[1]):
+                overloads.setdefault(overload_key(*signature), []).append(symbol)
+    table = marshal.dumps((places, overloads), 4)
+    return len(table).to_bytes(8, "little") + table + texts
+
+
+def build() -> list[str]:
+    """Brings the index up to date, and returns the logs of the files that had to be left out."""
+    COMPILED.mkdir(exist_ok=True)
+    compiled, logs = [], []
+    for source in sorted(SOURCES.rglob("*.cl")):
+        try:
+            compiled.append(_compile(source))
+        except BuildError as error:
+            logs.append(str(error))
+    tools = [sys.modules[tool.__module__].__file__ for tool in (build, demangle, Module, normalise)]
+    stamp = _stamp(*(text[:80] for _, text in compiled), *(Path(str(t)).read_text() for t in tools))
+    stamp_path = COMPILED / "stamp"
+    if not (os.path.exists(INDEX_PATH) and stamp_path.exists() and stamp_path.read_text() == stamp):
+        _write(Path(INDEX_PATH), _index(compiled))
+        _write(stamp_path, stamp.encode())
+    return logs
+
+
+if __name__ == "__main__":
+    sys.exit("".join(build()) or 0)

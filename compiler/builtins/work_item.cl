@@ -1,0 +1,60 @@
+/* The work-item functions, barriers and fences. */
+#include "primitives.h"
+
+#define OVERLOAD __attribute__((overloadable))
+
+/* `beyond` is the answer for a dimension that cannot exist. */
+#define BY_DIMENSION(function, primitive, beyond)                                                  \
+    OVERLOAD size_t function(uint dimension) {                                                     \
+        size_t x = __lanecl_##primitive##_0(), y = __lanecl_##primitive##_1();                     \
+        size_t z = __lanecl_##primitive##_2();                                                     \
+        return dimension == 0 ? x : dimension == 1 ? y : dimension == 2 ? z : beyond;              \
+    }
+
+BY_DIMENSION(get_global_id, global_id, 0)
+BY_DIMENSION(get_local_id, local_id, 0)
+BY_DIMENSION(get_group_id, group_id, 0)
+BY_DIMENSION(get_global_offset, global_offset, 0)
+BY_DIMENSION(get_global_size, global_size, 1)
+BY_DIMENSION(get_local_size, local_size, 1)
+BY_DIMENSION(get_enqueued_local_size, enqueued_local_size, 1)
+BY_DIMENSION(get_num_groups, group_count, 1)
+
+OVERLOAD uint get_work_dim(void) { return __lanecl_work_dim(); }
+
+OVERLOAD size_t get_global_linear_id(void) {
+    size_t x = __lanecl_global_id_0() - __lanecl_global_offset_0();
+    size_t y = __lanecl_global_id_1() - __lanecl_global_offset_1();
+    size_t z = __lanecl_global_id_2() - __lanecl_global_offset_2();
+    return (z * __lanecl_global_size_1() + y) * __lanecl_global_size_0() + x;
+}
+
+OVERLOAD size_t get_local_linear_id(void) {
+    size_t row = __lanecl_local_id_2() * __lanecl_local_size_1() + __lanecl_local_id_1();
+    return row * __lanecl_local_size_0() + __lanecl_local_id_0();
+}
+
+/* One thread runs a whole group, so only a scope beyond the group needs the processor's help. */
+OVERLOAD void atomic_work_item_fence(cl_mem_fence_flags flags, memory_order order,
+                                     memory_scope scope) {
+    bool shared = scope == memory_scope_device || scope == memory_scope_all_devices;
+    if (order == memory_order_seq_cst && shared && flags != CLK_LOCAL_MEM_FENCE)
+        __c11_atomic_thread_fence(__ATOMIC_SEQ_CST);
+    else if (order != memory_order_relaxed)
+        __c11_atomic_thread_fence(__ATOMIC_ACQ_REL);
+}
+
+OVERLOAD void mem_fence(cl_mem_fence_flags flags) { __c11_atomic_thread_fence(__ATOMIC_ACQ_REL); }
+OVERLOAD void read_mem_fence(cl_mem_fence_flags flags) {
+    __c11_atomic_thread_fence(__ATOMIC_ACQUIRE);
+}
+OVERLOAD void write_mem_fence(cl_mem_fence_flags flags) {
+    __c11_atomic_thread_fence(__ATOMIC_RELEASE);
+}
+
+/* A barrier releases and acquires, which x86's ordinary stores and loads already do. */
+OVERLOAD void barrier(cl_mem_fence_flags flags) { __lanecl_barrier(); }
+OVERLOAD void work_group_barrier(cl_mem_fence_flags flags) { __lanecl_barrier(); }
+OVERLOAD void work_group_barrier(cl_mem_fence_flags flags, memory_scope scope) {
+    __lanecl_barrier();
+}

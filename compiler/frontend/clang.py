@@ -1,0 +1,76 @@
+"""Runs the clang of the ziglang package, with no driver and no shell, on files held in memory."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from importlib.machinery import PathFinder
+
+from lanecl.compiler import language
+
+HEADER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "include", "opencl.h")
+
+
+def zig_path() -> str:
+    spec = PathFinder.find_spec("ziglang")
+    if not spec or not spec.origin:
+        raise FileNotFoundError("the ziglang package, which holds clang, is not installed")
+    return os.path.join(os.path.dirname(spec.origin), "zig")
+
+
+def language_arguments(standard: str) -> list[str]:
+    """What selects a language version, with our header, extensions and features."""
+    names = list(language.EXTENSIONS)
+    if not standard.startswith("CL1."):
+        names += language.FEATURES
+    return [
+        *("-triple", "spir64-unknown-unknown", "-x", "clcpp" if "++" in standard else "cl"),
+        f"-cl-std={standard}",
+        "-cl-ext=-all,+cl_clang_storage_class_specifiers,+" + ",+".join(names),
+        *(f"-D{name}=1" for name in names),
+        *("-nostdsysteminc", "-nobuiltininc", "-include", HEADER, "-fdeclare-opencl-builtins"),
+        *("-O2", "-relaxed-aliasing", "-disable-lifetime-markers", "-discard-value-names"),
+        *("-emit-llvm", "-disable-llvm-verifier", "-disable-free", "-fno-ident"),
+    ]
+
+
+class MemoryFile:
+    """A file with no name on any disk, so that nothing is left behind whatever happens."""
+
+    def __init__(self, contents: bytes = b"") -> None:
+        self._file = open(os.memfd_create("lanecl"), "w+b")  # noqa: SIM115
+        self._file.write(contents)
+        self._file.seek(0)
+        self._file.flush()
+        self.descriptor = self._file.fileno()
+
+    def read(self) -> bytes:
+        self._file.seek(0)
+        return self._file.read()
+
+    def __del__(self) -> None:
+        self._file.close()
+
+
+class Run:
+    """A clang process. It starts at once, so that the caller can work until it needs the result."""
+
+    def __init__(self, arguments: Sequence[str | bytes], source: bytes = b"") -> None:
+        self._output, self._log = MemoryFile(), MemoryFile()
+        streams = (MemoryFile(source), self._output, self._log)
+        zig = zig_path()
+        self.pid = os.posix_spawn(
+            zig,
+            [zig, "clang", "-cc1", *arguments, "-o", "-"],
+            {},
+            file_actions=[(os.POSIX_SPAWN_DUP2, f.descriptor, n) for n, f in enumerate(streams)],
+        )
+
+    def finish(self) -> tuple[int, str, str]:
+        """The exit code (minus the signal's number), the LLVM text and the diagnostics."""
+        code = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
+        return (
+            code,
+            self._output.read().decode("latin-1"),
+            self._log.read().decode(errors="replace"),
+        )
