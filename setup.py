@@ -1,4 +1,4 @@
-"""Adds the native libraries and the built-in library to the build. The rest is in pyproject.toml."""
+"""Builds the native libraries and the built-ins with the package. The rest is pyproject.toml."""
 
 import subprocess
 import sys
