@@ -14,6 +14,8 @@ LOCAL_SLACK spare bytes. The entry point needs at most STACK_BYTES of stack, and
 
 from __future__ import annotations
 
+from _blake2 import blake2b
+
 # Byte offsets in `struct launch`. Sizes are uint64_t[3], with 1 (offsets: 0) in unused dimensions.
 LAUNCH_GLOBAL_SIZE = 0
 LAUNCH_LOCAL_SIZE = 24  # as enqueued; the last group of a dimension may be smaller
@@ -34,6 +36,15 @@ SUB_GROUP_SIZE = 8  # sub-groups are runs of consecutive linear local ids
 SMALL_ID_LIMIT = 1 << 31
 IMAGE_ARGUMENT_BYTES = 64
 IMAGE_FORMAT_OFFSET = 8  # an image argument is its data pointer, then its format and extent
+
+
+def file_digest(path: bytes) -> bytes | None:
+    """Identifies an included file's contents. None if it cannot be read."""
+    try:
+        with open(path, "rb") as file:
+            return blake2b(file.read(), digest_size=32).digest()
+    except OSError:
+        return None
 
 
 def scratch_bytes(variant: Variant, local_size: tuple[int, int, int]) -> int:
@@ -108,9 +119,21 @@ if TYPE_CHECKING:
         status: Literal["ok", "failed", "bad_options", "bad_input"]
         log: str
         unit: Unit | None
-        # Every path that the result depends on, with its SHA-256, or None where a file that is
-        # absent now would be included instead. None in place of the dict: do not cache.
+        # Every path that the result depends on, with its `file_digest`, or None where a file that
+        # is absent now would be included instead. None in place of the dict: do not cache.
         dependencies: dict[bytes, bytes | None] | None
+
+    class InspectRequest(TypedDict):
+        """Checks that a module is well formed, as a program is created from it."""
+
+        action: Literal["inspect"]
+        language: Literal["spirv", "spir"]
+        code: bytes
+
+    class InspectReply(TypedDict):
+        status: Literal["ok", "failed", "bad_input"]
+        log: str
+        spec_constants: dict[int, int]  # the size in bytes, by id
 
     class Facts(TypedDict, total=False):
         """What a variant may assume of its launches. With none, it is the general variant."""

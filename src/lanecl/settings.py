@@ -51,3 +51,8 @@ IMAGE2D_MAX_SIZE = limit(32768, "pixels", "The width or height of a 1D or 2D ima
 IMAGE3D_MAX_SIZE = limit(2048, "pixels", "The width, height or depth of a 3D image.")
 IMAGE_MAX_ARRAY_SIZE = limit(2048, "images", "The length of an image array.")
 IMAGE_MAX_BUFFER_PIXELS = limit(1 << 27, "pixels", "The width of a 1D image made from a buffer.")
+TUNING = Variable("LANECL_TUNING", "1", "`0` keeps every kernel on its general code.")
+PLAN = Variable(
+    "LANECL_PLAN", "", "For tests: builds every launch with this plan, such as `tuned` or `scalar`."
+)
+MAX_COMPILERS = limit(8, "processes", "Builds that run at once. Further ones wait.")

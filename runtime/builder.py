@@ -1,0 +1,84 @@
+"""The compiler's requests for whole programs, answered from the cache where it can."""
+
+from __future__ import annotations
+
+import os
+
+from lanecl.compiler import protocol
+from lanecl.runtime import cache, compiler_pool
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, Literal
+
+    Language = Literal["source", "spirv", "spir"]
+
+
+def expect_build() -> None:
+    """Hides the compiler's start behind the application's own, if a build is sure to need it."""
+    if cache.shared().is_cold():
+        compiler_pool.warm_up()
+
+
+def translate(
+    action: Literal["build", "compile"],
+    language: Language,
+    code: bytes,
+    options: bytes,
+    headers: dict[bytes, bytes] | None = None,
+    spec_constants: dict[int, bytes] | None = None,
+) -> protocol.BuildReply:
+    request: protocol.BuildRequest = {
+        "action": action,
+        "language": language,
+        "code": code,
+        "options": options,
+        "headers": headers or {},
+        "spec_constants": dict(sorted((spec_constants or {}).items())),
+        "directory": _working_directory(),
+    }
+    # The folder matters only to a program that includes files.
+    key = cache.shared().key({**request, "directory": None})
+    directory, stored = cache.shared().load(key) or (None, None)
+    reply: protocol.BuildReply = stored
+    if stored and _is_current(reply["dependencies"] or {}, directory == request["directory"]):
+        return reply
+    reply = compiler_pool.ask(request)
+    if reply["status"] == "ok" and reply["dependencies"] is not None:
+        cache.shared().store(key, (request["directory"], reply))
+    return reply
+
+
+def link(units: list[bytes], options: bytes) -> protocol.BuildReply:
+    reply: protocol.BuildReply = _remembered({"action": "link", "units": units, "options": options})
+    return reply
+
+
+def inspect(language: Literal["spirv", "spir"], code: bytes) -> protocol.InspectReply:
+    reply: protocol.InspectReply = _remembered(
+        {"action": "inspect", "language": language, "code": code}
+    )
+    return reply
+
+
+def _remembered(request: protocol.LinkRequest | protocol.InspectRequest) -> Any:
+    key = cache.shared().key(request)
+    reply = cache.shared().load(key)
+    if reply is None:
+        reply = compiler_pool.ask(request)
+        if reply["status"] == "ok":
+            cache.shared().store(key, reply)
+    return reply
+
+
+def _working_directory() -> bytes:
+    try:
+        return os.getcwdb()
+    except OSError:
+        return b"/"  # it has been removed, which matters only if a relative path is used
+
+
+def _is_current(dependencies: dict[bytes, bytes | None], same_directory: bool) -> bool:
+    if dependencies and not same_directory:
+        return False
+    return all(protocol.file_digest(path) == digest for path, digest in dependencies.items())
