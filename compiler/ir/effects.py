@@ -1,0 +1,44 @@
+"""What an instruction does besides giving a result."""
+
+from __future__ import annotations
+
+from lanecl.compiler.ir.values import ELEMENTWISE, Instruction
+
+# Intrinsics that work on each element alone, with the operand that stays scalar, if any.
+ELEMENTWISE_INTRINSICS: dict[str, int | None] = dict.fromkeys(
+    """fma fmuladd sqrt fabs floor ceil trunc rint nearbyint round roundeven copysign minnum maxnum
+    minimum maximum minimumnum maximumnum canonicalize ldexp lrint llrint smin smax umin umax ctpop
+    bswap bitreverse fshl fshr scmp ucmp sadd.sat uadd.sat ssub.sat usub.sat sshl.sat ushl.sat
+    fptosi.sat fptoui.sat""".split()  # noqa: SIM905
+)
+ELEMENTWISE_INTRINSICS |= {"abs": 1, "ctlz": 1, "cttz": 1, "is.fpclass": 1}
+PURE = ELEMENTWISE | {"getelementptr", "extractelement", "insertelement", "shufflevector"}
+PURE |= {"extractvalue", "insertvalue", "pack", "unpack", "id", "input", "frame", "estimate"}
+QUIET = {"phi", "get", "alloca", "any", "ballot", "shuffle", "restore"}
+
+
+def intrinsic_name(each: Instruction) -> str:
+    """The name of an intrinsic without "llvm." and its overload's types; otherwise empty."""
+    if each.op != "call" or not each.detail.name.startswith("llvm."):
+        return ""
+    words = each.detail.name.split(".")[1:]
+    while words[-1][0] in "vifp" and words[-1][1].isdigit():
+        words.pop()
+    return ".".join(words)
+
+
+def is_pure(each: Instruction) -> bool:
+    """Its result follows from its operands alone."""
+    return each.op in PURE or intrinsic_name(each) in ELEMENTWISE_INTRINSICS
+
+
+def is_removable(each: Instruction) -> bool:
+    if each.op == "load":
+        return bool(each.detail.plain)
+    return each.op in QUIET or is_pure(each)
+
+
+def writes_memory(each: Instruction) -> bool:
+    if each.op == "call":
+        return not is_pure(each)
+    return each.op in ("store", "atomicrmw", "cmpxchg")
