@@ -1,0 +1,160 @@
+"""The one wrapper between the C ABI and an entry point.
+
+An entry point is a plain function, named as in the API, that returns or raises CLError. It has
+the C function's parameters, and its annotations say what it wants for each:
+
+    Program           the object behind the handle (any class with a `kind`, imported at run time)
+    Program | None    the same, or None for NULL
+    str | None        a string as UTF-8, or None for NULL; `bytes | None` leaves it undecoded
+    Address           a pointer as an integer
+    Events            stands for num_events_in_wait_list, event_wait_list and event
+    Answer            stands for param_name, param_value_size, param_value and its size_ret
+    anything else     the value as cffi gives it: write `int` or `Pointer`
+
+It leaves out errcode_ret. It returns None for success, or the new object, or an address. All the
+objects in one call must share a context.
+"""
+
+from __future__ import annotations
+
+from lanecl import settings
+from lanecl.driver import api, handles
+from lanecl.driver.chapters import chapter_of
+from lanecl.runtime import cl
+from lanecl.runtime.context import Context
+from lanecl.runtime.errors import CLError as CLError
+from lanecl.runtime.errors import require as require
+from lanecl.runtime.ffi import ffi, lib
+from lanecl.runtime.log import log
+from lanecl.runtime.resource import Resource, address_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, TypeVar
+
+    Function = TypeVar("Function", bound=Callable[..., Any])
+    Converter = Callable[[tuple[Any, ...], list[Any]], Any]
+    Pointer = Any
+else:
+    Pointer = object
+Address = int
+
+lib.fast_paths_enabled = settings.FAST_PATHS.enabled()
+_functions: dict[str, Callable[..., Any]] = {}
+
+
+def entry_point(function: Function) -> Function:
+    _functions[function.__name__] = function
+    return function
+
+
+def alias(name: str, function: Callable[..., Any]) -> None:
+    """Lets `function` serve another call too, whose first parameters are the same."""
+    _functions[name] = function
+
+
+def load(name: str) -> Callable[..., Any]:
+    """The function that C calls for `name`. It never raises."""
+    __import__(f"lanecl.driver.{chapter_of(name)}")
+    function = _functions[name]
+    result_type, parameters = api.signature(name)
+    names = [parameter for _, parameter in parameters]
+    converters = _converters(function, names)
+    has_errcode = names[-1:] == ["errcode_ret"]
+
+    def call(*raw: Any) -> Any:
+        values: list[Any] = []
+        try:
+            for convert in converters:
+                values.append(convert(raw, values))
+            code, result = cl.SUCCESS, _to_c(function(*values))
+        except CLError as error:
+            code, result = error.code, _to_c(error.result)
+            _report(name, str(error), values)
+        except MemoryError:
+            code, result = cl.OUT_OF_HOST_MEMORY, 0
+            _report(name, "out of memory", values)
+        except Exception as error:
+            code, result = cl.OUT_OF_RESOURCES, 0
+            _report(name, f"internal error: {error!r} at {_origin(error)}", values)
+        if result_type == "cl_int":
+            return code
+        if has_errcode and raw[-1]:
+            raw[-1][0] = code
+        if result_type == "void*":
+            return ffi.cast("void *", result)
+        return None if result_type == "void" else result
+
+    return call
+
+
+def _to_c(result: Any) -> int:
+    return handles.publish(result) if isinstance(result, Resource) else result or 0
+
+
+def _converters(function: Callable[..., Any], names: list[str]) -> list[Converter]:
+    converters = []
+    position = 0
+    code = function.__code__
+    for parameter in code.co_varnames[: code.co_argcount]:
+        annotation, _, optional = function.__annotations__[parameter].partition(" | ")
+        wanted: Any = function.__globals__.get(annotation)
+        if hasattr(wanted, "C_PARAMETERS"):
+            converters.append(_group_converter(position, wanted))
+            position += wanted.C_PARAMETERS
+            continue
+        if hasattr(wanted, "kind"):
+            converters.append(_handle_converter(position, wanted, names[position], bool(optional)))
+        else:
+            converters.append(_value_converter(position, annotation))
+        position += 1
+    return converters
+
+
+def _group_converter(position: int, wanted: Any) -> Converter:
+    end = position + wanted.C_PARAMETERS
+    return lambda raw, values: wanted(values, *raw[position:end])
+
+
+def _value_converter(position: int, annotation: str) -> Converter:
+    if annotation == "Address":
+        return lambda raw, _: address_of(raw[position])
+    if annotation == "bytes":
+        return lambda raw, _: ffi.string(raw[position]) if raw[position] else None
+    if annotation == "str":
+        return lambda raw, _: (
+            ffi.string(raw[position]).decode(errors="replace") if raw[position] else None
+        )
+    return lambda raw, _: raw[position]
+
+
+def _handle_converter(position: int, wanted: Any, name: str, optional: bool) -> Converter:
+    def convert(raw: tuple[Any, ...], values: list[Any]) -> Any:
+        if optional and not raw[position]:
+            return None
+        found = handles.look_up(raw[position], wanted, name)
+        if values and (context := _context_of(found)) and (first := _context_of(values[0])):
+            require(context is first, cl.INVALID_CONTEXT, f"{name} belongs to another context")
+        return found
+
+    return convert
+
+
+def _context_of(value: object) -> Context | None:
+    return value if isinstance(value, Context) else getattr(value, "context", None)
+
+
+def _origin(error: BaseException) -> str:
+    frame: Any = error.__traceback__
+    while frame.tb_next:
+        frame = frame.tb_next
+    return f"{frame.tb_frame.f_code.co_filename}:{frame.tb_lineno}"
+
+
+def _report(name: str, problem: str, values: list[Any]) -> None:
+    message = f"{name}: {problem}"
+    log(message)
+    context = _context_of(values[0]) if values else None
+    if context and context.notify:
+        context.notify(message)

@@ -1,0 +1,106 @@
+"""Checks that buffers and images share."""
+
+from __future__ import annotations
+
+from lanecl.driver.limits import max_allocation_bytes
+from lanecl.runtime import cl, commands
+from lanecl.runtime.errors import allocated, require
+from lanecl.runtime.ffi import lib
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from lanecl.driver.enqueue import Events
+    from lanecl.runtime.memory import Memory
+
+KERNEL_ACCESS = cl.MEM_READ_WRITE | cl.MEM_WRITE_ONLY | cl.MEM_READ_ONLY
+HOST_ACCESS = cl.MEM_HOST_WRITE_ONLY | cl.MEM_HOST_READ_ONLY | cl.MEM_HOST_NO_ACCESS
+HOST_POINTER = cl.MEM_USE_HOST_PTR | cl.MEM_ALLOC_HOST_PTR | cl.MEM_COPY_HOST_PTR
+_MAP_WRITES = cl.MAP_WRITE | cl.MAP_WRITE_INVALIDATE_REGION
+
+
+def check_flags(flags: int) -> None:
+    unknown = flags & ~(KERNEL_ACCESS | HOST_ACCESS | HOST_POINTER)
+    require(not unknown, cl.INVALID_VALUE, f"flags has the unknown bits {unknown:#x}")
+    for exclusive in (
+        KERNEL_ACCESS,
+        HOST_ACCESS,
+        cl.MEM_USE_HOST_PTR | cl.MEM_ALLOC_HOST_PTR,
+        cl.MEM_USE_HOST_PTR | cl.MEM_COPY_HOST_PTR,
+    ):
+        given = flags & exclusive
+        require(given.bit_count() < 2, cl.INVALID_VALUE, f"the flags {given:#x} exclude each other")
+
+
+def check_host_pointer(flags: int, host_ptr: int) -> None:
+    if flags & (cl.MEM_USE_HOST_PTR | cl.MEM_COPY_HOST_PTR):
+        require(host_ptr, cl.INVALID_HOST_PTR, "host_ptr is NULL, but flags asks to use or copy it")
+    else:
+        require(not host_ptr, cl.INVALID_HOST_PTR, "host_ptr is given, but flags does not use it")
+
+
+def check_size(size: int, code: int) -> None:
+    limit = max_allocation_bytes()
+    require(0 < size <= limit, code, f"the size is {size} bytes; it must be from 1 to {limit}")
+
+
+def inherited_flags(flags: int, parent: Memory) -> int:
+    """The flags of an object that is made from `parent`, which may only narrow the access."""
+    check_flags(flags)
+    require(not flags & HOST_POINTER, cl.INVALID_VALUE, "flags may not have host pointer flags")
+    kernel, host = flags & KERNEL_ACCESS, flags & HOST_ACCESS
+    parent_kernel, parent_host = parent.flags & KERNEL_ACCESS, parent.flags & HOST_ACCESS
+    require(
+        parent_kernel in (0, cl.MEM_READ_WRITE) or kernel in (0, parent_kernel),
+        cl.INVALID_VALUE,
+        "flags gives kernels an access that the parent forbids",
+    )
+    require(
+        not parent_host or host in (0, parent_host, cl.MEM_HOST_NO_ACCESS),
+        cl.INVALID_VALUE,
+        "flags gives the host an access that the parent forbids",
+    )
+    return (kernel or parent_kernel) | (host or parent_host) | parent.flags & HOST_POINTER
+
+
+def memory_properties(properties: Any) -> list[int]:
+    """What CL_MEM_PROPERTIES will show. No property is defined."""
+    if not properties:
+        return []
+    require(not properties[0], cl.INVALID_PROPERTY, f"property {properties[0]:#x} is unknown")
+    return [0]
+
+
+def check_host_reads(memory: Memory) -> None:
+    require(memory.native.host_reads, cl.INVALID_OPERATION, "its flags forbid the host to read")
+
+
+def check_host_writes(memory: Memory) -> None:
+    require(memory.native.host_writes, cl.INVALID_OPERATION, "its flags forbid the host to write")
+
+
+def check_map_flags(flags: int) -> None:
+    require(
+        flags == cl.MAP_WRITE_INVALIDATE_REGION or not flags & ~(cl.MAP_READ | cl.MAP_WRITE),
+        cl.INVALID_VALUE,
+        f"map_flags {flags:#x} is not a valid combination",
+    )
+
+
+def enqueue_map(
+    events: Events, command_type: int, memory: Memory, address: int, flags: int, blocking: int
+) -> int:
+    """Maps in place, and returns `address`."""
+    check_map_flags(flags)
+    if flags & cl.MAP_READ:
+        check_host_reads(memory)
+    if flags & _MAP_WRITES:
+        check_host_writes(memory)
+    allocated(lib.memory_add_mapping(memory.native, address))
+    try:
+        events.enqueue(command_type, commands.nothing([memory]), blocking)
+    except BaseException:
+        lib.memory_remove_mapping(memory.native, address)
+        raise
+    return address

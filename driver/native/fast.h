@@ -1,0 +1,25 @@
+/* Calls with a short path in C. Each leaves whatever it does not recognise to Python. */
+#pragma once
+
+#include "lanecl_api.h"
+
+#define WAIT_LIST_AND_EVENT cl_uint count, const cl_event *wait_list, cl_event *event
+
+cl_int fast_clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *value);
+cl_int fast_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                                   const size_t *offset, const size_t *global, const size_t *local,
+                                   WAIT_LIST_AND_EVENT);
+cl_int fast_clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
+                                size_t offset, size_t size, void *host, WAIT_LIST_AND_EVENT);
+cl_int fast_clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
+                                 size_t offset, size_t size, const void *host, WAIT_LIST_AND_EVENT);
+void *fast_clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
+                              cl_map_flags flags, size_t offset, size_t size, WAIT_LIST_AND_EVENT,
+                              cl_int *error);
+cl_int fast_clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem memory, void *mapped,
+                                    WAIT_LIST_AND_EVENT);
+cl_int fast_clFlush(cl_command_queue queue);
+cl_int fast_clFinish(cl_command_queue queue);
+cl_int fast_clWaitForEvents(cl_uint count, const cl_event *events);
+cl_int fast_clRetainEvent(cl_event event);
+cl_int fast_clReleaseEvent(cl_event event);

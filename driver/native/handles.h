@@ -1,0 +1,29 @@
+/* The objects that the application's handles point at. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* python: begin */
+enum handle_kind {
+    HANDLE_FREE,
+    HANDLE_DEVICE,
+    HANDLE_CONTEXT,
+    HANDLE_QUEUE,
+    HANDLE_MEMORY,
+    HANDLE_SAMPLER,
+    HANDLE_PROGRAM,
+    HANDLE_KERNEL,
+    HANDLE_EVENT
+};
+
+/* It starts with no references. 0 if memory ran out. */
+uintptr_t handle_create(enum handle_kind kind, void *native);
+void handle_destroy(uintptr_t handle);
+/* NULL unless `handle` is a live one of that kind. Any value is safe to pass. */
+void *handle_native(uintptr_t handle, enum handle_kind kind);
+/* The application's references. Both changes return the count before; 0 stays 0 on release. */
+uint32_t handle_references(uintptr_t handle);
+uint32_t handle_retain(uintptr_t handle);
+uint32_t handle_release(uintptr_t handle);
+/* python: end */

@@ -1,0 +1,102 @@
+"""Builds commands. Each keeps the resources in `uses` alive until it ends.
+
+A command that is built must be enqueued: do all checks first. A place is (address, row pitch,
+slice pitch), and an extent is (bytes in a row, rows, slices).
+"""
+
+from __future__ import annotations
+
+from lanecl.runtime import cl
+from lanecl.runtime.errors import allocated
+from lanecl.runtime.ffi import ffi, lib
+from lanecl.runtime.resource import Resource, address_of
+from lanecl.runtime.service import Service
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from typing import Any
+
+    Command = Any
+    Triple = tuple[int, int, int]
+
+
+class Keepsake(Resource):
+    """Lets a command keep any Python objects alive."""
+
+    def __init__(self, *contents: object) -> None:
+        super().__init__()
+        self.contents = contents
+
+
+def using(command: Command, uses: Sequence[Resource]) -> Command:
+    allocated(command)
+    for resource in uses:
+        resource.pin()
+        lib.command_use(command, resource.counter)
+    return command
+
+
+def nothing(uses: Sequence[Resource] = (), flags: int = 0) -> Command:
+    """Only takes its place in the order, as a marker or a mapping does."""
+    command = using(lib.command_create_empty(len(uses)), uses)
+    if flags:
+        lib.command_add_flags(command, flags)
+    return command
+
+
+def copy_box(target: Triple, source: Triple, extent: Triple, uses: Sequence[Resource]) -> Command:
+    return using(lib.command_create_copy([target], [source], [extent], len(uses)), uses)
+
+
+def copy(target: int, source: int, size: int, uses: Sequence[Resource]) -> Command:
+    return copy_box((target, 0, 0), (source, 0, 0), (size, 1, 1), uses)
+
+
+def fill_box(target: Triple, extent: Triple, pattern: bytes, uses: Sequence[Resource]) -> Command:
+    """The pattern's length is a power of two, at most 128."""
+    command = lib.command_create_fill([target], [extent], pattern, len(pattern), len(uses))
+    return using(command, uses)
+
+
+def fill(target: int, size: int, pattern: bytes, uses: Sequence[Resource]) -> Command:
+    return fill_box((target, 0, 0), (size, 1, 1), pattern, uses)
+
+
+def call(function: Any, arguments: Sequence[int], uses: Sequence[Resource]) -> Command:
+    """Calls a C function with up to four integers or addresses."""
+    words = ffi.new("uintptr_t[4]", arguments)
+    return using(lib.command_create_call(address_of(function), words, len(uses)), uses)
+
+
+def run_now(command: Command) -> None:
+    """Runs a copy or a fill outside any queue, on all cores, as for an object's first contents."""
+    lib.command_run_now(command)
+
+
+_epilogues: dict[int, Callable[[], object]] = {}
+
+
+def add_epilogue(command: Command, epilogue: Callable[[], object]) -> None:
+    """Calls `epilogue` after the command has run, and before its event completes.
+
+    All epilogues share a thread, so one must not wait for the application.
+    """
+    _EPILOGUES.start()
+    _epilogues[address_of(command)] = epilogue
+    lib.command_add_flags(command, lib.COMMAND_HAS_EPILOGUE)
+
+
+def _run_epilogue(address: int) -> None:
+    command = ffi.cast("struct command *", address)
+    epilogue = _epilogues.pop(address)
+    status = cl.OUT_OF_RESOURCES
+    try:
+        if lib.command_has_run(command):
+            epilogue()
+        status = cl.COMPLETE
+    finally:
+        lib.command_conclude(command, status)
+
+
+_EPILOGUES = Service(lib.CHANNEL_EPILOGUES, _run_epilogue)

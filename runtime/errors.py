@@ -1,0 +1,28 @@
+"""The one exception that carries an OpenCL error code."""
+
+from __future__ import annotations
+
+from lanecl.runtime import cl
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class CLError(Exception):
+    """`result` is for the rare call that returns an object together with its error."""
+
+    def __init__(self, code: int, message: str, result: object = None) -> None:
+        super().__init__(message)
+        self.code, self.result = code, result
+
+
+def require(condition: object, code: int, message: str) -> None:
+    if not condition:
+        raise CLError(code, message)
+
+
+def allocated(result: Any) -> Any:
+    """The result of a C function that returns NULL or false when memory runs out."""
+    require(result, cl.OUT_OF_HOST_MEMORY, "out of memory")
+    return result

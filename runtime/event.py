@@ -1,0 +1,61 @@
+"""Events. They live in C, where the fast paths make them; this is a passing view of one."""
+
+from __future__ import annotations
+
+from lanecl.runtime.errors import allocated
+from lanecl.runtime.ffi import lib
+from lanecl.runtime.queue import Queue
+from lanecl.runtime.resource import UNPINNING, address_of, pinned_resource
+from lanecl.runtime.service import Service
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from lanecl.runtime.commands import Command
+    from lanecl.runtime.context import Context
+
+_watchers: dict[int, Callable[[], None]] = {}
+_WATCHERS = Service(lib.CHANNEL_WATCHERS, lambda token: _watchers.pop(token)())
+
+
+class Event:
+    kind = "event"
+
+    def __init__(self, command: Command, handle: int) -> None:
+        self.command, self.handle = command, handle
+        self.state = lib.command_event(command)
+
+    @property
+    def queue(self) -> Queue | None:
+        owner = pinned_resource(address_of(self.state.owner))
+        return owner if isinstance(owner, Queue) else None
+
+    @property
+    def context(self) -> Context:
+        owner = pinned_resource(address_of(self.state.owner))
+        context: Context = owner.context if isinstance(owner, Queue) else owner
+        return context
+
+    def poll(self) -> int:
+        """The status, for a caller who may do nothing but ask until it changes."""
+        lib.scheduler_flush()
+        status: int = self.state.status
+        return status
+
+    def watch(self, status: int, callback: Callable[[], None]) -> None:
+        """Calls back once that status or a later one is reached, on a thread kept for this."""
+        _WATCHERS.start()
+        _watchers[id(callback)] = callback
+        if not lib.command_watch(self.command, status, id(callback)):
+            del _watchers[id(callback)]
+            raise MemoryError
+
+
+def user_command(context: Context) -> Command:
+    UNPINNING.start()
+    context.pin()
+    command = lib.command_create_user(context.counter)
+    if not command:
+        context.unpin()
+    return allocated(command)

@@ -1,0 +1,80 @@
+"""A kernel object: a function's code for each device, and its current arguments."""
+
+from __future__ import annotations
+
+from lanecl.runtime.ffi import ffi, lib
+from lanecl.runtime.resource import Resource
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from lanecl.runtime.code import Code
+    from lanecl.runtime.context import Context
+    from lanecl.runtime.device import Device
+    from lanecl.runtime.memory import Memory
+
+_KINDS = {
+    "value": lib.ARGUMENT_VALUE,
+    "global": lib.ARGUMENT_BUFFER,
+    "constant": lib.ARGUMENT_BUFFER,
+    "local": lib.ARGUMENT_LOCAL,
+    "sampler": lib.ARGUMENT_OBJECT,
+    "image": lib.ARGUMENT_OBJECT,
+}
+
+
+class Kernel(Resource):
+    """`codes` has an entry for each device that the program is built for; their arguments agree."""
+
+    kind = "kernel"
+
+    def __init__(self, context: Context, program: Any, codes: dict[Device, Code]) -> None:
+        self.codes = codes
+        for code in codes.values():
+            code.pin()  # so that a launch can pin it without Python
+        super().__init__(ffi.new("struct kernel *"))
+        self.context, self.program = context, program
+        self.signature = signature = next(iter(codes.values())).signature
+        slots = [
+            (_KINDS[each["kind"]], each["offset"], each["size"]) for each in signature["arguments"]
+        ]
+        self.arguments = ffi.new("struct argument[]", slots)
+        self._values = ffi.new("char[]", signature["argument_bytes"])
+        self._codes = ffi.new(
+            "struct device_code[]",
+            [(device.identity, code.native) for device, code in codes.items()],
+        )
+        native = self.native
+        native.context = context.identity
+        native.arguments, native.argument_count = self.arguments, len(slots)
+        native.values, native.argument_bytes = self._values, signature["argument_bytes"]
+        native.codes, native.code_count = self._codes, len(codes)
+        native.required_size = signature["required_group_size"] or (0, 0, 0)
+        native.needs_uniform_groups = signature["uniform_groups"]
+        native.needs_python = any(code.signature["prints"] for code in codes.values())
+
+    def __del__(self) -> None:
+        for code in self.codes.values():
+            code.unpin()
+
+    def copy_arguments(self, source: Kernel) -> None:
+        ffi.memmove(self.arguments, source.arguments, ffi.sizeof(self.arguments))
+        ffi.memmove(self._values, source._values, len(self._values))
+
+    def set_bytes(self, index: int, data: Any, memory: Memory | None = None) -> None:
+        """`data` fills the argument's slot. `memory` is the object that it points into."""
+        argument = self.arguments + index
+        ffi.memmove(self._values + argument.offset, data, argument.size)
+        lib.argument_bind(argument, memory.native if memory else ffi.NULL)
+
+    def set_shared_pointer(self, index: int, address: int) -> None:
+        self.set_bytes(index, address.to_bytes(8, "little"))
+        self.arguments[index].is_shared = True
+
+    def set_local_size(self, index: int, size: int) -> None:
+        self.arguments[index].local_bytes = size
+        self.arguments[index].is_set = True
+
+    def local_argument_bytes(self) -> int:
+        return sum(argument.local_bytes for argument in self.arguments)

@@ -1,0 +1,133 @@
+/* Commands, their order and their status. A command is also its own event. */
+#pragma once
+
+#include "runtime/native/resource.h"
+#include <pthread.h>
+#include <stddef.h>
+
+/* python: begin */
+struct command;
+
+struct queue {
+    struct resource resource;
+    uintptr_t context, device;
+    uint32_t threads; /* the most that share one of its commands */
+    bool in_order, profiled;
+    uint64_t submitted;
+    struct command *oldest, *newest; /* of those that have not ended */
+    struct command *barrier;
+};
+
+enum moment { MOMENT_QUEUED, MOMENT_SUBMITTED, MOMENT_STARTED, MOMENT_ENDED, MOMENT_COUNT };
+
+/* What an event shows of its command. */
+struct event {
+    int32_t status;
+    uint32_t type;
+    uintptr_t context;
+    struct resource *owner; /* pinned: the queue, or the context of a user event */
+    bool profiled;
+    uint64_t times[MOMENT_COUNT];
+};
+
+enum command_flag {
+    COMMAND_AWAITS_ALL = 1,   /* starts after every earlier command of its queue */
+    COMMAND_BLOCKS_LATER = 2, /* every later one starts after it */
+    COMMAND_HAS_EPILOGUE = 4  /* posts to CHANNEL_EPILOGUES when it has run or failed */
+};
+
+/* Creation returns NULL if memory ran out. `uses` is the room for command_use. */
+struct command *command_create_empty(uint32_t uses);
+/* Calls function(a, b, c, d) on a pool thread. */
+struct command *command_create_call(uintptr_t function, const uintptr_t *arguments, uint32_t uses);
+/* Takes over one pin of `context`. */
+struct command *command_create_user(struct resource *context);
+void command_retain(struct command *command);
+void command_release(struct command *command);
+
+/* Takes over one pin, until the command ends. */
+void command_use(struct command *command, struct resource *resource);
+void command_add_flags(struct command *command, uint32_t flags);
+const struct event *command_event(const struct command *command);
+/* Whether a command that has reached its epilogue has run. */
+bool command_has_run(const struct command *command);
+/* Ends a user event or an epilogue. False if it has ended already. */
+bool command_conclude(struct command *command, int32_t status);
+/* Posts `token` to CHANNEL_WATCHERS once the status is `status` or lower. */
+bool command_watch(struct command *command, int32_t status, uintptr_t token);
+/* python: end */
+
+/* The values of the API, which events show as they are. */
+enum status { STATUS_COMPLETE, STATUS_RUNNING, STATUS_SUBMITTED, STATUS_QUEUED };
+enum { STATUS_OUT_OF_RESOURCES = -5, STATUS_PREREQUISITE_FAILED = -14 };
+
+#define COST_UNKNOWN UINT64_MAX
+
+/* A command's work is `count` pieces, which may run in any order on any threads. */
+struct work {
+    uint64_t count;
+    uint64_t row;     /* pieces that are best run together */
+    uint64_t cost_ns; /* of all the pieces, on one thread */
+    bool cost_is_certain;
+};
+
+struct command_class {
+    /* Under the lock, when nothing else holds the command up. */
+    struct work (*plan)(struct command *);
+    /* Without the lock. False if it lacked memory. */
+    bool (*run)(struct command *, uint64_t first, uint64_t end);
+    /* Under the lock, after all pieces have run; may be NULL. */
+    void (*account)(struct command *, uint64_t busy_ns);
+    bool needs_pool_thread;
+};
+
+/* The part of a command that the scheduler owns. */
+struct job {
+    struct work work;
+    uint64_t first; /* earlier pieces have run */
+    struct command *previous, *next;
+    struct shares *shares;
+    uint64_t started_ns, busy_ns;
+    uint32_t seats, taken, present;
+    bool listed, announced;
+};
+
+struct edge {
+    struct command *dependant;
+    struct edge *next;
+};
+
+struct command {
+    struct event event;
+    const struct command_class *class;
+    uint32_t references, flags;
+    struct queue *queue; /* NULL in a user event */
+    uint64_t position;
+    struct command *earlier, *later;
+    uint32_t obstacles; /* prerequisites that have not ended */
+    int32_t failure;
+    struct edge *dependants, *edges, inline_edges[2];
+    struct command *next_due;
+    struct watcher *watchers;
+    struct sleeper *sleepers;
+    struct resource **uses;
+    uint32_t use_count;
+    struct job job;
+};
+
+/* A thread that sleeps until a command ends. */
+struct sleeper {
+    pthread_cond_t ended;
+    struct sleeper *next;
+};
+
+/* `size` is that of a struct that starts with a struct command; the rest is not cleared. */
+void *command_create(const struct command_class *class, size_t size, uint32_t uses);
+int32_t command_status(const struct command *command);
+/* False if memory ran out, and then nothing has changed. The caller keeps its reference. */
+bool queue_submit(struct queue *queue, struct command *command, uint32_t count,
+                  struct command *const *prerequisites, bool will_wait);
+
+/* For the scheduler, under its lock. */
+void command_start(struct command *command);
+void command_finish(struct command *command);

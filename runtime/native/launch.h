@@ -1,0 +1,85 @@
+/* A kernel's arguments, and the command that launches it. */
+#pragma once
+
+#include "runtime/native/code.h"
+#include "runtime/native/command.h"
+#include "runtime/native/memory.h"
+
+/* python: begin */
+/* The numbers of compiler/protocol.py; a test holds them together. */
+#define LAUNCH_HEADER_BYTES 128
+#define MEMORY_ALIGNMENT 128
+#define MAX_GROUP_SIZE 4096
+#define LOCAL_MEMORY_BYTES 1048576
+#define LOCAL_SLACK 256
+#define STACK_BYTES 262144
+
+struct launch {
+    uint64_t global_size[3], local_size[3], global_offset[3], group_count[3];
+    uint64_t work_dim;
+    uintptr_t program_data, printf_buffer, check_state;
+};
+
+enum argument_kind { ARGUMENT_VALUE, ARGUMENT_BUFFER, ARGUMENT_LOCAL, ARGUMENT_OBJECT };
+
+struct argument {
+    enum argument_kind kind;
+    uint32_t offset, size;
+    bool is_set;
+    bool is_shared;        /* it may overlap anything */
+    struct memory *memory; /* not pinned, so it counts only while its serial is this one */
+    uint64_t serial;
+    uint64_t local_bytes;
+};
+
+struct device_code {
+    uintptr_t device;
+    struct code *code;
+};
+
+struct kernel {
+    struct resource resource;
+    uintptr_t context;
+    uint32_t argument_count, argument_bytes, code_count;
+    struct argument *arguments;
+    char *values;
+    struct device_code *codes;
+    uint64_t required_size[3]; /* 0 if there is none */
+    bool needs_uniform_groups;
+    bool needs_python; /* its launches get an epilogue */
+};
+
+enum launch_problem {
+    LAUNCH_OK,
+    LAUNCH_NO_CODE,
+    LAUNCH_BAD_DIMENSIONS,
+    LAUNCH_NO_GLOBAL_SIZE,
+    LAUNCH_TOO_MANY_ITEMS,
+    LAUNCH_OFFSET_OVERFLOWS,
+    LAUNCH_EMPTY_GROUP,
+    LAUNCH_GROUP_TOO_LONG,
+    LAUNCH_GROUP_TOO_LARGE,
+    LAUNCH_NOT_REQUIRED_SIZE,
+    LAUNCH_NOT_UNIFORM,
+    LAUNCH_ARGUMENT_UNSET,
+    LAUNCH_ARGUMENT_RELEASED,
+    LAUNCH_TOO_MUCH_LOCAL_MEMORY,
+    LAUNCH_OUT_OF_MEMORY
+};
+
+/* `memory` may be NULL. It leaves the argument's bytes to the caller. */
+void argument_bind(struct argument *argument, struct memory *memory);
+
+/* Checks the range and fills in its sizes. `offset` and `local` may be NULL. */
+enum launch_problem launch_shape(struct launch *launch, const struct kernel *kernel,
+                                 uint32_t threads, uint32_t dimensions, const size_t *offset,
+                                 const size_t *global, const size_t *local);
+/* Takes a snapshot of the arguments. There is room for one more command_use. */
+enum launch_problem command_create_launch(struct command **result, const struct kernel *kernel,
+                                          const struct queue *queue, const struct launch *shape);
+/* The launch, followed by its arguments. */
+struct launch *command_launch(struct command *command);
+uint32_t command_launch_traits(const struct command *command);
+/* A launch may be submitted only if this is true. */
+bool command_launch_has_variant(const struct command *command);
+/* python: end */

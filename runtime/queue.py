@@ -1,0 +1,31 @@
+"""A command queue. Its commands and their order are in runtime/native/command.c."""
+
+from __future__ import annotations
+
+from lanecl.runtime import cl
+from lanecl.runtime.ffi import ffi
+from lanecl.runtime.resource import UNPINNING, Resource
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from lanecl.runtime.context import Context
+    from lanecl.runtime.device import Device
+
+
+class Queue(Resource):
+    kind = "queue"
+
+    def __init__(self, context: Context, device: Device, flags: int, properties: list[int]) -> None:
+        super().__init__(ffi.new("struct queue *"))
+        self.context, self.device, self.properties = context, device, properties
+        self.native.context = context.identity
+        self.native.device = device.identity
+        self.native.threads = device.threads
+        self.set_flags(flags)
+        UNPINNING.start()
+
+    def set_flags(self, flags: int) -> None:
+        """The order may change only while the queue is empty."""
+        self.flags = flags
+        self.native.in_order = not flags & cl.QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE
+        self.native.profiled = bool(flags & cl.QUEUE_PROFILING_ENABLE)

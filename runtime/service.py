@@ -1,0 +1,51 @@
+"""Python threads that act on what C posts to a channel."""
+
+from __future__ import annotations
+
+import _thread
+import os
+
+from lanecl.runtime.ffi import lib
+from lanecl.runtime.log import log
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+
+def start_thread(function: Callable[[], object]) -> None:
+    """Starts a thread that takes none of the application's signals, and never delays its exit."""
+    lib.signals_block()
+    try:
+        _thread.start_new_thread(function, ())
+    finally:
+        lib.signals_restore()
+
+
+class Service:
+    """Calls `handler` with each token of a channel, in order, on a thread of its own."""
+
+    def __init__(self, channel: int, handler: Callable[[int], object]) -> None:
+        self._channel, self._handler = channel, handler
+        self._forget_thread()
+        os.register_at_fork(after_in_child=self._forget_thread)
+
+    def start(self) -> None:
+        """Call it before anything can post. It does nothing while the thread runs."""
+        if self._started.acquire(blocking=False):
+            try:
+                start_thread(self._serve)
+            except BaseException:
+                self._started.release()
+                raise
+
+    def _forget_thread(self) -> None:
+        self._started = _thread.allocate_lock()
+
+    def _serve(self) -> None:
+        while True:
+            token = lib.channel_receive(self._channel)
+            try:
+                self._handler(token)
+            except Exception as error:  # One failure must not strand the later tokens.
+                log(f"internal error in a service thread: {error!r}")
