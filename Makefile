@@ -7,9 +7,10 @@ export PYTHONPATH := $(CURDIR)/src
 .PHONY: demo test test-apps lint native clean
 
 demo: native
-	@driver="$$(dirname "$$($(LANECL) vendors)")" && set -x && \
-	$(CC) -O2 -Wall -Wextra examples/vector_add.c -o build/vector_add \
-	    -L"$$driver" -Wl,-rpath,"$$driver" -llanecl
+	@$(PYTHON) -c 'from lanecl.icd.abi import client_header; print(client_header())' >build/cl.h
+	@driver="$$(dirname "$$($(LANECL) vendors)")" && \
+	$(CC) -O2 -Wall -Wextra -DLANECL_DEMO -include build/cl.h examples/vector_add.c \
+	    -o build/vector_add -L"$$driver" -Wl,-rpath,"$$driver" -llanecl
 	build/vector_add
 	$(LANECL) run -- $(PYTHON) examples/mandelbrot.py build/mandelbrot.png
 
@@ -28,7 +29,7 @@ lint: $(SETUP)
 
 native: $(SETUP)
 	@CFLAGS="-Werror $(CFLAGS)" $(PYTHON) -m lanecl.icd.build
-	@test ! -e compiler/builtins/build.py || $(PYTHON) -m lanecl.compiler.builtins.build
+	@$(PYTHON) -m lanecl.compiler.builtins.build
 	@$(LANECL) vendors >/dev/null
 
 .venv/ready: pyproject.toml

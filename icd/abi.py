@@ -101,3 +101,13 @@ def declarations(headers: list[Path]) -> str:
     lines += [f'extern "Python" {prototype(name, f"extern_{name}")};' for name in FUNCTION_NAMES]
     lines += [part for path in headers for part in marked.findall(path.read_text("utf-8"))]
     return "\n".join(lines)
+
+
+def client_declarations() -> str:
+    """The API for cffi, as an application sees it."""
+    return TYPES + "".join(f"{prototype(name, name)};" for name in FUNCTION_NAMES)
+
+
+def client_header() -> str:
+    """Stands in for CL/cl.h where the Khronos headers may be missing: the demo and the tests."""
+    return header() + "".join(f"{prototype(name, name)};\n" for name in FUNCTION_NAMES)

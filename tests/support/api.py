@@ -14,11 +14,11 @@ import cffi
 import numpy as np
 
 from lanecl.driver.api import DISPATCH_SLOTS, FUNCTION_NAMES, signature
-from lanecl.icd.abi import TYPES, prototype
+from lanecl.icd.abi import client_declarations, prototype
 from lanecl.runtime import cl
 
 ffi = cffi.FFI()
-ffi.cdef(TYPES + "".join(f"{prototype(name, name)};" for name in FUNCTION_NAMES))
+ffi.cdef(client_declarations())
 
 
 class ApiError(Exception):
