@@ -1,0 +1,60 @@
+/* Square and cube roots. */
+
+OVERLOAD real sqrt(real x) { return square_root(x); }
+
+/* The divider works beside the multipliers, which refining an estimate to 2 ulp would occupy. */
+OVERLOAD real rsqrt(real x) { return 1 / square_root(x); }
+
+/* x^(-1/3) within 4 %: the bits of x, read as an integer, are nearly linear in its logarithm. */
+STEP real inverse_cbrt_estimate(real x)
+{
+#if REAL_WIDTH == 32
+    const float origin = 0x1p23f * 4 / 3 * (BIAS - 0.0495f);
+    return from_bits((int)((int)bits_of(x) * (-1.0f / 3) + origin));
+#else
+    const double origin = 0x1p20 * 4 / 3 * (BIAS - 0.0495) + INTEGERS_ONLY * 4 / 3;
+    return from_bits(bits_of(from_bits(bits_of(x) >> 32 | bits_of(INTEGERS_ONLY)) * (-1.0 / 3) +
+                             origin) << 32);
+#endif
+}
+
+/* With h = 1 - x r^3, the binomial series of (1 - h)^(-1/3) refines r, and that of
+ * (1 - h)^(-2/3) refines the root x r^2. */
+STEP real cbrt_of_normal(real x)
+{
+    real r = inverse_cbrt_estimate(x);
+    real h = 1 - (x * r) * (r * r);
+    r += r * h * (((real)14 / 81 * h + (real)2 / 9) * h + (real)1 / 3);
+    real root = x * (r * r);
+    h = fused(-root, r, 1);
+    real series = BY_TYPE(2.0f / 3, (40.0 / 81 * h + 5.0 / 9) * h + 2.0 / 3);
+    return root * h * series + root;
+}
+
+OVERLOAD real cbrt(real x)
+{
+    real a = magnitude(x);
+    real root = cbrt_of_normal(a);
+    if (RARELY(!is_positive_normal(a)))
+        root = is_finite_and_not_zero(a) ? cbrt_of_normal(a * 0x1p54f) * 0x1p-18f : a;
+    return with_sign_of(root, x);
+}
+
+/* A factor for up to four numbers whose sum of squares overflowed or underflowed. */
+STEP real rescaling(real squares)
+{
+    return squares > 1 ? BY_TYPE(0x1p-66f, 0x1p-514) : BY_TYPE(0x1p100f, 0x1p600);
+}
+
+OVERLOAD real hypot(real x, real y)
+{
+    real squares = x * x + y * y;
+    real result = square_root(squares);
+    if (RARELY(!is_positive_normal(squares))) {
+        real scale = rescaling(squares);
+        real a = magnitude(x), b = magnitude(y);
+        result = square_root((a * scale) * (a * scale) + (b * scale) * (b * scale)) / scale;
+        result = a == INFINITY || b == INFINITY ? INFINITY : result;
+    }
+    return result;
+}
