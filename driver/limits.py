@@ -10,6 +10,7 @@ IMAGE_2D_SIZE = settings.limit(32768, "pixels", "The width and height of a 1D or
 IMAGE_3D_SIZE = settings.limit(2048, "pixels", "Each side of a 3D image.")
 IMAGE_ARRAY_SIZE = settings.limit(2048, "images", "The length of an image array.")
 IMAGE_BUFFER_SIZE = settings.limit(1 << 27, "pixels", "The width of a 1D image from a buffer.")
+IMAGE_ROW_BYTES = settings.limit(1 << 31, "bytes", "The row pitch of an image.")
 IMAGE_PITCH_ALIGNMENT = 1  # in pixels
 IMAGE_BASE_ALIGNMENT = 1  # in pixels
 

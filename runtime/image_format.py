@@ -49,13 +49,15 @@ class ImageFormat:
     """A supported pair of channel order and channel type."""
 
     def __init__(self, order: int, channel_type: int) -> None:
-        self.order, self.channel_type = order, channel_type
+        self.pair = self.order, self.channel_type = order, channel_type
         self._channels = CHANNEL_ORDERS[order][0].split()
         channel_bytes, encoding, self._code = CHANNEL_TYPES[channel_type]
         self.encoding = SRGB if order in SRGB_ORDERS else encoding
         self.pixel_bytes = channel_bytes * len(self._channels)
         mask = (1 << 8 * channel_bytes) - 1
-        self._lowest, self._highest = (~(mask >> 1), mask >> 1) if self._code.islower() else (0, mask)
+        self._lowest, self._highest = (
+            (~(mask >> 1), mask >> 1) if self._code.islower() else (0, mask)
+        )
         self.scale = 1 / self._highest if encoding in (UNORM, SNORM) else 1.0
         shifts = {
             component: 8 * channel_bytes * place % 32
@@ -94,12 +96,18 @@ class ImageFormat:
         return min(max(value, self._lowest), self._highest)
 
 
-def supported_formats(image_type: int, kernel_writes: bool) -> list[tuple[int, int]]:
-    """Every channel order and type for that kind of image."""
-    has_depth = image_type in (cl.MEM_OBJECT_IMAGE2D, cl.MEM_OBJECT_IMAGE2D_ARRAY)
+def is_supported(order: int, channel_type: int, image_type: int, flags: int) -> bool:
+    if order == cl.DEPTH and image_type not in (cl.MEM_OBJECT_IMAGE2D, cl.MEM_OBJECT_IMAGE2D_ARRAY):
+        return False
+    if order in SRGB_ORDERS and flags & (cl.MEM_WRITE_ONLY | cl.MEM_KERNEL_READ_AND_WRITE):
+        return False
+    return order in CHANNEL_ORDERS and channel_type in CHANNEL_ORDERS[order][1]
+
+
+def supported_formats(image_type: int, flags: int) -> list[tuple[int, int]]:
     return [
         (order, channel_type)
-        for order, (_, channel_types) in CHANNEL_ORDERS.items()
-        if (has_depth or order != cl.DEPTH) and not (kernel_writes and order in SRGB_ORDERS)
-        for channel_type in channel_types
+        for order in CHANNEL_ORDERS
+        for channel_type in CHANNEL_TYPES
+        if is_supported(order, channel_type, image_type, flags)
     ]

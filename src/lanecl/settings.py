@@ -47,10 +47,6 @@ CACHE_MIB = Variable("LANECL_CACHE_MIB", "1024", "The cache's size. `0` turns it
 COMPILER_SECONDS = Variable("LANECL_COMPILER_SECONDS", "300", "The time that one build may take.")
 COMPILER_MIB = Variable("LANECL_COMPILER_MIB", "4096", "The memory that one build may take.")
 
-IMAGE2D_MAX_SIZE = limit(32768, "pixels", "The width or height of a 1D or 2D image.")
-IMAGE3D_MAX_SIZE = limit(2048, "pixels", "The width, height or depth of a 3D image.")
-IMAGE_MAX_ARRAY_SIZE = limit(2048, "images", "The length of an image array.")
-IMAGE_MAX_BUFFER_PIXELS = limit(1 << 27, "pixels", "The width of a 1D image made from a buffer.")
 TUNING = Variable("LANECL_TUNING", "1", "`0` keeps every kernel on its general code.")
 PLAN = Variable(
     "LANECL_PLAN", "", "For tests: builds every launch with this plan, such as `tuned` or `scalar`."

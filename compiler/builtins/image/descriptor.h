@@ -24,22 +24,6 @@ typedef struct __attribute__((packed)) {
 
 typedef const private Descriptor *Image;
 
-/* OpenCL C cannot look into an image or a sampler. The front end turns them into a pointer and an
- * integer, after which these calls match the identity functions of opaque.cl. */
-uint sampler_bits(sampler_t) __asm__("__lanecl_sampler_bits");
-#define DECLARE_DESCRIPTOR(type)                                                                   \
-    IMAGE_BUILTIN Image descriptor(read_only type) __asm__("__lanecl_image_descriptor");           \
-    IMAGE_BUILTIN Image descriptor(write_only type) __asm__("__lanecl_image_descriptor");          \
-    IMAGE_BUILTIN Image descriptor(read_write type) __asm__("__lanecl_image_descriptor");
-DECLARE_DESCRIPTOR(image1d_t)
-DECLARE_DESCRIPTOR(image1d_buffer_t)
-DECLARE_DESCRIPTOR(image1d_array_t)
-DECLARE_DESCRIPTOR(image2d_t)
-DECLARE_DESCRIPTOR(image2d_array_t)
-DECLARE_DESCRIPTOR(image2d_depth_t)
-DECLARE_DESCRIPTOR(image2d_array_depth_t)
-DECLARE_DESCRIPTOR(image3d_t)
-
 /* X(type, coordinate suffix, dimensions, is an array, coordinate `at` as x, y, z or layer) */
 #define SAMPLED_COLOR_IMAGES(X)                                                                    \
     X(image1d_t, , 1, false, at, 0, 0)                                                             \
@@ -53,6 +37,17 @@ DECLARE_DESCRIPTOR(image3d_t)
 #define DEPTH_IMAGES(X)                                                                            \
     X(image2d_depth_t, 2, 2, false, at.x, at.y, 0)                                                 \
     X(image2d_array_depth_t, 4, 2, true, at.x, at.y, at.z)
+
+/* OpenCL C cannot look into an image or a sampler; the front end makes these calls identities. */
+#define DECLARE_CASTS(type, ...)                                                                   \
+    IMAGE_BUILTIN Image __lanecl_cast(read_only type);                                             \
+    IMAGE_BUILTIN Image __lanecl_cast(write_only type);                                            \
+    IMAGE_BUILTIN Image __lanecl_cast(read_write type);
+COLOR_IMAGES(DECLARE_CASTS)
+DEPTH_IMAGES(DECLARE_CASTS)
+IMAGE_BUILTIN uint __lanecl_cast(sampler_t);
+#define descriptor(image) __lanecl_cast(image)
+#define sampler_bits(sampler) __lanecl_cast(sampler)
 
 IMAGE_HELPER uint4 channel_masks(Image image)
 {

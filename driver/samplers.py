@@ -1,0 +1,75 @@
+"""Sampler objects."""
+
+from __future__ import annotations
+
+from lanecl.driver import handles
+from lanecl.driver.entry import Pointer, entry_point, require
+from lanecl.driver.info import Answer, InfoTable, array, cl_bool, cl_uint, cl_ulong, handle
+from lanecl.runtime import cl
+from lanecl.runtime.context import Context
+from lanecl.runtime.image import SAMPLER_BITS, Sampler
+
+_DEFAULT_MODES = {
+    cl.SAMPLER_NORMALIZED_COORDS: cl.TRUE,
+    cl.SAMPLER_ADDRESSING_MODE: cl.ADDRESS_CLAMP,
+    cl.SAMPLER_FILTER_MODE: cl.FILTER_NEAREST,
+}
+_MODE_NAMES = {
+    cl.SAMPLER_NORMALIZED_COORDS: "normalized_coords",
+    cl.SAMPLER_ADDRESSING_MODE: "addressing_mode",
+    cl.SAMPLER_FILTER_MODE: "filter_mode",
+}
+
+SAMPLER_INFO = InfoTable[Sampler](
+    {
+        cl.SAMPLER_REFERENCE_COUNT: (cl_uint, handles.reference_count),
+        cl.SAMPLER_CONTEXT: (handle, lambda sampler: sampler.context),
+        cl.SAMPLER_NORMALIZED_COORDS: (cl_bool, lambda s: s.modes[cl.SAMPLER_NORMALIZED_COORDS]),
+        cl.SAMPLER_ADDRESSING_MODE: (cl_uint, lambda s: s.modes[cl.SAMPLER_ADDRESSING_MODE]),
+        cl.SAMPLER_FILTER_MODE: (cl_uint, lambda s: s.modes[cl.SAMPLER_FILTER_MODE]),
+        cl.SAMPLER_PROPERTIES: (array(cl_ulong), lambda sampler: sampler.properties),
+    }
+)
+
+
+def _create(context: Context, modes: dict[int, int], properties: list[int]) -> Sampler:
+    for name, value in modes.items():
+        require(
+            value in SAMPLER_BITS[name],
+            cl.INVALID_VALUE,
+            f"{_MODE_NAMES[name]} {value:#x} is unknown",
+        )
+    return Sampler(context, _DEFAULT_MODES | modes, properties)
+
+
+@entry_point
+def clCreateSampler(
+    context: Context, normalized_coords: int, addressing_mode: int, filter_mode: int
+) -> Sampler:
+    values = (normalized_coords, addressing_mode, filter_mode)
+    return _create(context, dict(zip(_MODE_NAMES, values, strict=True)), [])
+
+
+@entry_point
+def clCreateSamplerWithProperties(context: Context, properties: Pointer) -> Sampler:
+    modes: dict[int, int] = {}
+    while properties and (name := properties[2 * len(modes)]):
+        require(name in SAMPLER_BITS, cl.INVALID_VALUE, f"property {name:#x} is unknown")
+        require(name not in modes, cl.INVALID_VALUE, f"property {name:#x} is given twice")
+        modes[name] = properties[2 * len(modes) + 1]
+    return _create(context, modes, list(properties[0 : 2 * len(modes) + 1]) if properties else [])
+
+
+@entry_point
+def clRetainSampler(sampler: Sampler) -> None:
+    handles.retain(sampler)
+
+
+@entry_point
+def clReleaseSampler(sampler: Sampler) -> None:
+    handles.release(sampler)
+
+
+@entry_point
+def clGetSamplerInfo(sampler: Sampler, answer: Answer) -> None:
+    SAMPLER_INFO.answer(sampler, answer)
