@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-
 from tests.images.helpers import Images
 
 
