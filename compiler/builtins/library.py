@@ -49,7 +49,7 @@ index = cache(_Index)
 @cache
 def _written(symbol: str) -> Module | None:
     text = index().text(symbol)
-    if text is None:
+    if text is None and symbol.startswith(("_Z", "__lanecl_printf.")):
         from lanecl.compiler.builtins import generated  # many builds never need it
 
         text = generated.define(symbol)

@@ -38,11 +38,12 @@ class MemoryFile:
     """A file with no name on any disk, so that nothing is left behind whatever happens."""
 
     def __init__(self, contents: bytes = b"") -> None:
-        self._file = open(os.memfd_create("lanecl"), "w+b")  # noqa: SIM115
+        self._file = open(os.memfd_create("lanecl", 0), "w+b")  # noqa: SIM115
         self._file.write(contents)
         self._file.seek(0)
         self._file.flush()
         self.descriptor = self._file.fileno()
+        self.path = f"/proc/self/fd/{self.descriptor}"  # for clang, which inherits it
 
     def read(self) -> bytes:
         self._file.seek(0)
@@ -55,9 +56,9 @@ class MemoryFile:
 class Run:
     """A clang process. It starts at once, so that the caller can work until it needs the result."""
 
-    def __init__(self, arguments: Sequence[str | bytes], source: bytes = b"") -> None:
+    def __init__(self, arguments: Sequence[str | bytes]) -> None:
         self._output, self._log = MemoryFile(), MemoryFile()
-        streams = (MemoryFile(source), self._output, self._log)
+        streams = (MemoryFile(), self._output, self._log)
         zig = zig_path()
         self.pid = os.posix_spawn(
             zig,

@@ -52,3 +52,4 @@ PLAN = Variable(
     "LANECL_PLAN", "", "For tests: builds every launch with this plan, such as `tuned` or `scalar`."
 )
 MAX_COMPILERS = limit(8, "processes", "Builds that run at once. Further ones wait.")
+MAX_BUILD_LOG = limit(1 << 20, "characters", "Clang's diagnostics for one build. The rest are cut.")

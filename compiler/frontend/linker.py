@@ -1,0 +1,130 @@
+"""Joins compiled objects, and finds what would keep an executable from running."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from lanecl.compiler.builtins import library
+from lanecl.compiler.builtins.mangling import function_name
+from lanecl.compiler.frontend.module import BuildError, Module, is_definition, suffixed, unquoted
+from lanecl.compiler.frontend.normalise import is_internal, is_kernel, linkage
+from lanecl.compiler.frontend.variables import CONSTRUCTORS, is_program_variable
+
+_UNSUPPORTED = {
+    'target("spirv.Pipe"': "pipes are not supported",
+    'target("spirv.ReserveId"': "pipes are not supported",
+    'target("spirv.': "device-side enqueue is not supported",
+    " asm ": "inline assembly is not supported",
+}
+
+
+class PlacedError(BuildError):
+    """A fault at the first line of `function` that holds `mark`."""
+
+    def __init__(self, message: str, function: str, mark: str) -> None:
+        super().__init__(f"error: {message}, in '{_readable(function)}'")
+        self.function, self.mark = function, mark
+
+    def place(self, module: Module) -> str:
+        """`FILE:LINE:COLUMN: `, from a module with line tables. It is empty if they do not say."""
+        lines = module.symbols.get(self.function, "").split("\n")
+        for line in [*(line for line in lines[1:] if self.mark in line), lines[0]]:
+            if attached := re.search(r"!dbg (!\d+)", line):
+                node = module.metadata[attached[1]]
+                position = re.findall(r"\b(?:line|column): (\d+)", node)
+                while link := re.search(r"\bfile: (!\d+)", node) or re.search(
+                    r"scope: (!\d+)", node
+                ):
+                    node = module.metadata[link[1]]
+                file = re.search(r'filename: ("[^"]*")', node)
+                if file and position:
+                    return f"{':'.join([unquoted(file[1]), *position])}: "
+        return ""
+
+
+def _readable(symbol: str) -> str:
+    return function_name(unquoted(symbol)).partition(".")[0] or symbol
+
+
+def join(modules: Sequence[Module]) -> Module:
+    if len(modules) == 1:
+        return modules[0]
+    whole = Module()
+    next_metadata = 0
+    for number, module in enumerate(modules):
+        own = [n for n, t in module.symbols.items() if is_internal(t) or n.startswith(CONSTRUCTORS)]
+        module.rename({name: suffixed(name, str(number)) for name in own})
+        module.rename_types({name: suffixed(name, str(number)) for name in module.types})
+        module.shift_metadata(next_metadata)
+        next_metadata = max(next_metadata, module.next_metadata())
+        whole.types.update(module.types)
+        whole.metadata.update(module.metadata)
+        for name, text in module.symbols.items():
+            strength, known = _strength(text), _strength(whole.symbols.get(name))
+            if strength == known == 3:
+                raise BuildError(f"error: '{_readable(name)}' is defined more than once")
+            if strength > known:
+                whole.symbols[name] = text
+    return whole
+
+
+def _strength(text: str | None) -> int:
+    if text is None:
+        return 0
+    return 1 if not is_definition(text) else 2 if linkage(text) == "weak" else 3
+
+
+def live_part(module: Module) -> Module:
+    """The kernels, variables and constructors, with all that they reach."""
+    roots = [
+        name
+        for name, text in module.symbols.items()
+        if is_kernel(text)
+        or name.startswith(CONSTRUCTORS)
+        or (is_program_variable(name, text) and is_definition(text))
+    ]
+    return module.subset(module.reach(roots))
+
+
+def check(module: Module) -> None:
+    """Needs the live part alone: a fault in a function that no kernel calls is harmless."""
+    functions = [name for name, text in module.symbols.items() if text.startswith("define ")]
+    for name in functions:
+        for mark, message in _UNSUPPORTED.items():
+            if mark in module.symbols[name]:
+                raise PlacedError(message, name, mark)
+    for name, text in module.symbols.items():
+        if not (is_definition(text) or _is_provided(name, text)):
+            user = next(user for user in module.symbols if name in module.references(user))
+            kind = "variable" if text[0] == "@" else "function"
+            raise PlacedError(
+                f"{kind} '{_readable(name)}' is used but never defined", user, f"@{name}"
+            )
+    _check_recursion(module, functions)
+
+
+def _is_provided(name: str, declaration: str) -> bool:
+    if name == "printf" or name.startswith("llvm."):
+        return True
+    return declaration[0] != "@" and library.find(name, declaration) is not None
+
+
+def _check_recursion(module: Module, functions: list[str]) -> None:
+    unvisited = set(functions)
+    for root in functions:
+        if root not in unvisited:
+            continue
+        unvisited.remove(root)
+        path = {root: iter(module.references(root))}
+        while path:
+            caller = next(reversed(path))
+            callee = next(path[caller], None)
+            if callee is None:
+                del path[caller]
+            elif callee in path:
+                message = f"the call of '{_readable(callee)}' is recursive, which OpenCL forbids"
+                raise PlacedError(message, caller, f"@{callee}(")
+            elif callee in unvisited:
+                unvisited.remove(callee)
+                path[callee] = iter(module.references(callee))

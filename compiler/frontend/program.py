@@ -1,0 +1,112 @@
+"""Answers the protocol's requests to build, compile and link. All languages meet here."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+
+from lanecl.compiler.frontend import linker
+from lanecl.compiler.frontend.manifest import describe
+from lanecl.compiler.frontend.module import BuildError, Module, is_definition
+from lanecl.compiler.frontend.normalise import is_internal, merge_kernel_twins, normalise
+from lanecl.compiler.frontend.options import OptionError, Options, creates_library
+from lanecl.compiler.frontend.source import Compilation
+from lanecl.compiler.frontend.variables import lower_variables
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Literal
+
+    from lanecl.compiler.protocol import BuildReply, BuildRequest, LinkRequest, Unit
+
+IR_VERSION = b"; lanecl portable IR 1\n"
+
+
+def build(request: BuildRequest, meanwhile: Callable[[], object] = lambda: None) -> BuildReply:
+    """`meanwhile` is called while clang runs."""
+    try:
+        options = Options(request["options"], request["directory"])
+    except OptionError as error:
+        return _failure("bad_options", f"error: {error}")
+    if request["language"] != "source":
+        return _failure("bad_input", f"error: {request['language']} is not supported")
+    compilation = Compilation(request["code"], options, request["headers"])
+    meanwhile()
+    try:
+        unit = _unit(compilation.finish(), options, request["action"])
+    except linker.PlacedError as error:
+        return _failure("failed", f"{compilation.log}{_place(request, error)}{error}")
+    except BuildError as error:
+        return _failure("failed", f"{compilation.log}{error}")
+    dependencies = compilation.dependencies()
+    return {"status": "ok", "log": compilation.log, "unit": unit, "dependencies": dependencies}
+
+
+def link(request: LinkRequest) -> BuildReply:
+    try:
+        is_library = creates_library(request["options"])
+        module = linker.join([load(ir) for ir in request["units"]])
+        unit = _object(module) if is_library else _executable(linker.live_part(module))
+    except OptionError as error:
+        return _failure("bad_options", f"error: {error}")
+    except BuildError as error:
+        return _failure("failed", str(error))
+    return {"status": "ok", "log": "", "unit": unit, "dependencies": {}}
+
+
+def build_source(source: str, options: str = "") -> Unit:
+    """Builds an executable in this process, for tools and tests. Raises BuildError with the log."""
+    reply = build(
+        {
+            "action": "build",
+            "language": "source",
+            "code": source.encode(),
+            "options": options.encode(),
+            "headers": {},
+            "spec_constants": {},
+            "directory": os.getcwdb(),
+        }
+    )
+    if not reply["unit"]:
+        raise BuildError(reply["log"])
+    return reply["unit"]
+
+
+def load(ir: bytes) -> Module:
+    if not ir.startswith(IR_VERSION):
+        raise BuildError("error: the program's IR is of a later release of lanecl")
+    return Module(ir.decode("latin-1"))
+
+
+def _unit(text: str, options: Options, action: str) -> Unit:
+    module = Module(text)
+    merge_kernel_twins(module)
+    if action == "build":
+        module = linker.live_part(module)
+    else:
+        offered = (n for n, t in module.symbols.items() if is_definition(t) and not is_internal(t))
+        module = module.subset(module.reach(offered))
+    normalise(module, options.marks())
+    return _executable(module) if action == "build" else _object(module)
+
+
+def _object(module: Module) -> Unit:
+    return {"ir": IR_VERSION + module.text().encode("latin-1"), "manifest": None}
+
+
+def _executable(module: Module) -> Unit:
+    linker.check(module)
+    data_bytes = lower_variables(module)
+    return {"ir": _object(module)["ir"], "manifest": describe(module, data_bytes)}
+
+
+def _place(request: BuildRequest, error: linker.PlacedError) -> str:
+    """Compiles again with line tables, which programs without such faults need not pay for."""
+    options = Options(request["options"] + b" -gline-tables-only", request["directory"])
+    module = Module(Compilation(request["code"], options, request["headers"]).finish())
+    merge_kernel_twins(module)
+    return error.place(module)
+
+
+def _failure(status: Literal["failed", "bad_options", "bad_input"], log: str) -> BuildReply:
+    return {"status": status, "log": log.rstrip("\n") + "\n", "unit": None, "dependencies": None}

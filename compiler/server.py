@@ -1,0 +1,116 @@
+"""The compiler's process: `python -m lanecl.compiler.server`.
+
+It answers the requests of protocol.py from its standard input on its standard output, and ends
+when either closes. It limits its own memory and clang's. The client keeps the time.
+"""
+
+from __future__ import annotations
+
+import _thread
+import gc
+import marshal
+import os
+import resource
+import select
+from contextlib import suppress
+from functools import cache
+from importlib import import_module
+
+from lanecl import settings
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from lanecl.compiler.protocol import GenerateReply, GenerateRequest
+
+_SIGKILL = 9
+
+
+def _set_limits() -> None:
+    memory = settings.COMPILER_MIB.number() << 20
+    wanted = {resource.RLIMIT_DATA: memory, resource.RLIMIT_FSIZE: memory, resource.RLIMIT_CORE: 0}
+    wanted[resource.RLIMIT_NOFILE] = 1 << 16  # each embedded header is an open file
+    for kind, value in wanted.items():
+        ceiling = resource.getrlimit(kind)[1]
+        allowed = value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)
+        resource.setrlimit(kind, (allowed, ceiling))
+
+
+def _end_with_client(replies: int) -> None:
+    """Ends even in mid-request, and takes clang along, once nobody can read a reply."""
+    poller = select.poll()
+    poller.register(replies, 0)
+    poller.poll()
+    if os.getpgrp() == os.getpid():
+        os.killpg(0, _SIGKILL)
+    os._exit(0)
+
+
+@cache
+def _load_back_end() -> None:
+    import_module("lanecl.compiler.frontend.kernel_module")
+    with suppress(ImportError):  # `generate` reports it
+        import_module("lanecl.compiler.backend.generate")
+    gc.freeze()
+
+
+def _generate(request: GenerateRequest) -> GenerateReply:
+    from lanecl.compiler.backend.generate import generate
+    from lanecl.compiler.frontend.kernel_module import scalar_ir
+
+    return {
+        "log": "",
+        "variant": generate(scalar_ir(request["ir"], request["kernel"]["name"]), request),
+    }
+
+
+def answer(request: Any) -> Any:
+    """The reply. A fault of ours is a failed build, with the traceback for a report in its log."""
+    from lanecl.compiler.frontend import program
+    from lanecl.compiler.frontend.module import BuildError
+
+    try:
+        if request["action"] == "generate":
+            return _generate(request)
+        if request["action"] == "link":
+            return program.link(request)
+        return program.build(request, meanwhile=_load_back_end)
+    except BuildError as error:
+        log = str(error)
+    except MemoryError:
+        limit = settings.COMPILER_MIB
+        log = f"error: the build passed the memory limit of {limit.number()} MiB ({limit.name})"
+    except OSError as error:
+        log = f"error: the compiler could not run: {error}"
+    except Exception:
+        import traceback
+
+        log = f"error: internal fault in lanecl's compiler\n{traceback.format_exc()}"
+    return {
+        "status": "failed",
+        "log": log + "\n",
+        "unit": None,
+        "dependencies": None,
+        "variant": None,
+    }
+
+
+def serve() -> None:
+    _set_limits()
+    # Compiling makes many objects that live to the end of a request, and few cycles.
+    gc.set_threshold(200_000)
+    with open(os.dup(0), "rb") as requests, open(os.dup(1), "wb") as replies:
+        os.dup2(2, 1)  # whatever LLVM prints must stay out of the replies
+        _thread.start_new_thread(_end_with_client, (replies.fileno(),))
+        while len(length := requests.read(8)) == 8:
+            reply = marshal.dumps(
+                answer(marshal.loads(requests.read(int.from_bytes(length, "little"))))
+            )
+            replies.write(len(reply).to_bytes(8, "little") + reply)
+            replies.flush()
+        os._exit(0)  # tearing LLVM down takes time, and gains nothing
+
+
+if __name__ == "__main__":
+    serve()
