@@ -12,9 +12,26 @@ from pathlib import Path
 
 from minimax import Function, approximate, rounded
 from mpmath import (
-    asin, atan, atanh, cos, cosh, cospi, erf, erfc, exp, expm1, ln, log1p, mpf, pi, sin, sinh,
-    sinpi, sqrt, tan,
-)  # fmt: skip
+    asin,
+    atan,
+    atanh,
+    cos,
+    cosh,
+    cospi,
+    erf,
+    erfc,
+    exp,
+    expm1,
+    ln,
+    log1p,
+    mpf,
+    pi,
+    sin,
+    sinh,
+    sinpi,
+    sqrt,
+    tan,
+)
 
 FOLDER = Path(__file__).resolve().parent.parent / "compiler" / "builtins" / "math"
 SIGNIFICAND_BITS = {"float": 24, "double": 53}
@@ -79,8 +96,11 @@ SERIES = [
     Series("atanh_series", "2 (atanh(s) / s - 1) / x, x = s^2",
            lambda x: 2 * (over_root(atanh)(x) - 1) / x, ATANH_SQUARES, None, 6,
            weight=lambda x: x / 2),
+    Series("pow_series", "2 log2(e) (atanh(s) / s - 1) / x, x = s^2",
+           lambda x: 2 / ln(2) * (over_root(atanh)(x) - 1) / x, ATANH_SQUARES, 2,
+           weight=lambda x: x * ln(2) / 2),
     Series("pow_series", "(3 atanh(s) / s - 3 - x) / x^2, x = s^2",
-           lambda x: (3 * over_root(atanh)(x) - 3 - x) / x**2, ATANH_SQUARES, 2, 6,
+           lambda x: (3 * over_root(atanh)(x) - 3 - x) / x**2, ATANH_SQUARES, None, 6,
            weight=lambda x: x * x / 3),
     Series("sin_series", "sin(r) / r, x = r^2", over_root(sin), squares(QUARTER_TURN), 3, 6,
            constant=1),
@@ -92,7 +112,7 @@ SERIES = [
            UNIT, 7, 18, weight=lambda x: x / over_root(atan)(x)),
     Series("erf_series", "erf(a) / a, x = a^2", over_root(erf), squares(mpf("3.92")), (5, 5)),
     Series("erf_series", "erf(a) / a, x = a^2", over_root(erf), squares(mpf("5.93")), None,
-           (11, 12)),
+           (12, 12)),
     Series("erfc_series", "erfc(x) e^(x^2)", scaled_erfc, (mpf(0), mpf("10.1")), (4, 5),
            constant=1),
     Series("erfc_series", "erfc(x) e^(x^2)", scaled_erfc, (mpf(0), mpf("27.3")), None, (9, 10),
@@ -118,10 +138,10 @@ SERIES = [
 # Each is a sum of this many numbers: NAME, NAME_2, NAME_3.
 CONSTANTS = {
     "LN2": (ln(2), 2),
-    "LOG2_E": (1 / ln(2), 1),
+    "LOG2_E": (1 / ln(2), 2),
     "LOG2_10": (ln(10) / ln(2), 1),
     "LOG10_2": (ln(2) / ln(10), 2),
-    "LOG10_E": (1 / ln(10), 2),
+    "LOG10_E": (1 / ln(10), 1),
     "TWO_THIRDS_LOG2_E": (2 / (3 * ln(2)), 2),
     "SQRT_HALF": (sqrt(0.5), 1),
     "PI": (+pi, 1),

@@ -5,11 +5,11 @@
 #define LN2 (0x1.62e42fefa39efp-1)
 #define LN2_2 (0x1.abc9e3b39803fp-56)
 #define LOG2_E (0x1.71547652b82fep+0)
+#define LOG2_E_2 (0x1.777d0ffda0d24p-56)
 #define LOG2_10 (0x1.a934f0979a371p+1)
 #define LOG10_2 (0x1.34413509f79ffp-2)
 #define LOG10_2_2 (-0x1.9dc1da994fd21p-59)
 #define LOG10_E (0x1.bcb7b1526e50ep-2)
-#define LOG10_E_2 (0x1.95355baaafad3p-57)
 #define TWO_THIRDS_LOG2_E (0x1.ec709dc3a03fdp-1)
 #define TWO_THIRDS_LOG2_E_2 (0x1.d27f05548af0cp-55)
 #define SQRT_HALF (0x1.6a09e667f3bcdp-1)
@@ -212,33 +212,34 @@ static inline double atan_series(double x)
     return p;
 }
 
-/* erf(a) / a, x = a^2, on [0, 35.16]; error 4.7e-16. */
+/* erf(a) / a, x = a^2, on [0, 35.16]; error 3.4e-17. */
 static inline double erf_series(double x)
 {
-    double p = 0x1.4e5c7713963a9p-47;
-    p = p * x + 0x1.d7f6ac18bcf84p-39;
-    p = p * x + 0x1.1661d52cb2934p-32;
-    p = p * x + 0x1.3f9e42065bd33p-27;
-    p = p * x + 0x1.0fdf1ab5669b8p-22;
-    p = p * x + 0x1.5c24428291e2p-18;
-    p = p * x + 0x1.500168ab7ced5p-14;
-    p = p * x + 0x1.11162b9ff38cap-10;
-    p = p * x + 0x1.23cfc06772a9p-7;
-    p = p * x + 0x1.29c0db191b3d9p-4;
-    p = p * x + 0x1.06f4154dbc144p-2;
-    p = p * x + 0x1.20dd750429b6bp+0;
-    double q = 0x1.888b803a230eap-53;
-    q = q * x + 0x1.0098e3384195cp-42;
-    q = q * x + 0x1.27771d326deafp-35;
-    q = q * x + 0x1.b81e9b21e9d3p-30;
-    q = q * x + 0x1.b2bac2c146d38p-25;
-    q = q * x + 0x1.3c6f504a0ac2dp-20;
-    q = q * x + 0x1.62da47383a2e8p-16;
-    q = q * x + 0x1.36379f3a0183ep-12;
-    q = q * x + 0x1.a38f41a9821bp-9;
-    q = q * x + 0x1.ab36b7c511555p-6;
-    q = q * x + 0x1.360d3b7b87462p-3;
-    q = q * x + 0x1.1f2f5453725a6p-1;
+    double p = 0x1.2207306b0ee86p-56;
+    p = p * x + 0x1.9141f16547811p-46;
+    p = p * x + 0x1.d572c8e5006f7p-39;
+    p = p * x + 0x1.79f0f486b735dp-33;
+    p = p * x + 0x1.d04e732c435d7p-28;
+    p = p * x + 0x1.6bbed7ce94723p-23;
+    p = p * x + 0x1.05a69811d322dp-18;
+    p = p * x + 0x1.dd763f7c40377p-15;
+    p = p * x + 0x1.c080a26bd6da2p-11;
+    p = p * x + 0x1.c35ef6862d137p-8;
+    p = p * x + 0x1.0ecdef4675c13p-4;
+    p = p * x + 0x1.c2d54fab115dfp-3;
+    p = p * x + 0x1.20dd750429b6dp+0;
+    double q = 0x1.fe72aa16fa058p-51;
+    q = q * x + 0x1.75b673457cbe5p-42;
+    q = q * x + 0x1.c04284c9b44bdp-36;
+    q = q * x + 0x1.34f204b699915p-30;
+    q = q * x + 0x1.2dd1e409aba89p-25;
+    q = q * x + 0x1.c015420c0dc7p-21;
+    q = q * x + 0x1.03ea6ac367d5fp-16;
+    q = q * x + 0x1.d9fe02c36d842p-13;
+    q = q * x + 0x1.5012e3a35dbcdp-9;
+    q = q * x + 0x1.682794ccec4b8p-6;
+    q = q * x + 0x1.13eece1fbafefp-3;
+    q = q * x + 0x1.0e8d433d375b5p-1;
     q = q * x + 0x1p+0;
     return p / q;
 }

@@ -5,11 +5,11 @@
 #define LN2 (0x1.62e43p-1f)
 #define LN2_2 (-0x1.05c61p-29f)
 #define LOG2_E (0x1.715476p+0f)
+#define LOG2_E_2 (0x1.4ae0cp-26f)
 #define LOG2_10 (0x1.a934fp+1f)
 #define LOG10_2 (0x1.344136p-2f)
 #define LOG10_2_2 (-0x1.ec10cp-27f)
 #define LOG10_E (0x1.bcb7b2p-2f)
-#define LOG10_E_2 (-0x1.5b235ep-27f)
 #define TWO_THIRDS_LOG2_E (0x1.ec709ep-1f)
 #define TWO_THIRDS_LOG2_E_2 (-0x1.e2fe02p-28f)
 #define SQRT_HALF (0x1.6a09e6p-1f)
@@ -98,12 +98,12 @@ static inline float log_series(float x)
     return p;
 }
 
-/* (3 atanh(s) / s - 3 - x) / x^2, x = s^2, on [0, 0.02944]; error 8.5e-12. */
+/* 2 log2(e) (atanh(s) / s - 1) / x, x = s^2, on [0, 0.02944]; error 8.2e-10. */
 static inline float pow_series(float x)
 {
-    float p = 0x1.67b82ep-2f;
-    p = p * x + 0x1.b67bc4p-2f;
-    p = p * x + 0x1.33338p-1f;
+    float p = 0x1.b93d7ap-2f;
+    p = p * x + 0x1.274ca4p-1f;
+    p = p * x + 0x1.ec70d2p-1f;
     return p;
 }
 

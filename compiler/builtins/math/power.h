@@ -4,25 +4,29 @@
 /* From here on y is an even integer, and x^y is 0, 1 or infinite. */
 #define HUGE_EXPONENT 0x1p70f
 
-/* log(1 + f) = 2 atanh(s) = 2/3 s (3 + s^2 + s^4 P(s^2)), where s = f / (2 + f). */
+/* log(1 + f) = 2 atanh(s), where s = f / (2 + f). */
 STEP Extended extended_log2(LogarithmSplit split)
 {
     real f = split.fraction, e = split.exponent;
     real s = f / (2 + f);
     real z = s * s;
-
     /* What rounding s took from the logarithm is residual / (1 + s). */
     real residual = fused(-s, f, f - 2 * s);
+#if REAL_WIDTH == 32
+    real high = s * (2 * LOG2_E) + e;
+    real low = s * (z * pow_series(z) + 2 * LOG2_E_2) + fused(s, 2 * LOG2_E, e - high);
+    return (Extended){high, residual * (z * LOG2_E + (LOG2_E - s * LOG2_E)) + low};
+#else
+    /* The cubic term needs the extra bits too, so 2 atanh(s) = 2/3 s (3 + z + z^2 P(z)). */
     real correction = (residual - residual * s) * (1.5f * z + 1.5f);
-
     real sum = s * s + 3;
     real sum_low = z * z * pow_series(z) + fused(s, s, 3 - sum);
     real product = s * sum;
     real product_low = s * sum_low + (fused(s, sum, -product) + correction);
-
     real high = product * TWO_THIRDS_LOG2_E + e;
     real low = product * TWO_THIRDS_LOG2_E_2 + fused(product, TWO_THIRDS_LOG2_E, e - high);
     return (Extended){high, product_low * TWO_THIRDS_LOG2_E + low};
+#endif
 }
 
 /* x^(y + y_low), for a positive and finite x and a y that is not huge. */

@@ -94,5 +94,5 @@ STEP real fused(real a, real b, real c)
 #endif
 }
 
-/* Declares the C library's function `name` of double as libm_name. */
-#define LIBM(name, ...) double libm_##name(__VA_ARGS__) __asm__(#name)
+/* Declares the C library's version of `name` for `real` as libm_name. */
+#define LIBM(name, ...) real libm_##name(__VA_ARGS__) __asm__(#name BY_TYPE("f", ""))

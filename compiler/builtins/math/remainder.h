@@ -1,6 +1,6 @@
 /* Exact remainders. */
 
-LIBM(fmod, double, double);
+LIBM(fmod, real, real);
 OUT_OF_LINE real long_fmod(real x, real y) { return libm_fmod(x, y); }
 
 OVERLOAD real fmod(real x, real y)

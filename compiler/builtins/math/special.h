@@ -18,12 +18,12 @@ OVERLOAD real erfc(real x)
     return x < 0 ? 2 - tail : tail;
 }
 
-LIBM(tgamma, double);
+LIBM(tgamma, real);
 OUT_OF_LINE real scalar_tgamma(real x) { return libm_tgamma(x); }
 OVERLOAD real tgamma(real x) { return scalar_tgamma(x); }
 
 /* libm's lgamma would write to the host's `signgam`. */
-LIBM(lgamma_r, double, private int *);
+real libm_lgamma_r(real, private int *) __asm__(BY_TYPE("lgammaf_r", "lgamma_r"));
 OUT_OF_LINE real scalar_lgamma(real x)
 {
     int sign;

@@ -59,7 +59,7 @@ STEP real tangent(Angle angle)
 }
 
 #define OF_RADIANS(name, of_angle)                                                                 \
-    LIBM(name, double);                                                                            \
+    LIBM(name, real);                                                                              \
     OUT_OF_LINE real large_##name(real x) { return libm_##name(x); }                               \
     OVERLOAD real name(real x)                                                                     \
     {                                                                                              \

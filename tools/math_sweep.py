@@ -1,0 +1,70 @@
+"""Finds the worst error of each one-argument float function over all 2^32 inputs.
+
+    lanecl run -- python tools/math_sweep.py [NAME ...]
+
+The reference is the device's own double version, which the tests hold against long double.
+"""
+
+from __future__ import annotations
+
+import argparse
+
+import numpy as np
+import pyopencl
+
+NAMES = """
+    exp exp2 exp10 expm1 log log2 log10 log1p sin cos tan sinpi cospi tanpi asin acos atan asinpi
+    acospi atanpi sinh cosh tanh asinh acosh atanh erf erfc cbrt rsqrt sqrt degrees radians
+    ceil floor rint round trunc logb
+"""
+WORK_ITEMS = 1 << 20
+SOURCE = """
+double ulp_error(float got, double want)
+{
+    const double beyond = 0x1p128;
+    double size = clamp(fabs(want), 0x1p-126, 0x1p127);
+    double per_ulp = as_double(as_ulong(0x1p23) + as_ulong(1.0) - (as_ulong(size) & 0x7ffUL << 52));
+    double error = fabs(clamp((double)got, -beyond, beyond) - clamp(want, -beyond, beyond));
+    bool wrong_zero = want == 0 & got == 0 & signbit(got) != signbit(want);
+    return (isnan(got) != isnan(want)) | wrong_zero ? INFINITY : error * per_ulp;
+}
+
+kernel void sweep(global double *errors, global float *places)
+{
+    double worst = 0;
+    float place = 0;
+    for (uint high = 0; high < (1UL << 32) / WORK_ITEMS; high++) {
+        float x = as_float(high * WORK_ITEMS + (uint)get_global_id(0));
+        double error = ulp_error(NAME(x), NAME((double)x));
+        place = error > worst ? x : place;
+        worst = max(error, worst);
+    }
+    errors[get_global_id(0)] = worst;
+    places[get_global_id(0)] = place;
+}
+"""
+
+
+def sweep(queue: pyopencl.CommandQueue, name: str) -> tuple[float, float]:
+    """The worst error in ulp, and an input that has it."""
+    program = pyopencl.Program(queue.context, SOURCE)
+    program.build([f"-DNAME={name}", f"-DWORK_ITEMS={WORK_ITEMS}", "-w"])
+    errors, places = results = np.empty(WORK_ITEMS, "d"), np.empty(WORK_ITEMS, "f")
+    buffers = [pyopencl.Buffer(queue.context, 0, result.nbytes) for result in results]
+    program.sweep(queue, (WORK_ITEMS,), (256,), *buffers)
+    for result, buffer in zip(results, buffers, strict=True):
+        pyopencl.enqueue_copy(queue, result, buffer)
+    return float(errors.max()), float(places[errors.argmax()])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", default=NAMES.split(), metavar="NAME")
+    queue = pyopencl.CommandQueue(pyopencl.create_some_context(interactive=False))
+    for name in parser.parse_args().names:
+        error, place = sweep(queue, name)
+        print(f"{name:8} {error:6.3f} ulp at {place:.9g}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
