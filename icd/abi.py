@@ -46,7 +46,7 @@ def named_in(prefix: str, source: Path) -> set[str]:
 def header() -> str:
     """lanecl_api.h, which all our C includes in place of the Khronos headers."""
     lines = ["#pragma once", "#include <stddef.h>", "#include <stdint.h>", TYPES]
-    lines += [f"#define CL_{name} ({value})" for name, value in vars(cl).items() if name.isupper()]
+    lines += [f"#define CL_{name} ({value})" for name, value in vars(cl).items() if name[0] != "_"]
     lines += ["struct dispatch {"]
     lines += [f"    {prototype(name, f'(*{name})')};" for name in FUNCTION_NAMES]
     lines += ["};", "extern const struct dispatch lanecl_dispatch;"]
