@@ -49,6 +49,12 @@ IMAGE_BUILTIN uint __lanecl_cast(sampler_t);
 #define descriptor(image) __lanecl_cast(image)
 #define sampler_bits(sampler) __lanecl_cast(sampler)
 
+/* SPIR-V need not say whether integer channels are signed. */
+IMAGE_HELPER bool is_signed(Image image)
+{
+    return (image->channel_type >= CLK_SIGNED_INT8) & (image->channel_type <= CLK_SIGNED_INT32);
+}
+
 IMAGE_HELPER uint4 channel_masks(Image image)
 {
     return (uint4)(image->mask[0], image->mask[1], image->mask[2], image->mask[3]);

@@ -111,6 +111,13 @@ IMAGE_HELPER uint4 read_unsigned(Image image, Footprint at)
         return read_unsigned(descriptor(image),                                                    \
                              FOOTPRINT(scalar, sampler & ~CLK_FILTER_LINEAR, __VA_ARGS__));        \
     }                                                                                              \
+    IMAGE_BUILTIN int4 __lanecl_read_image parameters                                              \
+    {                                                                                              \
+        Footprint texel = FOOTPRINT(scalar, sampler & ~CLK_FILTER_LINEAR, __VA_ARGS__);            \
+        uint4 channels = read_unsigned(descriptor(image), texel);                                  \
+        return is_signed(descriptor(image)) ? sign_extend(descriptor(image), channels)             \
+                                            : as_int4(channels);                                   \
+    }                                                                                              \
     IMAGE_BUILTIN int4 read_imagei parameters                                                      \
     {                                                                                              \
         Footprint texel = FOOTPRINT(scalar, sampler & ~CLK_FILTER_LINEAR, __VA_ARGS__);            \

@@ -69,6 +69,11 @@ IMAGE_HELPER uint4 encode_unsigned(Image image, uint4 color)
     return __builtin_elementwise_min(color, channel_masks(image));
 }
 
+IMAGE_HELPER uint4 encode_integer(Image image, int4 color)
+{
+    return is_signed(image) ? encode_signed(image, color) : encode_unsigned(image, as_uint4(color));
+}
+
 #define WRITE(name, color_type, encode, value, type, n, x, y, z)                                   \
     IMAGE_BUILTIN void name(write_only type image, int##n at, color_type color)                    \
     {                                                                                              \
@@ -81,6 +86,7 @@ IMAGE_HELPER uint4 encode_unsigned(Image image, uint4 color)
 #define COLOR_WRITES(type, n, dimensions, layered, ...)                                            \
     WRITE(write_imagef, float4, encode_float, color, type, n, __VA_ARGS__)                         \
     WRITE(write_imageh, half4, encode_float, CONVERT(float4, color), type, n, __VA_ARGS__)         \
+    WRITE(__lanecl_write_image, int4, encode_integer, color, type, n, __VA_ARGS__)                 \
     WRITE(write_imagei, int4, encode_signed, color, type, n, __VA_ARGS__)                          \
     WRITE(write_imageui, uint4, encode_unsigned, color, type, n, __VA_ARGS__)
 #define DEPTH_WRITES(type, n, dimensions, layered, ...)                                            \

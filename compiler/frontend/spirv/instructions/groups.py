@@ -1,0 +1,142 @@
+"""Work-group and sub-group instructions."""
+
+from __future__ import annotations
+
+from lanecl.compiler.frontend.spirv.binary import Instruction, choose, require
+from lanecl.compiler.frontend.spirv.body import Body, translates
+from lanecl.compiler.frontend.spirv.grammar import GENERIC, GROUP_SCOPES
+from lanecl.compiler.frontend.spirv.values import BOOL, EVENT, INT, LONG, VOID, Value, pointer
+
+CLUSTERED = 3
+SCANS = {0: "reduce", 1: "scan_inclusive", 2: "scan_exclusive", CLUSTERED: "reduce"}
+ARITHMETIC = {
+    **{kind + name: name.lower() for kind in "IF" for name in ("Add", "Mul")},
+    **{kind + name: name.lower() for kind in "SUF" for name in ("Min", "Max")},
+    **{f"Bitwise{name}": name.lower() for name in ("And", "Or", "Xor")},
+    **{f"Logical{name}": f"logical_{name.lower()}" for name in ("And", "Or", "Xor")},
+}
+UNIFORM_ARITHMETIC = ("IAdd", "FAdd", "SMin", "UMin", "FMin", "SMax", "UMax", "FMax")
+# Each is `sub_group_NAME(value, uint...)`, and works on each element of a vector.
+EXCHANGES = {
+    "Broadcast": "non_uniform_broadcast",
+    "BroadcastFirst": "broadcast_first",
+    "Shuffle": "shuffle",
+    "ShuffleXor": "shuffle_xor",
+    "ShuffleUp": "shuffle_up",
+    "ShuffleDown": "shuffle_down",
+    "RotateKHR": "rotate",
+}
+# Each is `sub_group_NAME` of unsigned operands, with a bool as an int.
+VOTES = {
+    "Elect": "elect",
+    "All": "non_uniform_all",
+    "Any": "non_uniform_any",
+    "Ballot": "ballot",
+    "InverseBallot": "inverse_ballot",
+    "BallotBitExtract": "ballot_bit_extract",
+    "BallotFindLSB": "ballot_find_lsb",
+    "BallotFindMSB": "ballot_find_msb",
+}
+BIT_COUNTS = {0: "bit_count", 1: "inclusive_scan", 2: "exclusive_scan"}
+NON_UNIFORM = "GroupNonUniform"
+
+
+def _group(body: Body, op: Instruction) -> str:
+    group = choose(GROUP_SCOPES, body.value(op[0]).number, "execution scope")
+    require(group == "sub_group" or NON_UNIFORM not in op.name, "its scope must be Subgroup")
+    return group
+
+
+def _on_elements(body: Body, name: str, value: Value, *rest: Value, signature: str) -> Value:
+    """Calls `name` for each element of `value`, with a bool as an int."""
+    results = []
+    for element in body.elements(value):
+        is_bool = element.type.kind == "bool"
+        argument = body.resize(element, INT) if is_bool else element
+        result = body.builtin(name, argument.type, argument, *rest, signature=signature)
+        results.append(body.is_set(result) if is_bool else result)
+    return body.gather(results)
+
+
+@translates("GroupAll GroupAny")
+def all_or_any(body: Body, op: Instruction) -> Value:
+    name = f"{_group(body, op)}_{op.name[-3:].lower()}"
+    return _on_elements(body, name, body.value(op[1]), signature="s")
+
+
+@translates("GroupBroadcast")
+def broadcast(body: Body, op: Instruction) -> Value:
+    group = _group(body, op)
+    id_type = LONG if group == "work_group" else INT
+    ids = [body.resize(id, id_type) for id in body.elements(body.value(op[2]))]
+    return _on_elements(body, f"{group}_broadcast", body.value(op[1]), *ids, signature="suuu")
+
+
+@translates(
+    *(f"Group{name}" for name in UNIFORM_ARITHMETIC), *(NON_UNIFORM + name for name in ARITHMETIC)
+)
+def arithmetic(body: Body, op: Instruction) -> Value:
+    operation = op.name.removeprefix(NON_UNIFORM).removeprefix("Group")
+    prefix, cluster = _group(body, op), []
+    if op[1] == CLUSTERED:
+        prefix, cluster = f"{prefix}_clustered", [body.resize(body.value(op[3]), INT)]
+    elif NON_UNIFORM in op.name:
+        prefix += "_non_uniform"
+    name = f"{prefix}_{choose(SCANS, op[1], 'group operation')}_{ARITHMETIC[operation]}"
+    signature = "uu" if operation[0] == "U" else "su"
+    return _on_elements(body, name, body.value(op[2]), *cluster, signature=signature)
+
+
+@translates(*(NON_UNIFORM + name for name in EXCHANGES))
+def exchange(body: Body, op: Instruction) -> Value:
+    name, signature = EXCHANGES[op.name.removeprefix(NON_UNIFORM)], "su"
+    rest = [body.resize(body.value(id), INT) for id in op.operands[2:]]
+    if name == "rotate":
+        name, signature = "clustered_rotate" if len(rest) == 2 else name, "ssu"
+    name = f"{_group(body, op)}_{name}"
+    return _on_elements(body, name, body.value(op[1]), *rest, signature=signature)
+
+
+@translates(*(NON_UNIFORM + name for name in VOTES))
+def vote(body: Body, op: Instruction) -> Value:
+    name = f"{_group(body, op)}_{VOTES[op.name.removeprefix(NON_UNIFORM)]}"
+    operands = [body.value(id) for id in op.operands[1:]]
+    signature = "".join("s" if operand.type.kind == "bool" else "u" for operand in operands)
+    arguments = [body.resize(operand, operand.type.shaped(INT)) for operand in operands]
+    result = body.builtin(name, body.type.shaped(INT), *arguments, signature=signature)
+    return body.is_set(result) if body.type.kind == "bool" else body.resize(result, body.type)
+
+
+@translates("GroupNonUniformAllEqual")
+def all_equal(body: Body, op: Instruction) -> Value:
+    name = f"{_group(body, op)}_non_uniform_all_equal"
+    equal = Value(BOOL, "true")
+    for element in body.elements(body.value(op[1])):
+        argument = body.resize(element, INT) if element.type.kind == "bool" else element
+        equal = body.binary("and", equal, body.is_set(body.builtin(name, INT, argument)))
+    return equal
+
+
+@translates("GroupNonUniformBallotBitCount")
+def count_ballot(body: Body, op: Instruction) -> Value:
+    name = f"{_group(body, op)}_ballot_{choose(BIT_COUNTS, op[1], 'group operation')}"
+    return body.resize(body.builtin(name, INT, body.value(op[2]), signature="u"), body.type)
+
+
+@translates("GroupAsyncCopy")
+def copy(body: Body, op: Instruction) -> Value:
+    require(_group(body, op) == "work_group", "its scope must be Workgroup")
+    target, source, event = body.value(op[1]), body.value(op[2]), body.value(op[5], EVENT)
+    count, stride = (body.resize(body.value(op[index]), LONG) for index in (3, 4))
+    if stride.text == "1":
+        arguments = target, source, count, event
+        return body.builtin("async_work_group_copy", EVENT, *arguments, signature="sSu")
+    strided = target, source, count, stride, event
+    return body.builtin("async_work_group_strided_copy", EVENT, *strided, signature="sSuu")
+
+
+@translates("GroupWaitEvents")
+def wait(body: Body, op: Instruction) -> None:
+    require(_group(body, op) == "work_group", "its scope must be Workgroup")
+    events = body.cast("addrspacecast", body.value(op[2]), pointer(GENERIC, EVENT))
+    body.builtin("wait_group_events", VOID, body.resize(body.value(op[1]), INT), events)
