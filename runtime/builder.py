@@ -24,17 +24,17 @@ def translate(
     action: Literal["build", "compile"],
     language: Language,
     code: bytes,
+    spec_constants: dict[int, bytes],
     options: bytes,
-    headers: dict[bytes, bytes] | None = None,
-    spec_constants: dict[int, bytes] | None = None,
+    headers: dict[bytes, bytes],
 ) -> protocol.BuildReply:
     request: protocol.BuildRequest = {
         "action": action,
         "language": language,
         "code": code,
         "options": options,
-        "headers": headers or {},
-        "spec_constants": dict(sorted((spec_constants or {}).items())),
+        "headers": headers,
+        "spec_constants": dict(sorted(spec_constants.items())),
         "directory": _working_directory(),
     }
     # The folder matters only to a program that includes files.

@@ -1,0 +1,62 @@
+"""A program that is ready to run on one device: its kernels' code, and its variables."""
+
+from __future__ import annotations
+
+import _thread
+
+from lanecl.compiler import protocol
+from lanecl.runtime import cl
+from lanecl.runtime.errors import require
+from lanecl.runtime.ffi import ffi, lib
+from lanecl.runtime.kernel_code import KernelCode
+from lanecl.runtime.variants import Module
+
+_PAGE_BYTES = 4096
+
+
+class ProgramData:
+    """The block of program-scope variables."""
+
+    def __init__(self, module: Module, manifest: protocol.Manifest) -> None:
+        self._module, self._initialiser = module, manifest["initialiser"]
+        self._lock = _thread.allocate_lock()
+        self._storage = ffi.new("struct storage *")
+        if size := manifest["data_bytes"]:
+            require(
+                lib.storage_allocate(self._storage, size, _PAGE_BYTES),
+                cl.OUT_OF_HOST_MEMORY,
+                f"no memory for {size} bytes of program-scope variables",
+            )
+            if not self._storage.mapped_bytes:  # fresh pages are zero already
+                ffi.memmove(ffi.cast("char *", self._storage.address), bytes(size), size)
+        self.address: int = self._storage.address
+
+    def __del__(self) -> None:
+        if self._storage.address:
+            lib.storage_free(self._storage)
+
+    def initialise(self) -> None:
+        """Returns once the variables hold their first values."""
+        with self._lock:
+            if self._initialiser:
+                from lanecl.runtime.launch import run_alone
+
+                run_alone(KernelCode(self._module, self._initialiser, self, is_initialiser=True))
+                self._initialiser = None
+
+
+class Executable:
+    """Nothing is compiled until a kernel is launched."""
+
+    def __init__(self, ir: bytes, manifest: protocol.Manifest) -> None:
+        self.manifest = manifest
+        self.signatures = {kernel["name"]: kernel for kernel in manifest["kernels"]}
+        self._module = Module(ir)
+        self._data = ProgramData(self._module, manifest)
+        self._codes: dict[str, KernelCode] = {}
+
+    def code(self, name: str) -> KernelCode:
+        if name not in self._codes:
+            code = KernelCode(self._module, self.signatures[name], self._data)
+            self._codes.setdefault(name, code)
+        return self._codes[name]

@@ -1,0 +1,84 @@
+"""Finds what is true of a launch, in the terms that the compiler can specialise on."""
+
+from __future__ import annotations
+
+from lanecl.compiler import protocol
+from lanecl.runtime.ffi import lib
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    # Facts as pairs of a name, or a constant's offset, and a value: & and <= work on them.
+    FactSet = frozenset[tuple[str | int, Any]]
+
+_SIZES_BYTES = 24
+_TRAITS = {
+    "small_ids": lib.TRAIT_SMALL_IDS,
+    "uniform_groups": lib.TRAIT_UNIFORM_GROUPS,
+    "disjoint": lib.TRAIT_DISJOINT,
+}
+
+
+def _constant_spans(signature: protocol.Kernel) -> list[tuple[int, int]]:
+    """Where the arguments that are worth specialising on start and end."""
+    spans = []
+    for argument in signature["arguments"]:
+        start, end = argument["offset"], argument["offset"] + argument["size"]
+        if argument["kind"] == "image":
+            spans.append((start + protocol.IMAGE_FORMAT_OFFSET, end))
+        elif argument["integer"] or argument["kind"] in ("local", "sampler"):
+            spans.append((start, end))
+    return spans
+
+
+def relevant_bits(signature: protocol.Kernel) -> int:
+    """A mask for a launch, read as one integer. Launches that agree in it have one shape."""
+    mask = (1 << 8 * protocol.LAUNCH_GROUP_COUNT) - 1
+    for start, end in _constant_spans(signature):
+        mask |= (1 << 8 * (end - start)) - 1 << 8 * (protocol.LAUNCH_ARGUMENTS + start)
+    return mask
+
+
+def sizes_at(launch: bytes, offset: int) -> tuple[int, ...]:
+    return tuple(memoryview(launch[offset : offset + _SIZES_BYTES]).cast("Q"))
+
+
+def of_launch(signature: protocol.Kernel, launch: bytes, traits: int) -> FactSet:
+    found: dict[str | int, Any] = {name: True for name, bit in _TRAITS.items() if traits & bit}
+    found["global_size"] = sizes_at(launch, protocol.LAUNCH_GLOBAL_SIZE)
+    found["local_size"] = sizes_at(launch, protocol.LAUNCH_LOCAL_SIZE)
+    if not any(sizes_at(launch, protocol.LAUNCH_GLOBAL_OFFSET)):
+        found["zero_offset"] = True
+    arguments = launch[protocol.LAUNCH_ARGUMENTS :]
+    for start, end in _constant_spans(signature):
+        found[start] = arguments[start:end]
+    return frozenset(found.items())
+
+
+def for_compiler(known: FactSet) -> protocol.Facts:
+    """Equal sets give dicts in equal order, as cache keys need."""
+    facts: Any = dict(sorted(pair for pair in known if isinstance(pair[0], str)))
+    if not facts.pop("small_ids", False):
+        facts["large_ids"] = True
+    if constants := sorted(pair for pair in known if isinstance(pair[0], int)):
+        facts["constants"] = dict(constants)
+    result: protocol.Facts = facts
+    return result
+
+
+def describe(signature: protocol.Kernel, facts: protocol.Facts) -> str:
+    words = [
+        name if value is True else f"{name}={'x'.join(map(str, value))}"  # type: ignore[call-overload]
+        for name, value in facts.items()
+        if name != "constants"
+    ]
+    for offset, data in facts.get("constants", {}).items():
+        owner = next(
+            argument
+            for argument in signature["arguments"]
+            if 0 <= offset - argument["offset"] < argument["size"]
+        )
+        value = "fixed" if owner["kind"] == "image" else int.from_bytes(data, "little")
+        words.append(f"{owner['name']}={value}")
+    return " ".join(words) or "none"
