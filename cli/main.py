@@ -19,6 +19,8 @@ COMMANDS = {
     "install": "register the driver with an OpenCL loader",
     "uninstall": "remove what install wrote",
     "doctor": "show what a loader will find, and run a test kernel",
+    "build": "compile a .cl or .spv file to a program binary",
+    "cache": "show or clear the cache",
 }
 
 

@@ -5,7 +5,17 @@ from __future__ import annotations
 from lanecl.compiler.protocol import MAX_GROUP_SIZE, SUB_GROUP_SIZE
 from lanecl.driver import handles
 from lanecl.driver.entry import Address, CLError, Pointer, alias, entry_point, require
-from lanecl.driver.info import Answer, InfoTable, array, bitfield, cl_uint, cl_ulong, handle, size_t, string
+from lanecl.driver.info import (
+    Answer,
+    InfoTable,
+    array,
+    bitfield,
+    cl_uint,
+    cl_ulong,
+    handle,
+    size_t,
+    string,
+)
 from lanecl.driver.programs import built_executables, kernel_names
 from lanecl.runtime import cl, machine
 from lanecl.runtime.device import Device
@@ -197,7 +207,9 @@ def _sub_group_count(items: int) -> int:
 
 def _sizes(value: int, size: int) -> list[int]:
     require(value, cl.INVALID_VALUE, "input_value is NULL")
-    require(size in (8, 16, 24), cl.INVALID_VALUE, f"input_value_size of {size} is not 1 to 3 sizes")
+    require(
+        size in (8, 16, 24), cl.INVALID_VALUE, f"input_value_size of {size} is not 1 to 3 sizes"
+    )
     return list(ffi.cast("size_t *", value)[0 : size // 8])
 
 
@@ -211,7 +223,9 @@ def _group_with(signature: protocol.Kernel, sub_groups: int, dimensions: int) ->
     sizes = signature["required_group_size"] or [sub_groups * SUB_GROUP_SIZE, 1, 1]
     items = sizes[0] * sizes[1] * sizes[2]
     fits = 0 < items <= MAX_GROUP_SIZE and all(size == 1 for size in sizes[dimensions:])
-    return sizes[:dimensions] if fits and _sub_group_count(items) == sub_groups else [0] * dimensions
+    return (
+        sizes[:dimensions] if fits and _sub_group_count(items) == sub_groups else [0] * dimensions
+    )
 
 
 @entry_point
@@ -237,7 +251,7 @@ def clGetKernelSubGroupInfo(
         {
             cl.KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE: (
                 size_t,
-                lambda _: min(_group_items(input_value, input_value_size), SUB_GROUP_SIZE),
+                lambda _: _sizes(input_value, input_value_size) and SUB_GROUP_SIZE,
             ),
             cl.KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE: (
                 size_t,

@@ -4,7 +4,17 @@ from __future__ import annotations
 
 from lanecl.driver import handles
 from lanecl.driver.entry import Address, CLError, Pointer, alias, entry_point, require
-from lanecl.driver.info import Answer, InfoTable, array, cl_int, cl_uint, handle, raw, size_t, string
+from lanecl.driver.info import (
+    Answer,
+    InfoTable,
+    array,
+    cl_int,
+    cl_uint,
+    handle,
+    raw,
+    size_t,
+    string,
+)
 from lanecl.runtime import builder, cl, container
 from lanecl.runtime.context import Context
 from lanecl.runtime.device import Device

@@ -49,18 +49,19 @@ def location() -> str | None:
     return None
 
 
-def _private_folder() -> str | None:
+def is_private(folder: str) -> bool:
     """The cache holds code that we run, so a folder that others can write to is not used."""
-    folder = location()
+    status = os.stat(folder)
+    return status.st_uid in (0, os.geteuid()) and not status.st_mode & 0o022
+
+
+def _usable_folder() -> str | None:
     try:
-        if folder:
+        if folder := location():
             os.makedirs(folder, mode=0o700, exist_ok=True)
-            status = os.stat(folder)
-            if status.st_uid in (0, os.geteuid()) and not status.st_mode & 0o022:
-                return folder
+        return folder if folder and is_private(folder) else None
     except OSError:
-        pass
-    return None
+        return None
 
 
 def files(folder: str) -> list[tuple[float, int, str]]:
@@ -81,7 +82,7 @@ def trim(folder: str, capacity: int) -> None:
     found = files(folder)
     excess = sum(size for _, size, _ in found) - capacity
     for _, size, path in found:
-        if excess <= 0:
+        if capacity and excess <= 0:
             break
         excess -= size
         _remove(path)
@@ -96,7 +97,7 @@ def _remove(path: str) -> None:
 
 class Cache:
     def __init__(self) -> None:
-        self.folder = _private_folder()
+        self.folder = _usable_folder()
         tree = sorted(_describe_tree(f"{lanecl.__path__[0]}/compiler"))
         self._fingerprint = digest(ascii((lanecl.__version__, tree)).encode())
         self._mark = f"{self._fingerprint.hex()}.entry"

@@ -1,11 +1,8 @@
-"""The Python side of runtime/native/code.h: a compiled kernel's table of variants."""
+"""The Python side of runtime/native/code.h: a compiled kernel's routes, and its log of launches."""
 
 from __future__ import annotations
 
-from lanecl import settings
 from lanecl.compiler import protocol
-from lanecl.runtime import cl
-from lanecl.runtime.errors import require
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.resource import Resource
 
@@ -13,8 +10,30 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-MAX_VARIANTS = settings.limit(lib.MAX_VARIANTS, "variants", "Variants of one kernel in a process.")
-ALL_TRAITS = lib.TRAIT_SMALL_IDS | lib.TRAIT_UNIFORM_GROUPS | lib.TRAIT_DISJOINT
+    from lanecl.runtime.variants import Variant
+
+    # Its variant's identity, its traits, its work-items, its time in ns and its bytes.
+    LoggedLaunch = tuple[int, int, int, int, bytes]
+
+_LOG_LAUNCHES = 256
+_LOG_WORDS = 1 << 14
+
+
+class Route:
+    """Leads the launches of which `facts` are true to a variant, which must outlive it."""
+
+    def __init__(self, facts: protocol.Facts, best: Variant, rank: int, is_fallback: bool) -> None:
+        self.best = best
+        self._guards = ffi.new("struct guard[]", _guards(facts))
+        self.native = native = ffi.new("struct route *")
+        native.needed_traits = _traits(facts)
+        native.guards, native.guard_count = self._guards, len(self._guards)
+        native.rank, native.is_fallback, native.best = rank, is_fallback, best.native
+        self.rival: Variant | None = None
+
+    def choose(self, best: Variant, rival: Variant | None, turn: int = 0) -> None:
+        self.best, self.rival = best, rival
+        lib.route_choose(self.native, best.native, rival.native if rival else ffi.NULL, turn)
 
 
 class Code(Resource):
@@ -23,40 +42,53 @@ class Code(Resource):
     def __init__(self, signature: protocol.Kernel, program_data: int) -> None:
         super().__init__(ffi.new("struct code *"))
         self.signature = signature
-        word_count = (protocol.LAUNCH_ARGUMENTS + signature["argument_bytes"] + 7) // 8
-        self.latest_words = ffi.new("uint64_t[]", word_count)
-        self.changed_bits = ffi.new("uint64_t[]", word_count)
-        self._owned: list[Any] = []
+        self._routes: list[Route] = []
+        self._log: Any = None
         native = self.native
         native.program_data, native.local_bytes = program_data, signature["local_bytes"]
-        native.word_count, native.steady_traits = word_count, ALL_TRAITS
-        native.latest_words, native.changed_bits = self.latest_words, self.changed_bits
+        native.word_count = (protocol.LAUNCH_ARGUMENTS + signature["argument_bytes"] + 7) // 8
 
     def prepare(self, launch: bytes, traits: int) -> None:
-        """Adds a variant that matches this launch, or raises. Called when there is none."""
+        """Adds a route for this launch, or raises. Called when there is none."""
         raise NotImplementedError
 
-    def add(
-        self,
-        variant: protocol.Variant,
-        entry: int,
-        facts: protocol.Facts,
-        state: int,
-        trials: int = 0,
-    ) -> Any:
-        """Returns the new `struct variant *`. The code at `entry` must last as long as `self`."""
-        guards = ffi.new("struct guard[]", _guards(facts))
-        native = ffi.new("struct variant *")
-        native.entry, native.lanes = entry, variant["lanes"]
-        native.scratch_fixed = variant["scratch_fixed"]
-        native.scratch_per_item = variant["scratch_per_item"]
-        native.needed_traits = _traits(facts)
-        native.guards, native.guard_count = guards, len(guards)
-        native.state, native.trials_left = state, trials
-        self._owned += (guards, native)
-        added = lib.code_add(self.native, native)
-        require(added, cl.OUT_OF_RESOURCES, f"the kernel has {MAX_VARIANTS} variants already")
-        return native
+    def covers(self, launch: bytes, traits: int) -> bool:
+        words = ffi.new("uint64_t[]", self.native.word_count)
+        ffi.memmove(words, launch, min(len(launch), ffi.sizeof(words)))
+        return bool(lib.code_covers(self.native, words, traits))
+
+    def add_route(
+        self, facts: protocol.Facts, best: Variant, rank: int, is_fallback: bool = False
+    ) -> Route:
+        route = Route(facts, best, rank, is_fallback)
+        self._routes.append(route)
+        lib.code_add_route(self.native, route.native)
+        return route
+
+    def start_log(self) -> None:
+        """Call it before the first route is added."""
+        entry_words = lib.LOG_HEADER_WORDS + self.native.word_count
+        capacity = max(min(_LOG_LAUNCHES, _LOG_WORDS // entry_words), 4)
+        self._log = ffi.new("uint64_t[]", capacity * entry_words)
+        self.native.log_capacity, self.native.log = capacity, self._log
+
+    def has_log(self) -> bool:
+        return self._log is not None
+
+    def watch(self, ns: int, everything: bool) -> None:
+        lib.code_watch(self.native, ns, everything)
+
+    def take_log(self) -> tuple[list[LoggedLaunch], int]:
+        """The latest watched launches, and the time of all of them since the last call."""
+        copy, ns = ffi.new("uint64_t[]", len(self._log)), ffi.new("uint64_t *")
+        count = lib.code_take_log(self.native, copy, ns)
+        header, length = lib.LOG_HEADER_WORDS, lib.LOG_HEADER_WORDS + self.native.word_count
+        words = memoryview(ffi.buffer(copy)).cast("Q")
+        launches: list[Any] = [
+            (*words[start : start + header], words[start + header : start + length].tobytes())
+            for start in range(0, count * length, length)
+        ]
+        return launches, ns[0]
 
 
 def _traits(facts: protocol.Facts) -> int:

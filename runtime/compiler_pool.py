@@ -79,10 +79,6 @@ def warm_up() -> None:
         return
 
 
-def is_busy() -> bool:
-    return len(_pool.idle) < len(_pool.processes)
-
-
 def ask(request: object, background: bool = False) -> Any:
     """The compiler's reply, or a reply that holds only a `log` and says `failed`.
 

@@ -11,8 +11,9 @@ import time
 
 import lanecl
 from lanecl import settings
+from lanecl.runtime.log import DEBUG, log
 
-_SIGKILL = 9
+_SIGABRT, _SIGKILL = 6, 9
 _ALL_SIGNALS = range(1, 32)
 _CHUNK_BYTES = 1 << 16
 
@@ -70,6 +71,7 @@ class CompilerProcess:
             self.close()
             raise CompilerError(f"the compiler could not be started: {error}") from None
         os.set_blocking(self._requests, False)
+        log(f"started the compiler as process {self.pid}", DEBUG)
 
     @staticmethod
     def _spawn(child_input: int, child_output: int) -> int:
@@ -141,6 +143,9 @@ class CompilerProcess:
         finally:
             self.close()
         code = os.waitstatus_to_exitcode(status)
+        if code == -_SIGABRT:  # LLVM's answer to a failed allocation
+            limit = settings.COMPILER_MIB
+            return f", perhaps at its memory limit of {limit.number()} MiB ({limit.name})"
         return f" with signal {-code}" if code < 0 else f" with status {code}"
 
     def close(self) -> None:

@@ -6,11 +6,12 @@ import os
 
 from lanecl import settings
 
-ENABLED = settings.LOG.enabled()
+ERROR, INFO, DEBUG = 1, 2, 3
+LEVEL = {"info": INFO, "debug": DEBUG}.get(settings.LOG.text(), int(settings.LOG.enabled()))
 
 
-def log(message: str) -> None:
-    if ENABLED:
+def log(message: str, level: int = ERROR) -> None:
+    if level <= LEVEL:
         try:  # noqa: SIM105 (contextlib is slow to import)
             os.write(2, f"lanecl: {message}\n".encode(errors="replace"))
         except OSError:  # The application may have closed stderr.

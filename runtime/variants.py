@@ -6,7 +6,9 @@ import time
 
 from lanecl.runtime import cache, cl, compiler_pool, machine
 from lanecl.runtime.errors import CLError
+from lanecl.runtime.ffi import ffi
 from lanecl.runtime.log import DEBUG, INFO, LEVEL, log
+from lanecl.runtime.resource import address_of
 from lanecl.runtime.shared_object import SharedObject
 
 TYPE_CHECKING = False
@@ -24,33 +26,45 @@ class Module:
 class Variant:
     """Loaded code. `seconds` is the time that it took to build."""
 
-    def __init__(self, details: protocol.Variant, seconds: float, path: str | None) -> None:
-        self.library = SharedObject(details["code"], details["entry"], path)
+    def __init__(
+        self, plan: str, details: protocol.Variant, seconds: float, path: str | None
+    ) -> None:
+        self._library = SharedObject(details["code"], details["entry"], path)
         self.digest = cache.digest(details["code"])
         self.details: protocol.Variant = {**details, "code": b""}
-        self.seconds = seconds
+        self.plan, self.seconds = plan, seconds
+        self.native = native = ffi.new("struct variant *")
+        native.entry, native.lanes = self._library.entry, details["lanes"]
+        native.scratch_fixed = details["scratch_fixed"]
+        native.scratch_per_item = details["scratch_per_item"]
+        self.identity = address_of(native)
 
 
 class Generator:
-    """Makes the variants of one kernel."""
+    """Makes the variants of one kernel, and keeps them loaded."""
 
     def __init__(self, module: Module, signature: protocol.Kernel) -> None:
         self._module, self._signature = module, signature
         self.key = cache.shared().key(module.digest, signature, machine.isa())
+        self._loaded: dict[str, Variant] = {}
+
+    def get(self, plan: str, facts: protocol.Facts, background: bool = False) -> Variant:
+        return self.load(plan, facts) or self._build(plan, facts, background)
 
     def load(self, plan: str, facts: protocol.Facts) -> Variant | None:
-        """The variant, if the cache has it."""
+        """The variant, if it needs no build."""
         store = cache.shared()
-        if entry := store.load(store.key(self.key, plan, facts)):
+        key = store.key(self.key, plan, facts)
+        if key not in self._loaded and (entry := store.load(key)):
             details, seconds, name = entry
             code = store.read(name)
             if code and _file_name(code) == name:
-                variant = Variant({**details, "code": code}, seconds, store.path(name))
-                self._log("loaded", plan, facts, variant, DEBUG)
-                return variant
-        return None
+                variant = Variant(plan, {**details, "code": code}, seconds, store.path(name))
+                self._log("loaded", facts, variant, DEBUG)
+                self._loaded.setdefault(key, variant)
+        return self._loaded.get(key)
 
-    def build(self, plan: str, facts: protocol.Facts, background: bool = False) -> Variant:
+    def _build(self, plan: str, facts: protocol.Facts, background: bool) -> Variant:
         request: protocol.GenerateRequest = {
             "action": "generate",
             "ir": self._module.ir,
@@ -72,21 +86,21 @@ class Generator:
         store = cache.shared()
         name = _file_name(details["code"])
         is_stored = store.write(name, details["code"])
-        variant = Variant(details, seconds, store.path(name) if is_stored else None)
+        variant = Variant(plan, details, seconds, store.path(name) if is_stored else None)
+        key = store.key(self.key, plan, facts)
         if is_stored:
-            store.store(store.key(self.key, plan, facts), (variant.details, seconds, name))
-        self._log(f"built in {seconds * 1e3:.0f} ms", plan, facts, variant, INFO)
-        return variant
+            store.store(key, (variant.details, seconds, name))
+        self._log(f"built in {seconds * 1e3:.0f} ms", facts, variant, INFO)
+        return self._loaded.setdefault(key, variant)
 
-    def _log(
-        self, event: str, plan: str, facts: protocol.Facts, variant: Variant, level: int
-    ) -> None:
-        if LEVEL >= level:
+    def _log(self, event: str, facts: protocol.Facts, variant: Variant, level: int) -> None:
+        if level <= LEVEL:
             from lanecl.runtime.facts import describe
 
             reason = variant.details["reason"]
             log(
-                f"{self._signature['name']}: {event}: plan {plan}, lanes {variant.details['lanes']}"
+                f"{self._signature['name']}: {event}: plan {variant.plan},"
+                f" lanes {variant.details['lanes']}"
                 f"{f' ({reason})' if reason else ''}, facts: {describe(self._signature, facts)}",
                 level,
             )

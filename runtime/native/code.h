@@ -1,41 +1,38 @@
-/* A compiled kernel: its variants, and what its launches have shown. Python decides, C picks.
+/* A compiled kernel: which variant each launch takes, and how long it took. Python decides, C picks.
  *
- * A launch takes the matching variant on trial that has the fewest samples, else the newest
- * matching chosen one, else any that matches. Variants are never removed. Hold scheduler_lock to
- * change a table, or to read it consistently.
+ * A launch takes the first route whose guards hold. Routes are never removed, so a launch that had
+ * one when it was enqueued still has one when it starts.
  */
 #pragma once
 
 #include "runtime/native/resource.h"
 
 /* python: begin */
-#define MAX_VARIANTS 64
-#define MAX_SAMPLES 16
-
 /* What can be true of a launch, besides its bytes. */
 enum trait { TRAIT_SMALL_IDS = 1, TRAIT_UNIFORM_GROUPS = 2, TRAIT_DISJOINT = 4 };
 
-enum variant_state { VARIANT_ON_TRIAL, VARIANT_CHOSEN, VARIANT_REJECTED };
+/* A logged launch is these words, and then the launch's own. */
+enum log_word { LOG_VARIANT, LOG_TRAITS, LOG_ITEMS, LOG_BUSY_NS, LOG_HEADER_WORDS };
 
 /* Holds if (launch_words[index] & mask) == value. */
 struct guard {
     uint64_t index, mask, value;
 };
 
-struct sample {
-    uint64_t busy_ns; /* summed over the threads */
-    uint64_t items;
-};
-
 struct variant {
     uintptr_t entry;
     uint64_t lanes, scratch_fixed, scratch_per_item;
+};
+
+struct route {
     uint32_t needed_traits, guard_count;
     const struct guard *guards;
-    enum variant_state state;
-    uint32_t trials_left; /* a trial is passed over at 0; reaching 0 posts to CHANNEL_TUNING */
-    uint64_t sample_count;
-    struct sample samples[MAX_SAMPLES]; /* the latest is at (sample_count - 1) % MAX_SAMPLES */
+    int32_t rank;     /* higher ones come first */
+    bool is_fallback; /* its launches are always watched */
+    struct variant *best;
+    struct variant *rival; /* if there is one, it takes half of the launches */
+    uint32_t turn;
+    struct route *next;
 };
 
 struct code {
@@ -43,21 +40,31 @@ struct code {
     uintptr_t program_data;
     uint64_t local_bytes;
     uint32_t word_count; /* of struct launch with its arguments */
-    uint32_t variant_count;
-    struct variant *variants[MAX_VARIANTS];
+    struct route *routes;
+    double ns_per_item; /* a cautious estimate for the next launch; 0 before the first */
 
-    uint64_t launch_count, busy_ns;
-    uint64_t wake_at_ns;     /* posts to CHANNEL_TUNING when busy_ns passes it, once; 0: never */
-    uint64_t *latest_words;  /* the latest launch */
-    uint64_t *changed_bits;  /* bits that differed between launches, since Python cleared them */
-    uint32_t latest_traits;
-    uint32_t steady_traits;  /* those of all launches, since Python set them all */
-    double ns_per_item;      /* a cautious estimate for the next launch; 0 before the first */
+    uint64_t *log; /* a ring of the latest watched launches */
+    uint64_t log_capacity, log_count;
+    uint64_t watched_ns, wake_at_ns;
+    bool watches_everything;
 };
 
-/* Takes the lock itself. False if the table is full. */
-bool code_add(struct code *code, struct variant *variant);
+/* All of these take the lock themselves, if they need it. */
+void code_add_route(struct code *code, struct route *route);
+void route_choose(struct route *route, struct variant *best, struct variant *rival, uint32_t turn);
+bool code_covers(const struct code *code, const uint64_t *words, uint32_t traits);
+/* Posts to CHANNEL_TUNING once the watched launches have run for `ns`, on all threads together. */
+void code_watch(struct code *code, uint64_t ns, bool everything);
+/* Empties the log into `copy`, oldest first. Returns the count; `ns` includes the launches lost. */
+uint64_t code_take_log(struct code *code, uint64_t *copy, uint64_t *ns);
+/* The run time of all kernels so far. */
+uint64_t code_total_ns(void);
 /* python: end */
+
+struct sample {
+    uint64_t busy_ns; /* summed over the threads */
+    uint64_t items;
+};
 
 /* These need scheduler_lock. */
 struct variant *code_pick(const struct code *code, const uint64_t *words, uint32_t traits);

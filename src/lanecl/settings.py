@@ -34,7 +34,12 @@ def limit(value: int, unit: str, meaning: str) -> int:
     return value
 
 
-LOG = Variable("LANECL_LOG", "", "`error` prints the reason for each failed call to stderr.")
+LOG = Variable(
+    "LANECL_LOG",
+    "",
+    "`error` prints the reason for each failed call to stderr, `info` also each variant that is"
+    " built or chosen, and `debug` also each one that is loaded and the compiler's starts.",
+)
 THREADS = Variable(
     "LANECL_THREADS", "", "Threads that run kernels. Unset, it follows the affinity mask and quota."
 )

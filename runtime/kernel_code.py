@@ -1,0 +1,99 @@
+"""Gives each launch of a kernel some code to run, and remembers what tuning has found."""
+
+from __future__ import annotations
+
+import _thread
+
+from lanecl import settings
+from lanecl.runtime import cache
+from lanecl.runtime.code import Code, Route
+from lanecl.runtime.ffi import lib
+from lanecl.runtime.service import Service
+from lanecl.runtime.variants import Generator
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from lanecl.compiler import protocol
+    from lanecl.runtime.executable import ProgramData
+    from lanecl.runtime.tuning.record import Family, Record
+    from lanecl.runtime.tuning.search import Search
+    from lanecl.runtime.variants import Module
+
+GENERAL = "general"
+HOT_NS = 6_000_000  # of all threads together
+
+_FORCED_PLAN = settings.PLAN.text()
+_TUNES = settings.TUNING.enabled() and not _FORCED_PLAN
+
+
+def _wake_tuner(identity: int) -> None:
+    from lanecl.runtime.tuning import tuner
+
+    tuner.wake(identity)
+
+
+_TUNING = Service(lib.CHANNEL_TUNING, _wake_tuner)
+
+
+class KernelCode(Code):
+    def __init__(
+        self,
+        module: Module,
+        signature: protocol.Kernel,
+        data: ProgramData,
+        is_initialiser: bool = False,
+    ) -> None:
+        super().__init__(signature, data.address)
+        self._module, self._data, self._is_initialiser = module, data, is_initialiser
+        self.lock = _thread.allocate_lock()
+        self.restored: list[tuple[Family, Route]] = []
+        self.generator: Generator  # from the first launch on
+        self.record: Record | None = None
+        self.search: Search | None = None
+
+    def prepare(self, launch: bytes, traits: int) -> None:
+        if not self._is_initialiser:
+            self._data.initialise()
+        with self.lock:
+            if not hasattr(self, "generator"):
+                self._start()
+            if not self.covers(launch, traits):
+                self._add_fallback(launch, traits)
+
+    def _start(self) -> None:
+        self.generator = Generator(self._module, self.signature)
+        if not _TUNES or self._is_initialiser:
+            return
+        _TUNING.start()
+        self.start_log()
+        self.record = cache.shared().load(self.generator.key)
+        families = self.record["families"] if self.record else []
+        for family in families:
+            facts, best = family["facts"], family["best"]
+            if variant := self.generator.load(best, plan_facts(best, facts)):
+                self.restored.append((family, self.add_route(facts, variant, len(family["known"]))))
+        unsettled = [family for family in families if family["pending"]]
+        self.watch(HOT_NS, everything=bool(unsettled))
+        if any(family["long_launches"] for family in unsettled):
+            # The first launch may be this process's only one.
+            lib.channel_post(lib.CHANNEL_TUNING, self.identity)
+
+    def _add_fallback(self, launch: bytes, traits: int) -> None:
+        plan = _FORCED_PLAN or GENERAL
+        large_ids = not traits & lib.TRAIT_SMALL_IDS
+        facts = _general_facts(large_ids)
+        if plan not in (GENERAL, "scalar"):
+            from lanecl.runtime.facts import for_compiler, of_launch
+
+            facts = for_compiler(of_launch(self.signature, launch, traits))
+        variant = self.generator.get(plan, facts)
+        self.add_route(facts, variant, rank=-1 - large_ids, is_fallback=True)
+
+
+def _general_facts(large_ids: bool) -> protocol.Facts:
+    return {"large_ids": True} if large_ids else {}
+
+
+def plan_facts(plan: str, facts: protocol.Facts) -> protocol.Facts:
+    """What the code of `plan` is built with, for launches of which `facts` are true."""
+    return _general_facts("large_ids" in facts) if plan == GENERAL else facts

@@ -1,0 +1,131 @@
+#include "runtime/native/code.h"
+
+#include "runtime/native/channel.h"
+#include "runtime/native/scheduler.h"
+#include <string.h>
+
+/* No variant could make a launch that is shorter than this noticeably faster. */
+#define WORTH_TUNING_NS 2000
+
+static uint64_t total_ns;
+
+void code_add_route(struct code *code, struct route *route)
+{
+    scheduler_lock();
+    struct route **link = &code->routes;
+    while (*link && (*link)->rank >= route->rank)
+        link = &(*link)->next;
+    route->next = *link;
+    __atomic_store_n(link, route, __ATOMIC_RELEASE);
+    scheduler_unlock();
+}
+
+void route_choose(struct route *route, struct variant *best, struct variant *rival, uint32_t turn)
+{
+    scheduler_lock();
+    if (rival != route->rival)
+        route->turn = turn;
+    route->best = best;
+    route->rival = rival;
+    scheduler_unlock();
+}
+
+static bool matches(const struct route *route, const uint64_t *words, uint32_t traits)
+{
+    if (route->needed_traits & ~traits)
+        return false;
+    for (uint32_t i = 0; i < route->guard_count; i++) {
+        struct guard guard = route->guards[i];
+        if ((words[guard.index] & guard.mask) != guard.value)
+            return false;
+    }
+    return true;
+}
+
+static struct route *find_route(const struct code *code, const uint64_t *words, uint32_t traits)
+{
+    struct route *route = __atomic_load_n(&code->routes, __ATOMIC_ACQUIRE);
+    while (route && !matches(route, words, traits))
+        route = __atomic_load_n(&route->next, __ATOMIC_ACQUIRE);
+    return route;
+}
+
+bool code_covers(const struct code *code, const uint64_t *words, uint32_t traits)
+{
+    return find_route(code, words, traits);
+}
+
+struct variant *code_pick(const struct code *code, const uint64_t *words, uint32_t traits)
+{
+    struct route *route = find_route(code, words, traits);
+    /* Turns follow the Thue-Morse sequence, which keeps step with no cycle of arguments. */
+    if (route->rival && !__builtin_parity(route->turn++))
+        return route->rival;
+    return route->best;
+}
+
+static bool is_watched(const struct code *code, const uint64_t *words, uint32_t traits, uint64_t ns)
+{
+    if (!code->log || (ns < WORTH_TUNING_NS && !code->watches_everything))
+        return false;
+    const struct route *route = find_route(code, words, traits);
+    if (ns < WORTH_TUNING_NS)
+        return route->rival;
+    return code->watches_everything || route->is_fallback;
+}
+
+static uint64_t *log_entry(const struct code *code, uint64_t position)
+{
+    return code->log + position % code->log_capacity * (LOG_HEADER_WORDS + code->word_count);
+}
+
+void code_record(struct code *code, struct variant *variant, const uint64_t *words, uint32_t traits,
+                 struct sample sample)
+{
+    /* Too high a guess costs a wake-up; too low a one leaves cores idle. */
+    double measured = (double)(sample.busy_ns + 1) / (double)sample.items;
+    code->ns_per_item = measured > code->ns_per_item / 2 ? measured : code->ns_per_item / 2;
+    total_ns += sample.busy_ns;
+    if (!is_watched(code, words, traits, sample.busy_ns))
+        return;
+
+    uint64_t *entry = log_entry(code, code->log_count++);
+    entry[LOG_VARIANT] = (uintptr_t)variant;
+    entry[LOG_TRAITS] = traits;
+    entry[LOG_ITEMS] = sample.items;
+    entry[LOG_BUSY_NS] = sample.busy_ns;
+    memcpy(entry + LOG_HEADER_WORDS, words, code->word_count * sizeof *words);
+    code->watched_ns += sample.busy_ns;
+    if (code->wake_at_ns && code->watched_ns >= code->wake_at_ns &&
+        channel_post(CHANNEL_TUNING, (uintptr_t)code))
+        code->wake_at_ns = 0;
+}
+
+void code_watch(struct code *code, uint64_t ns, bool everything)
+{
+    scheduler_lock();
+    code->wake_at_ns = ns;
+    code->watches_everything = everything;
+    scheduler_unlock();
+}
+
+uint64_t code_take_log(struct code *code, uint64_t *copy, uint64_t *ns)
+{
+    size_t words = LOG_HEADER_WORDS + code->word_count;
+    scheduler_lock();
+    uint64_t count = code->log_count < code->log_capacity ? code->log_count : code->log_capacity;
+    for (uint64_t i = 0; i < count; i++)
+        memcpy(copy + i * words, log_entry(code, code->log_count - count + i), words * sizeof *copy);
+    *ns = code->watched_ns;
+    code->log_count = code->watched_ns = 0;
+    scheduler_unlock();
+    return count;
+}
+
+uint64_t code_total_ns(void)
+{
+    scheduler_lock();
+    uint64_t ns = total_ns;
+    scheduler_unlock();
+    return ns;
+}

@@ -1,0 +1,1 @@
+"""Builds faster variants of hot kernels, and chooses among them. docs/tuning.md says how."""

@@ -1,0 +1,192 @@
+"""One kernel's search: it sorts timed launches into families, and holds their duels."""
+
+from __future__ import annotations
+
+import time
+
+from lanecl.runtime import cache, facts
+from lanecl.runtime.kernel_code import GENERAL, HOT_NS, plan_facts
+from lanecl.runtime.log import INFO, log
+from lanecl.runtime.tuning import duel
+from lanecl.runtime.tuning.families import MAX_FAMILIES, next_facts
+from lanecl.runtime.tuning.record import new_family, new_record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from lanecl.runtime.code import Route
+    from lanecl.runtime.kernel_code import KernelCode
+    from lanecl.runtime.tuning.record import Family, Timing
+    from lanecl.runtime.variants import Variant
+
+_DUEL_STEP_NS = 2_000_000
+_LONGEST_STEP_NS = 256_000_000
+_LONG_LAUNCH_NS = 200_000_000
+_MAX_SHAPES = 256
+_MAX_PLANS = 12
+_SAVE_SECONDS = 0.02
+_GAIN_TO_WIN = 0.985
+
+
+class Contest:
+    """A family in this process."""
+
+    def __init__(self, family: Family, route: Route) -> None:
+        self.family, self.route = family, route
+        self.run_seconds = self.build_seconds = 0.0
+        self.expected_until = 0.0  # when a duel that gets no more launches counts as abandoned
+
+
+class Search:
+    """Use it under the kernel's lock. It does not refer to the kernel, which owns it."""
+
+    def __init__(self, code: KernelCode) -> None:
+        self.name = code.signature["name"]
+        self._signature, self._generator = code.signature, code.generator
+        self._mask = facts.relevant_bits(code.signature)
+        self._facts_of: dict[int, facts.FactSet] = {}
+        self._step_ns, self._saved_at = HOT_NS, 0.0
+        self.is_counted = False  # among the record's sessions
+        self.record = code.record or new_record()
+        self.contests = [Contest(family, route) for family, route in code.restored]
+        # A family whose code has left the cache starts afresh.
+        self.record["families"] = [contest.family for contest in self.contests]
+        for contest in self.contests:
+            self._call_rival(contest, contest.route.best)
+
+    def observe(self, code: KernelCode) -> None:
+        """Takes in the launches since the last time."""
+        launches, watched_ns = code.take_log()
+        scale = watched_ns / max(sum(launch[3] for launch in launches), 1)  # the log may overflow
+        for variant, traits, items, ns, launch in launches:
+            shape = hash((int.from_bytes(launch, "little") & self._mask, traits))
+            if shape not in self._facts_of:
+                if len(self._facts_of) >= 4 * _MAX_SHAPES:
+                    self._facts_of.clear()
+                self._facts_of[shape] = facts.of_launch(self._signature, launch, traits)
+            known = self._facts_of[shape]
+            contest = next((each for each in self.contests if each.family["known"] <= known), None)
+            if contest:
+                self._count(contest, variant, (shape, items, ns), ns * scale / 1e9)
+            else:
+                self._count_stray(known, int(ns * scale))
+        has_changed = any([self._judge(contest) for contest in self.contests])
+        self.apply(code, self._adopt_strays(code) or has_changed)
+
+    def accept(self, contest: Contest, variant: Variant | None, seconds: float) -> None:
+        """Takes the outcome of building the first pending plan."""
+        family = contest.family
+        contest.build_seconds += seconds
+        family["build_seconds"] += seconds
+        if variant:
+            family["latest_build_seconds"] = variant.seconds
+        else:
+            family["tried"].append(family["pending"].pop(0))
+        self._call_rival(contest, contest.route.best)
+
+    def apply(self, code: KernelCode, has_changed: bool) -> None:
+        """Tells the cache, and asks to be woken again."""
+        now = time.monotonic()
+        in_duel = any(each.route.rival and each.expected_until > now for each in self.contests)
+        if has_changed:
+            self._step_ns = HOT_NS
+        is_searching = any(contest.family["pending"] for contest in self.contests)
+        code.watch(_DUEL_STEP_NS if in_duel else self._step_ns, everything=is_searching)
+        if not in_duel:
+            self._step_ns = min(self._step_ns * 3 // 2, _LONGEST_STEP_NS)
+        if has_changed or now > self._saved_at + _SAVE_SECONDS:
+            self.save()
+
+    def save(self) -> None:
+        self._saved_at = time.monotonic()
+        cache.shared().store(self._generator.key, self.record)
+
+    def _count(self, contest: Contest, variant: int, timing: Timing, seconds: float) -> None:
+        family = contest.family
+        shape, _, ns = timing
+        contest.run_seconds += seconds
+        family["run_seconds"] += seconds
+        family["long_launches"] = ns > _LONG_LAUNCH_NS
+        best, rival = contest.route.best, contest.route.rival
+        if rival:
+            contest.expected_until = time.monotonic() + 0.03 + 2 * ns / 1e9
+            for side, timings in zip((best, rival), family["duel"], strict=True):
+                if variant == side.identity and len(timings) < duel.MAX_TIMINGS:
+                    timings.append(timing)
+        fastest = family["fastest"]
+        if variant == best.identity and (shape in fastest or len(fastest) < _MAX_SHAPES):
+            fastest[shape] = min(ns, fastest.get(shape, ns))
+
+    def _count_stray(self, known: facts.FactSet, ns: int) -> None:
+        strays = self.record["strays"]
+        if known not in strays and len(strays) >= _MAX_SHAPES:
+            known = next(iter(strays))
+        count, total = strays.get(known, (0, 0))
+        strays[known] = count + 1, total + ns
+
+    def _adopt_strays(self, code: KernelCode) -> bool:
+        strays, families = self.record["strays"], self.record["families"]
+        total = sum(ns for _, ns in strays.values())
+        if total < HOT_NS or len(families) >= MAX_FAMILIES:
+            return False
+        known = next_facts(strays, [family["known"] for family in families])
+        if known is None:
+            return False
+        assumed = facts.for_compiler(known)
+        general = self._generator.load(GENERAL, plan_facts(GENERAL, assumed))
+        if not general:
+            return False
+        family = new_family(known, assumed, GENERAL, general.seconds)
+        contest = Contest(family, code.add_route(assumed, general, rank=len(known)))
+        for shape in [shape for shape in strays if known <= shape]:
+            count, ns = strays.pop(shape)
+            contest.run_seconds += ns / 1e9
+            family["long_launches"] |= ns / count > _LONG_LAUNCH_NS
+        family["run_seconds"] = contest.run_seconds
+        self.contests.append(contest)
+        self.contests.sort(key=lambda each: -len(each.family["known"]))
+        families[:] = [each.family for each in self.contests]
+        self._call_rival(contest, general)
+        return True
+
+    def _call_rival(self, contest: Contest, best: Variant) -> None:
+        """Starts the next duel, if its rival has been built."""
+        family = contest.family
+        pending = family["pending"]
+        while pending and (variant := self._generator.load(pending[0], family["facts"])):
+            listed = family["tried"] + pending
+            offered = dict.fromkeys(variant.details["alternatives"])
+            pending += [plan for plan in offered if plan not in listed][: _MAX_PLANS - len(listed)]
+            if variant.digest != best.digest:
+                contest.route.choose(best, variant, turn=sum(map(len, family["duel"])))
+                longest = max(family["fastest"].values(), default=0)
+                contest.expected_until = time.monotonic() + 0.03 + 2 * longest / 1e9
+                return
+            family["tried"].append(pending.pop(0))
+        contest.route.choose(best, None)
+
+    def _judge(self, contest: Contest) -> bool:
+        family, best, rival = contest.family, contest.route.best, contest.route.rival
+        ratio = duel.verdict(*family["duel"], family["fastest"]) if rival else None
+        if not rival or ratio is None:
+            return False
+        best_timings, rival_timings = family["duel"]
+        shortest = min(ns for _, _, ns in rival_timings)
+        report = (
+            f"plan {rival.plan} takes {ratio:.2f} of the time of {best.plan}"
+            f" ({len(rival_timings)} and {len(best_timings)} launches,"
+            f" its shortest {shortest / 1e6:.3f} ms on all threads together)"
+        )
+        if ratio < _GAIN_TO_WIN:
+            best, family["best"] = rival, rival.plan
+            family["fastest"] = dict([*duel.minima(rival_timings).items()][:_MAX_SHAPES])
+        family["tried"].append(family["pending"].pop(0))
+        family["duel"] = [], []
+        self._call_rival(contest, best)
+        log(
+            f"{self.name}: {report}; chose plan {best.plan},"
+            f" lanes {best.details['lanes']},"
+            f" {'to try: ' + ' '.join(family['pending']) if family['pending'] else 'settled'},"
+            f" facts: {facts.describe(self._signature, family['facts'])}",
+            INFO,
+        )
+        return True

@@ -1,0 +1,135 @@
+"""Decides which variant to build next, and whether the kernels have earned the time for it.
+
+One thread takes in timings and never waits for the compiler. Another builds, one variant at a
+time, and lives only while there is one to build.
+"""
+
+from __future__ import annotations
+
+import _thread
+import os
+import time
+from _weakref import ref
+
+from lanecl.runtime.errors import CLError
+from lanecl.runtime.ffi import lib
+from lanecl.runtime.kernel_code import KernelCode
+from lanecl.runtime.log import log
+from lanecl.runtime.resource import pinned_resource
+from lanecl.runtime.service import start_thread
+from lanecl.runtime.tuning.search import Contest, Search
+
+_SHORTEST_BUILD_SECONDS = 0.1
+_EAGER_SECONDS = 2.0  # of builds for one family, over all processes
+_EAGER_RATIO = 20  # an eager build may take this many times as long as its kernel has run
+_EAGER_SHARE = 0.05  # of the time of all kernels
+_EARNING_RATIO = 16  # any other needs this many times its length of run time, in this process
+_PROCESS_SECONDS, _PROCESS_RATIO = 1.0, 0.5  # all builds: this much, and this part of run time
+_PATIENCE_SECONDS = 1.0  # how long a build waits for duels, which it would disturb
+
+
+class _Tuner:
+    def __init__(self) -> None:
+        self.codes: set[ref[KernelCode]] = set()
+        self.building = _thread.allocate_lock()
+        self.build_seconds = 0.0
+
+    def wake(self, code: KernelCode) -> None:
+        with code.lock:
+            code.search = search = code.search or Search(code)
+            search.observe(code)
+            is_due = any(self._is_due(search, contest) for contest in search.contests)
+        self.codes.add(ref(code, self.codes.discard))
+        if is_due and self.building.acquire(blocking=False):
+            try:
+                start_thread(self._build_all)
+            except BaseException:
+                self.building.release()
+                raise
+
+    def _contests(self) -> list[tuple[KernelCode, Search, Contest]]:
+        return [
+            (code, code.search, contest)
+            for reference in self.codes.copy()
+            if (code := reference()) and code.search and code.counter.pins
+            for contest in code.search.contests.copy()
+        ]
+
+    def _is_due(self, search: Search, contest: Contest) -> bool:
+        family = contest.family
+        if contest.route.rival or not family["pending"]:
+            return False
+        all_seconds = lib.code_total_ns() / 1e9
+        if self.build_seconds > _PROCESS_SECONDS + _PROCESS_RATIO * all_seconds:
+            return False
+        estimate = max(family["latest_build_seconds"], _SHORTEST_BUILD_SECONDS)
+        if contest.run_seconds >= _EARNING_RATIO * (contest.build_seconds + estimate):
+            return True
+        if not contest.run_seconds and not family["long_launches"]:
+            return False
+        if not search.is_counted:
+            search.is_counted = True
+            search.record["sessions"] += 1
+            search.save()
+        # Short runs that never see the search end must not all pay for it: it backs off, to the
+        # first, second, fourth, eighth ... of them.
+        return (
+            search.record["sessions"].bit_count() == 1
+            and family["build_seconds"] < _EAGER_SECONDS
+            and contest.run_seconds >= _EAGER_SHARE * all_seconds
+            and family["run_seconds"] * _EAGER_RATIO >= family["build_seconds"] + estimate
+        )
+
+    def _build_all(self) -> None:
+        try:
+            while self._build_next():
+                pass
+        except Exception as error:
+            log(f"internal error while tuning: {error!r}")
+        finally:
+            self.building.release()
+
+    def _build_next(self) -> bool:
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while time.monotonic() < deadline and any(
+            contest.route.rival and contest.expected_until > time.monotonic()
+            for _, _, contest in self._contests()
+        ):
+            time.sleep(0.003)
+        due = []
+        for code, search, contest in self._contests():
+            with code.lock:
+                if self._is_due(search, contest):
+                    due.append((code, search, contest))
+        if due:
+            self._build(*max(due, key=lambda each: _worth(each[2])))
+        return bool(due)
+
+    def _build(self, code: KernelCode, search: Search, contest: Contest) -> None:
+        family = contest.family
+        start = time.monotonic()
+        try:
+            variant = code.generator.get(family["pending"][0], family["facts"], background=True)
+        except CLError as error:
+            log(f"tuning goes on without a variant: {error}")
+            variant = None
+        seconds = time.monotonic() - start
+        self.build_seconds += seconds
+        with code.lock:
+            search.observe(code)  # these launches ran beside the compiler, and are not the duel's
+            search.accept(contest, variant, seconds)
+            search.apply(code, has_changed=True)
+
+
+def _worth(contest: Contest) -> float:
+    return contest.run_seconds / (contest.build_seconds + _SHORTEST_BUILD_SECONDS)
+
+
+_tuner = _Tuner()
+os.register_at_fork(after_in_child=_tuner.__init__)  # type: ignore[misc]
+
+
+def wake(identity: int) -> None:
+    code = pinned_resource(identity)
+    if isinstance(code, KernelCode) and code.has_log():
+        _tuner.wake(code)
