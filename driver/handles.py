@@ -50,7 +50,9 @@ def look_up(handle: int, expected: type[T], name: str, code: int = 0) -> T:
     """Like `find`, but raises `code`, or else the usual error for that class."""
     found = find(handle, expected)
     if found is None:
-        problem = f"({handle:#x}) is not a live {expected.__name__.lower()}" if handle else "is NULL"
+        problem = (
+            f"({handle:#x}) is not a live {expected.__name__.lower()}" if handle else "is NULL"
+        )
         raise CLError(code or _KINDS[expected.kind][1], f"{name} {problem}")
     return found
 

@@ -3,11 +3,13 @@
 from lanecl import __version__
 from lanecl.runtime import cl
 
+PLATFORM_EXTENSIONS = {"cl_khr_icd": (1, 0, 0), "cl_khr_extended_versioning": (1, 0, 0)}
+
 PLATFORM_STRINGS = {
     cl.PLATFORM_PROFILE: "FULL_PROFILE",
     cl.PLATFORM_VERSION: f"OpenCL 3.0 lanecl {__version__}",
     cl.PLATFORM_NAME: "lanecl",
     cl.PLATFORM_VENDOR: "lanecl",
-    cl.PLATFORM_EXTENSIONS: "cl_khr_icd",
+    cl.PLATFORM_EXTENSIONS: " ".join(PLATFORM_EXTENSIONS),
     cl.PLATFORM_ICD_SUFFIX_KHR: "LANECL",
 }

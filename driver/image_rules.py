@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from lanecl.driver import limits
+from lanecl import settings
 from lanecl.driver.memory_rules import check_size
 from lanecl.runtime import cl
 from lanecl.runtime.errors import require
@@ -13,18 +13,18 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_WIDTH = ("image_width", limits.IMAGE_2D_SIZE)
-_HEIGHT = ("image_height", limits.IMAGE_2D_SIZE)
-_LAYERS = ("image_array_size", limits.IMAGE_ARRAY_SIZE)
+_WIDTH = ("image_width", settings.IMAGE_2D_SIZE)
+_HEIGHT = ("image_height", settings.IMAGE_2D_SIZE)
+_LAYERS = ("image_array_size", settings.IMAGE_ARRAY_SIZE)
 # The descriptor's field, with its limit, that gives each type's width, height and depth.
 SIZE_FIELDS = {
     cl.MEM_OBJECT_IMAGE1D: (_WIDTH, None, None),
-    cl.MEM_OBJECT_IMAGE1D_BUFFER: (("image_width", limits.IMAGE_BUFFER_SIZE), None, None),
+    cl.MEM_OBJECT_IMAGE1D_BUFFER: (("image_width", settings.IMAGE_BUFFER_SIZE), None, None),
     cl.MEM_OBJECT_IMAGE1D_ARRAY: (_WIDTH, None, _LAYERS),
     cl.MEM_OBJECT_IMAGE2D: (_WIDTH, _HEIGHT, None),
     cl.MEM_OBJECT_IMAGE2D_ARRAY: (_WIDTH, _HEIGHT, _LAYERS),
     cl.MEM_OBJECT_IMAGE3D: tuple(
-        (f"image_{side}", limits.IMAGE_3D_SIZE) for side in ("width", "height", "depth")
+        (f"image_{side}", settings.IMAGE_3D_SIZE) for side in ("width", "height", "depth")
     ),
 }
 
@@ -96,11 +96,11 @@ def checked_layout(desc: Any, pixel_bytes: int, has_memory: bool, pitch_error: i
         row_pitch = 0
     layout = Layout(desc.image_type, pixel_bytes, (width, height, depth), row_pitch, slice_pitch)
     require(
-        width * pixel_bytes <= layout.row_pitch <= limits.IMAGE_ROW_BYTES
+        width * pixel_bytes <= layout.row_pitch <= settings.IMAGE_ROW_BYTES
         and not layout.row_pitch % pixel_bytes,
         pitch_error,
         f"image_row_pitch is {row_pitch}; it must be a multiple of {pixel_bytes}"
-        f" from {width * pixel_bytes} to {limits.IMAGE_ROW_BYTES}",
+        f" from {width * pixel_bytes} to {settings.IMAGE_ROW_BYTES}",
     )
     require(
         layout.slice_pitch >= layout.row_pitch * height

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
     T = TypeVar("T")
     Encoder = Callable[[Any], bytes]
+    Rows = Mapping[int, tuple[Encoder, Callable[[T], object] | object]]
 else:
     T = None
     Generic = {T: object}  # `typing` is slow to import.
@@ -78,8 +79,8 @@ class InfoTable(Generic[T]):
     def __class_getitem__(cls, _: object) -> type:
         return cls
 
-    def __init__(self, rows: Mapping[int, tuple[Encoder, Callable[[T], object] | object]]) -> None:
-        self._rows = rows
+    def __init__(self, *parts: Rows[T]) -> None:
+        self._rows = {name: row for part in parts for name, row in part.items()}
 
     def answer(self, subject: T, answer: Answer) -> None:
         if answer.name not in self._rows:

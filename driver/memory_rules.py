@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from lanecl.driver.limits import max_allocation_bytes
+from lanecl.driver.limits import MAX_ALLOCATION_BYTES
 from lanecl.runtime import cl, commands
-from lanecl.runtime.errors import allocated, require
-from lanecl.runtime.ffi import lib
+from lanecl.runtime.errors import CLError, allocated, require
+from lanecl.runtime.ffi import ffi, lib
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,8 +41,39 @@ def check_host_pointer(flags: int, host_ptr: int) -> None:
 
 
 def check_size(size: int, code: int) -> None:
-    limit = max_allocation_bytes()
+    limit = MAX_ALLOCATION_BYTES
     require(0 < size <= limit, code, f"the size is {size} bytes; it must be from 1 to {limit}")
+
+
+def check_range(memory: Memory, offset: int, size: int) -> None:
+    if offset + size > memory.size:
+        message = f"{size} bytes at offset {offset} do not fit in a buffer of {memory.size}"
+        raise CLError(cl.INVALID_VALUE, message)
+
+
+def read_pattern(pattern: Any, pattern_size: int, start: int, size: int) -> bytes:
+    """The pattern for filling `size` bytes from the offset or address `start`."""
+    require(pattern, cl.INVALID_VALUE, "pattern is NULL")
+    require(
+        pattern_size.bit_count() == 1 and pattern_size <= lib.MAX_PATTERN_BYTES,
+        cl.INVALID_VALUE,
+        f"pattern_size {pattern_size} is not a power of two up to {lib.MAX_PATTERN_BYTES}",
+    )
+    require(
+        start % pattern_size == size % pattern_size == 0,
+        cl.INVALID_VALUE,
+        "the start and the size must be multiples of pattern_size",
+    )
+    return bytes(ffi.buffer(pattern, pattern_size))
+
+
+def check_no_overlap(target: int, source: int, size: int) -> None:
+    require(abs(target - source) >= size, cl.MEM_COPY_OVERLAP, "the source and target overlap")
+
+
+def check_migration_flags(flags: int) -> None:
+    unknown = flags & ~(cl.MIGRATE_MEM_OBJECT_HOST | cl.MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED)
+    require(not unknown, cl.INVALID_VALUE, f"flags has the unknown bits {unknown:#x}")
 
 
 def inherited_flags(flags: int, parent: Memory) -> int:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from lanecl.runtime.resource import Resource
+from lanecl.runtime.svm import SharedAllocations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from lanecl.runtime.device import Device
-    from lanecl.runtime.svm import SharedAllocations
 
 
 class Context(Resource):
@@ -21,7 +21,7 @@ class Context(Resource):
         self.destructors: list[Callable[[], None]] = []
         super().__init__()
         self.devices, self.properties, self.notify = devices, properties, notify
-        self.shared: SharedAllocations | None = None
+        self.shared = SharedAllocations()
 
     def __del__(self) -> None:
         for destructor in reversed(self.destructors):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from lanecl.runtime import cl
 from lanecl.runtime.errors import allocated
 from lanecl.runtime.ffi import lib
 from lanecl.runtime.queue import Queue
@@ -55,7 +56,7 @@ class Event:
 def user_command(context: Context) -> Command:
     UNPINNING.start()
     context.pin()
-    command = lib.command_create_user(context.counter)
+    command = lib.command_create_user(context.counter, cl.COMMAND_USER)
     if not command:
         context.unpin()
     return allocated(command)

@@ -6,7 +6,6 @@ import os
 
 from lanecl import settings
 
-MAX_THREADS = settings.limit(1024, "threads", "Threads that run kernels.")
 _CGROUPS = "/sys/fs/cgroup"
 _ISA_FLAGS = {
     "sse4": set(),
@@ -45,11 +44,11 @@ def _cgroup_numbers(controller: str, *names: str) -> list[list[int]]:
 
 def thread_count() -> int:
     if asked := settings.THREADS.number():
-        return min(asked, MAX_THREADS)
+        return min(asked, settings.MAX_THREADS)
     quotas = _cgroup_numbers("", "cpu.max")
     quotas += _cgroup_numbers("cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us")
     allowed = [-(-quota // period) for quota, period in quotas]
-    return min(len(os.sched_getaffinity(0)), MAX_THREADS, *allowed)
+    return min(len(os.sched_getaffinity(0)), settings.MAX_THREADS, *allowed)
 
 
 def memory_bytes() -> int:

@@ -67,11 +67,10 @@ class Memory(Resource):
         native.is_buffer = isinstance(self, Buffer)
         native.host_reads = not flags & (cl.MEM_HOST_WRITE_ONLY | cl.MEM_HOST_NO_ACCESS)
         native.host_writes = not flags & (cl.MEM_HOST_READ_ONLY | cl.MEM_HOST_NO_ACCESS)
-        native.is_shared = bool(self.host_address) and self.uses_svm()
+        native.is_shared = self.uses_svm()
 
     def uses_svm(self) -> bool:
-        shared = self.context.shared
-        return bool(shared and shared.containing(self.host_address))
+        return bool(self.host_address and self.context.shared.containing(self.host_address))
 
     def __del__(self) -> None:
         for destructor in reversed(self.destructors):

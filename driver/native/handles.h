@@ -1,8 +1,7 @@
 /* The objects that the application's handles point at. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "runtime/native/slab.h"
 
 /* python: begin */
 enum handle_kind {
@@ -27,3 +26,21 @@ uint32_t handle_references(uintptr_t handle);
 uint32_t handle_retain(uintptr_t handle);
 uint32_t handle_release(uintptr_t handle);
 /* python: end */
+
+struct handle {
+    const void *dispatch; /* where the loader looks */
+    enum handle_kind kind;
+    uint32_t references;
+    void *native;
+    void *slab_link;
+};
+
+extern struct slab handle_slab;
+
+/* handle_native, for the fast paths. */
+static inline void *native_of(uintptr_t handle, enum handle_kind kind)
+{
+    const struct handle *record = (const struct handle *)handle;
+    bool valid = slab_holds(&handle_slab, handle, sizeof *record) && record->kind == kind;
+    return valid ? record->native : NULL;
+}

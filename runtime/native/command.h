@@ -41,7 +41,7 @@ struct command *command_create_empty(uint32_t uses);
 /* Calls function(a, b, c, d) on a pool thread. */
 struct command *command_create_call(uintptr_t function, const uintptr_t *arguments, uint32_t uses);
 /* Takes over one pin of `context`. */
-struct command *command_create_user(struct resource *context);
+struct command *command_create_user(struct resource *context, uint32_t type);
 void command_retain(struct command *command);
 void command_release(struct command *command);
 

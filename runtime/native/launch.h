@@ -53,7 +53,6 @@ enum launch_problem {
     LAUNCH_OK,
     LAUNCH_NO_CODE,
     LAUNCH_BAD_DIMENSIONS,
-    LAUNCH_NO_GLOBAL_SIZE,
     LAUNCH_TOO_MANY_ITEMS,
     LAUNCH_OFFSET_OVERFLOWS,
     LAUNCH_EMPTY_GROUP,
@@ -76,7 +75,7 @@ enum launch_problem launch_shape(struct launch *launch, const struct kernel *ker
                                  const size_t *global, const size_t *local);
 /* Takes a snapshot of the arguments. There is room for one more command_use. */
 enum launch_problem command_create_launch(struct command **result, const struct kernel *kernel,
-                                          const struct queue *queue, const struct launch *shape);
+                                          uintptr_t device, const struct launch *shape);
 /* The launch, followed by its arguments. */
 struct launch *command_launch(struct command *command);
 uint32_t command_launch_traits(const struct command *command);

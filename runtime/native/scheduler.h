@@ -1,4 +1,5 @@
-/* The thread pool, and waiting. One lock guards it, the command graph and the variant tables. */
+/* Runs the commands that are ready, on the pool's threads and on threads that wait.
+ * One lock guards the pool, the command graph and the variant tables. */
 #pragma once
 
 #include "runtime/native/command.h"
@@ -18,7 +19,20 @@ void command_run_now(struct command *command);
 uint64_t clock_ns(void);
 /* python: end */
 
-/* Under the lock. A command that is `offered` has nothing to wait for but a thread. */
+/* The rest needs the lock. */
+
+enum summons {
+    SUMMON_NOW,         /* a thread for everything */
+    SUMMON_UNHURRIED,   /* small commands can wait a moment for a thread that is awake anyway */
+    SUMMON_BUT_ONE_SEAT /* and so can the last seat of a short command */
+};
+
+/* The command has nothing to wait for but threads. */
 void scheduler_offer(struct command *command, struct work work);
-/* Finds threads for what was offered. `caller_joins` if the caller is about to wait for it. */
-void scheduler_summon(bool caller_joins);
+void scheduler_summon(enum summons summons);
+/* For an offered command that the application has just enqueued. */
+void scheduler_dispatch(struct command *command);
+/* Lends the calling pool thread to the oldest command that has a seat for it, if there is one. */
+bool scheduler_serve(void);
+/* After a fork: the parent runs the commands that were ready. */
+void scheduler_forget_offers(void);

@@ -58,3 +58,11 @@ PLAN = Variable(
 )
 MAX_COMPILERS = limit(8, "processes", "Builds that run at once. Further ones wait.")
 MAX_BUILD_LOG = limit(1 << 20, "characters", "Clang's diagnostics for one build. The rest are cut.")
+
+PRINTF_BYTES = limit(4 << 20, "bytes", "The printf records of one launch.")
+IMAGE_2D_SIZE = limit(32768, "pixels", "The width and height of a 1D or 2D image.")
+IMAGE_3D_SIZE = limit(2048, "pixels", "Each side of a 3D image.")
+IMAGE_ARRAY_SIZE = limit(2048, "images", "The length of an image array.")
+IMAGE_BUFFER_SIZE = limit(1 << 27, "pixels", "The width of a 1D image from a buffer.")
+IMAGE_ROW_BYTES = limit(1 << 31, "bytes", "The row pitch of an image.")
+MAX_THREADS = limit(1024, "threads", "Threads that run kernels.")

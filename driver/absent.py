@@ -1,0 +1,34 @@
+"""Calls of features that the device does not have, with the answers that are specified for that."""
+
+from __future__ import annotations
+
+from lanecl.driver import api
+from lanecl.driver.chapters import chapter_of
+from lanecl.driver.entry import CLError, alias, entry_point
+from lanecl.runtime import cl
+from lanecl.runtime.context import Context
+from lanecl.runtime.memory import Memory
+
+
+def _unsupported() -> None:
+    raise CLError(cl.INVALID_OPERATION, "this call is not supported")
+
+
+for _name in api.FUNCTION_NAMES:
+    if chapter_of(_name) == "absent":
+        alias(_name, _unsupported)
+
+
+@entry_point
+def clCreatePipe(context: Context) -> None:
+    raise CLError(cl.INVALID_OPERATION, "pipes are not supported")
+
+
+@entry_point
+def clGetPipeInfo(pipe: Memory) -> None:
+    raise CLError(cl.INVALID_MEM_OBJECT, "pipes are not supported, so the object is none")
+
+
+@entry_point
+def clSetDefaultDeviceCommandQueue(context: Context) -> None:
+    raise CLError(cl.INVALID_OPERATION, "queues on the device are not supported")

@@ -1,0 +1,98 @@
+"""Setting a kernel's arguments."""
+
+from __future__ import annotations
+
+from lanecl.driver import handles
+from lanecl.driver.entry import Address, CLError, Pointer, entry_point, require
+from lanecl.runtime import cl
+from lanecl.runtime.ffi import ffi
+from lanecl.runtime.image import Image, Sampler
+from lanecl.runtime.kernel import Kernel
+from lanecl.runtime.memory import Buffer
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypeVar
+
+    from lanecl.compiler.protocol import Argument
+
+    T = TypeVar("T", Buffer, Image, Sampler)
+
+_HANDLE_BYTES = 8
+_FORBIDDEN_FLAGS = {"read_only": cl.MEM_WRITE_ONLY, "write_only": cl.MEM_READ_ONLY}
+
+
+def describe_argument(kernel: Kernel, index: int) -> str:
+    signature = kernel.signature
+    return f"argument {index} ({signature['arguments'][index]['name']}) of {signature['name']}"
+
+
+def _argument(kernel: Kernel, index: int) -> Argument:
+    arguments = kernel.signature["arguments"]
+    if index >= len(arguments):
+        name = kernel.signature["name"]
+        message = f"arg_index is {index}, but {name} has {len(arguments)} arguments"
+        raise CLError(cl.INVALID_ARG_INDEX, message)
+    return arguments[index]
+
+
+def _read_handle(value: Pointer) -> int:
+    return int(ffi.cast("uintptr_t *", value)[0]) if value else 0
+
+
+def _look_up(kernel: Kernel, name: str, value: Pointer, expected: type[T], code: int) -> T:
+    found = handles.look_up(_read_handle(value), expected, name, code)
+    require(found.context is kernel.context, code, f"{name} belongs to another context")
+    return found
+
+
+@entry_point
+def clSetKernelArg(kernel: Kernel, index: int, size: int, value: Pointer) -> None:
+    argument = _argument(kernel, index)
+    kind, name = argument["kind"], describe_argument(kernel, index)
+    if kind == "local":
+        require(not value, cl.INVALID_ARG_VALUE, f"{name} is __local, so arg_value must be NULL")
+        require(size, cl.INVALID_ARG_SIZE, f"{name} is __local, so arg_size cannot be 0")
+        kernel.set_local_size(index, size)
+        return
+
+    may_be_null = kind in ("global", "constant")
+    require(value or may_be_null, cl.INVALID_ARG_VALUE, f"arg_value is NULL for {name}")
+    wanted = argument["size"] if kind == "value" else _HANDLE_BYTES
+    require(size == wanted, cl.INVALID_ARG_SIZE, f"arg_size is {size}, but {name} needs {wanted}")
+    if kind == "value":
+        kernel.set_bytes(index, value)
+    elif kind == "sampler":
+        sampler = _look_up(kernel, name, value, Sampler, cl.INVALID_SAMPLER)
+        kernel.set_bytes(index, sampler.bits.to_bytes(argument["size"], "little"))
+    elif kind == "image":
+        image = _look_up(kernel, name, value, Image, cl.INVALID_MEM_OBJECT)
+        access = argument["access"]
+        forbidden = image.flags & _FORBIDDEN_FLAGS.get(access, 0)
+        require(not forbidden, cl.INVALID_ARG_VALUE, f"{name} is {access}, but its image is not")
+        kernel.set_bytes(index, image.descriptor, image)
+    elif _read_handle(value):
+        buffer = _look_up(kernel, name, value, Buffer, cl.INVALID_MEM_OBJECT)
+        kernel.set_bytes(index, buffer.address.to_bytes(8, "little"), buffer)
+    else:
+        kernel.set_bytes(index, bytes(8))
+
+
+@entry_point
+def clSetKernelArgSVMPointer(kernel: Kernel, index: int, address: Address) -> None:
+    if _argument(kernel, index)["kind"] not in ("global", "constant"):
+        message = f"{describe_argument(kernel, index)} is no __global or __constant pointer"
+        raise CLError(cl.INVALID_ARG_VALUE, message)
+    kernel.set_shared_pointer(index, address)
+
+
+@entry_point
+def clSetKernelExecInfo(kernel: Kernel, name: int, size: int, value: Pointer) -> None:
+    """Kernels can reach all of the host's memory whatever is declared here."""
+    if name == cl.KERNEL_EXEC_INFO_SVM_PTRS:
+        valid = size % 8 == 0 and (value or not size)
+        require(valid, cl.INVALID_VALUE, "param_value is not an array of pointers")
+    elif name == cl.KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM:
+        require(value and size == 4, cl.INVALID_VALUE, "param_value is not a cl_bool")
+    else:
+        raise CLError(cl.INVALID_VALUE, f"param_name {name:#x} is unknown")

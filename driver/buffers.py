@@ -1,0 +1,96 @@
+"""Buffers, and what all memory objects have in common."""
+
+from __future__ import annotations
+
+from lanecl.compiler.protocol import MEMORY_ALIGNMENT
+from lanecl.driver import handles, info, memory_rules
+from lanecl.driver.entry import Address, Pointer, entry_point, require
+from lanecl.driver.info import Answer, InfoTable
+from lanecl.runtime import cl, commands
+from lanecl.runtime.context import Context
+from lanecl.runtime.ffi import ffi
+from lanecl.runtime.memory import Buffer, Memory
+
+MEMORY_INFO = InfoTable[Memory](
+    {
+        cl.MEM_TYPE: (info.cl_uint, lambda memory: memory.type),
+        cl.MEM_FLAGS: (info.bitfield, lambda memory: memory.flags),
+        cl.MEM_SIZE: (info.size_t, lambda memory: memory.size),
+        cl.MEM_HOST_PTR: (info.pointer, lambda memory: memory.host_address),
+        cl.MEM_MAP_COUNT: (info.cl_uint, lambda memory: memory.native.map_count),
+        cl.MEM_REFERENCE_COUNT: (info.cl_uint, handles.reference_count),
+        cl.MEM_CONTEXT: (info.handle, lambda memory: memory.context),
+        cl.MEM_ASSOCIATED_MEMOBJECT: (info.handle, lambda memory: memory.parent),
+        cl.MEM_OFFSET: (info.size_t, lambda memory: memory.offset),
+        cl.MEM_USES_SVM_POINTER: (info.cl_bool, Memory.uses_svm),
+        cl.MEM_PROPERTIES: (info.array(info.cl_ulong), lambda memory: memory.properties),
+    }
+)
+
+
+@entry_point
+def clCreateBuffer(context: Context, flags: int, size: int, host_ptr: Address) -> Buffer:
+    memory_rules.check_flags(flags)
+    memory_rules.check_size(size, cl.INVALID_BUFFER_SIZE)
+    memory_rules.check_host_pointer(flags, host_ptr)
+    in_place = host_ptr if flags & cl.MEM_USE_HOST_PTR else 0
+    if in_place and (block := context.shared.containing(host_ptr)):
+        fits = host_ptr + size <= block.address + block.size
+        require(fits, cl.INVALID_BUFFER_SIZE, "size runs past the end of the SVM allocation")
+    buffer = Buffer(context, flags or cl.MEM_READ_WRITE, size, in_place)
+    if flags & cl.MEM_COPY_HOST_PTR:
+        commands.run_now(commands.copy(buffer.address, host_ptr, size, []))
+    return buffer
+
+
+@entry_point
+def clCreateBufferWithProperties(
+    context: Context, given: Pointer, flags: int, size: int, host_ptr: Address
+) -> Buffer:
+    properties = memory_rules.memory_properties(given)
+    buffer = clCreateBuffer(context, flags, size, host_ptr)
+    buffer.properties = properties
+    return buffer
+
+
+@entry_point
+def clCreateSubBuffer(buffer: Buffer, flags: int, create_type: int, create_info: Pointer) -> Buffer:
+    require(not buffer.parent, cl.INVALID_MEM_OBJECT, "buffer is a sub-buffer itself")
+    flags = memory_rules.inherited_flags(flags, buffer)
+    require(
+        create_type == cl.BUFFER_CREATE_TYPE_REGION,
+        cl.INVALID_VALUE,
+        f"buffer_create_type {create_type:#x} is unknown",
+    )
+    require(create_info, cl.INVALID_VALUE, "buffer_create_info is NULL")
+    region = ffi.cast("cl_buffer_region *", create_info)
+    require(region.size, cl.INVALID_BUFFER_SIZE, "the region's size is 0")
+    memory_rules.check_range(buffer, region.origin, region.size)
+    require(
+        region.origin % MEMORY_ALIGNMENT == 0,
+        cl.MISALIGNED_SUB_BUFFER_OFFSET,
+        f"the region's origin {region.origin} is not a multiple of {MEMORY_ALIGNMENT}",
+    )
+    return Buffer(buffer.context, flags, region.size, parent=buffer, offset=region.origin)
+
+
+@entry_point
+def clRetainMemObject(memory: Memory) -> None:
+    handles.retain(memory)
+
+
+@entry_point
+def clReleaseMemObject(memory: Memory) -> None:
+    handles.release(memory)
+
+
+@entry_point
+def clGetMemObjectInfo(memory: Memory, answer: Answer) -> None:
+    MEMORY_INFO.answer(memory, answer)
+
+
+@entry_point
+def clSetMemObjectDestructorCallback(memory: Memory, callback: Pointer, data: Pointer) -> None:
+    require(callback, cl.INVALID_VALUE, "pfn_notify is NULL")
+    handle = memory.handle
+    memory.destructors.append(lambda: callback(handle, data))

@@ -1,0 +1,69 @@
+#include "driver/native/enqueue.h"
+
+#include "driver/native/handles.h"
+#include "lanecl_api.h"
+#include "runtime/native/scheduler.h"
+#include <stdlib.h>
+
+_Static_assert(STATUS_QUEUED == CL_QUEUED && STATUS_OUT_OF_RESOURCES == CL_OUT_OF_RESOURCES &&
+                   STATUS_PREREQUISITE_FAILED == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+               "events show the runtime's statuses as they are");
+
+enum { SHORT_WAIT_LIST = 16 };
+
+bool fast_paths_enabled;
+
+uintptr_t event_create(struct command *command)
+{
+    uintptr_t event = handle_create(HANDLE_EVENT, command);
+    if (event)
+        handle_retain(event);
+    return event;
+}
+
+void event_release(uintptr_t event)
+{
+    struct command *command = native_of(event, HANDLE_EVENT);
+    if (handle_release(event) == 1) {
+        handle_destroy(event);
+        command_release(command);
+    }
+}
+
+static bool submit(struct queue *queue, struct command *command, bool blocking, uint32_t count,
+                   const uintptr_t *wait_list)
+{
+    struct command *short_list[SHORT_WAIT_LIST];
+    struct command **list = count <= SHORT_WAIT_LIST ? short_list : malloc(count * sizeof *list);
+    if (!list)
+        return false;
+    for (uint32_t i = 0; i < count; i++)
+        list[i] = native_of(wait_list[i], HANDLE_EVENT);
+    bool submitted = queue_submit(queue, command, count, count ? list : NULL, blocking);
+    if (list != short_list)
+        free(list);
+    return submitted;
+}
+
+int32_t enqueue(struct queue *queue, struct command *command, uint32_t type, bool blocking,
+                uint32_t count, const uintptr_t *wait_list, uintptr_t *event)
+{
+    if (!resource_try_pin(&queue->resource)) {
+        command_release(command);
+        return CL_INVALID_COMMAND_QUEUE;
+    }
+    command->event.owner = &queue->resource;
+    command->event.type = type;
+
+    uintptr_t handle = event ? event_create(command) : 0;
+    int32_t code = CL_OUT_OF_HOST_MEMORY;
+    if ((handle || !event) && submit(queue, command, blocking, count, wait_list))
+        code = blocking ? command_wait(command) : CL_SUCCESS;
+    if (!handle)
+        command_release(command);
+    else if (code)
+        event_release(handle);
+    else
+        *event = handle;
+    return code;
+}

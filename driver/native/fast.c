@@ -1,0 +1,229 @@
+#include "driver/native/fast.h"
+
+#include "driver/native/enqueue.h"
+#include "driver/native/handles.h"
+#include "runtime/native/launch.h"
+#include "runtime/native/scheduler.h"
+#include "runtime/native/transfer.h"
+#include <string.h>
+
+static void *recognise(uintptr_t handle, enum handle_kind kind)
+{
+    return fast_paths_enabled ? native_of(handle, kind) : NULL;
+}
+
+static bool are_events_of(uintptr_t context, cl_uint count, const cl_event *events)
+{
+    if (!count != !events)
+        return false;
+    for (cl_uint i = 0; i < count; i++) {
+        const struct command *command = native_of(events[i], HANDLE_EVENT);
+        if (!command || command->event.context != context)
+            return false;
+    }
+    return true;
+}
+
+static struct queue *recognise_queue(cl_command_queue handle, cl_uint count, const cl_event *events)
+{
+    struct queue *queue = recognise(handle, HANDLE_QUEUE);
+    return queue && are_events_of(queue->context, count, events) ? queue : NULL;
+}
+
+static struct memory *recognise_range(const struct queue *queue, cl_mem handle, size_t offset,
+                                      size_t size)
+{
+    struct memory *memory = queue ? native_of(handle, HANDLE_MEMORY) : NULL;
+    bool valid = memory && memory->is_buffer && memory->context == queue->context && size &&
+                 offset < memory->size && size <= memory->size - offset;
+    return valid ? memory : NULL;
+}
+
+/* Passes on NULL, and returns it for a memory object that Python is destroying. */
+static struct command *using(struct command *command, struct memory *memory)
+{
+    if (command && !resource_try_pin(&memory->resource)) {
+        command_release(command);
+        return NULL;
+    }
+    if (command)
+        command_use(command, &memory->resource);
+    return command;
+}
+
+static bool set_buffer(const struct kernel *kernel, struct argument *argument, const void *value)
+{
+    cl_mem handle = 0;
+    if (value)
+        memcpy(&handle, value, sizeof handle);
+    struct memory *memory = native_of(handle, HANDLE_MEMORY);
+    if (handle && !(memory && memory->is_buffer && memory->context == kernel->context))
+        return false;
+    uintptr_t address = memory ? memory->address : 0;
+    memcpy(kernel->values + argument->offset, &address, sizeof address);
+    argument_bind(argument, memory);
+    return true;
+}
+
+cl_int fast_clSetKernelArg(cl_kernel handle, cl_uint index, size_t size, const void *value)
+{
+    const struct kernel *kernel = recognise(handle, HANDLE_KERNEL);
+    if (!kernel || index >= kernel->argument_count)
+        return python_clSetKernelArg(handle, index, size, value);
+    struct argument *argument = &kernel->arguments[index];
+    if (argument->kind == ARGUMENT_VALUE && size == argument->size && value) {
+        argument->is_set = true;
+        if (size == sizeof(cl_uint)) /* The commonest size is worth saving the call. */
+            memcpy(kernel->values + argument->offset, value, sizeof(cl_uint));
+        else
+            memcpy(kernel->values + argument->offset, value, size);
+        return CL_SUCCESS;
+    }
+    if (argument->kind == ARGUMENT_LOCAL && size && !value) {
+        argument->is_set = true;
+        argument->local_bytes = size;
+        return CL_SUCCESS;
+    }
+    if (argument->kind == ARGUMENT_BUFFER && size == sizeof(cl_mem) &&
+        set_buffer(kernel, argument, value))
+        return CL_SUCCESS;
+    return python_clSetKernelArg(handle, index, size, value);
+}
+
+cl_int fast_clEnqueueNDRangeKernel(cl_command_queue queue_handle, cl_kernel kernel_handle,
+                                   cl_uint dimensions, const size_t *offset, const size_t *global,
+                                   const size_t *local, WAIT_LIST_AND_EVENT)
+{
+    struct queue *queue = recognise_queue(queue_handle, count, wait_list);
+    const struct kernel *kernel = native_of(kernel_handle, HANDLE_KERNEL);
+    struct launch shape;
+    struct command *command;
+    if (queue && kernel && kernel->context == queue->context && !kernel->needs_python &&
+        !launch_shape(&shape, kernel, queue->threads, dimensions, offset, global, local) &&
+        !command_create_launch(&command, kernel, queue->device, &shape)) {
+        if (command_launch_has_variant(command))
+            return enqueue(queue, command, CL_COMMAND_NDRANGE_KERNEL, false, count, wait_list, event);
+        command_release(command);
+    }
+    return python_clEnqueueNDRangeKernel(queue_handle, kernel_handle, dimensions, offset, global,
+                                         local, count, wait_list, event);
+}
+
+static struct command *copy(uintptr_t target, uintptr_t source, size_t size, struct memory *memory)
+{
+    struct place to = {.address = target}, from = {.address = source};
+    return using(command_create_copy(&to, &from, &(struct extent){size, 1, 1}, 1), memory);
+}
+
+cl_int fast_clEnqueueReadBuffer(cl_command_queue handle, cl_mem buffer, cl_bool blocking,
+                                size_t offset, size_t size, void *host, WAIT_LIST_AND_EVENT)
+{
+    struct queue *queue = recognise_queue(handle, count, wait_list);
+    struct memory *memory = recognise_range(queue, buffer, offset, size);
+    struct command *command;
+    if (memory && memory->host_reads && host &&
+        (command = copy((uintptr_t)host, memory->address + offset, size, memory)))
+        return enqueue(queue, command, CL_COMMAND_READ_BUFFER, blocking, count, wait_list, event);
+    return python_clEnqueueReadBuffer(handle, buffer, blocking, offset, size, host, count,
+                                      wait_list, event);
+}
+
+cl_int fast_clEnqueueWriteBuffer(cl_command_queue handle, cl_mem buffer, cl_bool blocking,
+                                 size_t offset, size_t size, const void *host, WAIT_LIST_AND_EVENT)
+{
+    struct queue *queue = recognise_queue(handle, count, wait_list);
+    struct memory *memory = recognise_range(queue, buffer, offset, size);
+    struct command *command;
+    if (memory && memory->host_writes && host &&
+        (command = copy(memory->address + offset, (uintptr_t)host, size, memory)))
+        return enqueue(queue, command, CL_COMMAND_WRITE_BUFFER, blocking, count, wait_list, event);
+    return python_clEnqueueWriteBuffer(handle, buffer, blocking, offset, size, host, count,
+                                       wait_list, event);
+}
+
+void *fast_clEnqueueMapBuffer(cl_command_queue handle, cl_mem buffer, cl_bool blocking,
+                              cl_map_flags flags, size_t offset, size_t size, WAIT_LIST_AND_EVENT,
+                              cl_int *error)
+{
+    struct queue *queue = recognise_queue(handle, count, wait_list);
+    struct memory *memory = recognise_range(queue, buffer, offset, size);
+    struct command *command;
+    if (memory && memory->host_reads && memory->host_writes &&
+        flags <= CL_MAP_WRITE_INVALIDATE_REGION &&
+        (command = using(command_create_empty(1), memory))) {
+        uintptr_t address = memory->address + offset;
+        if (memory_add_mapping(memory, address)) {
+            cl_int code =
+                enqueue(queue, command, CL_COMMAND_MAP_BUFFER, blocking, count, wait_list, event);
+            if (code)
+                memory_remove_mapping(memory, address);
+            if (error)
+                *error = code;
+            return code ? NULL : (void *)address;
+        }
+        command_release(command);
+    }
+    return python_clEnqueueMapBuffer(handle, buffer, blocking, flags, offset, size, count,
+                                     wait_list, event, error);
+}
+
+cl_int fast_clEnqueueUnmapMemObject(cl_command_queue handle, cl_mem object, void *mapped,
+                                    WAIT_LIST_AND_EVENT)
+{
+    struct queue *queue = recognise_queue(handle, count, wait_list);
+    struct memory *memory = native_of(object, HANDLE_MEMORY);
+    struct command *command;
+    if (queue && memory && memory->context == queue->context &&
+        (command = using(command_create_empty(1), memory))) {
+        if (memory_remove_mapping(memory, (uintptr_t)mapped))
+            return enqueue(queue, command, CL_COMMAND_UNMAP_MEM_OBJECT, false, count, wait_list,
+                           event);
+        command_release(command);
+    }
+    return python_clEnqueueUnmapMemObject(handle, object, mapped, count, wait_list, event);
+}
+
+cl_int fast_clFlush(cl_command_queue handle)
+{
+    if (!recognise(handle, HANDLE_QUEUE))
+        return python_clFlush(handle);
+    scheduler_flush();
+    return CL_SUCCESS;
+}
+
+cl_int fast_clFinish(cl_command_queue handle)
+{
+    struct queue *queue = recognise(handle, HANDLE_QUEUE);
+    if (!queue || !resource_try_pin(&queue->resource))
+        return python_clFinish(handle);
+    queue_finish(queue);
+    resource_drop(&queue->resource);
+    return CL_SUCCESS;
+}
+
+cl_int fast_clWaitForEvents(cl_uint count, const cl_event *events)
+{
+    const struct command *first = count && events ? recognise(events[0], HANDLE_EVENT) : NULL;
+    bool succeeded = first && are_events_of(first->event.context, count, events);
+    for (cl_uint i = 0; succeeded && i < count; i++) {
+        struct command *command = native_of(events[i], HANDLE_EVENT);
+        succeeded = command && command_wait(command) == STATUS_COMPLETE;
+    }
+    return succeeded ? CL_SUCCESS : python_clWaitForEvents(count, events);
+}
+
+cl_int fast_clRetainEvent(cl_event event)
+{
+    if (!recognise(event, HANDLE_EVENT))
+        return python_clRetainEvent(event);
+    handle_retain(event);
+    return CL_SUCCESS;
+}
+
+cl_int fast_clReleaseEvent(cl_event event)
+{
+    if (!recognise(event, HANDLE_EVENT))
+        return python_clReleaseEvent(event);
+    event_release(event);
+    return CL_SUCCESS;
+}

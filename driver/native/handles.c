@@ -1,0 +1,44 @@
+#include "driver/native/handles.h"
+
+#include "lanecl_api.h"
+
+struct slab handle_slab = {.record_bytes = sizeof(struct handle)};
+
+uintptr_t handle_create(enum handle_kind kind, void *native)
+{
+    struct handle *record = slab_allocate(&handle_slab);
+    if (record)
+        *record = (struct handle){.dispatch = &lanecl_dispatch, .kind = kind, .native = native};
+    return (uintptr_t)record;
+}
+
+void handle_destroy(uintptr_t handle)
+{
+    ((struct handle *)handle)->kind = HANDLE_FREE;
+    slab_free(&handle_slab, (void *)handle);
+}
+
+void *handle_native(uintptr_t handle, enum handle_kind kind)
+{
+    return native_of(handle, kind);
+}
+
+uint32_t handle_references(uintptr_t handle)
+{
+    return __atomic_load_n(&((struct handle *)handle)->references, __ATOMIC_RELAXED);
+}
+
+uint32_t handle_retain(uintptr_t handle)
+{
+    return __atomic_fetch_add(&((struct handle *)handle)->references, 1, __ATOMIC_RELAXED);
+}
+
+uint32_t handle_release(uintptr_t handle)
+{
+    uint32_t count = handle_references(handle);
+    while (count && !__atomic_compare_exchange_n(&((struct handle *)handle)->references, &count,
+                                                 count - 1, true, __ATOMIC_ACQ_REL,
+                                                 __ATOMIC_RELAXED))
+        continue;
+    return count;
+}

@@ -1,0 +1,49 @@
+"""What a launch needs of Python: code that matches it, and the printing of its output."""
+
+from __future__ import annotations
+
+from lanecl import settings
+from lanecl.runtime import cl, commands
+from lanecl.runtime.errors import require
+from lanecl.runtime.ffi import ffi, lib
+from lanecl.runtime.resource import address_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from lanecl.runtime.code import Code
+
+
+def complete(command: commands.Command, code: Code) -> None:
+    """Makes a new launch ready to enqueue. If that fails, the command is released."""
+    try:
+        launch = lib.command_launch(command)
+        if not lib.command_launch_has_variant(command):
+            data = bytes(ffi.buffer(launch, 8 * code.native.word_count))
+            code.prepare(data, lib.command_launch_traits(command))
+            covered = lib.command_launch_has_variant(command)
+            require(covered, cl.OUT_OF_RESOURCES, "no code could be made for this launch")
+        if code.signature["prints"]:
+            from lanecl.runtime import printf
+
+            output = printf.new_buffer(settings.PRINTF_BYTES)
+            launch.printf_buffer = address_of(ffi.from_buffer(output))
+            commands.add_epilogue(command, lambda: printf.flush(output))
+    except BaseException:
+        lib.command_release(command)
+        raise
+
+
+def run_alone(code: Code) -> None:
+    """Runs one work-item of a kernel that has no arguments, outside any queue."""
+    codes = ffi.new("struct device_code *", (0, code.native))
+    kernel = ffi.new("struct kernel *", {"codes": codes, "code_count": 1})
+    shape, result = ffi.new("struct launch *"), ffi.new("struct command **")
+    lib.launch_shape(shape, kernel, 1, 1, ffi.NULL, [1], [1])
+    code.pin()
+    try:
+        if lib.command_create_launch(result, kernel, 0, shape):
+            raise MemoryError
+        complete(result[0], code)
+        commands.run_now(result[0])
+    finally:
+        code.unpin()

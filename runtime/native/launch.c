@@ -1,0 +1,181 @@
+#include "runtime/native/launch.h"
+
+#include "runtime/native/thread.h"
+#include <string.h>
+
+#define SMALL_ID_LIMIT (UINT64_C(1) << 31)
+
+_Static_assert(sizeof(struct launch) == LAUNCH_HEADER_BYTES, "the kernel ABI");
+
+typedef void kernel_entry(const void *launch, void *local, void *scratch, uint64_t first,
+                          uint64_t end);
+
+struct launch_command {
+    struct command command;
+    struct code *code;
+    struct variant *variant;
+    uint32_t traits;
+    uint64_t local_bytes, scratch_bytes;
+    uint64_t words[]; /* a struct launch, then the arguments */
+};
+
+static uint64_t aligned(uint64_t size)
+{
+    return (size + MEMORY_ALIGNMENT - 1) & -(uint64_t)MEMORY_ALIGNMENT;
+}
+
+static uint64_t product(const uint64_t sizes[3])
+{
+    return sizes[0] * sizes[1] * sizes[2];
+}
+
+struct launch *command_launch(struct command *command)
+{
+    return (struct launch *)((struct launch_command *)command)->words;
+}
+
+uint32_t command_launch_traits(const struct command *command)
+{
+    return ((const struct launch_command *)command)->traits;
+}
+
+bool command_launch_has_variant(const struct command *command)
+{
+    const struct launch_command *self = (const struct launch_command *)command;
+    const struct launch *launch = (const struct launch *)self->words;
+    return !product(launch->group_count) || code_covers(self->code, self->words, self->traits);
+}
+
+static struct work plan(struct command *command)
+{
+    struct launch_command *self = (struct launch_command *)command;
+    const struct launch *launch = command_launch(command);
+    struct work work = {product(launch->group_count), launch->group_count[0], COST_UNKNOWN, false};
+    if (!work.count)
+        return work;
+
+    const struct variant *variant = self->variant = code_pick(self->code, self->words, self->traits);
+    const uint64_t *local = launch->local_size;
+    uint64_t width = (local[0] + variant->lanes - 1) / variant->lanes * variant->lanes;
+    self->scratch_bytes =
+        variant->scratch_fixed + variant->scratch_per_item * width * local[1] * local[2];
+
+    double cost_ns = self->code->ns_per_item * (double)product(launch->global_size);
+    if (cost_ns > 0 && cost_ns < (double)INT64_MAX)
+        work.cost_ns = (uint64_t)cost_ns;
+    return work;
+}
+
+static bool run(struct command *command, uint64_t first, uint64_t end)
+{
+    const struct launch_command *self = (struct launch_command *)command;
+    /* Slack on all sides, for the lanes of a vector load that are not used. */
+    char *block = thread_scratch(self->local_bytes + self->scratch_bytes + 3 * LOCAL_SLACK);
+    if (!block)
+        return false;
+    char *local = block + LOCAL_SLACK, *scratch = local + self->local_bytes + LOCAL_SLACK;
+    ((kernel_entry *)self->variant->entry)(self->words, local, scratch, first, end);
+    return true;
+}
+
+static void account(struct command *command, uint64_t busy_ns)
+{
+    struct launch_command *self = (struct launch_command *)command;
+    struct sample sample = {busy_ns, product(command_launch(command)->global_size)};
+    code_record(self->code, self->variant, self->words, self->traits, sample);
+}
+
+void argument_bind(struct argument *argument, struct memory *memory)
+{
+    argument->is_set = true;
+    argument->memory = memory;
+    argument->serial = memory ? memory->serial : 0;
+    argument->is_shared = memory && memory->is_shared;
+}
+
+static bool overlaps_earlier(const struct kernel *kernel, const struct argument *argument)
+{
+    const struct memory *one = argument->memory;
+    for (const struct argument *earlier = kernel->arguments; earlier < argument; earlier++) {
+        const struct memory *other = earlier->memory;
+        if (other && one->address < other->address + other->size &&
+            other->address < one->address + one->size)
+            return true;
+    }
+    return false;
+}
+
+static enum launch_problem take_arguments(struct launch_command *self, const struct kernel *kernel)
+{
+    char *values = (char *)self->words + LAUNCH_HEADER_BYTES;
+    memcpy(values, kernel->values, kernel->argument_bytes);
+    uint64_t local_end = self->code->local_bytes, local_total = local_end;
+    for (uint32_t i = 0; i < kernel->argument_count; i++) {
+        const struct argument *argument = &kernel->arguments[i];
+        struct memory *memory = argument->memory;
+        if (!argument->is_set)
+            return LAUNCH_ARGUMENT_UNSET;
+        if (argument->kind == ARGUMENT_LOCAL) {
+            if (argument->local_bytes > LOCAL_MEMORY_BYTES)
+                return LAUNCH_TOO_MUCH_LOCAL_MEMORY;
+            uint64_t offset = aligned(local_end);
+            memcpy(values + argument->offset, &offset, sizeof offset);
+            local_end = offset + argument->local_bytes;
+            local_total += argument->local_bytes;
+        } else if (memory) {
+            if (!resource_try_pin(&memory->resource))
+                return LAUNCH_ARGUMENT_RELEASED;
+            command_use(&self->command, &memory->resource);
+            if (memory->serial != argument->serial)
+                return LAUNCH_ARGUMENT_RELEASED;
+        }
+        if (argument->is_shared || (memory && overlaps_earlier(kernel, argument)))
+            self->traits &= ~TRAIT_DISJOINT;
+    }
+    self->local_bytes = aligned(local_end);
+    return local_total > LOCAL_MEMORY_BYTES ? LAUNCH_TOO_MUCH_LOCAL_MEMORY : LAUNCH_OK;
+}
+
+static uint32_t traits_of(const struct launch *shape)
+{
+    uint32_t traits = TRAIT_SMALL_IDS | TRAIT_UNIFORM_GROUPS | TRAIT_DISJOINT;
+    for (int d = 0; d < 3; d++) {
+        if (shape->global_offset[d] + shape->global_size[d] > SMALL_ID_LIMIT)
+            traits &= ~TRAIT_SMALL_IDS;
+        if (shape->group_count[d] * shape->local_size[d] != shape->global_size[d])
+            traits &= ~TRAIT_UNIFORM_GROUPS;
+    }
+    return traits;
+}
+
+enum launch_problem command_create_launch(struct command **result, const struct kernel *kernel,
+                                          uintptr_t device, const struct launch *shape)
+{
+    static const struct command_class class = {.plan = plan, .run = run, .account = account};
+    struct code *code = NULL;
+    for (uint32_t i = 0; i < kernel->code_count; i++)
+        if (kernel->codes[i].device == device)
+            code = kernel->codes[i].code;
+    if (!code)
+        return LAUNCH_NO_CODE;
+
+    size_t size = sizeof(struct launch_command) + code->word_count * sizeof(uint64_t);
+    struct launch_command *self = command_create(&class, size, kernel->argument_count + 2);
+    if (!self)
+        return LAUNCH_OUT_OF_MEMORY;
+    resource_pin(&code->resource); /* The kernel holds a pin already. */
+    command_use(&self->command, &code->resource);
+    self->code = code;
+    self->traits = traits_of(shape);
+    self->words[code->word_count - 1] = 0;
+    memcpy(self->words, shape, sizeof *shape);
+    memcpy((char *)self->words + offsetof(struct launch, program_data), &code->program_data,
+           sizeof code->program_data);
+
+    enum launch_problem problem = take_arguments(self, kernel);
+    if (problem)
+        command_release(&self->command);
+    else
+        *result = &self->command;
+    return problem;
+}

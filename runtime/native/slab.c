@@ -1,0 +1,53 @@
+#include "runtime/native/slab.h"
+
+#include "runtime/native/scheduler.h"
+#include <sys/mman.h>
+
+enum { QUARANTINED_RECORDS = 2048 };
+
+static char **link_of(const struct slab *slab, char *record)
+{
+    return (char **)(record + slab->record_bytes) - 1;
+}
+
+static void *carve(struct slab *slab)
+{
+    size_t count = slab->block_count;
+    if (!count || slab->used_in_block == (size_t)SLAB_FIRST_RECORDS << (count - 1)) {
+        if (count == SLAB_BLOCKS)
+            return NULL;
+        void *block = mmap(NULL, slab->record_bytes * SLAB_FIRST_RECORDS << count,
+                           PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (block == MAP_FAILED)
+            return NULL;
+        slab->blocks[count++] = block;
+        slab->used_in_block = 0;
+        __atomic_store_n(&slab->block_count, count, __ATOMIC_RELEASE);
+    }
+    return slab->blocks[count - 1] + slab->used_in_block++ * slab->record_bytes;
+}
+
+void *slab_allocate(struct slab *slab)
+{
+    scheduler_lock();
+    char *record = slab->oldest_free;
+    if (slab->free_count > QUARANTINED_RECORDS) {
+        slab->oldest_free = *link_of(slab, record);
+        slab->free_count--;
+    } else {
+        record = carve(slab);
+    }
+    scheduler_unlock();
+    return record;
+}
+
+void slab_free(struct slab *slab, void *record)
+{
+    scheduler_lock();
+    if (slab->free_count++)
+        *link_of(slab, slab->newest_free) = record;
+    else
+        slab->oldest_free = record;
+    slab->newest_free = record;
+    scheduler_unlock();
+}
