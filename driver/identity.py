@@ -3,7 +3,7 @@
 from lanecl import __version__
 from lanecl.runtime import cl
 
-PLATFORM_EXTENSIONS = {"cl_khr_icd": (1, 0, 0), "cl_khr_extended_versioning": (1, 0, 0)}
+PLATFORM_EXTENSIONS = {"cl_khr_icd": (1, 0, 0)}
 
 PLATFORM_STRINGS = {
     cl.PLATFORM_PROFILE: "FULL_PROFILE",
