@@ -30,6 +30,8 @@ EXTENSIONS = {
     "cl_khr_subgroup_clustered_reduce": (1, 0, 0),
     "cl_khr_subgroup_rotate": (1, 0, 0),
     "cl_ext_float_atomics": (1, 0, 0),
+    "cl_ext_cxx_for_opencl": (1, 0, 0),
+    "cl_khr_spir": (1, 0, 0),
 }
 
 # The optional features of OpenCL C 3.0.

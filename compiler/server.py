@@ -75,6 +75,8 @@ def answer(request: Any) -> Any:
             return _generate(request)
         if request["action"] == "link":
             return program.link(request)
+        if request["action"] == "inspect":
+            return program.inspect(request)
         return program.build(request, meanwhile=_load_back_end)
     except BuildError as error:
         log = str(error)

@@ -23,10 +23,8 @@ from lanecl.compiler.frontend.normalise import is_kernel
 from lanecl.compiler.frontend.options import RELAXED_MATH
 from lanecl.compiler.frontend.printf import rewrite_printf
 
-_TARGET = """\
-target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
-target triple = "x86_64-unknown-linux-gnu"
-"""
+_LAYOUT = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
+_TARGET = f'target datalayout = "{_LAYOUT}"\ntarget triple = "x86_64-unknown-linux-gnu"\n'
 # After these, a work-item may see what others stored through its own `restrict` pointers.
 _MEETINGS = ("__lanecl_barrier", "__lanecl_sub_group_barrier")
 _FUNCTION_LINKAGE = re.compile(r"define (?:internal |weak )?(?:spir_kernel )?")

@@ -17,7 +17,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal
 
-    from lanecl.compiler.protocol import BuildReply, BuildRequest, LinkRequest, Unit
+    from lanecl.compiler.protocol import (
+        BuildReply,
+        BuildRequest,
+        InspectReply,
+        InspectRequest,
+        LinkRequest,
+        Unit,
+    )
 
 IR_VERSION = b"; lanecl portable IR 1\n"
 
@@ -29,7 +36,7 @@ def build(request: BuildRequest, meanwhile: Callable[[], object] = lambda: None)
     except OptionError as error:
         return _failure("bad_options", f"error: {error}")
     if request["language"] != "source":
-        return _failure("bad_input", f"error: {request['language']} is not supported")
+        return _build_intermediate(request, options)
     compilation = Compilation(request["code"], options, request["headers"])
     meanwhile()
     try:
@@ -40,6 +47,34 @@ def build(request: BuildRequest, meanwhile: Callable[[], object] = lambda: None)
         return _failure("failed", f"{compilation.log}{error}")
     dependencies = compilation.dependencies()
     return {"status": "ok", "log": compilation.log, "unit": unit, "dependencies": dependencies}
+
+
+def _build_intermediate(request: BuildRequest, options: Options) -> BuildReply:
+    try:
+        text = _translate(request["language"], request["code"], request["spec_constants"])
+    except BuildError as error:
+        return _failure("bad_input", str(error))
+    if request["language"] == "spir":
+        options.flags.add("-cl-uniform-work-group-size")
+    try:
+        unit = _unit(text, options, request["action"])
+    except BuildError as error:
+        return _failure("failed", str(error))
+    return {"status": "ok", "log": "", "unit": unit, "dependencies": {}}
+
+
+def _translate(language: str, code: bytes, spec_constants: dict[int, bytes]) -> str:
+    from lanecl.compiler.frontend import spir
+
+    return spir.translate(code)
+
+
+def inspect(request: InspectRequest) -> InspectReply:
+    try:
+        _translate(request["language"], request["code"], {})
+    except BuildError as error:
+        return {"status": "bad_input", "log": f"{error}\n", "spec_constants": {}}
+    return {"status": "ok", "log": "", "spec_constants": {}}
 
 
 def link(request: LinkRequest) -> BuildReply:
