@@ -102,6 +102,7 @@ def link(module: Module) -> None:
         if not piece:
             continue
         module.types.update(piece.types)
+        seen.update(name for name, text in piece.symbols.items() if is_definition(text))
         for name, text in piece.symbols.items():
             if is_definition(text) or name not in module.symbols:
                 module.replace(name, text)
