@@ -1,0 +1,1 @@
+"""The OpenCL C of the built-in kernels."""

@@ -1,0 +1,214 @@
+"""The cache and the compiler's process, as they work and when the machine lets them down."""
+
+import os
+import select
+import subprocess
+import sys
+import textwrap
+
+import numpy as np
+import pytest
+
+PRELUDE = """
+import glob, os, signal, threading, time
+import numpy as np, pyopencl
+from tests.support.kernels import Harness
+ocl = Harness()
+
+def check(factor=3):
+    source = "kernel void k(global int *o) { o[get_global_id(0)] = %d * get_global_id(0); }"
+    (result,) = ocl.run(source % factor, 64, np.zeros(64, "i4"))
+    assert list(result) == [factor * i for i in range(64)]
+
+def children(pid="self"):
+    paths = glob.glob(f"/proc/{pid}/task/*/children")
+    return [int(word) for path in paths for word in open(path).read().split()]
+
+def build_log(source):
+    try:
+        ocl.build(source)
+    except pyopencl.Error as error:
+        assert error.code == pyopencl.status_code.BUILD_PROGRAM_FAILURE
+        return str(error)
+
+# Evaluating this condition would take the preprocessor for ever, in little memory.
+ENDLESS = "#define M0 +1\\n" + "".join(f"#define M{i + 1} M{i} M{i}\\n" for i in range(60))
+ENDLESS += "#if M60\\n#endif\\n"
+"""
+
+
+@pytest.fixture
+def cache(tmp_path):
+    return tmp_path / "a cache"
+
+
+@pytest.fixture
+def run(run_python, cache):
+    def run(script="check()", **variables):
+        variables = {"LANECL_CACHE_DIR": cache, "LANECL_LOG": "debug", **variables}
+        return run_python(PRELUDE + textwrap.dedent(script), **variables)
+
+    return run
+
+
+def test_a_warm_run_starts_no_compiler_and_maps_the_cache_s_file(run, cache):
+    assert "started the compiler" in run().stderr
+    warm = run("""
+        kernel = ocl.kernel(
+            "kernel void k(global int *o) { o[get_global_id(0)] = 3 * get_global_id(0); }")
+        ocl.run(kernel, 1, np.int32([0]))
+        assert not children()
+        print(open("/proc/self/maps").read())
+    """)
+    assert "started the compiler" not in warm.stderr
+    assert str(cache) in warm.stdout
+    assert {path.stat().st_mode & 0o077 for path in (cache, *cache.iterdir())} == {0}
+
+
+@pytest.mark.parametrize("damage", [lambda data: data[:-9], lambda data: data[:-40] + bytes(40)])
+def test_damaged_entries_are_made_again(run, cache, damage):
+    run()
+    for path in cache.iterdir():
+        path.write_bytes(damage(path.read_bytes().replace(b"k", b"q")))
+    assert "built in" in run().stderr
+    assert "started the compiler" not in run().stderr
+
+
+def test_a_cache_that_cannot_be_made_or_trusted_is_passed_over(run, cache):
+    cache.touch()
+    run("check(2); check(3); check(4)")
+    cache.unlink()
+    cache.mkdir()
+    cache.chmod(0o777)
+    run()
+    assert not list(cache.iterdir())
+
+
+def in_mount_namespace(mounts, cache, script):
+    command = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
+    if subprocess.run([*command, "mount -t tmpfs none /mnt"], capture_output=True).returncode:
+        pytest.skip("this user cannot mount file systems")
+    cache.mkdir(exist_ok=True)
+    shell = f'{mounts} && exec "$0" -c "$1"'
+    environment = {**os.environ, "LANECL_CACHE_DIR": str(cache)}
+    subprocess.run([*command, shell, sys.executable, PRELUDE + script], env=environment, check=True)
+
+
+@pytest.mark.parametrize("options", ["size=8k", "ro", "noexec"])
+def test_full_read_only_and_noexec_file_systems(cache, options):
+    mount = f'mount -t tmpfs -o mode=700,{options} none "$LANECL_CACHE_DIR"'
+    in_mount_namespace(mount, cache, "check(2); check(3); check(2)")
+
+
+def test_writes_that_fail_half_way_leave_nothing_behind(run, cache):
+    run("""
+        import resource
+        check(2)
+        files = set(os.listdir(os.environ["LANECL_CACHE_DIR"]))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100, resource.RLIM_INFINITY))
+        ocl.build("kernel void k() {}")
+        assert set(os.listdir(os.environ["LANECL_CACHE_DIR"])) == files
+    """)
+
+
+def test_the_cache_keeps_to_its_size_and_to_its_own_files(run, cache):
+    cache.mkdir(0o700)
+    (cache / "notes.so").write_text("the user's")
+    script = """
+        for turn in range(8):
+            ocl.build(f'constant char text[] = "{str(turn) * 300_000}";'
+                      "kernel void k(global char *o) { o[0] = text[o[0]]; }")
+    """
+    run(script, LANECL_CACHE_MIB=1)
+    assert 300_000 < sum(path.stat().st_size for path in cache.iterdir()) <= 1 << 20
+    assert (cache / "notes.so").exists()
+
+
+def test_a_new_or_edited_header_is_noticed(ocl, tmp_path):
+    early, late = tmp_path / "early", tmp_path / "late"
+    source = '#include "value.h"\nkernel void k(global int *o) { o[0] = VALUE; }'
+    early.mkdir()
+    late.mkdir()
+    for value, folder in (1, late), (2, late), (3, early):
+        (folder / "value.h").write_text(f"#define VALUE {value}\n")
+        os.utime(folder / "value.h", (0, 0))
+        assert ocl.run(source, 1, np.int32([0]), options=f"-I{early} -I{late}")[0][0] == value
+
+
+def test_sixteen_processes_start_on_one_cold_cache(cache):
+    environment = {**os.environ, "LANECL_CACHE_DIR": str(cache)}
+    command = [sys.executable, "-c", PRELUDE + "print(flush=True); input(); check()"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    workers = [subprocess.Popen(command, env=environment, **pipes) for _ in range(16)]
+    for worker in workers:
+        worker.stdout.readline()
+    for worker in workers:
+        worker.stdin.write(b"\n")
+        worker.stdin.close()
+    assert [worker.wait() for worker in workers] == [0] * 16
+    assert not list(cache.glob("*.partial"))
+
+
+@pytest.mark.parametrize("on_child_signal", ["SIG_DFL", "SIG_IGN"])
+def test_a_killed_compiler_is_started_again(run, on_child_signal):
+    run(f"""
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+        signal.signal(signal.SIGCHLD, signal.{on_child_signal})
+        check(2)
+        os.kill(*children(), signal.SIGKILL)
+        check(3)
+        (compiler,) = children()
+        os.kill(compiler, signal.SIGSTOP)
+        threading.Timer(0.1, os.kill, (compiler, signal.SIGKILL)).start()
+        check(4)
+        assert len(children()) == 1
+    """)
+
+
+def test_an_endless_build_is_stopped_with_a_log(run):
+    script = """
+        assert "time limit of 2 s" in build_log(ENDLESS)
+        assert not children()
+    """
+    run(script, LANECL_COMPILER_SECONDS=2)
+
+
+def test_the_compiler_has_none_of_the_host_s_files_and_ends_with_it(run):
+    script = """
+        secret = open("open file", "w")
+        os.set_inheritable(secret.fileno(), True)
+        check()
+        os.kill(*children(), signal.SIGKILL)
+        check(4)
+        (compiler,) = children()
+        assert not [p for p in glob.glob(f"/proc/{compiler}/fd/*") if "open file" in os.readlink(p)]
+        assert b"PYTHONPATH" not in open(f"/proc/{compiler}/environ", "rb").read()
+        threading.Thread(target=build_log, args=(ENDLESS,), daemon=True).start()
+        while not children(compiler):
+            time.sleep(0.01)
+        print(compiler, *children(compiler), flush=True)
+        os._exit(0)
+    """
+    for pid in run(script).stdout.split():
+        wait_for_end(int(pid))
+
+
+def wait_for_end(pid):
+    try:
+        descriptor = os.pidfd_open(pid)
+    except ProcessLookupError:
+        return
+    assert select.select([descriptor], [], [], 60)[0]
+    os.close(descriptor)
+
+
+def test_a_forked_child_has_a_compiler_of_its_own(run):
+    run("""
+        check(2)
+        if not os.fork():
+            ocl = Harness()
+            check(3)
+            os._exit(len(children()) - 1)
+        check(4)
+        assert os.wait()[1] == 0
+    """)
