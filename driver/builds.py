@@ -127,7 +127,9 @@ def clLinkProgram(
 
 @entry_point
 def clUnloadPlatformCompiler(platform: int) -> None:
-    require(platform == lib.platform_handle(), cl.INVALID_PLATFORM, "platform is not lanecl's")
+    from lanecl.driver.platform import PLATFORM
+
+    require(platform == PLATFORM, cl.INVALID_PLATFORM, f"{platform:#x} is not our platform")
     clUnloadCompiler()
 
 

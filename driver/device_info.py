@@ -24,7 +24,7 @@ from lanecl.driver.info import (
     version,
 )
 from lanecl.driver.platform import PLATFORM
-from lanecl.runtime import cl, machine
+from lanecl.runtime import built_in_kernels, cl, machine
 from lanecl.runtime.device import Device
 
 TYPE_CHECKING = False
@@ -39,7 +39,6 @@ EXTENSIONS = {
     "cl_khr_suggested_local_work_size": (1, 0, 0),
 }
 INTERMEDIATE_LANGUAGES: list[tuple[str, tuple[int, int, int]]] = []
-BUILT_IN_KERNELS: list[tuple[str, tuple[int, int, int]]] = []
 
 _PCI_VENDORS = {"GenuineIntel": 0x8086, "AuthenticAMD": 0x1022, "HygonGenuine": 0x1D94}
 _VECTOR_BYTES = {"sse4": 16, "avx2": 32, "avx512": 64}
@@ -194,8 +193,8 @@ _LANGUAGE: Rows[Device] = {
         " ".join(f"{name}_{major}.{minor}" for name, (major, minor, _) in INTERMEDIATE_LANGUAGES),
     ),
     cl.DEVICE_ILS_WITH_VERSION: (name_versions, INTERMEDIATE_LANGUAGES),
-    cl.DEVICE_BUILT_IN_KERNELS: (string, ";".join(name for name, _ in BUILT_IN_KERNELS)),
-    cl.DEVICE_BUILT_IN_KERNELS_WITH_VERSION: (name_versions, BUILT_IN_KERNELS),
+    cl.DEVICE_BUILT_IN_KERNELS: (string, ";".join(built_in_kernels.VERSIONS)),
+    cl.DEVICE_BUILT_IN_KERNELS_WITH_VERSION: (name_versions, built_in_kernels.VERSIONS.items()),
     cl.DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT: (cl_bool, True),
     cl.DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT: (cl_bool, True),
     cl.DEVICE_HALF_FP_CONFIG: (bitfield, _FLOATS),

@@ -7,6 +7,8 @@
 /* No variant could make a launch that is shorter than this noticeably faster. */
 #define WORTH_TUNING_NS 2000
 
+enum side { SIDE_NONE, SIDE_BEST, SIDE_RIVAL };
+
 static uint64_t total_ns;
 
 void code_add_route(struct code *code, struct route *route)
@@ -23,8 +25,10 @@ void code_add_route(struct code *code, struct route *route)
 void route_choose(struct route *route, struct variant *best, struct variant *rival, uint32_t turn)
 {
     scheduler_lock();
-    if (rival != route->rival)
+    if (rival != route->rival) {
         route->turn = turn;
+        memset(route->latest_side, SIDE_NONE, sizeof route->latest_side);
+    }
     route->best = best;
     route->rival = rival;
     scheduler_unlock();
@@ -58,10 +62,17 @@ bool code_covers(const struct code *code, const uint64_t *words, uint32_t traits
 struct variant *code_pick(const struct code *code, const uint64_t *words, uint32_t traits)
 {
     struct route *route = find_route(code, words, traits);
-    /* Turns follow the Thue-Morse sequence, which keeps step with no cycle of arguments. */
-    if (route->rival && !__builtin_parity(route->turn++))
-        return route->rival;
-    return route->best;
+    if (!route->rival)
+        return route->best;
+
+    /* Equal launches alternate, so that both sides see all of a cycle of arguments. */
+    uint64_t hash = 0;
+    for (uint32_t i = 0; i < code->word_count; i++)
+        hash = (hash + words[i]) * UINT64_C(0x9E3779B97F4A7C15);
+    uint8_t *side = &route->latest_side[hash >> 56];
+    bool is_rival = *side == SIDE_NONE ? !__builtin_parity(route->turn++) : *side == SIDE_BEST;
+    *side = is_rival ? SIDE_RIVAL : SIDE_BEST;
+    return is_rival ? route->rival : route->best;
 }
 
 static bool is_watched(const struct code *code, const uint64_t *words, uint32_t traits, uint64_t ns)

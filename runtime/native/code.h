@@ -32,6 +32,7 @@ struct route {
     struct variant *best;
     struct variant *rival; /* if there is one, it takes half of the launches */
     uint32_t turn;
+    uint8_t latest_side[256]; /* by a hash of the launch */
     struct route *next;
 };
 

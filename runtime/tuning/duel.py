@@ -62,8 +62,16 @@ def _like_with_like(best: list[Timing], rival: list[Timing]) -> tuple[float, flo
     both = [timing for timing in best + rival if timing[0] in shared]
     if not both or 2 * sum(ns for _, _, ns in both) < sum(ns for _, _, ns in best + rival):
         return None
-    launches = min(sum(shape in shared for shape, _, _ in side) for side in (best, rival))
+    launches = min(
+        _effective_count([best_minima[shape] for shape, _, _ in side if shape in shared])
+        for side in (best, rival)
+    )
     return _ratio_over([shape for shape, _, _ in both], best_minima, rival_minima), launches
+
+
+def _effective_count(weights: list[int]) -> float:
+    """Launches that take little of the time say little about it."""
+    return (1 + sum(weights) ** 2) / (1 + sum(weight**2 for weight in weights)) + 1e-9
 
 
 def _per_item(best: list[Timing], rival: list[Timing]) -> tuple[float, float]:

@@ -13,11 +13,15 @@ MS = 1_000_000
 
 def hold_duel(launches, slowdown, rng):
     """The verdict and the number of launches. A fifth of them are disturbed."""
-    sides = [], []
+    sides, unseen_ns, latest = ([], []), 0, {}
     for turn, (shape, items, ns) in enumerate(launches):
-        is_rival = turn.bit_count() % 2 == 0
+        is_rival = latest[shape] = not latest.get(shape, len(latest).bit_count() % 2)
         noise = rng.uniform(1, 1.02) * (rng.uniform(1, 2) if rng.random() < 0.2 else 1)
         sides[is_rival].append((shape, items, int(ns * noise * (slowdown if is_rival else 1))))
+        unseen_ns += ns
+        if unseen_ns < 2 * MS:
+            continue
+        unseen_ns = 0
         if (ratio := duel.verdict(*sides, {})) is not None:
             return ratio, turn + 1
     raise AssertionError("no verdict")
