@@ -6,11 +6,14 @@ import os
 import signal
 import sys
 from argparse import REMAINDER, ArgumentParser, Namespace
+from contextlib import ExitStack
+from pathlib import Path
 
 from lanecl.icd.home import SetupError, vendors_folder
 
 
 def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("--trace", type=Path, metavar="FILE", help="write a timeline for Perfetto")
     parser.add_argument("command", nargs=REMAINDER, metavar="-- CMD...")
 
 
@@ -18,11 +21,31 @@ def execute(arguments: Namespace) -> int:
     command = arguments.command[1:] if arguments.command[:1] == ["--"] else arguments.command
     if not command:
         raise SetupError("Give a command to run, as in `lanecl run -- clinfo`.")
-    environment = {**os.environ, "OCL_ICD_VENDORS": str(vendors_folder())}
+    os.environ["OCL_ICD_VENDORS"] = str(vendors_folder())
+    if not arguments.trace:
+        return start(command, replace=True)
+    # Each observer sets its variables on entry, and reports on exit.
+    with ExitStack() as observers:
+        from lanecl.cli.timeline import tracing
+
+        observers.enter_context(tracing(arguments.trace))
+        return start(command, replace=False)
+
+
+def start(command: list[str], *, replace: bool) -> int:
+    """Becomes the command, or else waits for it. The status is what a shell would report."""
     for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these, and exec keeps that
         signal.signal(number, signal.SIG_DFL)
     try:
-        os.execvpe(command[0], command, environment)
+        if replace:
+            os.execvp(command[0], command)
+        child = os.posix_spawnp(command[0], command, os.environ)
     except OSError as error:
         print(f"lanecl: cannot run {command[0]}: {error.strerror}", file=sys.stderr)
         return 127 if isinstance(error, FileNotFoundError) else 126
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # a terminal sends it to the command too
+    signal.signal(signal.SIGTERM, lambda number, _: os.kill(child, number))
+    status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_DFL)
+    return status if status >= 0 else 128 - status

@@ -31,6 +31,10 @@ def start(digest: str) -> None:
 def bind(c_name: bytes) -> bool:
     name = ffi.string(c_name).decode()
     function = entry.load(name)
+    if settings.TRACE.text():
+        from lanecl.driver.tracing import traced
+
+        function = traced(name, function)
     error = cl.OUT_OF_HOST_MEMORY if signature(name)[0] == "cl_int" else None
     # Binding twice would free the first binding under a thread that is calling it.
     with _binding:
@@ -42,5 +46,5 @@ def bind(c_name: bytes) -> bool:
 
 def report(*exception: object) -> None:
     """Keeps an exception that nothing caught off the host's stderr, unless it is asked for."""
-    if settings.LOG.text() == "error":
+    if settings.LOG.enabled():
         sys.excepthook(*exception)  # type: ignore[arg-type]

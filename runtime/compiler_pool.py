@@ -6,6 +6,7 @@ import _thread
 import os
 
 from lanecl import settings
+from lanecl.runtime import trace
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -88,6 +89,7 @@ def ask(request: object, background: bool = False) -> Any:
 
     pool = _pool
     place = None if background else pool.wait_for_place()
+    started = trace.now()
     try:
         try:
             return pool.exchange(pool.take(), request)
@@ -99,3 +101,5 @@ def ask(request: object, background: bool = False) -> Any:
     finally:
         if place:
             place.release()
+        if trace.PATH:
+            trace.record_build(request, started)

@@ -51,6 +51,7 @@ CACHE_DIR = Variable(
 CACHE_MIB = Variable("LANECL_CACHE_MIB", "1024", "The cache's size. `0` turns it off.")
 COMPILER_SECONDS = Variable("LANECL_COMPILER_SECONDS", "300", "The time that one build may take.")
 COMPILER_MIB = Variable("LANECL_COMPILER_MIB", "4096", "The memory that one build may take.")
+TRACE = Variable("LANECL_TRACE", "", "Set by `lanecl run --trace`: the file that collects spans.")
 
 TUNING = Variable("LANECL_TUNING", "1", "`0` keeps every kernel on its general code.")
 PLAN = Variable(

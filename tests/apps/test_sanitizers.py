@@ -1,0 +1,25 @@
+"""Our C under AddressSanitizer and ThreadSanitizer, in a copy of the package."""
+
+import shutil
+import sys
+
+import pytest
+
+from lanecl.icd.home import PACKAGE
+from tests.support.c_programs import GUEST, compile_c, run
+
+
+@pytest.mark.parametrize("sanitizer", ["address,undefined", "thread"])
+def test_soak_and_hosts(sanitizer, tmp_path):
+    flag = f"-fsanitize={sanitizer}"
+    shutil.copytree(PACKAGE, tmp_path / "lanecl")
+    run(sys.executable, "-m", "lanecl.icd.build", cwd=tmp_path, CFLAGS=flag)
+    run(sys.executable, "-m", "lanecl", "install", "--prefix", tmp_path, cwd=tmp_path)
+    variables = {
+        "OCL_ICD_VENDORS": tmp_path / "etc/OpenCL/vendors",
+        "ASAN_OPTIONS": "detect_leaks=0",  # Python is never finalised; the soak test finds leaks
+    }
+    soak, host = (compile_c(GUEST / f"{n}.c", tmp_path / n, flag) for n in ("soak", "host"))
+    # Older sanitizers cannot place their shadow memory in a widely randomised address space.
+    for command in ([soak, 100_000], [host, "racing_threads"], [host, "exit_in_flight"]):
+        assert not run("setarch", "--addr-no-randomize", *command, **variables).stderr

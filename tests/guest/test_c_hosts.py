@@ -1,0 +1,44 @@
+"""The driver leaves a C host as it found it, whatever state that is."""
+
+import os
+import re
+
+import pytest
+
+from tests.support.c_programs import GUEST, compile_c, run
+
+SCENARIOS = re.findall(r"SCENARIO\((\w+)\),", (GUEST / "host.c").read_text())
+
+
+@pytest.fixture(scope="module")
+def host(tmp_path_factory):
+    return compile_c(GUEST / "host.c", tmp_path_factory.mktemp("host") / "host")
+
+
+@pytest.mark.parametrize("scenario", SCENARIOS)
+def test_scenario_passes_and_leaves_no_trace(host, scenario, tmp_path):
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+    result = run(host, scenario, cwd=scratch, TMPDIR=scratch, XDG_CACHE_HOME=tmp_path)
+    assert result.stdout == "released at exit\n" * (scenario == "release_at_exit")
+    assert not result.stderr
+    assert not list(scratch.iterdir())
+
+
+def test_empty_environment(host, tmp_path):
+    # Without HOME the cache would be the real user's.
+    run(host, "plain", env={}, OCL_ICD_VENDORS=os.environ["OCL_ICD_VENDORS"], HOME=tmp_path)
+
+
+def test_environment_meant_for_another_python(host, tmp_path):
+    for module in ("os", "encodings", "lanecl", "sitecustomize"):
+        (tmp_path / f"{module}.py").write_text("raise SystemExit(1)")
+    junk = dict.fromkeys(("PYTHONHOME", "PYTHONPATH", "XDG_CACHE_HOME"), tmp_path)
+    junk |= dict.fromkeys(("PYTHONMALLOC", "PYTHONIOENCODING", "PYTHONHASHSEED", "LC_ALL"), "junk")
+    assert not run(host, "state_is_kept", cwd=tmp_path, PYTHONVERBOSE=1, **junk).stderr
+
+
+def test_a_million_calls_from_sixteen_threads(tmp_path):
+    soak = compile_c(GUEST / "soak.c", tmp_path / "soak")
+    early_kib, late_kib = map(int, run(soak, 1_000_000).stdout.split())
+    assert late_kib - early_kib < 4096
