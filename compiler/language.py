@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 VERSIONS = ((1, 0, 0), (1, 1, 0), (1, 2, 0), (3, 0, 0))
-CXX_VERSION = (2021, 0, 0)
+CXX_VERSION = (1, 0, 0)  # 2021 compiles too, but its number does not fit a cl_version
 
 # Extensions with a macro in kernels, and their versions.
 EXTENSIONS = {

@@ -187,6 +187,8 @@ _LANGUAGE: Rows[Device] = {
     # It may name 2.0 or later only on a device that has all of 2.0.
     cl.DEVICE_OPENCL_C_VERSION: (string, "OpenCL C 1.2 lanecl"),
     cl.DEVICE_OPENCL_C_ALL_VERSIONS: (name_versions, [("OpenCL C", v) for v in language.VERSIONS]),
+    cl.DEVICE_SPIR_VERSIONS: (string, "1.2"),
+    cl.DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT: (version, language.CXX_VERSION),
     cl.DEVICE_OPENCL_C_FEATURES: (name_versions, [(f, (3, 0, 0)) for f in language.FEATURES]),
     cl.DEVICE_IL_VERSION: (
         string,
