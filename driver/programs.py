@@ -20,7 +20,7 @@ from lanecl.runtime.context import Context
 from lanecl.runtime.device import Device
 from lanecl.runtime.executable import Executable
 from lanecl.runtime.ffi import ffi
-from lanecl.runtime.program import NO_BINARY, SPIR_MAGIC, Binary, Build, Program
+from lanecl.runtime.program import NO_BINARY, Binary, Build, Program
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -109,7 +109,7 @@ def _load_binary(pointer: Pointer, length: int) -> Binary:
     require(pointer, cl.INVALID_VALUE, "it is NULL")
     require(length, cl.INVALID_VALUE, "its length is 0")
     data = _read(pointer, length)
-    if data.startswith(SPIR_MAGIC):
+    if data.startswith(container.SPIR_MAGIC):
         reply = builder.inspect("spir", data)
         require(reply["status"] == "ok", cl.INVALID_BINARY, reply["log"].strip())
         return Binary(cl.PROGRAM_BINARY_TYPE_INTERMEDIATE, None, data)

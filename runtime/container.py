@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 MAGIC = b"\x7fLANECL\n"
 VERSION = 1
+# LLVM bitcode, bare and in its wrapper.
+SPIR_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 _HEADER = struct.Struct("<8sIIQQ")  # magic, version, binary type, manifest bytes, IR bytes
 _CHECKSUM_BYTES = 32
 _BINARY_TYPES = (

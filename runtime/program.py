@@ -21,9 +21,6 @@ if TYPE_CHECKING:
 
     Origin = Literal["source", "spirv", "binary", "link", "built-in"]
 
-# LLVM bitcode, bare and in its wrapper.
-SPIR_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
-
 
 class Binary:
     """A unit, the bytes that the application sees of it, or both. SPIR has no unit."""

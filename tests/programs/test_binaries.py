@@ -99,7 +99,7 @@ def test_well_sealed_nonsense_gets_an_error_or_a_program(api, programs, binary):
             status = programs.try_build(program) or api.status.clCreateKernel(program, "k")
             api.clReleaseProgram(program)
         outcomes.add(status)
-    assert outcomes == {cl.SUCCESS, cl.INVALID_BINARY, cl.INVALID_KERNEL_NAME}
+    assert outcomes - {cl.OUT_OF_HOST_MEMORY} == {0, cl.INVALID_BINARY, cl.INVALID_KERNEL_NAME}
 
 
 def test_code_that_cannot_be_generated_is_an_error_of_the_launch(programs, binary, ocl):

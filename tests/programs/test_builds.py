@@ -92,7 +92,9 @@ def test_a_failed_link_returns_a_program_with_the_log(programs):
 
 def test_only_compiled_programs_link(programs):
     assert programs.link(programs.create(TWICE)) == (0, cl.INVALID_OPERATION)
-    assert programs.link(programs.compile(CALLER), programs.create(TWICE))[1] == cl.INVALID_OPERATION
+    assert (
+        programs.link(programs.compile(CALLER), programs.create(TWICE))[1] == cl.INVALID_OPERATION
+    )
 
 
 def test_the_first_embedded_header_of_a_name_wins(api, programs, ocl):

@@ -37,7 +37,9 @@ def test_creation_errors(api, direct_api, programs, program):
     assert api.status.clCreateKernelsInProgram(program, 1, kernels, None) == cl.INVALID_VALUE
     assert list(kernels) == [0, 0]
     api.clCreateKernelsInProgram(program, 2, kernels, None)
-    names = [api.info("clGetKernelInfo", k, cl.KERNEL_FUNCTION_NAME, as_type="str") for k in kernels]
+    names = [
+        api.info("clGetKernelInfo", k, cl.KERNEL_FUNCTION_NAME, as_type="str") for k in kernels
+    ]
     assert names == ["k", "wide"]
 
 
@@ -82,7 +84,8 @@ def test_work_group_info(api, programs, program, device):
     assert kernel.get_work_group_info(cl.KERNEL_COMPILE_WORK_GROUP_SIZE, device) == [4, 5, 1]
     assert kernel.get_work_group_info(cl.KERNEL_LOCAL_MEM_SIZE, device) == 400
     kernel.set_arg(1, pyopencl.LocalMemory(24))
-    assert kernel.get_work_group_info(cl.KERNEL_LOCAL_MEM_SIZE, device) == 424
+    query = cl.KERNEL_LOCAL_MEM_SIZE  # pyopencl remembers its first answer
+    assert api.info("clGetKernelWorkGroupInfo", kernel, None, query, as_type="cl_ulong") == 424
     query = cl.KERNEL_GLOBAL_WORK_SIZE
     status = api.status.clGetKernelWorkGroupInfo(kernel, None, query, 0, None, None)
     assert status == cl.INVALID_VALUE

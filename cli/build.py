@@ -1,0 +1,102 @@
+"""`lanecl build`."""
+
+from __future__ import annotations
+
+import codecs
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from lanecl.compiler import protocol
+from lanecl.runtime import builder, cl, container, machine
+
+SPIRV_MAGIC = (b"\x03\x02\x23\x07", b"\x07\x23\x02\x03")
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.epilog = "example: lanecl build blur.cl -o blur.bin -D RADIUS=3 --options=-cl-std=CL3.0"
+    add = parser.add_argument
+    add("file", type=Path, help="OpenCL C, C++ for OpenCL (.clcpp), SPIR-V or SPIR")
+    add("-o", "--output", type=Path, help="default: FILE's name with .bin, or stdout with --emit")
+    add("-D", dest="macros", action="append", default=[], metavar="NAME[=VALUE]")
+    add("-I", dest="folders", action="append", default=[], metavar="FOLDER")
+    add("--options", default="", metavar="TEXT", help="as for clBuildProgram; write --options=TEXT")
+    result = parser.add_mutually_exclusive_group().add_argument
+    result("-c", dest="is_object", action="store_true", help="make an object for clLinkProgram")
+    result("--check", action="store_true", help="report problems, and write nothing")
+    result("--emit", choices=("portable", "scalar"), help="show this stage in place of a binary")
+    add("--kernel", metavar="NAME", help="with --emit: only this kernel")
+    add("--plan", default="general", help="with --emit: general, scalar, tuned ...")
+    add("--isa", choices=("sse4", "avx2", "avx512"), default=machine.isa(), help="with --emit")
+
+
+def execute(arguments: Namespace) -> int:
+    reply = translate(arguments.file, _options(arguments), arguments.is_object)
+    sys.stderr.write(reply["log"])
+    unit = reply.get("unit")
+    if not unit:
+        return 1
+    if arguments.emit:
+        return _emit(unit, arguments)
+    if not arguments.check:
+        output = arguments.output or Path(arguments.file.with_suffix(".bin").name)
+        if output.exists() and output.samefile(arguments.file):
+            print(f"lanecl: {output} is the input; name another with -o", file=sys.stderr)
+            return 1
+        whole, part = cl.PROGRAM_BINARY_TYPE_EXECUTABLE, cl.PROGRAM_BINARY_TYPE_COMPILED_OBJECT
+        output.write_bytes(container.pack(part if arguments.is_object else whole, unit))
+    return 0
+
+
+def translate(path: Path, options: bytes, is_object: bool = False) -> protocol.BuildReply:
+    """Builds a file, with diagnostics that name it."""
+    code = path.read_bytes()
+    language: builder.Language
+    if code.startswith(SPIRV_MAGIC) or path.suffix == ".spv":
+        language = "spirv"
+    elif code.startswith(container.SPIR_MAGIC):
+        language = "spir"
+    else:
+        language = "source"
+        code = b"#line 1 %s\n%s" % (_quoted(path), code.removeprefix(codecs.BOM_UTF8))
+        standard = b"-cl-std=CLC++2021" if path.suffix == ".clcpp" else b""
+        options = b"%s -I %s %s" % (standard, _quoted(path.parent), options)
+    reply = builder.translate("compile" if is_object else "build", language, code, {}, options, {})
+    if reply["log"].startswith("error:"):
+        reply["log"] = f"{path}: {reply['log']}"
+    return reply
+
+
+def _quoted(text: str | Path) -> bytes:
+    return b'"%s"' % os.fsencode(text).replace(b"\\", b"\\\\").replace(b'"', b'\\"')
+
+
+def _options(arguments: Namespace) -> bytes:
+    words = [b"-D " + _quoted(macro) for macro in arguments.macros]
+    words += [b"-I " + _quoted(folder) for folder in arguments.folders]
+    return b" ".join([*words, os.fsencode(arguments.options)])
+
+
+def _emit(unit: protocol.Unit, arguments: Namespace) -> int:
+    assert unit["manifest"]
+    kernels = [k for k in unit["manifest"]["kernels"] if arguments.kernel in (None, k["name"])]
+    if arguments.kernel and not kernels:
+        print(f"lanecl: {arguments.file} has no kernel {arguments.kernel!r}", file=sys.stderr)
+        return 1
+    if arguments.emit == "portable":
+        text = unit["ir"]
+    else:
+        stages = (_stage(unit["ir"], kernel, arguments) for kernel in kernels)
+        text = "\n".join(stages).encode("latin-1")
+    if arguments.output:
+        arguments.output.write_bytes(text)
+    else:
+        sys.stdout.buffer.write(text)
+    return 0
+
+
+def _stage(ir: bytes, kernel: protocol.Kernel, arguments: Namespace) -> str:
+    from lanecl.compiler.frontend.kernel_module import scalar_ir
+
+    return scalar_ir(ir, kernel["name"])

@@ -1,0 +1,127 @@
+"""Tuning through the API. Each script launches until the log shows what the test waits for."""
+
+import textwrap
+
+import pytest
+
+PRELUDE = """
+import itertools, os, time
+log = open("log", "w+")
+stderr = os.dup(2)
+os.dup2(log.fileno(), 2)
+import atexit, sys
+sys.stderr = open(stderr, "w")
+atexit.register(lambda: print(open("log").read()))
+import numpy as np, pyopencl
+from tests.support.kernels import Harness
+
+ocl = Harness()
+kernel = ocl.kernel('''kernel void k(global uint *out, global const uint *in, uint step, int n) {
+    size_t i = get_global_id(0);
+    uint x = in[i];
+    for (int turn = 0; turn < n; turn++)
+        x = x * 3 + step;
+    out[i] = x + out[i] * get_local_size(0);
+}''')
+SIZE = 1 << 16
+start = np.arange(SIZE + 64, dtype="u4")
+state, out, source = start.copy(), ocl.put(start), ocl.put(start)
+
+def launch(step=1, size=SIZE, local=64, offset=0, n=20, overlap=False):
+    '''Checks the result, which also shows a launch that ran twice.'''
+    span = slice(offset, offset + size)
+    x = (state if overlap else start)[span] * np.uint32(3**n % 2**32)
+    state[span] = x + np.uint32(step * (3**n - 1) // 2 % 2**32) + state[span] * np.uint32(local)
+    kernel.set_args(out, out if overlap else source, np.uint32(step), np.int32(n))
+    pyopencl.enqueue_nd_range_kernel(ocl.queue, kernel, (size,), (local,), (offset,))
+    assert np.array_equal(ocl.get(out, np.uint32), state)
+
+def turns_until(text, count=1):
+    deadline = time.monotonic() + 200
+    for turn in itertools.count():
+        if open("log").read().count(text) >= count:
+            return
+        assert time.monotonic() < deadline, open("log").read()
+        yield turn
+
+def try_each_guard():
+    changes = dict(step=2, size=SIZE // 2, local=32, offset=64, n=3, overlap=True)
+    for name, value in changes.items():
+        launch(**{name: value})
+        launch()
+"""
+
+
+@pytest.fixture
+def run(run_python, tmp_path):
+    def run(script, **variables):
+        variables = {"LANECL_PLAN": "", "LANECL_TUNING": 1, "LANECL_LOG": "debug", **variables}
+        script = PRELUDE + textwrap.dedent(script)
+        result = run_python(script, LANECL_CACHE_DIR=tmp_path / "cache", **variables)
+        assert "internal error" not in result.stdout
+        return result.stdout.splitlines()
+
+    return run
+
+
+def having(lines, *texts):
+    return [line for line in lines if all(text in line for text in texts)]
+
+
+def test_a_hot_kernel_is_specialised_and_a_later_process_starts_with_the_winner(run):
+    lines = run("""
+        for _ in turns_until("settled"):
+            launch()
+        try_each_guard()
+    """)
+    assert "plan general" in having(lines, "built in")[0]
+    assert having(lines, "built in", "plan tuned", "local_size=64x1x1", "disjoint", "step=1 n=20")
+    winner = having(lines, "settled")[0].partition("chose ")[2].partition(",")[0]
+    warm = run("launch()")
+    assert not having(warm, "started the compiler")
+    assert having(warm, "loaded") == having(warm, f"loaded: {winner},") != []
+
+
+def test_a_short_run_leaves_its_variant_to_the_next(run):
+    run("""
+        for _ in turns_until("plan tuned"):
+            launch()
+    """)
+    lines = run("""
+        launch()
+        for _ in turns_until("plan tuned"):
+            launch()
+    """)
+    assert "loaded" in having(lines, "plan tuned")[0]
+
+
+def test_an_argument_that_keeps_changing_is_left_out(run):
+    lines = run("""
+        for turn in turns_until("settled"):
+            launch(step=turn)
+        for turn in range(300):
+            launch(step=turn + 10**6)
+    """)
+    assert len(having(lines, "built in", "plan tuned")) <= 2
+    assert having(lines, "settled")[0].endswith("zero_offset n=20")
+
+
+def test_two_recurring_shapes_get_a_variant_each(run):
+    lines = run("""
+        for wanted in "n=20", "n=21":
+            for _ in turns_until(wanted):
+                launch(n=20)
+                launch(n=21)
+    """)
+    assert len(having(lines, "built in", "plan tuned")) == 2
+
+
+def test_tuning_can_be_turned_off(run):
+    lines = run("for _ in range(300): launch()", LANECL_TUNING=0)
+    assert having(lines, "plan") == having(lines, "plan general") != []
+
+
+@pytest.mark.parametrize(("plan", "builds"), [("tuned", 7), ("scalar", 1)])
+def test_a_forced_plan_is_guarded(run, plan, builds):
+    lines = run("try_each_guard()", LANECL_PLAN=plan)
+    assert len(having(lines, "built in")) == len(having(lines, f"plan {plan}")) == builds
