@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import os
+import re
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -61,20 +62,26 @@ def translate(path: Path, options: bytes, is_object: bool = False) -> protocol.B
         language = "source"
         code = b"#line 1 %s\n%s" % (_quoted(path), code.removeprefix(codecs.BOM_UTF8))
         standard = b"-cl-std=CLC++2021" if path.suffix == ".clcpp" else b""
-        options = b"%s -I %s %s" % (standard, _quoted(path.parent), options)
+        options = b"%s -I %s %s" % (standard, _word(path.parent), options)
     reply = builder.translate("compile" if is_object else "build", language, code, {}, options, {})
     if reply["log"].startswith("error:"):
         reply["log"] = f"{path}: {reply['log']}"
     return reply
 
 
-def _quoted(text: str | Path) -> bytes:
+def _word(text: str | Path) -> bytes:
+    """As one word of the build options."""
+    return re.sub(rb'["\s]', rb"\\\g<0>", os.fsencode(text))
+
+
+def _quoted(text: Path) -> bytes:
+    """As a string of C."""
     return b'"%s"' % os.fsencode(text).replace(b"\\", b"\\\\").replace(b'"', b'\\"')
 
 
 def _options(arguments: Namespace) -> bytes:
-    words = [b"-D " + _quoted(macro) for macro in arguments.macros]
-    words += [b"-I " + _quoted(folder) for folder in arguments.folders]
+    words = [b"-D " + _word(macro) for macro in arguments.macros]
+    words += [b"-I " + _word(folder) for folder in arguments.folders]
     return b" ".join([*words, os.fsencode(arguments.options)])
 
 

@@ -26,6 +26,7 @@ from lanecl.runtime.program import Program
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from lanecl.compiler import protocol
+    from lanecl.runtime.code import Code
 
 _FLOAT_LANES = {"sse4": 4, "avx2": 8, "avx512": 16}
 _ADDRESS_QUALIFIERS = {
@@ -67,7 +68,8 @@ def _has_one_definition(program: Program, name: str) -> bool:
 
 
 def _new_kernel(program: Program, name: str) -> Kernel:
-    codes = {device: each.code(name) for device, each in program.executables().items()}
+    executables = program.executables().items()
+    codes: dict[Device, Code] = {device: each.code(name) for device, each in executables}
     return program.attach(Kernel(program.context, program, codes))
 
 

@@ -39,10 +39,11 @@ def translate(
     }
     # The folder matters only to a program that includes files.
     key = cache.shared().key({**request, "directory": None})
-    directory, stored = cache.shared().load(key) or (None, None)
-    reply: protocol.BuildReply = stored
-    if stored and _is_current(reply["dependencies"] or {}, directory == request["directory"]):
-        return reply
+    reply: protocol.BuildReply
+    if stored := cache.shared().load(key):
+        directory, reply = stored
+        if _is_current(reply["dependencies"] or {}, directory == request["directory"]):
+            return reply
     reply = compiler_pool.ask(request)
     if reply["status"] == "ok" and reply["dependencies"] is not None:
         cache.shared().store(key, (request["directory"], reply))

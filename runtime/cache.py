@@ -103,7 +103,7 @@ class Cache:
         self._mark = f"{self._fingerprint.hex()}.entry"
         self._used = self.read(self._mark) is not None
 
-    def key(self, *parts: object) -> str:
+    def key(self, *parts: Any) -> str:
         # Version 2 writes no references, so equal values give equal bytes.
         return digest(marshal.dumps((self._fingerprint, parts), 2)).hex()
 

@@ -13,6 +13,10 @@ import lanecl
 from lanecl import settings
 from lanecl.runtime.log import DEBUG, log
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 _SIGABRT, _SIGKILL = 6, 9
 _ALL_SIGNALS = range(1, 32)
 _CHUNK_BYTES = 1 << 16
@@ -90,7 +94,7 @@ class CompilerProcess:
             setsigdef=_ALL_SIGNALS,
         )
 
-    def exchange(self, request: object) -> object:
+    def exchange(self, request: Any) -> object:
         """The reply. After a CompilerError the process is gone."""
         body = marshal.dumps(request)
         seconds = settings.COMPILER_SECONDS.number()

@@ -59,7 +59,8 @@ class Generator:
             details, seconds, name = entry
             code = store.read(name)
             if code and _file_name(code) == name:
-                variant = Variant(plan, {**details, "code": code}, seconds, store.path(name))
+                details["code"] = code
+                variant = Variant(plan, details, seconds, store.path(name))
                 self._log("loaded", facts, variant, DEBUG)
                 self._loaded.setdefault(key, variant)
         return self._loaded.get(key)
