@@ -105,6 +105,9 @@ def serve() -> None:
     with open(os.dup(0), "rb") as requests, open(os.dup(1), "wb") as replies:
         os.dup2(2, 1)  # whatever LLVM prints must stay out of the replies
         _thread.start_new_thread(_end_with_client, (replies.fileno(),))
+        for prepare in (lambda: import_module("lanecl.compiler.frontend.program"), _load_back_end):
+            if not select.select([requests], [], [], 0)[0]:
+                prepare()  # nothing is asked yet, so this is free
         while len(length := requests.read(8)) == 8:
             reply = marshal.dumps(
                 answer(marshal.loads(requests.read(int.from_bytes(length, "little"))))
