@@ -1,0 +1,154 @@
+"""Kernel arguments, NDRanges and the choice of work-groups."""
+
+import math
+
+import numpy as np
+import pytest
+
+from lanecl.compiler import protocol
+from lanecl.runtime import cl
+from tests.support.api import ffi
+
+ADD = "kernel void k(global int *data, int term) { data[get_global_id(0)] += term; }"
+LOCALS = """
+kernel void k(global int *out, local int *a, local char *b) {
+    local int own[3];
+    own[2] = 1, a[0] = 20, b[0] = 100;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[0] = own[2] + a[0] + b[0];
+}"""
+
+
+def test_an_enqueue_takes_a_snapshot_of_the_arguments(session):
+    buffers, gate = [session.buffer(np.zeros(64, "i4")) for _ in range(2)], session.user_event()
+    kernel = session.kernel(ADD)
+    for term in range(1, 7):
+        session.set_argument(kernel, 0, buffers[term % 2])
+        session.set_argument(kernel, 1, np.int32(term))
+        session.launch(kernel, [64], after=[gate])
+    session.api.clReleaseKernel(kernel)
+    session.api.clSetUserEventStatus(gate, cl.COMPLETE)
+    assert [set(session.read(buffer, "i4")) for buffer in buffers] == [{12}, {9}]
+
+
+def test_argument_errors_keep_the_old_value(session, new_session):
+    buffer, word = session.buffer(np.zeros(1, "i4")), np.zeros(1, "u8")
+    kernel, set_argument = (
+        session.kernel(ADD, buffer, np.int32(3)),
+        session.api.status.clSetKernelArg,
+    )
+    assert set_argument(kernel, 2, 4, word) == cl.INVALID_ARG_INDEX
+    assert set_argument(kernel, 1, 8, word) == cl.INVALID_ARG_SIZE
+    assert session.messages[-1].endswith("arg_size is 8, but argument 1 (term) of k needs 4")
+    assert set_argument(kernel, 1, 4, None) == cl.INVALID_ARG_VALUE
+    assert set_argument(kernel, 0, 4, word) == cl.INVALID_ARG_SIZE
+    for handle in (session.queue, 0xDEAD0, new_session().buffer(4)):
+        assert set_argument(kernel, 0, 8, np.array(handle, "u8")) == cl.INVALID_MEM_OBJECT
+    session.enqueue("Task", kernel)
+    assert session.read(buffer, "i4")[0] == 3
+
+
+def test_unset_and_released_arguments_are_named(session):
+    buffer = session.buffer(4)
+    kernel = session.kernel(ADD, buffer)
+    assert session.refusal("NDRangeKernel", kernel, 1, None, [1], None) == cl.INVALID_KERNEL_ARGS
+    assert "argument 1 (term)" in session.messages[-1]
+    session.set_argument(kernel, 1, np.int32(0))
+    session.api.clReleaseMemObject(buffer)
+    assert session.refusal("NDRangeKernel", kernel, 1, None, [1], None) == cl.INVALID_MEM_OBJECT
+    assert "argument 0 (data)" in session.messages[-1]
+
+
+def test_null_and_system_pointers(session):
+    source = "kernel void k(global int *p, global int *out) { *out = p ? *p : -1; }"
+    kernel, host = session.kernel(source), np.array([5, 0], "i4")
+    session.api.clSetKernelArgSVMPointer(kernel, 1, host[1:])
+    for set_first, expected in (
+        (lambda: session.api.clSetKernelArgSVMPointer(kernel, 0, host), 5),
+        (lambda: session.api.clSetKernelArg(kernel, 0, 8, None), -1),
+    ):
+        set_first()
+        session.api.clWaitForEvents(1, [session.launch(kernel, [1])])
+        assert host[1] == expected
+
+
+def test_local_memory_is_laid_out_and_limited(session):
+    out, api = session.buffer(4), session.api
+    kernel = session.kernel(LOCALS, out)
+    assert api.status.clSetKernelArg(kernel, 1, 0, None) == cl.INVALID_ARG_SIZE
+    assert api.status.clSetKernelArg(kernel, 1, 4, b"four") == cl.INVALID_ARG_VALUE
+    api.clSetKernelArg(kernel, 2, 1, None)
+    room = protocol.LOCAL_MEMORY_BYTES - 13
+    for size, expected in ((2**64 - 1, cl.OUT_OF_RESOURCES), (room + 1, -5), (room, cl.SUCCESS)):
+        api.clSetKernelArg(kernel, 1, size, None)
+        assert session.refusal("NDRangeKernel", kernel, 1, None, [1], None) == expected
+    assert session.read(out, "i4")[0] == 121
+
+
+@pytest.mark.parametrize(
+    ("dimensions", "offset", "size", "local", "expected"),
+    [
+        (0, None, [1], None, cl.INVALID_WORK_DIMENSION),
+        (4, None, [1] * 4, None, cl.INVALID_WORK_DIMENSION),
+        (1, [2**64 - 1], [2], None, cl.INVALID_GLOBAL_OFFSET),
+        (2, None, [2**40, 2**40], None, cl.INVALID_GLOBAL_WORK_SIZE),
+        (1, None, [8], [0], cl.INVALID_WORK_GROUP_SIZE),
+        (1, None, [8], [3], cl.INVALID_WORK_GROUP_SIZE),
+        (1, None, [8192], [8192], cl.INVALID_WORK_ITEM_SIZE),
+        (2, None, [128, 128], [128, 128], cl.INVALID_WORK_GROUP_SIZE),
+        (2, None, [5, 0], None, cl.SUCCESS),
+        (1, None, None, None, cl.SUCCESS),
+    ],
+)
+def test_ranges_that_run_nothing(session, dimensions, offset, size, local, expected):
+    buffer = session.buffer(np.zeros(8, "i4"))
+    kernel = session.kernel(ADD, buffer, np.int32(1))
+    assert session.refusal("NDRangeKernel", kernel, dimensions, offset, size, local) == expected
+    assert not session.read(buffer).any()
+
+
+def test_a_required_group_size_is_enforced_and_is_the_default(session):
+    source = """kernel __attribute__((reqd_work_group_size(4, 2, 1)))
+                void k(global int *out) { *out = get_local_size(0) * 10 + get_local_size(1); }"""
+    out = session.buffer(4)
+    kernel = session.kernel(source, out)
+    for size, local in (([8, 8], [2, 4]), ([8], [4]), ([6, 8], None)):
+        refusal = session.refusal("NDRangeKernel", kernel, len(size), None, size, local)
+        assert refusal == cl.INVALID_WORK_GROUP_SIZE
+    session.launch(kernel, [8, 8])
+    assert session.read(out, "i4")[0] == 42
+
+
+@pytest.mark.parametrize("options", ["", "-cl-std=CL3.0"])
+def test_a_null_local_size_is_the_suggested_one_and_covers_the_range(session, options):
+    source = """kernel void k(global int *visits, global ulong *local_size) {
+        size_t row = get_global_id(2) * get_global_size(1) + get_global_id(1);
+        size_t index = row * get_global_size(0) + get_global_id(0);
+        visits[index]++;
+        for (int d = 0; d < 3 && index == 0; d++) local_size[d] = get_local_size(d);
+    }"""
+    local_size = session.buffer(24)
+    kernel = session.kernel(source, 0, local_size, options=options)
+    for size in ([1], [1 << 18], [10007], [2 * 331], [1000, 7], [3, 1000], [17, 19, 23]):
+        visits, suggested = session.buffer(np.zeros(math.prod(size), "i4")), ffi.new("size_t[3]")
+        session.set_argument(kernel, 0, visits)
+        ask = session.api.clGetKernelSuggestedLocalWorkSize
+        ask(session.queue, kernel, len(size), None, size, suggested)
+        session.launch(kernel, size)
+        assert (session.read(visits, "i4") == 1).all()
+        assert list(session.read(local_size, "u8")) == [each or 1 for each in suggested]
+        if size == [1 << 18] or (size == [10007] and options):
+            assert suggested[0] >= 16
+
+
+def test_printf_output_comes_before_the_event_completes(run_python):
+    script = """
+        import os
+        from tests.support.kernels import Harness
+        ocl = Harness()
+        kernel = ocl.kernel('kernel void k() { printf("kernel "); }')
+        for _ in range(2):
+            ocl.run(kernel, 1)
+            os.write(1, b"host ")
+    """
+    assert run_python(script).stdout == "kernel host " * 2
