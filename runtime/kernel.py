@@ -7,6 +7,7 @@ from lanecl.runtime.resource import Resource
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
     from typing import Any
 
     from lanecl.runtime.code import Code
@@ -29,7 +30,7 @@ class Kernel(Resource):
 
     kind = "kernel"
 
-    def __init__(self, context: Context, program: Any, codes: dict[Device, Code]) -> None:
+    def __init__(self, context: Context, program: Any, codes: Mapping[Device, Code]) -> None:
         self.codes = codes
         for code in codes.values():
             code.pin()  # so that a launch can pin it without Python
