@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-
 from tests.library.values import CL3, DTYPES, PRELUDE, operands
 
 ITEMS, GROUP = 3600, 36
@@ -92,7 +91,8 @@ def test_float_cells_are_stored_exchanged_and_compared(ocl):
         float first = atomic_exchange(cells + i, (float)i), expected = 3;
         bool swapped = atomic_compare_exchange_strong(cells + i, &expected, -1.0f);
         out[i] = (float4)(first, expected, swapped, atomic_load(cells + i));
-        atomic_store_explicit(cells + i, 2.0f * i, i % 2 ? memory_order_seq_cst : memory_order_release);
+        memory_order order = i % 2 ? memory_order_seq_cst : memory_order_release;
+        atomic_store_explicit(cells + i, 2.0f * i, order);
     }"""
     out, cells = ocl.run(source, 20, np.zeros((20, 4), "f4"), np.zeros(20, "f4"), options=CL3)
     assert out.tolist() == [[0.5, i, i == 3, -1 if i == 3 else i] for i in range(20)]

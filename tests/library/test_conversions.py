@@ -5,7 +5,6 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-
 from tests.library.values import (
     COUNT,
     DTYPES,

@@ -3,7 +3,6 @@
 import numpy as np
 import pyopencl
 import pytest
-
 from tests.library.values import CL3, DTYPES
 
 

@@ -6,9 +6,9 @@ import math
 
 import numpy as np
 import pytest
+from tests.library.values import PRELUDE
 
 from lanecl.runtime.printf_format import Conversion
-from tests.library.values import PRELUDE
 
 FLAGS = ["".join(flags) for n in range(4) for flags in itertools.combinations("-+ #0", n)]
 

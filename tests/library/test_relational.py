@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-
 from tests.library.values import DTYPES, FLOATS, bits_of, check, integer_name, operands, vector
 
 

@@ -10,7 +10,6 @@ import re
 from lanecl.compiler.builtins.generated.types import Type, pointer_type
 from lanecl.compiler.frontend.printf import PREFIX
 
-
 STRUCT_LETTERS = {"i8": "b", "i16": "h", "i32": "i", "i64": "q", "f16": "e", "f32": "f", "f64": "d"}
 SUFFIX = re.compile(r"p(\d)|(?:v(\d+))?(([if])(\d+))")
 
