@@ -66,6 +66,7 @@ def ocl(queue):
 def api():
     """The C API through pyopencl's loader; see tests/support/api.py."""
     import pyopencl
+
     from tests.support.api import Api
 
     return Api(pyopencl._cl.__file__)

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+
 from tests.images.helpers import Images
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pyopencl
-from tests.support.api import ffi
 
 from lanecl.runtime import cl
+from tests.support.api import ffi
 
 # The fields of cl_image_desc that each kind of image uses, x first.
 EXTENTS = {

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
-from tests.images.helpers import RGBA8, describe, image_format
-from tests.support.api import ffi
 
 from lanecl.runtime import cl
+from tests.images.helpers import RGBA8, describe, image_format
+from tests.support.api import ffi
 
 NO_EVENTS = (0, None, None)
 PLANE, VOLUME, ROW = cl.MEM_OBJECT_IMAGE2D, cl.MEM_OBJECT_IMAGE3D, cl.MEM_OBJECT_IMAGE1D_BUFFER

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
+
+from lanecl.runtime import cl
 from tests.images import reference
 from tests.images.helpers import EXTENTS, RGBA8, describe, three
 from tests.support.api import ffi
-
-from lanecl.runtime import cl
 
 NO_EVENTS = (0, None, None)
 SIZE, ORIGIN, REGION = (11, 6, 5), (2, 1, 3), (7, 4, 2)

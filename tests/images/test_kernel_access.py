@@ -5,10 +5,10 @@ import itertools
 import numpy as np
 import pyopencl
 import pytest
-from tests.images import reference
-from tests.images.helpers import RGBA8, describe, three
 
 from lanecl.runtime import cl
+from tests.images import reference
+from tests.images.helpers import RGBA8, describe, three
 
 # The OpenCL C type, the size, and the swizzle that makes a coordinate of a 4-vector.
 KINDS = {

@@ -1,6 +1,7 @@
 """Runs an expression over arrays, and judges the result."""
 
 import numpy as np
+
 from tests.math import reference
 
 TYPE_NAMES = {np.dtype(dtype): name for name, dtype in reference.TYPES.items()}

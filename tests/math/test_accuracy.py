@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from tests.math import reference
 from tests.math.helpers import SAMPLES, apply, assert_ulps, call, check_function
 from tests.math.reference import FUNCTIONS, LONG, TYPES

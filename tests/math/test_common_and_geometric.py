@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from tests.math.helpers import apply, assert_ulps, assert_within, call
 from tests.math.reference import LONG, TYPES
 

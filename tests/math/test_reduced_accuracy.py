@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from tests.math import reference
 from tests.math.helpers import SAMPLES, assert_ulps, assert_within, call
 from tests.math.reference import FUNCTIONS, Function

@@ -1,7 +1,7 @@
 import pytest
-from tests.support.api import ffi
 
 from lanecl.runtime import cl
+from tests.support.api import ffi
 
 
 class Programs:

@@ -1,9 +1,9 @@
 import numpy as np
 import pyopencl
 import pytest
-from tests.support.api import ffi
 
 from lanecl.runtime import cl
+from tests.support.api import ffi
 
 STORE = "kernel void k(global int *out) { out[0] = VALUE; }"
 CALLER = "int twice(int); kernel void k(global int *out) { out[0] = twice(out[0]); }"

@@ -1,9 +1,9 @@
 import numpy as np
 import pyopencl
 import pytest
-from tests.support.api import ffi
 
 from lanecl.runtime import cl
+from tests.support.api import ffi
 
 SOURCE = """
 kernel void k(global int *restrict out, int value) { out[0] = value; }

@@ -4,11 +4,11 @@ import random
 import struct
 
 import pytest
-from tests.spirv.modules import assemble, compile_source, kernel_module
-from tests.spirv.samples import SOURCES
 
 from lanecl.compiler.frontend.spirv.binary import SpirvError
 from lanecl.compiler.frontend.spirv.reader import translate
+from tests.spirv.modules import assemble, compile_source, kernel_module
+from tests.spirv.samples import SOURCES
 
 GOOD = kernel_module("%int* %out", "OpStore %out %1")
 DOUBLING = ";".join(

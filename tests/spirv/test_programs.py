@@ -3,12 +3,12 @@
 import numpy as np
 import pyopencl
 import pytest
-from tests.spirv.modules import assemble, compile_source, kernel_module
-from tests.spirv.samples import SOURCES
-from tests.support.api import ffi
 
 from lanecl.compiler import spirv_support
 from lanecl.runtime import cl
+from tests.spirv.modules import assemble, compile_source, kernel_module
+from tests.spirv.samples import SOURCES
+from tests.support.api import ffi
 
 
 def program_of(ocl, module):
