@@ -19,6 +19,17 @@ if TYPE_CHECKING:
     T = TypeVar("T", Buffer, Image, Sampler)
 
 _HANDLE_BYTES = 8
+_IMAGE_TYPES = {
+    f"{name.lower()}_t": getattr(cl, f"MEM_OBJECT_{name}")
+    for name in (
+        "IMAGE1D",
+        "IMAGE1D_ARRAY",
+        "IMAGE1D_BUFFER",
+        "IMAGE2D",
+        "IMAGE2D_ARRAY",
+        "IMAGE3D",
+    )
+}
 _FORBIDDEN_FLAGS = {"read_only": cl.MEM_WRITE_ONLY, "write_only": cl.MEM_READ_ONLY}
 
 
@@ -40,9 +51,9 @@ def _read_handle(value: Pointer) -> int:
     return int(ffi.cast("uintptr_t *", value)[0]) if value else 0
 
 
-def _look_up(kernel: Kernel, name: str, value: Pointer, expected: type[T], code: int) -> T:
-    found = handles.look_up(_read_handle(value), expected, name, code)
-    require(found.context is kernel.context, code, f"{name} belongs to another context")
+def _look_up(kernel: Kernel, name: str, value: Pointer, expected: type[T]) -> T:
+    found = handles.look_up(_read_handle(value), expected, name)
+    require(found.context is kernel.context, cl.INVALID_CONTEXT, f"{name} is of another context")
     return found
 
 
@@ -56,23 +67,24 @@ def clSetKernelArg(kernel: Kernel, index: int, size: int, value: Pointer) -> Non
         kernel.set_local_size(index, size)
         return
 
-    may_be_null = kind in ("global", "constant")
-    require(value or may_be_null, cl.INVALID_ARG_VALUE, f"arg_value is NULL for {name}")
+    require(value or kind != "value", cl.INVALID_ARG_VALUE, f"arg_value is NULL for {name}")
     wanted = argument["size"] if kind == "value" else _HANDLE_BYTES
     require(size == wanted, cl.INVALID_ARG_SIZE, f"arg_size is {size}, but {name} needs {wanted}")
     if kind == "value":
         kernel.set_bytes(index, value)
     elif kind == "sampler":
-        sampler = _look_up(kernel, name, value, Sampler, cl.INVALID_SAMPLER)
+        sampler = _look_up(kernel, name, value, Sampler)
         kernel.set_bytes(index, sampler.bits.to_bytes(argument["size"], "little"))
     elif kind == "image":
-        image = _look_up(kernel, name, value, Image, cl.INVALID_MEM_OBJECT)
-        access = argument["access"]
+        image = _look_up(kernel, name, value, Image)
+        declared, access = argument["type_name"], argument["access"]
+        fits = _IMAGE_TYPES.get(declared.replace("_depth", ""), image.type) == image.type
+        require(fits, cl.INVALID_MEM_OBJECT, f"{name} is an {declared}, but its image is not")
         forbidden = image.flags & _FORBIDDEN_FLAGS.get(access, 0)
         require(not forbidden, cl.INVALID_ARG_VALUE, f"{name} is {access}, but its image is not")
         kernel.set_bytes(index, image.descriptor, image)
     elif _read_handle(value):
-        buffer = _look_up(kernel, name, value, Buffer, cl.INVALID_MEM_OBJECT)
+        buffer = _look_up(kernel, name, value, Buffer)
         kernel.set_bytes(index, buffer.address.to_bytes(8, "little"), buffer)
     else:
         kernel.set_bytes(index, bytes(8))

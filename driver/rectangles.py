@@ -131,11 +131,9 @@ def clEnqueueCopyBufferRect(
     written = Box("dst", target_origin, region, target_row_pitch, target_slice_pitch)
     start, destination = read.within(source), written.within(target)
     require(
-        source is not target
-        or read.row_pitch == written.row_pitch
-        or read.slice_pitch == written.slice_pitch,
+        source is not target or start[1:] == destination[1:],
         cl.INVALID_VALUE,
-        "within one buffer, the source and target cannot differ in both pitches",
+        "within one buffer, the source and target must have the same pitches",
     )
     if (source.parent or source) is (target.parent or target):
         overlap = read.overlaps(written, destination[0] - start[0])

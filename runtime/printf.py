@@ -10,14 +10,16 @@ from __future__ import annotations
 import os
 import struct
 
+from lanecl.runtime.ffi import ffi
 from lanecl.runtime.printf_format import Value, parse_format
 
 HEADER = struct.Struct("II")
 STANDARD_OUTPUT = 1
 
 
-def new_buffer(capacity: int) -> bytearray:
-    buffer = bytearray(HEADER.size + capacity)
+def new_buffer(capacity: int) -> memoryview:
+    # Unlike a bytearray's, these pages cost nothing until a kernel prints to them.
+    buffer = memoryview(ffi.buffer(ffi.new("char[]", HEADER.size + capacity)))
     HEADER.pack_into(buffer, 0, 0, capacity)
     return buffer
 

@@ -145,6 +145,8 @@ def test_rectangles(session, shape):
 
 def test_rectangles_in_one_buffer_are_refused_exactly_when_they_overlap(session):
     rng, buffer, seen = random.Random(1), session.buffer(4096), set()
+    whole = np.array([0, 4096], "u8")
+    twin = session.api.clCreateSubBuffer(buffer, 0, cl.BUFFER_CREATE_TYPE_REGION, whole)
     for _ in range(1500):
         region = [rng.randint(1, 4) for _ in range(3)]
         row = region[0] + rng.randint(0, 5)
@@ -156,7 +158,7 @@ def test_rectangles_in_one_buffer_are_refused_exactly_when_they_overlap(session)
         )
         origins = [[start, 0, 0] for start in starts]
         pitches = (row, planes[0], row, planes[1])
-        status = session.refusal("CopyBufferRect", buffer, buffer, *origins, region, *pitches)
+        status = session.refusal("CopyBufferRect", buffer, twin, *origins, region, *pitches)
         assert status == (cl.MEM_COPY_OVERLAP if source & target else cl.SUCCESS)
         seen.add(status)
     assert len(seen) == 2

@@ -42,10 +42,28 @@ def test_argument_errors_keep_the_old_value(session, new_session):
     assert session.messages[-1].endswith("arg_size is 8, but argument 1 (term) of k needs 4")
     assert set_argument(kernel, 1, 4, None) == cl.INVALID_ARG_VALUE
     assert set_argument(kernel, 0, 4, word) == cl.INVALID_ARG_SIZE
-    for handle in (session.queue, 0xDEAD0, new_session().buffer(4)):
+    assert set_argument(kernel, 0, 8, np.array(new_session().buffer(4))) == cl.INVALID_CONTEXT
+    for handle in (session.queue, 0xDEAD0):
         assert set_argument(kernel, 0, 8, np.array(handle, "u8")) == cl.INVALID_MEM_OBJECT
     session.enqueue("Task", kernel)
     assert session.read(buffer, "i4")[0] == 3
+
+
+def test_an_image_argument_needs_an_image_of_its_type_and_access(session):
+    kernel = session.kernel("kernel void k(read_only image2d_t image) {}")
+    rgba = ffi.new("cl_image_format*", (cl.RGBA, cl.FLOAT))
+    api, context = session.api, session.context
+    for handle, expected in (
+        (0, cl.INVALID_MEM_OBJECT),
+        (session.buffer(64), cl.INVALID_MEM_OBJECT),
+        (api.clCreateImage3D(context, 0, rgba, 2, 2, 2, 0, 0, None), cl.INVALID_MEM_OBJECT),
+        (
+            api.clCreateImage2D(context, cl.MEM_WRITE_ONLY, rgba, 2, 2, 0, None),
+            cl.INVALID_ARG_VALUE,
+        ),
+        (api.clCreateImage2D(context, cl.MEM_READ_ONLY, rgba, 2, 2, 0, None), cl.SUCCESS),
+    ):
+        assert api.status.clSetKernelArg(kernel, 0, 8, np.array(handle, "u8")) == expected
 
 
 def test_unset_and_released_arguments_are_named(session):
