@@ -35,7 +35,8 @@ class Conversion:
     def __init__(self, source: str) -> None:
         match = CONVERSION.fullmatch(source)
         self.source = source
-        self.flags, width, precision, length, self.letter = match.groups() if match else [""] * 5
+        parts: tuple[str, ...] = match.groups() if match else ("",) * 5
+        self.flags, width, precision, length, self.letter = parts
         self.width = int(width or 0)
         self.precision = None if precision is None else int(precision or 0)
         self.bits = INTEGER_BITS[length]

@@ -11,7 +11,7 @@ import re
 
 from lanecl.compiler.frontend.module import Module, is_definition, split_list
 
-PREFIX = "__lanecl_printf."
+PRINTF_PREFIX = "__lanecl_printf."
 _CALL = "call i32 (ptr addrspace(2), ...) @printf("
 _TYPE = re.compile(
     r"(?:<(\d+) x )?(i8|i16|i32|i64|half|float|double)\b>?|ptr(?: addrspace\((\d)\))?"
@@ -36,7 +36,7 @@ def _fixed_call(module: Module, text: str) -> str:
         each if _TYPE.match(each) and "byval(" not in each else _UNPRINTABLE for each in arguments
     ]
     types = [match for match in map(_TYPE.match, arguments) if match]
-    callee = PREFIX + ".".join(map(_suffix, types))
+    callee = PRINTF_PREFIX + ".".join(map(_suffix, types))
     parameters = ", ".join(["ptr addrspace(2)", *(match[0] for match in types)])
     module.replace(callee, f"declare i32 @{callee}({parameters})")
     return f"call i32 @{callee}({', '.join([format_, *arguments])}{text[end:]}"

@@ -6,13 +6,14 @@ from lanecl.compiler.builtins.generated import atomics, conversions, printf, shu
 from lanecl.compiler.builtins.generated.function import Function
 from lanecl.compiler.builtins.generated.types import BY_CODE
 from lanecl.compiler.builtins.mangling import demangle
+from lanecl.compiler.frontend.printf import PRINTF_PREFIX
 
 FAMILIES = (conversions.build, vector_memory.build, shuffle.build, atomics.build)
 
 
 def define(symbol: str) -> str | None:
     """A module that defines `symbol`, or None if it belongs to none of these families."""
-    if symbol.startswith(printf.PREFIX):
+    if symbol.startswith(PRINTF_PREFIX):
         return printf.build(symbol)
     name, parameters = demangle(symbol) or ("", [])
     if not parameters or any(parameter.element not in BY_CODE for parameter in parameters):

@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 
 from lanecl.compiler.builtins.generated.types import Type, pointer_type
-from lanecl.compiler.frontend.printf import PREFIX
+from lanecl.compiler.frontend.printf import PRINTF_PREFIX
 
 STRUCT_LETTERS = {"i8": "b", "i16": "h", "i32": "i", "i64": "q", "f16": "e", "f32": "f", "f64": "d"}
 SUFFIX = re.compile(r"p(\d)|(?:v(\d+))?(([if])(\d+))")
@@ -33,10 +33,10 @@ FORMAT = "ptr addrspace(2) %format"
 
 
 def build(symbol: str) -> str:
-    """`symbol` is PREFIX and the arguments' types, as in `__lanecl_printf.i32.v4f32.p2`."""
+    """`symbol` is PRINTF_PREFIX and the arguments' types, as in `__lanecl_printf.i32.v4f32.p2`."""
     parameters = [FORMAT]
     fields: list[tuple[str, int]] = []
-    for index, match in enumerate(SUFFIX.finditer(symbol, len(PREFIX))):
+    for index, match in enumerate(SUFFIX.finditer(symbol, len(PRINTF_PREFIX))):
         if match[1]:
             spelling, letter, size = pointer_type(int(match[1])), "P", 8
         else:
