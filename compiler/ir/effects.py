@@ -14,7 +14,7 @@ ELEMENTWISE_INTRINSICS: dict[str, int | None] = dict.fromkeys(
 ELEMENTWISE_INTRINSICS |= {"abs": 1, "ctlz": 1, "cttz": 1, "is.fpclass": 1}
 PURE = ELEMENTWISE | {"getelementptr", "extractelement", "insertelement", "shufflevector"}
 PURE |= {"extractvalue", "insertvalue", "pack", "unpack", "id", "input", "frame", "estimate"}
-QUIET = {"phi", "get", "alloca", "any", "ballot", "shuffle", "restore"}
+QUIET = {"phi", "get", "alloca", "any", "ballot", "shuffle", "restore", "reload"}
 
 
 def intrinsic_name(each: Instruction) -> str:

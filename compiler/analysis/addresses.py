@@ -1,0 +1,81 @@
+"""What a pointer is made of: the objects that it may point into, and its sum of terms."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import NamedTuple
+
+from lanecl.compiler.analysis.shapes import is_signed_extension
+from lanecl.compiler.ir.values import Instruction, Value, is_undefined, made_by, number_of
+
+DEEPEST_TERM = 8
+
+
+def pointer_sources(value: Value) -> list[Value]:
+    if not isinstance(value, Instruction):
+        return []
+    return {"getelementptr": value.operands[:1], "phi": value.operands, "select": value.operands[1:]}.get(
+        value.op, []
+    )
+
+
+class Roots:
+    """The parameters, variables and unknown pointers from which a pointer may be derived."""
+
+    def __init__(self) -> None:
+        self._found: dict[Value, frozenset[Value]] = {}
+
+    def __call__(self, address: Value) -> frozenset[Value]:
+        if address not in self._found:
+            roots: set[Value] = set()
+            seen, pending = {address}, [address]
+            while pending:
+                value = pending.pop()
+                sources = pointer_sources(value)
+                if value in self._found:
+                    roots |= self._found[value]
+                elif sources:
+                    pending += set(sources) - seen
+                    seen.update(sources)
+                elif not is_undefined(value):
+                    roots.add(value)
+            self._found[address] = frozenset(roots)
+        return self._found[address]
+
+
+class Sum(NamedTuple):
+    """Two addresses with equal terms are the difference of their constants apart."""
+
+    terms: frozenset[tuple[tuple[Value, str], int]]  # (value, its extension), factor
+    constant: int
+
+
+def as_sum(address: Value) -> Sum:
+    terms: Counter[tuple[Value, str]] = Counter()
+
+    def expand(value: Value, factor: int, needs: str, depth: int) -> int:
+        """`needs` is the flag that arithmetic must have to pass through the extension above it."""
+        number = number_of(value)
+        if number is not None:
+            return factor * (number % (1 << value.type.bits) if needs == "nuw" else number)
+        if isinstance(value, Instruction) and depth < DEEPEST_TERM:
+            operands, exact = value.operands, needs in value.flags or not needs
+            if (value.op == "add" and exact) or "disjoint" in value.flags:
+                return sum(expand(operand, factor, needs, depth + 1) for operand in operands)
+            if value.op in ("mul", "shl") and exact and (by := number_of(operands[1]) or 0) > 0:
+                return expand(operands[0], factor * (by if value.op == "mul" else 1 << by), needs, depth + 1)
+            if value.op in ("sext", "zext") and not needs:
+                return expand(operands[0], factor, _flag_for(value), depth + 1)
+        terms[value, needs] += factor
+        return 0
+
+    constant = 0
+    while step := made_by(address, "getelementptr"):
+        constant += expand(step.operands[1], step.detail.size, "", 0)
+        address = step.operands[0]
+    terms[address, ""] += 1
+    return Sum(frozenset(terms.items()), constant)
+
+
+def _flag_for(extension: Instruction) -> str:
+    return "nsw" if is_signed_extension(extension) else "nuw"

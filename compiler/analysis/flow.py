@@ -1,0 +1,142 @@
+"""Dominators, natural loops, and the order in which masked blocks run."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+
+from lanecl.compiler.ir.edit import predecessors, reverse_postorder
+from lanecl.compiler.ir.values import Block, Function, Instruction, Value
+
+
+class Loop:
+    def __init__(self, header: Block, latches: list[Block]) -> None:
+        self.header = header
+        self.latches = latches
+        self.blocks = {header: None}  # an ordered set, with those of inner loops
+        self.parent: Loop | None = None
+
+    def __contains__(self, block: Block | None) -> bool:
+        return block in self.blocks
+
+    @cached_property
+    def exits(self) -> list[Block]:
+        leaving = (to for block in self.blocks for to in block.successors if to not in self.blocks)
+        return list(dict.fromkeys(leaving))
+
+    def instructions(self) -> Iterator[Instruction]:
+        for block in self.blocks:
+            yield from block.instructions()
+
+
+class Flow:
+    """A snapshot of a function's control flow. Every block must be reachable."""
+
+    def __init__(self, function: Function) -> None:
+        self.function = function
+        self.postorder_reversed = reverse_postorder(function.blocks[0])
+        self.rank = {block: index for index, block in enumerate(self.postorder_reversed)}
+        self.sources = predecessors(function)
+        self.dominator = self._immediate_dominators()
+        self.reducible = True
+        self.loops: list[Loop] = []  # inner before outer
+        self.loop_of: dict[Block, Loop] = {}
+        self._find_loops()
+
+    def _immediate_dominators(self) -> dict[Block, Block]:
+        entry, *rest = self.postorder_reversed
+        dominator, rank, changed = {entry: entry}, self.rank, True
+        while changed:
+            changed = False
+            for block in rest:
+                common, *others = (each for each in self.sources[block] if each in dominator)
+                for other in others:
+                    while common is not other:
+                        if rank[common] > rank[other]:
+                            common = dominator[common]
+                        else:
+                            other = dominator[other]
+                if dominator.get(block) is not common:
+                    dominator[block], changed = common, True
+        return dominator
+
+    def dominates(self, first: Block, second: Block) -> bool:
+        while self.rank[second] > self.rank[first]:
+            second = self.dominator[second]
+        return first is second
+
+    def _find_loops(self) -> None:
+        for header in reversed(self.postorder_reversed):
+            retreating = [b for b in self.sources[header] if self.rank[b] >= self.rank[header]]
+            latches = [block for block in retreating if self.dominates(header, block)]
+            self.reducible &= len(latches) == len(retreating)
+            if not latches:
+                continue
+            loop, pending = Loop(header, latches), latches.copy()
+            self.loops.append(loop)
+            self.loop_of[header] = loop
+            while pending:
+                block = pending.pop()
+                if block not in loop:
+                    loop.blocks[block] = None
+                    pending += self.sources[block]
+                    inner = self.loop_of.setdefault(block, loop)
+                    if inner is not loop and inner.parent is None:
+                        inner.parent = loop
+
+    def loops_around(self, block: Block) -> Iterator[Loop]:
+        """From the innermost outwards."""
+        loop = self.loop_of.get(block)
+        while loop:
+            yield loop
+            loop = loop.parent
+
+    def preheader(self, loop: Loop) -> Block:
+        return self.dominator[loop.header]
+
+    def peer_dominator(self, block: Block) -> Block:
+        """The immediate dominator or, if that is in a loop which `block` is not, its header."""
+        found = self.dominator[block]
+        for loop in self.loops_around(found):
+            if block in loop:
+                break
+            found = loop.header
+        return found
+
+    @cached_property
+    def children(self) -> dict[Block, list[Block]]:
+        """The tree of peer dominators; a header lists the blocks inside its loop first."""
+        found: dict[Block, list[Block]] = defaultdict(list)
+        for block in self.postorder_reversed[1:]:
+            found[self.peer_dominator(block)].append(block)
+        for loop in self.loops:
+            found[loop.header].sort(key=loop.__contains__, reverse=True)
+        return found
+
+    @cached_property
+    def order(self) -> list[Block]:
+        """A topological order in which each loop, and all that a block dominates, is one run."""
+        order, pending = [], [self.postorder_reversed[0]]
+        while pending:
+            order.append(pending.pop())
+            pending += reversed(self.children[order[-1]])
+        return order
+
+    @cached_property
+    def position(self) -> dict[Block, int]:
+        return {block: index for index, block in enumerate(self.order)}
+
+    def forward_successors(self, block: Block) -> list[Block]:
+        return [to for to in block.successors if self.rank[to] > self.rank[block]]
+
+    @cached_property
+    def home(self) -> dict[Value, Block]:
+        return {each: block for block in self.function.blocks for each in block.instructions()}
+
+    def uses(self) -> Iterator[tuple[Instruction, int, Block]]:
+        """Each operand's user, index and block; a phi uses it at the end of a predecessor."""
+        for block in self.function.blocks:
+            for each in block.instructions():
+                for index in range(len(each.operands)):
+                    yield each, index, each.targets[index] if each.op == "phi" else block

@@ -1,0 +1,232 @@
+"""Replaces divergent branches by masks, and leaves uniform ones (Moll and Hack's linearisation).
+
+    if (c) x = f(); else x = g();   ->   if (any(c)) a = f(); if (any(!c)) b = g(); x = c ? a : b
+
+Blocks run in the flow's order. One that some work-items are waiting for is "deferred", and every
+path from then on leads through it. A divergent loop repeats while any work-item is in it.
+Afterwards every instruction with an effect carries its mask, of which some lane is always active.
+
+Needs normal loops, one exit block and shapes.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from lanecl.compiler.analysis.flow import Loop
+from lanecl.compiler.analysis.shapes import Shapes
+from lanecl.compiler.ir.builder import Builder, Variable
+from lanecl.compiler.ir.edit import remove_unreachable, rewrite, tidy
+from lanecl.compiler.ir.effects import is_pure
+from lanecl.compiler.ir.types import I1
+from lanecl.compiler.ir.values import (
+    DIVISIONS,
+    FALSE,
+    TRUE,
+    Block,
+    Function,
+    Instruction,
+    Value,
+    is_undefined,
+    undefined,
+)
+from lanecl.compiler.ir.variables import promote
+
+# Up to this many operations cost less than the test and the branch that would skip them.
+CHEAP_ENOUGH_TO_RUN = 14
+SLOW_OPERATIONS = {"fdiv": 5, "call": 2}
+
+
+def apply_masks(function: Function, shapes: Shapes, entry_mask: Value) -> None:
+    _Linearisation(function, shapes, entry_mask).run()
+    remove_unreachable(function)
+    promote(function)
+    rewrite(function, _simplify)
+    tidy(function)
+
+
+def _needs_mask(each: Instruction) -> bool:
+    return each.op in DIVISIONS or not is_pure(each)
+
+
+def _simplify(builder: Builder, each: Instruction) -> Value | None:
+    """Variables' first values are known only now."""
+    if each.flags != "blend":
+        return None
+    if each.op == "select":
+        return builder.select(*each.operands)
+    return builder.binary(each.op, *each.operands)  # type: ignore[arg-type]
+
+
+class _Linearisation:
+    def __init__(self, function: Function, shapes: Shapes, entry_mask: Value) -> None:
+        self.function = function
+        self.shapes = shapes
+        self.flow = shapes.flow
+        self.divergence = shapes.divergence
+        self.entry_mask = entry_mask
+        self.deferred: dict[Block, set[Block]] = defaultdict(set)
+        self.masks: dict[Block, Value] = {}
+        self.occupied: set[Block] = set()  # some work-item is certain to be active
+        self.arrivals: dict[Block, Variable] = {}
+        self.merged: dict[Instruction, Variable] = {}
+        self.gates = {block: function.new_block() for block in self.flow.order[1:]}
+        self.headers = {loop.header: loop for loop in self.flow.loops}
+        self.twins = {block: self._twin(block) for block in self.flow.order[1:]}
+        self.costs: dict[Block, int] = {}
+        for block in reversed(self.flow.order):
+            own = sum(SLOW_OPERATIONS.get(each.op, 1) for each in block.body)
+            self.costs[block] = own + sum(self.costs[child] for child in self.flow.children[block])
+
+    def run(self) -> None:
+        for block in self.flow.order[1:]:
+            self._declare(block)
+        for block in self.flow.order:
+            self._enter(block)
+            mask = self.masks[block]
+            for each in block.body:
+                if mask is not TRUE and each.op not in ("get", "set") and _needs_mask(each):
+                    each.mask = mask
+            self._leave(block)
+
+    def _before(self, block: Block) -> Block:
+        """The nearest dominator that runs exactly once for each time that `block` may."""
+        found = self.flow.peer_dominator(block)
+        loop = self.headers.get(found)
+        return self.flow.preheader(loop) if loop and block not in loop else found
+
+    def _twin(self, block: Block) -> Block | None:
+        """A dominator all of whose work-items, and no others, come to `block`."""
+        flow, before = self.flow, self._before(block)
+        end = flow.position[block]
+        for index in range(flow.position[before], end):
+            if any(flow.position[to] > end for to in flow.order[index].successors):
+                return None
+        return before
+
+    def _declare(self, block: Block) -> None:
+        if block in self.headers:
+            return
+        start = Builder(self.function, self._before(block))
+        if not self.twins[block]:
+            self.arrivals[block] = start.variable(FALSE)
+        for phi in block.phis:
+            self.merged[phi] = start.variable(undefined(phi.type))
+
+    def _enter(self, block: Block) -> None:
+        """Finds the block's mask, and builds the gate through which it is entered or skipped."""
+        if block not in self.gates:
+            self.masks[block] = self.entry_mask
+            self.occupied.add(block)
+            return
+        gate, twin = Builder(self.function, self.gates[block]), self.twins[block]
+        if block in self.headers:
+            self._enter_loop(self.headers[block])
+            return
+        if not self.deferred[block]:
+            mask, occupied = self.entry_mask, True
+        elif twin:
+            mask, occupied = self.masks[twin], twin in self.occupied
+        elif self._follows_uniform_branch(block):
+            mask, occupied = self.masks[self.flow.dominator[block]], True
+        else:
+            mask, occupied = gate.get(self.arrivals[block]), False
+        self.masks[block] = mask
+        for phi in block.phis:
+            phi.op, phi.operands, phi.targets, phi.detail = "get", [], [], self.merged[phi]
+        block.body[:0], block.phis = block.phis, []
+        if occupied or self._runs_empty(block):
+            gate.jump(block)
+        else:
+            gate.branch(gate.emit("any", I1, [mask]), block, self._next(self.deferred[block]))
+            occupied = True
+        if occupied:
+            self.occupied.add(block)
+
+    def _enter_loop(self, loop: Loop) -> None:
+        header, preheader = loop.header, self.flow.preheader(loop)
+        self.masks[header] = self.masks[preheader]
+        self.occupied.add(header)
+        if loop in self.divergence.loops:
+            builder = Builder(self.function, header)
+            self.masks[header] = builder.phi(I1, [(self.masks[preheader], preheader)])
+            self.deferred[header].add(loop.latches[0])
+
+    def _follows_uniform_branch(self, block: Block) -> bool:
+        source, *others = self.flow.sources[block]
+        direct = not others and not self.divergence.left_loop(block)
+        return direct and source in self.occupied and source not in self.divergence.branches
+
+    def _runs_empty(self, block: Block) -> bool:
+        """Whether the block may as well run with no work-item active."""
+        successors = block.successors
+        if successors[0] in self.headers:
+            return block in self.headers[successors[0]]  # a latch tests its mask itself
+        if len(successors) > 1 and block not in self.divergence.branches:
+            return False
+        harmless = all(each.op in ("get", "set") or not _needs_mask(each) for each in block.body)
+        return harmless and self.costs[block] <= CHEAP_ENOUGH_TO_RUN
+
+    def _next(self, waiting: set[Block]) -> Block:
+        first = min(waiting, key=self.flow.position.__getitem__)
+        self.deferred[first] |= waiting - {first}
+        return first if first in self.headers else self.gates[first]
+
+    def _leave(self, block: Block) -> None:
+        successors, mask = block.successors, self.masks[block]
+        if not successors:
+            return
+        builder = Builder(self.function, block)
+        loop = self.headers.get(successors[0])
+        if loop and block in loop:
+            if loop in self.divergence.loops:
+                self._repeat(builder, loop, mask)
+        elif block in self.divergence.branches:
+            condition = block.end.operands[0]
+            for to, side in zip(successors, (condition, builder.negate(condition)), strict=True):
+                self._cross(builder, block, to, builder.binary("and", mask, side))
+            builder.jump(self._next(self._waiting(block, successors)))
+        else:
+            for index, to in enumerate(successors):
+                edge = Builder(self.function) if len(successors) > 1 else builder
+                self._cross(edge, block, to, mask)
+                following = self._next(self._waiting(block, [to]))
+                if edge is not builder:
+                    successors[index] = edge.block
+                edge.jump(following)
+
+    def _waiting(self, block: Block, successors: list[Block]) -> set[Block]:
+        """Work-items that leave a divergent loop wait until its latch lets them go on."""
+        return self.deferred[block] | {to for to in successors if not self.divergence.left_loop(to)}
+
+    def _repeat(self, latch: Builder, loop: Loop, mask: Value) -> None:
+        inside = self.masks[loop.header]
+        assert isinstance(inside, Instruction)
+        inside.operands.append(mask)
+        inside.targets.append(latch.block)
+        leaving = {to for to in loop.exits if self.divergence.left_loop(to) is loop}
+        after = self._next(self.deferred[latch.block] | leaving)
+        latch.branch(latch.emit("any", I1, [mask]), loop.header, after)
+
+    def _cross(self, edge: Builder, source: Block, target: Block, mask: Value) -> None:
+        """Records that the work-items of `mask` go from `source` to `target`."""
+        if target in self.headers:
+            return
+        if target in self.arrivals:
+            arrived = self.arrivals[target]
+            edge.set(arrived, edge.emit("or", I1, [edge.get(arrived), mask], flags="blend"))
+        by_lane = target in self.divergence.joins or self.divergence.left_loop(target)
+        for phi in target.phis:
+            value, variable = phi.operands[phi.targets.index(source)], self.merged[phi]
+            if is_undefined(value):
+                continue
+            if len({v for v in phi.operands if not is_undefined(v)}) == 1 and not (
+                self.divergence.left_loop(target)
+            ):
+                condition: Value = TRUE
+            elif by_lane:
+                condition = mask
+            else:
+                condition = TRUE if source in self.occupied else edge.emit("any", I1, [mask])
+            operands = [condition, value, edge.get(variable)]
+            edge.set(variable, edge.emit("select", phi.type, operands, flags="blend"))

@@ -1,0 +1,258 @@
+"""Cuts a kernel at its barriers into regions, each of which all work-items run before the next.
+
+A region is a function of its own. It starts by restoring the values that are live there, and ends
+by saving those of the barrier that it reached and naming the region that follows:
+
+- cheap integer expressions of ids and uniform values are computed again;
+- a value that the group shares is kept once (`keep` and `restore`);
+- any other gets a place in the work-item's frame.
+
+If some work-items may return while others go on to a barrier, each remembers where it waits.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from lanecl.compiler.analysis.flow import Flow
+from lanecl.compiler.analysis.lattice import UNIFORM, Shape
+from lanecl.compiler.analysis.shapes import Shapes, across_the_group
+from lanecl.compiler.ir.builder import Builder, Variable
+from lanecl.compiler.ir.edit import clone_blocks, remove_unreachable, rename_source, rewrite, tidy
+from lanecl.compiler.ir.effects import is_pure
+from lanecl.compiler.ir.types import I1, I32, PTR, VOID, Type
+from lanecl.compiler.ir.values import Block, Function, Instruction, Value, constant, made_by
+from lanecl.compiler.ir.variables import demote, promote, write
+from lanecl.compiler.passes.frame import Frame, Place
+from lanecl.compiler.passes.inductions import share_counters
+from lanecl.compiler.passes.normal_loops import normalise_loops
+
+LARGEST_RECOMPUTED = 40  # instructions
+FINISHED = 0  # no barrier leads to the first region
+
+
+class Shared(NamedTuple):
+    """Holds a uniform value from one region to the next."""
+
+    variable: Variable
+    shape: Shape
+
+
+class Region(NamedTuple):
+    function: Function
+    successors: list[int]
+
+
+class Regions(NamedTuple):
+    regions: list[Region]
+    following: Shared  # the number of the region to run next
+
+
+def cut_at_barriers(function: Function, frame: Frame) -> Regions:
+    following = Shared(Variable(I32), UNIFORM)
+    if not any(each.op == "barrier" for each in function.instructions()):
+        return Regions([Region(function, [FINISHED])], following)
+    shapes = Shapes(normalise_loops(function), across_the_group)
+    if share_counters(function, shapes):
+        shapes = Shapes(Flow(function), across_the_group)
+    cutter = _Cutter(function, shapes, frame, following)
+    return Regions([cutter.region(number) for number in range(len(cutter.starts))], following)
+
+
+class _Cutter:
+    def __init__(self, function: Function, shapes: Shapes, frame: Frame, following: Shared) -> None:
+        self.function, self.shapes, self.frame, self.following = function, shapes, frame, following
+        ragged = any(each.op == "barrier" for b in shapes.divergence.partial for each in b.body)
+        self.waits_at = frame.reserve(4, 4) if ragged else None
+        self.starts = [function.blocks[0]]
+        self.leads_to: dict[Block, int] = {}
+        for block in shapes.flow.order:
+            self._split(block)
+        self.flow = Flow(function)
+        self.sizes: dict[Value, int] = {}
+        for block in self.flow.postorder_reversed:
+            for each in block.body:
+                self._measure(each)
+        self.live = self._live_at_starts()
+        self.saved = [self._ingredients(live) for live in self.live]
+        self.homes: dict[Value, Shared | Place] = {}
+        self._assign_homes()
+        for block, number in self.leads_to.items():
+            builder = Builder(function, block)
+            for value in self.saved[number]:
+                home = self.homes[value]
+                builder.emit("keep" if isinstance(home, Shared) else "save", VOID, (value,), home)
+
+    def _split(self, block: Block) -> None:
+        pieces: list[list[Instruction]] = [[]]
+        for each in block.body:
+            if each.op != "barrier":
+                pieces[-1].append(each)
+            elif pieces[-1] or len(pieces) == 1:
+                pieces.append([])
+        first, end, block.body = block, block.end, pieces[0]
+        for body in pieces[1:]:
+            self.leads_to[block] = len(self.starts)
+            self.starts.append(self.function.new_block())
+            Builder(self.function, block).jump(self.starts[-1])
+            block = self.starts[-1]
+            block.body, block.end = body, end
+        for successor in end.targets:
+            rename_source(successor, first, block)
+
+    def _measure(self, each: Instruction) -> None:
+        if is_pure(each) and each.type.kind in ("int", "pointer") and each.op != "unpack":
+            operands = [v for v in each.operands if isinstance(v, Instruction)]
+            if self.shapes(each).uniform:
+                sizes = [self.sizes.get(operand, LARGEST_RECOMPUTED) for operand in operands]
+            else:
+                sizes = [
+                    0 if self.shapes(v).uniform else self.sizes.get(v, LARGEST_RECOMPUTED)
+                    for v in operands
+                ]
+            if sum(sizes) < LARGEST_RECOMPUTED:
+                self.sizes[each] = 1 + sum(sizes)
+
+    def _live_at_starts(self) -> list[dict[Value, None]]:
+        flow = self.flow
+        live: dict[Block, dict[Value, None]] = defaultdict(dict)
+        for user, index, block in flow.uses():
+            value = user.operands[index]
+            pending = [block] if value in flow.home else []
+            while pending:
+                block = pending.pop()
+                if block is not flow.home[value] and value not in live[block]:
+                    live[block][value] = None
+                    pending += flow.sources[block]
+        return [live[start] for start in self.starts]
+
+    def _ingredients(self, live: dict[Value, None]) -> list[Value]:
+        """What must be saved for all of `live` to be there after the barrier."""
+        found = list(live)
+        seen = set(found)
+        for value in found:  # the list grows
+            if value in self.sizes and isinstance(value, Instruction):
+                new = [v for v in dict.fromkeys(value.operands) if v not in seen]
+                found += [operand for operand in new if isinstance(operand, Instruction)]
+                seen.update(new)
+        return [value for value in found if value not in self.sizes]
+
+    def _assign_homes(self) -> None:
+        """A phi shares its operands' place where it can, which makes saving it unnecessary."""
+        barriers: dict[Value, set[int]] = defaultdict(set)
+        for number, values in enumerate(self.saved):
+            for value in values:
+                barriers[value].add(number)
+        relatives: dict[Value, list[Value]] = defaultdict(list)
+        for block in self.function.blocks:
+            for phi in block.phis:
+                for operand in phi.operands:
+                    if isinstance(operand, Instruction):
+                        relatives[phi].append(operand)
+                        relatives[operand].append(phi)
+        for value in list(barriers):
+            if self.shapes(value).uniform:
+                self.homes[value] = Shared(Variable(value.type), self.shapes(value))
+            elif value not in self.homes:
+                stored = _stored_type(value.type)
+                place = self.frame.reserve(stored.size, stored.alignment, stored.size)
+                family, taken = {value: None}, set[int]()
+                pending = [value]
+                while pending:
+                    member = pending.pop()
+                    free = member not in self.homes and not barriers[member] & taken
+                    if free and not self.shapes(member).uniform:
+                        self.homes[member] = place
+                        taken |= barriers[member]
+                        pending += [other for other in relatives[member] if other not in family]
+                        family.update(dict.fromkeys(relatives[member]))
+
+    def region(self, number: int) -> Region:
+        start = self.starts[number]
+        blocks, seen = [start], {start}
+        for block in blocks:  # the list grows
+            new = [] if block in self.leads_to else [b for b in block.successors if b not in seen]
+            blocks += dict.fromkeys(new)
+            seen.update(new)
+        function = Function(f"{self.function.name}.{number}", self.function.parameters)
+        entry, leaving = Builder(function), Builder(function)
+        leaving.leave()
+        if self.waits_at and number:
+            waiting = entry.emit("reload", I32, (), self.waits_at)
+            entry.continue_if(entry.compare("eq", waiting, number), leaving.block)
+        restored = self._restore(entry, number)
+        values = restored.copy()
+        copies = clone_blocks(blocks, values)
+        function.blocks += copies.values()
+        entry.jump(copies[start])
+        successors = set()
+        for block, copy in copies.items():
+            if block in self.leads_to or not block.successors:
+                successors.add(self.leads_to.get(block, FINISHED))
+                self._leave(Builder(function, copy), self.leads_to.get(block, FINISHED))
+                Builder(function, copy).jump(leaving.block)
+        # A value that is both restored and computed anew, as in a loop, has two definitions.
+        twice = {old: Variable(old.type) for old in restored if values[old] is not restored[old]}
+        entry.block.body += [write(variable, restored[old]) for old, variable in twice.items()]
+        for copy in copies.values():
+            for phi in copy.phis:
+                inside = [index for index, to in enumerate(phi.targets) if to not in self.flow.rank]
+                phi.operands = [phi.operands[index] for index in inside]
+                phi.targets = [phi.targets[index] for index in inside]
+        demote(function, {values[old]: variable for old, variable in twice.items()})
+        remove_unreachable(function)
+        promote(function)
+        tidy(function)
+        rewrite(function, _drop_unchanged)
+        rewrite(function, _through_frame)
+        tidy(function)
+        if self.waits_at or not successors:
+            successors.add(FINISHED)
+        return Region(function, sorted(successors))
+
+    def _restore(self, entry: Builder, number: int) -> dict[Value, Value]:
+        restored: dict[Value, Value] = {}
+        for value in self.saved[number]:
+            home = self.homes[value]
+            op = "restore" if isinstance(home, Shared) else "reload"
+            restored[value] = entry.emit(op, value.type, (), home)
+
+        def recompute(value: Value) -> Value:
+            if isinstance(value, Instruction) and value not in restored:
+                copy = value.copy()
+                copy.operands = [recompute(operand) for operand in value.operands]
+                restored[value] = entry.append(copy)
+            return restored.get(value, value)
+
+        for value in self.live[number]:
+            recompute(value)
+        return restored
+
+    def _leave(self, builder: Builder, number: int) -> None:
+        if number != FINISHED:
+            builder.emit("keep", VOID, (constant(I32, number),), self.following)
+        if self.waits_at:
+            builder.emit("save", VOID, (constant(I32, number),), self.waits_at)
+
+
+def _stored_type(type: Type) -> Type:
+    return type.with_element(I32) if type.element is I1 else type
+
+
+def _drop_unchanged(_: Builder, each: Instruction) -> Value | None:
+    source = made_by(each.operands[0], "reload", "restore") if each.op in ("save", "keep") else None
+    return each if source and source.detail == each.detail else None
+
+
+def _through_frame(builder: Builder, each: Instruction) -> Value | None:
+    if each.op not in ("save", "reload"):
+        return None
+    type = each.operands[0].type if each.operands else each.type
+    address, stored = builder.pure("frame", PTR, (), each.detail), _stored_type(type)
+    if each.op == "save":
+        access = builder.store(builder.cast("sext", each.operands[0], stored), address)
+    else:
+        access = builder.load(stored, address)
+    access.detail = access.detail._replace(space="private")
+    return access if stored is type or each.operands else builder.compare("slt", access, 0)

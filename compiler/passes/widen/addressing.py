@@ -1,0 +1,89 @@
+"""The addresses that one vector's lanes use, in the cheapest form that is known for them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from lanecl.compiler.ir.types import I32, I64
+from lanecl.compiler.ir.values import Instruction, Value, made_by
+from lanecl.compiler.passes.widen.lanes import Lanes
+from lanecl.compiler.passes.widen.tile_values import Spot, TileValues
+
+SPARE_BYTES = 256
+
+
+class Pattern(NamedTuple):
+    """Lane i is at base + offsets[i]."""
+
+    base: Value
+    offsets: Sequence[int]
+
+    def has_stride(self, stride: int) -> bool:
+        first = self.offsets[0]
+        return all(offset == first + lane * stride for lane, offset in enumerate(self.offsets))
+
+    def first(self, out: Lanes, extra: int = 0) -> Value:
+        return out.offset(self.base, self.offsets[0] + extra)
+
+
+class Scattered(NamedTuple):
+    """Lane i is at base + index[i] * scale or, with no index, at base[i]."""
+
+    base: Value
+    index: Value | None = None
+    scale: int = 1
+
+
+Addresses = Pattern | Scattered
+
+
+def addresses_of(values: TileValues, access: Instruction, spot: Spot) -> Addresses:
+    out, shapes, address = values.out, values.shapes, access.address
+    if shapes(address).offsets is not None:
+        return Pattern(values.base(address, spot[0]), values.offsets(address, spot[1]))
+    steps = []
+    while shapes(address).offsets is None and (step := made_by(address, "getelementptr")):
+        steps.append((step.operands[1], step.detail.size))
+        address = step.operands[0]
+    whole = Scattered(values.vector(access.address, spot))
+    if shapes(address).offsets is None:
+        return whole
+    base, moving = values.base(address, spot[0]), []
+    for index, scale in reversed(steps):
+        if shapes(index).offsets == ():
+            base = out.offset(base, values.base(index, spot[0]), scale)
+        else:
+            moving.append((index, scale))
+    if len(moving) == 1 and not shapes(address).offsets:
+        index, scale = moving[0]
+        if narrow := values.narrow_index(index, spot):
+            if not narrow[1] or access.detail.space == "global":
+                return Scattered(out.offset(base, narrow[1] * scale), narrow[0], scale)
+        elif access.detail.space == "global":
+            return Scattered(base, values.vector(index, spot), scale)
+    if access.detail.space == "global":
+        return whole
+    # Local and private objects are small, so 32 bits hold any offset into them.
+    total = out.numbers(I32, values.offsets(address, spot[1]))
+    for index, scale in moving:
+        total = out.add(total, out.multiply(out.resize(values.vector(index, spot), I32), scale))
+    return Scattered(base, total)
+
+
+def as_vector(out: Lanes, where: Addresses) -> Value:
+    if isinstance(where, Pattern):
+        return out.offset(where.base, out.numbers(I64, where.offsets))
+    return out.offset(where.base, where.index, where.scale) if where.index else where.base
+
+
+def lane_by_lane(out: Lanes, where: Addresses, mask: Value) -> list[Value]:
+    """Each lane's address. Inactive lanes are sent to spare memory, so that nothing branches."""
+    if mask is out.all_on and isinstance(where, Pattern):
+        return [out.offset(where.base, offset) for offset in where.offsets]
+    if mask is out.all_on and isinstance(where, Scattered) and where.index:
+        indices = (out.extract(where.index, lane) for lane in range(out.lanes))
+        return [out.offset(where.base, index, where.scale) for index in indices]
+    spare = out.broadcast(out.stack("spare", SPARE_BYTES))
+    pointers = out.blend(mask, as_vector(out, where), spare)
+    return [out.extract(pointers, lane) for lane in range(out.lanes)]
