@@ -8,8 +8,9 @@ A variant's entry point runs the work-groups [first, end), numbered with x faste
     void entry(const struct launch *, void *local, void *scratch, uint64_t first, uint64_t end);
 
 `local` and `scratch` belong to the calling thread, are aligned to MEMORY_ALIGNMENT and need no
-particular contents. `local` holds the kernel's own `local_bytes`, then its __local arguments, then
-LOCAL_SLACK spare bytes. The entry point needs at most STACK_BYTES of stack, and MXCSR at 0x1F80.
+particular contents. `local` holds the kernel's own `local_bytes`, then its __local arguments.
+`scratch` follows it, and both have LOCAL_SLACK spare bytes on each side. The entry point needs at
+most STACK_BYTES of stack, and MXCSR at 0x1F80.
 """
 
 from __future__ import annotations

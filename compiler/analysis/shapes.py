@@ -198,9 +198,15 @@ class Shapes:
         if value in self.guesses:
             found = self.guesses[value]
             return [value.operands[found.moving]] if found.rule in ("unclamped", "selected") else []
+        if value.op == "freeze":
+            return value.operands
         exact = ("nsw" if signed else "nuw") in value.flags or "disjoint" in value.flags
         if exact and value.op in ("add", "sub", "or"):
             return value.operands
         if exact and value.op in ("mul", "shl") and (number_of(value.operands[1]) or 0) > 0:
             return value.operands
         return []
+
+    def is_known_uniform(self, value: Value) -> bool:
+        """Safe to ask of an instruction that was made after the analysis."""
+        return value in self._shapes and self._shapes[value].uniform

@@ -163,7 +163,7 @@ class FunctionReader(Tokens):
         self.expressions: list[Instruction] = []
 
     def read(self, name: str, lines: list[str]) -> Function:
-        function = self._header(name, lines[0])
+        function = self.header(name, lines[0])
         numbered = sum(parameter.name[1:].isdigit() for parameter in function.parameters)
         rest = iter(lines[1:-1])
         for line in rest:
@@ -183,7 +183,7 @@ class FunctionReader(Tokens):
         function.blocks[0].body[:0] = self.expressions
         return function
 
-    def _header(self, name: str, line: str) -> Function:
+    def header(self, name: str, line: str) -> Function:
         definition = DEFINITION.match(line)
         assert definition
         self.start(line[definition.end() :])

@@ -1,0 +1,116 @@
+"""The back end's whole job: from the front end's scalar kernel to a variant that the runtime loads."""
+
+from __future__ import annotations
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from lanecl.compiler import protocol
+from lanecl.compiler.analysis.flow import Flow
+from lanecl.compiler.analysis.spin_locks import may_spin
+from lanecl.compiler.backend import llvm, shared_object
+from lanecl.compiler.backend.alternatives import alternatives
+from lanecl.compiler.backend.entry import Entry, Recipe, build_entry
+from lanecl.compiler.backend.plans import Plan
+from lanecl.compiler.backend.primitives import SUB_GROUP_PRIMITIVES
+from lanecl.compiler.backend.work_item import Options, WorkItem, optimised_work_item
+from lanecl.compiler.ir.builder import Builder
+from lanecl.compiler.ir.printer import print_module
+from lanecl.compiler.ir.types import FLOAT, VOID
+from lanecl.compiler.ir.values import Function, Instruction, Module, Named
+from lanecl.compiler.passes.lower import ESTIMATES, PRIMITIVE
+from lanecl.compiler.passes.widen.lanes import NotInLanesError
+from lanecl.compiler.target import TARGETS, Target
+
+if TYPE_CHECKING:
+    from lanecl.compiler.protocol import Facts, GenerateRequest, Variant
+
+
+class Compiled(NamedTuple):
+    """A variant before code generation, with the stages that led to it."""
+
+    item: WorkItem
+    recipe: Recipe
+    entry: Entry
+    reason: str  # for having one lane
+    text: str
+    debugging: bool
+
+
+def generate(scalar_ir: str, request: GenerateRequest) -> Variant:
+    item, recipe, entry, reason, text, debugging = compile_kernel(scalar_ir, request)
+    object_file = llvm.machine_code(text, recipe.target, 0 if debugging else 2)
+    return {
+        "code": shared_object.link(object_file, recipe.name),
+        "entry": recipe.name,
+        "lanes": recipe.lanes,
+        "reason": reason,
+        "scratch_fixed": entry.scratch_fixed,
+        "scratch_per_item": entry.scratch_per_item,
+        "merges_groups": entry.merges_groups,
+        "alternatives": alternatives(item, recipe, entry) if recipe.plan.name == "tuned" else [],
+    }
+
+
+def compile_kernel(scalar_ir: str, request: GenerateRequest, target: Target | None = None) -> Compiled:
+    kernel, plan, target = request["kernel"], Plan.named(request["plan"]), target or TARGETS[request["isa"]]
+    facts = _with_kernel_facts(request)
+    debugging = "emissionKind: FullDebug" in scalar_ir
+    sub_groups = any(f"@__lanecl_{name}(" in scalar_ir for name in SUB_GROUP_PRIMITIVES)
+    lanes = max(target.bits // 32 // (1 + plan.has("half")), 4)
+    reason = "it is built for debugging" if debugging else "the plan asks for it" if plan.has("single") else ""
+    if sub_groups:
+        lanes, reason = protocol.SUB_GROUP_SIZE, ""
+    linear = sub_groups or (plan.tuned and not reason and _rows_are_short(facts, lanes))
+    options = Options(target, plan.tuned, linear, debugging and not sub_groups)
+    item = optimised_work_item(scalar_ir, kernel, facts, options)
+    if not reason and not sub_groups and may_spin(Flow(item.function)):
+        reason = "a loop may wait for another work-item"
+    recipe = Recipe(f"{kernel['name']}.kernel", facts, target, plan, 1 if reason else lanes, linear)
+    try:
+        entry = build_entry(item, recipe)
+    except NotInLanesError as error:
+        if sub_groups:
+            raise
+        reason, recipe = str(error), recipe._replace(lanes=1)
+        entry = build_entry(item, recipe)
+    return Compiled(item, recipe, entry, reason, _module_text(item.module, entry.function, target), debugging)
+
+
+def _with_kernel_facts(request: GenerateRequest) -> Facts:
+    """Adds what holds for every launch of the kernel."""
+    kernel, facts = request["kernel"], request["facts"].copy()
+    if size := kernel["required_group_size"]:
+        facts["local_size"] = (size[0], size[1], size[2])
+    if kernel["uniform_groups"]:
+        facts["uniform_groups"] = True
+    return facts
+
+
+def _rows_are_short(facts: Facts, lanes: int) -> bool:
+    """Lanes taken from several rows would be fuller than those of one row."""
+    sizes = facts.get("local_size", (lanes,))
+    return 2 * sizes[0] <= lanes <= math.prod(sizes)
+
+
+def _module_text(module: Module, entry: Function, target: Target) -> str:
+    module.functions[entry.name] = entry
+    for name in ESTIMATES:  # functions that were not inlined may call them
+        declared = [line for line in module.lines if f"@{PRIMITIVE}{name}(" in line]
+        if declared:
+            module.lines.remove(declared[0])
+            module.functions[name] = _estimate_function(name, target)
+    text = print_module(module)
+    if "half" in text:
+        text += Path(__file__).with_name("half_conversions.ll").read_text()
+    return text
+
+
+def _estimate_function(name: str, target: Target) -> Function:
+    parameter = Named(FLOAT, "%x")
+    builder = Builder(Function(PRIMITIVE + name, [parameter]))
+    result = target.estimate(builder, name, parameter)
+    builder.function.prefix = f"define internal {result.type}"
+    builder.block.end = Instruction("ret", VOID, [result])
+    return builder.function

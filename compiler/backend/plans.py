@@ -1,0 +1,34 @@
+"""The ways to compile a kernel. A plan's name is "general", "scalar", or "tuned" and its "+options"."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+OPTIONS = {
+    "single": "one work-item at a time",
+    "half": "half as many lanes in a vector",
+    "wide": "twice as many vectors at once",
+    "narrow": "half as many vectors at once",
+    "flat": "vectors from one row of a group only",
+    "tall": "as many rows of a group as possible",
+    "cautious": "no guesses about lanes that agree",
+    "inorder": "no loop interchange",
+    "streaming": "stores bypass the caches",
+    "cached": "no store bypasses the caches",
+}
+
+
+class Plan(NamedTuple):
+    name: str
+    tuned: bool
+    options: frozenset[str]
+
+    @staticmethod
+    def named(name: str) -> Plan:
+        kind, *options = name.split("+")
+        if kind not in ("general", "scalar", "tuned") or not OPTIONS.keys() >= set(options):
+            raise ValueError(f"there is no plan {name!r}; the options are {', '.join(OPTIONS)}")
+        return Plan(name, kind == "tuned", frozenset(options + ["single"] * (kind == "scalar")))
+
+    def has(self, option: str) -> bool:
+        return option in self.options

@@ -1,0 +1,161 @@
+"""Links LLVM's object file into an ELF shared object.
+
+A kernel needs so little of a linker that doing it here takes a fiftieth of the time of starting
+LLD. That is kept for code with debug information.
+"""
+
+from __future__ import annotations
+
+import struct
+from typing import NamedTuple
+
+from lanecl.compiler.ir.types import round_up
+
+FILE_HEADER = struct.Struct("<16sHHIQQQIHHHHHH")
+SEGMENT = struct.Struct("<IIQQQQQQ")
+SECTION = struct.Struct("<IIQQQQIIQQ")
+SYMBOL = struct.Struct("<IBBHQQ")
+RELOCATION = struct.Struct("<QIIq")  # offset, type, symbol, addend
+PAGE = 4096
+LIBRARIES = (b"libm.so.6", b"libc.so.6")
+
+SHT_PROGBITS, SHT_SYMTAB, SHT_STRTAB, SHT_RELA, SHT_NOBITS, SHT_DYNSYM = 1, 2, 3, 4, 8, 11
+SHF_WRITE, SHF_ALLOC, SHF_EXECINSTR = 1, 2, 4
+R_64, R_PC32, R_PLT32, R_GLOB_DAT, R_RELATIVE = 1, 2, 4, 6, 8
+R_GOTPCREL = (9, 41, 42)
+PT_LOAD, PT_DYNAMIC, PT_GNU_STACK = 1, 2, 0x6474E551
+DT_NEEDED, DT_HASH, DT_STRTAB, DT_SYMTAB, DT_RELA, DT_RELASZ, DT_RELAENT = 1, 4, 5, 6, 7, 8, 9
+DT_STRSZ, DT_SYMENT = 10, 11
+GLOBAL_FUNCTION = 0x12
+
+
+class Section(NamedTuple):
+    name: int
+    type: int
+    flags: int
+    address: int
+    offset: int
+    size: int
+    link: int
+    info: int
+    alignment: int
+    entry_size: int
+
+
+def link(object_file: bytes, entry: str) -> bytes:
+    return _Linker(object_file).link(entry.encode())
+
+
+class _Linker:
+    """Addresses equal file offsets. Code and constants come first, then whatever is written to."""
+
+    def __init__(self, object_file: bytes) -> None:
+        self.file = object_file
+        header = FILE_HEADER.unpack_from(object_file)
+        table = object_file[header[6] : header[6] + header[12] * SECTION.size]
+        self.sections = list(map(Section._make, SECTION.iter_unpack(table)))
+        symbols = next(section for section in self.sections if section.type == SHT_SYMTAB)
+        names = self._contents(self.sections[symbols.link])
+        self.symbols = [
+            (names[name : names.index(0, name)], home, value, size)
+            for name, _, _, home, value, size in SYMBOL.iter_unpack(self._contents(symbols))
+        ]
+        self.image = bytearray(FILE_HEADER.size + 4 * SEGMENT.size)
+        self.starts: dict[int, int] = {}
+        self.imports = [index for index, symbol in enumerate(self.symbols) if index and not symbol[1]]
+
+    def _contents(self, section: Section) -> bytes:
+        if section.type == SHT_NOBITS:
+            return bytes(section.size)
+        return self.file[section.offset : section.offset + section.size]
+
+    def _append(self, data: bytes, alignment: int = 8) -> int:
+        start = round_up(len(self.image), max(alignment, 1))
+        self.image += bytes(start - len(self.image)) + data
+        return start
+
+    def _place(self, writable: int) -> None:
+        for index, section in enumerate(self.sections):
+            wanted = section.flags & (SHF_ALLOC | SHF_WRITE) == SHF_ALLOC | writable
+            if wanted and section.type in (SHT_PROGBITS, SHT_NOBITS):
+                alignment = max(section.alignment, 64 * bool(section.flags & SHF_EXECINSTR))
+                self.starts[index] = self._append(self._contents(section), alignment)
+
+    def link(self, entry: bytes) -> bytes:
+        self._place(0)
+        stubs = self._append(bytes(8 * len(self.imports)))
+        code_end = len(self.image)
+        data = slots = self._append(bytes(8 * len(self.symbols)), PAGE)
+        self._place(SHF_WRITE)
+        addresses = [self.starts.get(home, 0) + value for _, home, value, _ in self.symbols]
+        dynamic = []
+        for number, index in enumerate(self.imports):
+            addresses[index] = stub = stubs + 8 * number
+            struct.pack_into("<BBi", self.image, stub, 0xFF, 0x25, slots + 8 * index - stub - 6)  # jmp *slot
+            dynamic.append(RELOCATION.pack(slots + 8 * index, R_GLOB_DAT, number + 2, 0))
+        dynamic += self._relocate(addresses, slots)
+        exported = next(index for index, symbol in enumerate(self.symbols) if symbol[0] == entry)
+        return self._finish(exported, addresses[exported], b"".join(dynamic), code_end, data)
+
+    def _relocate(self, addresses: list[int], slots: int) -> list[bytes]:
+        """Applies what can be, and returns the relocations that are left to the loader."""
+        left = []
+        for section in self.sections:
+            if section.type == SHT_RELA and section.info in self.starts:
+                for offset, type, symbol, addend in RELOCATION.iter_unpack(self._contents(section)):
+                    place, value = self.starts[section.info] + offset, addresses[symbol]
+                    if type == R_64:
+                        left.append(RELOCATION.pack(place, R_RELATIVE, 0, value + addend))
+                        continue
+                    if type in R_GOTPCREL:
+                        if symbol not in self.imports:
+                            left.append(RELOCATION.pack(slots + 8 * symbol, R_RELATIVE, 0, value))
+                        value = slots + 8 * symbol
+                    elif type not in (R_PC32, R_PLT32):
+                        raise ValueError(f"a relocation of type {type} cannot be linked")
+                    struct.pack_into("<i", self.image, place, value + addend - place)
+        return left
+
+    def _finish(self, exported: int, address: int, relocations: bytes, code_end: int, data: int) -> bytes:
+        names = bytearray(1)
+
+        def name(text: bytes) -> int:
+            names.extend(text + b"\0")
+            return len(names) - len(text) - 1
+
+        entry, _, _, size = self.symbols[exported]
+        symbols = bytes(SYMBOL.size) + SYMBOL.pack(name(entry), GLOBAL_FUNCTION, 0, 1, address, size)
+        for index in self.imports:
+            symbols += SYMBOL.pack(name(self.symbols[index][0]), GLOBAL_FUNCTION, 0, 0, 0, 0)
+        tags = [(DT_NEEDED, name(library)) for library in LIBRARIES if self.imports]
+        titles = [name(title) for title in (b".text", b".dynsym", b".dynstr")]
+        count = len(symbols) // SYMBOL.size
+        symbols_at, names_at = self._append(symbols), self._append(bytes(names))
+        tags += [
+            (DT_HASH, self._append(struct.pack("<III", 1, count, 1) + bytes(4 * count))),  # one bucket
+            *((DT_SYMTAB, symbols_at), (DT_SYMENT, SYMBOL.size)),
+            *((DT_STRTAB, names_at), (DT_STRSZ, len(names))),
+            (DT_RELA, self._append(relocations)),
+            *((DT_RELASZ, len(relocations)), (DT_RELAENT, RELOCATION.size), (0, 0)),
+        ]
+        dynamic = self._append(b"".join(struct.pack("<QQ", *tag) for tag in tags))
+        end, text = len(self.image), min(self.starts.values())
+        sections = [  # for profilers and debuggers
+            (0,) * 10,
+            (titles[0], SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR, text, text, code_end - text, 0, 0, 1, 0),
+            (titles[1], SHT_DYNSYM, SHF_ALLOC, symbols_at, symbols_at, len(symbols), 3, 1, 8, SYMBOL.size),
+            (titles[2], SHT_STRTAB, SHF_ALLOC, names_at, names_at, len(names), 0, 0, 1, 0),
+        ]
+        table = self._append(b"".join(SECTION.pack(*section) for section in sections))
+        segments = [  # type, permissions, start, size, alignment
+            (PT_LOAD, 5, 0, code_end, PAGE),
+            (PT_LOAD, 6, data, end - data, PAGE),
+            (PT_DYNAMIC, 6, dynamic, end - dynamic, 8),
+            (PT_GNU_STACK, 6, 0, 0, 16),
+        ]
+        sizes = (FILE_HEADER.size, SEGMENT.size, len(segments), SECTION.size, len(sections), 3)
+        headers = FILE_HEADER.pack(b"\x7fELF\2\1\1", 3, 62, 1, 0, FILE_HEADER.size, table, 0, *sizes)
+        for type, permissions, start, length, alignment in segments:
+            headers += SEGMENT.pack(type, permissions, start, start, start, length, length, alignment)
+        self.image[: len(headers)] = headers
+        return bytes(self.image)

@@ -1,0 +1,155 @@
+"""Builds the loops that take a span's work-items through its regions.
+
+A tuned region has two bodies. The fast one takes a whole tile, unmasked and free to guess. At the
+span's edge, or when a guess is wrong, the general one takes the same work-items a vector at a time.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from lanecl.compiler.analysis.lattice import Tile
+from lanecl.compiler.backend.bodies import Body, Geometry, prepare_body
+from lanecl.compiler.backend.launch import Launch
+from lanecl.compiler.ir.builder import Builder
+from lanecl.compiler.ir.edit import clone_function, rewrite, substitute
+from lanecl.compiler.ir.types import I32, I64
+from lanecl.compiler.ir.values import Block, Function, Instruction, Value, constant
+from lanecl.compiler.passes.plain_atomics import perform
+from lanecl.compiler.passes.regions import FINISHED, Region, Regions, Shared
+from lanecl.compiler.passes.widen.lanes import LIKELY, Lanes
+from lanecl.compiler.passes.widen.widener import Surroundings, widen
+
+FRAMES_OFFSET = 512  # past the group's own scratch, and the slack that inactive lanes may touch
+ZERO = constant(I32, 0)
+Point = Sequence[Value]  # the x, y and z of a tile's first work-item within its span
+
+
+class Style(NamedTuple):
+    tile_for: Callable[[Function], Tile] | None  # None where there is no fast body
+    guess: bool
+    streaming: bool
+    linear: bool
+
+
+class Sweep:
+    def __init__(self, out: Lanes, launch: Launch, geometry: Geometry, style: Style, regions: Regions):
+        self.out, self.launch, self.geometry, self.style = out, launch, geometry, style
+        self.regions, self.following = regions
+        self.tiles: list[Tile] = []
+        self.restored: dict[Shared, Value] = {}
+        x, y, z = launch.extent
+        one = constant(I32, 1)
+        self.extent = [out.multiply(out.multiply(x, y), z), one, one] if style.linear else [x, y, z]
+        self.pitch = out.binary("and", out.add(self.extent[0], out.lanes - 1), -out.lanes)
+
+    def build(self) -> None:
+        out = self.out
+        starts, done = [out.function.new_block() for _ in self.regions], out.function.new_block()
+        out.jump(starts[0])
+        for region, start in zip(self.regions, starts, strict=True):
+            out.move_to(start)
+            out.set(self.following.variable, constant(I32, FINISHED))
+            self._region(region)
+            *others, last = (done if n == FINISHED else starts[n] for n in region.successors)
+            for number, target in zip(region.successors, others, strict=False):
+                out.continue_if(out.compare("ne", out.get(self.following.variable), number), target)
+            out.jump(last)
+        out.move_to(done)
+
+    def _region(self, region: Region) -> None:
+        out, function = self.out, region.function
+        restores = (each.detail for each in function.instructions() if each.op == "restore")
+        self.restored = {shared: out.get(shared.variable) for shared in restores}
+        tile = self.style.tile_for(function) if self.style.tile_for else Tile(out.lanes)
+        self.tiles.append(tile)
+        width, height, depth = self.extent
+        with (
+            out.count(ZERO, depth) as z,
+            out.count(ZERO, height, tile.rows) as y,
+            out.count(ZERO, width, tile.width) as x,
+        ):
+            if out.lanes == 1:
+                self._one_item(function, (x, y, z))
+            elif self.style.tile_for:
+                self._fast_then_general(function, tile, (x, y, z))
+            else:
+                self._general(function, (x, y, z))
+
+    def _fast_then_general(self, function: Function, tile: Tile, point: Point) -> None:
+        out, geometry, (x, y, z) = self.out, self.geometry, point
+        fast = prepare_body(function, tile, geometry, partial=False, guess=self.style.guess)
+        retreat, done = out.function.new_block(), out.function.new_block()
+        ends = out.add(x, tile.width), out.add(y, tile.rows)
+        ragged = geometry.width_multiple % tile.width, (geometry.height or 1) % tile.rows
+        for end, extent, may_overhang in zip(ends, self.extent, ragged, strict=False):
+            if may_overhang:
+                out.continue_if(out.compare("ule", end, extent), retreat, LIKELY)
+        self._widen(fast, point, None, retreat)
+        out.jump(done)
+        if any(ragged) or fast.shapes.guesses:
+            out.move_to(retreat)
+            right, bottom = (out.minimum(*pair) for pair in zip(ends, self.extent, strict=False))
+            with out.count(y, bottom) as row, out.count(x, right, out.lanes) as column:
+                self._general(function, (column, row, z))
+            out.jump(done)
+        out.move_to(done)
+
+    def _general(self, function: Function, point: Point) -> None:
+        out, active = self.out, None
+        if self.geometry.width_multiple % out.lanes:
+            left = out.broadcast(out.binary("sub", self.extent[0], point[0]))
+            active = out.as_mask(out.compare("sgt", left, out.numbers(I32, range(out.lanes))))
+        body = prepare_body(function, Tile(out.lanes), self.geometry, bool(active), guess=False)
+        self._widen(body, point, active, None)
+
+    def _widen(self, body: Body, point: Point, active: Value | None, retreat: Block | None) -> None:
+        def position(each: Instruction, row: int) -> Value:
+            return self._position(self.out, each, point, row, body.tile)
+
+        around = Surroundings(self._outside, position, active, retreat)
+        widen(self.out, body.tile, body.shapes, body.likely, around, self.style.streaming and bool(retreat))
+
+    def _outside(self, value: Value) -> Value:
+        if isinstance(value, Instruction) and value.op == "restore":
+            return self.restored[value.detail]
+        return self.launch.value_of(value)
+
+    def _position(self, out: Builder, each: Instruction, point: Point, row: int, tile: Tile) -> Value:
+        x, y, z = point
+        if each.op == "frame":
+            item: Value = constant(I32, row * tile.width)
+            if len(self.regions) > 1:
+                rows_before = out.add(out.multiply(z, self.extent[1]), out.add(y, row))
+                item = out.add(out.multiply(rows_before, self.pitch), x)
+            block = out.offset(self.launch.scratch, out.resize(item, I64), self.geometry.frame_bytes)
+            return out.offset(block, FRAMES_OFFSET + each.detail.offset * tile.lanes)
+        kind, axis = each.detail
+        local = out.resize(out.binary("add", point[axis], row * (axis == 1), "nuw nsw"), each.type)
+        if kind == "local_id":
+            return local
+        origin = out.resize(self.launch.origin[axis], each.type)
+        return out.binary("add", origin, local, "nuw nsw" if each.type is I32 else "")
+
+    def _one_item(self, region: Function, point: Point) -> None:
+        out, function = self.out, clone_function(region)
+
+        def resolve(builder: Builder, each: Instruction) -> Value | None:
+            if each.op in ("id", "frame"):
+                return self._position(builder, each, point, 0, Tile(1))
+            if each.op in ("input", "restore"):
+                return self._outside(each)
+            if each.op == "estimate":
+                return out.target.estimate(builder, each.detail, each.operands[0])
+            if each.op == "keep":
+                builder.set(each.detail.variable, each.operands[0])
+                return each
+            return perform(builder, each, each.operands) if each.op in ("atomicrmw", "cmpxchg") else None
+
+        substitute(function, self.launch.arguments)
+        rewrite(function, resolve)
+        out.function.blocks += function.blocks
+        out.jump(function.blocks[0])
+        last = next((block for block in function.blocks if not block.successors), None)
+        out.move_to(last or out.function.new_block())

@@ -1,0 +1,158 @@
+"""Specialises the front end's kernel on the facts, and has LLVM optimise that one work-item's code."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, NamedTuple
+
+from lanecl.compiler import protocol
+from lanecl.compiler.backend import llvm
+from lanecl.compiler.backend.inlining import mark_for_inlining
+from lanecl.compiler.backend.primitives import Primitives
+from lanecl.compiler.ir.printer import print_module
+from lanecl.compiler.ir.reader import NAME, FunctionReader, read_function, read_module, read_type
+from lanecl.compiler.ir.types import round_up
+from lanecl.compiler.ir.values import Function, Module, Named
+from lanecl.compiler.passes.lower import find_address_spaces, lower
+from lanecl.compiler.target import Target
+
+if TYPE_CHECKING:
+    from lanecl.compiler.protocol import Argument, Facts, Kernel
+
+ITEM = "lanecl.item"
+LOCAL_VARIABLE = re.compile(rf"(@{NAME}) = [\w ]*addrspace\(3\) global (.*) \w+, align (\d+)")
+PRIMITIVE_DECLARATION = re.compile(r"declare [^@]*@__lanecl_(\w+)\(")
+ADDRESS_SPACE = re.compile(r" addrspace\(\d\)")
+MULTIPLY_ADD = re.compile(r"declare (.*) @llvm\.fmuladd\.(\w+)\(")
+# Hosts' pointers and the arguments need not be aligned for vectors.
+VECTOR_ALIGNMENT = re.compile(r"^(?!@|.* alloca )(.*align (?:16|32|64|128)\b.*)", re.MULTILINE)
+SYNCHRONISATION = re.compile(r"@__lanecl_\w*barrier|\b(fence|atomic|atomicrmw|cmpxchg|volatile)\b")
+FOREIGN_POINTER = re.compile(r"load (volatile )?ptr|inttoptr")
+
+
+class WorkItem(NamedTuple):
+    module: Module
+    function: Function  # lowered, and no longer part of the module
+    arguments: dict[Named, Argument]
+
+
+class Options(NamedTuple):
+    target: Target
+    eager: bool
+    linear: bool
+    debugging: bool
+
+
+def optimised_work_item(text: str, kernel: Kernel, facts: Facts, options: Options) -> WorkItem:
+    module = read_module(text)
+    local_offsets = _export_local_variables(module)
+    mark_for_inlining(module, kernel["name"], list(local_offsets))
+    definition = module.functions[kernel["name"]]
+    assert isinstance(definition, list)
+    definition[0] = definition[0].replace("define ", "define internal ", 1)
+    parameters = FunctionReader(module).header(kernel["name"], definition[0]).parameters
+    _define_primitives(module, Primitives(facts, options.target, options.linear))
+    body = _fix_contraction(module, options.target)
+
+    def optimise(unaliased: bool) -> str:
+        whole = body + _caller(kernel, parameters, facts.get("constants", {}), unaliased)
+        whole = ADDRESS_SPACE.sub("", whole).replace("addrspacecast", "bitcast")
+        return llvm.optimise(whole, options.target, options.eager, options.debugging)
+
+    has_images = any(argument["kind"] == "image" for argument in kernel["arguments"])
+    unaliased = bool(facts.get("disjoint")) and not has_images and not SYNCHRONISATION.search(text)
+    optimised = optimise(unaliased)
+    if unaliased and FOREIGN_POINTER.search(optimised):  # it might lead into an argument's buffer
+        optimised = optimise(False)
+    relaxed = VECTOR_ALIGNMENT.sub(lambda line: re.sub(r"align \d\d+", "align 8", line[1]), optimised)
+    module = read_module(relaxed)
+    function = read_function(module, ITEM)
+    del module.functions[ITEM]
+    scope = re.search(r"!dbg !\d+", definition[0])
+    function.suffix = _subprogram(module, kernel["name"]) if scope else ""
+    arguments = dict(zip(function.parameters, kernel["arguments"], strict=True))
+    lower(function, local_offsets, options.debugging)
+    find_address_spaces(function, {p for p, found in arguments.items() if found["kind"] == "local"})
+    return WorkItem(module, function, arguments)
+
+
+def _subprogram(module: Module, name: str) -> str:
+    """The kernel's own scope, which its inlined instructions still name."""
+    opening = f' = distinct !DISubprogram(name: "{name}",'
+    inlined = {line.partition(" ")[0] for line in module.lines if opening in line}
+    return f"!dbg {min(inlined, key=lambda node: int(node[1:]))}" if inlined else ""
+
+
+def _export_local_variables(module: Module) -> dict[str, int]:
+    """LLVM must believe that a barrier can change them. Returns their offsets in local memory."""
+    variables = []
+    for index, line in enumerate(module.lines):
+        if found := LOCAL_VARIABLE.match(line):
+            name, type, align = found.groups()
+            module.lines[index] = f"{name} = external global {type}, align {align}"
+            variables.append((int(align), name, read_type(module, type).size))
+    offsets, used = {}, 0
+    for alignment, name, size in sorted(variables, key=lambda variable: -variable[0]):
+        offsets[name] = used
+        used += round_up(size, alignment)
+    return offsets
+
+
+def _define_primitives(module: Module, primitives: Primitives) -> None:
+    for index, line in enumerate(module.lines):
+        if found := PRIMITIVE_DECLARATION.match(line):
+            module.lines[index] = primitives.definition(found[1])
+    module.lines += primitives.declarations.values()
+
+
+def _fix_contraction(module: Module, target: Target) -> str:
+    """llvm.fmuladd may round once or twice as LLVM pleases, and all variants must agree."""
+    for index, line in enumerate(module.lines):
+        if found := MULTIPLY_ADD.match(line):
+            type, suffix = found.groups()
+            work = f"%p = fmul {type} %a, %b\n  %r = fadd {type} %p, %c"
+            if target.has_fma and "half" not in type:
+                work = f"%r = call {type} @llvm.fma.{suffix}({type} %a, {type} %b, {type} %c)"
+            module.lines[index] = (
+                f"define internal {type} @llvm.fmuladd.{suffix}({type} %a, {type} %b, {type} %c)"
+                f" alwaysinline {{\n  {work}\n  ret {type} %r\n}}"
+            )
+    return print_module(module).replace("@llvm.fmuladd.", "@lanecl.multiply_add.")
+
+
+def _caller(kernel: Kernel, parameters: list[Named], constants: dict[int, bytes], unaliased: bool) -> str:
+    """A function of the kernel's parameters that calls it, with constants where there are any."""
+    own, passed, lines = [], [], []
+    for index, (parameter, argument) in enumerate(zip(parameters, kernel["arguments"], strict=True)):
+        name, promises = f"%a{index}", ""
+        if is_passed_in_place(parameter, argument):
+            promises = f"noalias readonly align 128 dereferenceable({argument['size']})"
+        elif unaliased and argument["kind"] in ("global", "constant"):
+            promises = "noalias"
+        own.append(f"{parameter.type} {promises} {name}")
+        start = argument["offset"]
+        if argument["kind"] == "image" and (fixed := constants.get(start + protocol.IMAGE_FORMAT_OFFSET)):
+            lines += _descriptor(name, fixed)
+            name += ".fixed"
+        elif parameter.type.kind == "int" and len(constants.get(start, b"")) == argument["size"]:
+            name = str(int.from_bytes(constants[start], "little", signed=True))
+        by_value = re.search(r"byval\(.*\)", parameter.attributes)
+        passed.append(f"{parameter.type} {by_value[0] if by_value else ''} {name}")
+    lines += [f'call void @"{kernel["name"]}"({", ".join(passed)})', "ret void"]
+    attributes = 'convergent nounwind "no-builtins" "no-jump-tables"="true"'
+    return f"define void @{ITEM}({', '.join(own)}) {attributes} {{\n  " + "\n  ".join(lines) + "\n}\n"
+
+
+def is_passed_in_place(parameter: Named, argument: Argument) -> bool:
+    """The parameter is the address of the argument's slot: a struct or an image's descriptor."""
+    return parameter.type.kind == "pointer" and argument["kind"] in ("value", "image")
+
+
+def _descriptor(name: str, fixed: bytes) -> list[str]:
+    size, bits = protocol.IMAGE_ARGUMENT_BYTES, 8 * len(fixed)
+    return [
+        f"{name}.fixed = alloca [{size} x i8], align 8",
+        f"call void @llvm.memcpy.p0.p0.i64(ptr {name}.fixed, ptr {name}, i64 {size}, i1 false)",
+        f"{name}.format = getelementptr i8, ptr {name}.fixed, i64 {protocol.IMAGE_FORMAT_OFFSET}",
+        f"store i{bits} {int.from_bytes(fixed, 'little', signed=True)}, ptr {name}.format, align 8",
+    ]
