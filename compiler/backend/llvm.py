@@ -11,7 +11,7 @@ from lanecl.compiler.target import TRIPLE, Target
 # Partly unrolled loops only add to what is widened; the tile gives the same parallelism.
 OPTIONS = ("-unroll-runtime=false", "-unroll-allow-partial=false", "-unroll-allow-peeling=false")
 # How large, in LLVM's units, a loop may become by being unrolled in full.
-UNROLLED_SIZE = {False: 150, True: 800}
+UNROLLED_SIZE = {False: 150, True: 400}
 
 
 @cache

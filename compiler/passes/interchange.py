@@ -148,9 +148,9 @@ class _Interchange:
         latch = Builder(function, copies[loop.latches[0]])
         latch.emit("barrier", VOID, ())
         latch.jump(head.block)
+        for phi in loop.header.phis:
+            phi.operands[phi.targets.index(self.preheader)] = values[phi]
         after.end = before.end
         for successor in after.successors:
             rename_source(successor, before, after)
         Builder(function, before).jump(head.block)
-        for phi in loop.header.phis:
-            phi.operands[phi.targets.index(self.preheader)] = values[phi]

@@ -72,6 +72,10 @@ class _Linearisation:
         self.merged: dict[Instruction, Variable] = {}
         self.gates = {block: function.new_block() for block in self.flow.order[1:]}
         self.headers = {loop.header: loop for loop in self.flow.loops}
+        # Any block of a divergent loop may skip to its latch, so only the header dominates that.
+        self.turning = {loop.latches[0]: loop for loop in self.flow.loops if loop in self.divergence.loops}
+        for latch, loop in self.turning.items():
+            self._route_through_phis(latch, loop.header)
         self.twins = {block: self._twin(block) for block in self.flow.order[1:]}
         self.costs: dict[Block, int] = {}
         for block in reversed(self.flow.order):
@@ -89,8 +93,19 @@ class _Linearisation:
                     each.mask = mask
             self._leave(block)
 
+    def _route_through_phis(self, latch: Block, header: Block) -> None:
+        builder = Builder(self.function, latch)
+        for phi in header.phis:
+            index = phi.targets.index(latch)
+            value = phi.operands[index]
+            if self.flow.home.get(value, header) not in (header, latch):
+                sources = [(value, source) for source in self.flow.sources[latch]]
+                phi.operands[index] = builder.phi(phi.type, sources)
+
     def _before(self, block: Block) -> Block:
         """The nearest dominator that runs exactly once for each time that `block` may."""
+        if block in self.turning:
+            return self.turning[block].header
         found = self.flow.peer_dominator(block)
         loop = self.headers.get(found)
         return self.flow.preheader(loop) if loop and block not in loop else found
@@ -123,7 +138,7 @@ class _Linearisation:
         if block in self.headers:
             self._enter_loop(self.headers[block])
             return
-        if not self.deferred[block]:
+        if not self.deferred[block] and block not in self.turning:
             mask, occupied = self.entry_mask, True
         elif twin:
             mask, occupied = self.masks[twin], twin in self.occupied
@@ -154,7 +169,7 @@ class _Linearisation:
 
     def _follows_uniform_branch(self, block: Block) -> bool:
         source, *others = self.flow.sources[block]
-        direct = not others and not self.divergence.left_loop(block)
+        direct = not (others or block in self.turning or self.divergence.left_loop(block))
         return direct and source in self.occupied and source not in self.divergence.branches
 
     def _runs_empty(self, block: Block) -> bool:
