@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from lanecl import __version__, settings
-from lanecl.compiler import language, protocol
+from lanecl.compiler import language, protocol, spirv_support
 from lanecl.driver import handles, limits
 from lanecl.driver.entry import entry_point
 from lanecl.driver.identity import PLATFORM_EXTENSIONS, PLATFORM_STRINGS
@@ -21,6 +21,7 @@ from lanecl.driver.info import (
     raw,
     size_t,
     string,
+    string_addresses,
     version,
 )
 from lanecl.driver.platform import PLATFORM
@@ -36,9 +37,13 @@ EXTENSIONS = {
     **language.EXTENSIONS,
     "cl_khr_create_command_queue": (1, 0, 0),
     "cl_khr_device_uuid": (1, 0, 0),
+    "cl_khr_il_program": (1, 0, 0),
+    "cl_khr_spirv_linkonce_odr": (1, 0, 0),
+    "cl_khr_spirv_no_integer_wrap_decoration": (1, 0, 0),
+    "cl_khr_spirv_queries": (1, 0, 0),
     "cl_khr_suggested_local_work_size": (1, 0, 0),
 }
-INTERMEDIATE_LANGUAGES: list[tuple[str, tuple[int, int, int]]] = []
+INTERMEDIATE_LANGUAGES = [("SPIR-V", (*each, 0)) for each in spirv_support.VERSIONS]
 
 _PCI_VENDORS = {"GenuineIntel": 0x8086, "AuthenticAMD": 0x1022, "HygonGenuine": 0x1D94}
 _VECTOR_BYTES = {"sse4": 16, "avx2": 32, "avx512": 64}
@@ -194,6 +199,12 @@ _LANGUAGE: Rows[Device] = {
         string,
         " ".join(f"{name}_{major}.{minor}" for name, (major, minor, _) in INTERMEDIATE_LANGUAGES),
     ),
+    cl.DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS_KHR: (
+        string_addresses,
+        spirv_support.EXTENDED_INSTRUCTION_SETS,
+    ),
+    cl.DEVICE_SPIRV_EXTENSIONS_KHR: (string_addresses, spirv_support.EXTENSIONS),
+    cl.DEVICE_SPIRV_CAPABILITIES_KHR: (array(cl_uint), list(spirv_support.CAPABILITIES)),
     cl.DEVICE_ILS_WITH_VERSION: (name_versions, INTERMEDIATE_LANGUAGES),
     cl.DEVICE_BUILT_IN_KERNELS: (string, ";".join(built_in_kernels.VERSIONS)),
     cl.DEVICE_BUILT_IN_KERNELS_WITH_VERSION: (name_versions, built_in_kernels.VERSIONS.items()),

@@ -41,6 +41,15 @@ def array(encode: Encoder) -> Callable[[Iterable[Any]], bytes]:
     return lambda values: b"".join(map(encode, values))
 
 
+_kept_strings: dict[str, Any] = {}
+
+
+def string_addresses(texts: Iterable[str]) -> bytes:
+    """An array of `const char *`, whose strings last as long as the process."""
+    kept = (_kept_strings.setdefault(text, ffi.new("char[]", text.encode())) for text in texts)
+    return b"".join(pointer(ffi.cast("uintptr_t", each)) for each in kept)
+
+
 def version(numbers: tuple[int, int, int]) -> bytes:
     major, minor, patch = numbers
     return cl_uint((major << cl.VERSION_MINOR_BITS | minor) << cl.VERSION_PATCH_BITS | patch)

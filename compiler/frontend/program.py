@@ -64,13 +64,23 @@ def _build_intermediate(request: BuildRequest, options: Options) -> BuildReply:
 
 
 def _translate(language: str, code: bytes, spec_constants: dict[int, bytes]) -> str:
+    if language == "spirv":
+        from lanecl.compiler.frontend.spirv import reader
+
+        return reader.translate(code, spec_constants)
     from lanecl.compiler.frontend import spir
 
     return spir.translate(code)
 
 
 def inspect(request: InspectRequest) -> InspectReply:
+    """What SPIR-V asks of the device is judged by its build, which has a log."""
     try:
+        if request["language"] == "spirv":
+            from lanecl.compiler.frontend.spirv.binary import specialisation_sizes
+
+            sizes = specialisation_sizes(request["code"])
+            return {"status": "ok", "log": "", "spec_constants": sizes}
         _translate(request["language"], request["code"], {})
     except BuildError as error:
         return {"status": "bad_input", "log": f"{error}\n", "spec_constants": {}}

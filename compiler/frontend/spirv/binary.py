@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
-from lanecl.compiler.frontend.spirv.grammar import OPCODES
+from lanecl.compiler.frontend.module import BuildError
+from lanecl.compiler.frontend.spirv.grammar import OPCODES, Decoration
 from lanecl.compiler.spirv_support import VERSIONS
 
 HEADER_WORDS = 5
@@ -17,10 +18,13 @@ BYTE_ORDERS = {b"\x03\x02\x23\x07": "<", b"\x07\x23\x02\x03": ">"}
 T = TypeVar("T")
 
 
-class SpirvError(Exception):
+class SpirvError(BuildError):
     """The module is malformed, or needs what the device lacks."""
 
     placed = False
+
+    def __str__(self) -> str:
+        return f"error: {self.args[0]}"
 
 
 def require(condition: object, message: str) -> None:
@@ -59,7 +63,7 @@ def blamed_on(instruction: Instruction) -> Iterator[None]:
         yield
     except SpirvError as error:
         if not error.placed:
-            error.args, error.placed = (f"{instruction}: {error}",), True
+            error.args, error.placed = (f"{instruction}: {error.args[0]}",), True
         raise
 
 
@@ -84,8 +88,7 @@ def read_instructions(code: bytes) -> Iterator[Instruction]:
     position = HEADER_WORDS
     while position < len(words):
         length, opcode = divmod(words[position], 1 << 16)
-        require(opcode in OPCODES, f"opcode {opcode} at word {position} is not supported")
-        entry = OPCODES[opcode]
+        entry = OPCODES.get(opcode) or f"code {opcode}!"
         leading = {"!": 0, "=": 1}.get(entry[-1], 2)
         rest = words[position + 1 : position + length]
         instruction = Instruction(entry.rstrip("!="), position, 0, 0, rest[leading:])
@@ -99,3 +102,20 @@ def read_instructions(code: bytes) -> Iterator[Instruction]:
                 defined.add(instruction.result)
         yield instruction
         position += length
+
+
+def specialisation_sizes(code: bytes) -> dict[int, int]:
+    """The bytes that each specialisation constant takes, by its SpecId."""
+    spec_ids: dict[int, int] = {}
+    type_sizes, sizes = {}, {}
+    for op in read_instructions(code):
+        with blamed_on(op):
+            if op.name == "Decorate" and op[1] == Decoration.SPEC_ID:
+                spec_ids[op[0]] = op[2]
+            elif op.name == "GroupDecorate" and op[0] in spec_ids:
+                spec_ids.update(dict.fromkeys(op.operands[1:], spec_ids[op[0]]))
+            elif op.name in ("TypeInt", "TypeFloat"):
+                type_sizes[op.result] = op[0] // 8
+            elif op.name.startswith("SpecConstant") and op.result in spec_ids:
+                sizes[spec_ids[op.result]] = type_sizes.get(op.type, 1)
+    return sizes
