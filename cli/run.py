@@ -5,16 +5,29 @@ from __future__ import annotations
 import os
 import signal
 import sys
-from argparse import REMAINDER, ArgumentParser, Namespace
+from argparse import REMAINDER, ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import ExitStack
 from pathlib import Path
 
 from lanecl.icd.home import SetupError, vendors_folder
+from lanecl.runtime.check import CHECKS, KINDS
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--trace", type=Path, metavar="FILE", help="write a timeline for Perfetto")
+    parser.add_argument("--check", action="store_true", help="report faults in kernels")
+    parser.add_argument(
+        "--checks", type=_checks, metavar="LIST", help=f"check only some of {','.join(KINDS)}"
+    )
+    parser.add_argument("--report", type=Path, metavar="FILE", help="write the faults as JSON")
     parser.add_argument("command", nargs=REMAINDER, metavar="-- CMD...")
+
+
+def _checks(text: str) -> str:
+    for name in text.split(","):
+        if name not in KINDS:
+            raise ArgumentTypeError(f"{name!r} is none of {', '.join(KINDS)}")
+    return text
 
 
 def execute(arguments: Namespace) -> int:
@@ -22,14 +35,21 @@ def execute(arguments: Namespace) -> int:
     if not command:
         raise SetupError("Give a command to run, as in `lanecl run -- clinfo`.")
     os.environ["OCL_ICD_VENDORS"] = str(vendors_folder())
-    if not arguments.trace:
+    checks = arguments.checks or ",".join(CHECKS)
+    if not checks and (arguments.check or arguments.report):
+        checks = ",".join(KINDS)
+    if not arguments.trace and not checks:
         return start(command, replace=True)
     # Each observer sets its variables on entry, and reports on exit.
     with ExitStack() as observers:
+        from lanecl.cli.findings import checking
         from lanecl.cli.timeline import tracing
 
-        observers.enter_context(tracing(arguments.trace))
-        return start(command, replace=False)
+        if arguments.trace:
+            observers.enter_context(tracing(arguments.trace))
+        findings = observers.enter_context(checking(checks, arguments.report)) if checks else []
+        status = start(command, replace=False)
+    return 1 if findings else status
 
 
 def start(command: list[str], *, replace: bool) -> int:

@@ -147,7 +147,39 @@ if TYPE_CHECKING:
         constants: dict[int, bytes]  # by offset: integers, samplers, local offsets, image formats
         disjoint: bool  # no two buffer or image arguments overlap
 
-    class GenerateRequest(TypedDict):
+    class Site(TypedDict):
+        file: str
+        line: int  # 0 in a program without line tables
+        column: int
+        text: str
+
+    class CheckedObject(TypedDict):
+        """Something that pointers lead into. A global one that is no argument is program data."""
+
+        name: str
+        space: str
+        size: int  # 0 where only the launch knows it
+        argument: int | None
+        shift: int  # a shadow cell stands for 1 << shift bytes
+        is_written: bool
+
+    class Checked(TypedDict):
+        """What the runtime needs to run and report on a checked kernel, in all its variants."""
+
+        sites: list[Site]
+        objects: list[CheckedObject]
+        has_shadows: bool
+        has_barriers: bool
+        needs_one_thread: bool
+        orders_by_atomics: bool
+
+    class CheckRequest(TypedDict, total=False):
+        checks: list[str]  # of bounds, barriers, division and races
+
+    class CheckReply(TypedDict, total=False):
+        checked: Checked
+
+    class GenerateRequest(CheckRequest):
         action: Literal["generate"]
         ir: bytes  # of an executable
         kernel: Kernel
@@ -157,7 +189,7 @@ if TYPE_CHECKING:
         plan: str
         isa: Literal["sse4", "avx2", "avx512"]
 
-    class Variant(TypedDict):
+    class Variant(CheckReply):
         code: bytes  # an ELF shared object
         entry: str
         lanes: int  # 1 on the scalar path

@@ -59,10 +59,13 @@ def _generate(request: GenerateRequest) -> GenerateReply:
     from lanecl.compiler.backend.generate import generate
     from lanecl.compiler.frontend.kernel_module import scalar_ir
 
-    return {
-        "log": "",
-        "variant": generate(scalar_ir(request["ir"], request["kernel"]["name"]), request),
-    }
+    text = scalar_ir(request["ir"], request["kernel"]["name"])
+    if checks := request.get("checks"):
+        from lanecl.compiler.check.instrument import instrument
+
+        text, checked = instrument(text, request["kernel"], checks)
+        return {"log": "", "variant": {**generate(text, request), "checked": checked}}
+    return {"log": "", "variant": generate(text, request)}
 
 
 def answer(request: Any) -> Any:

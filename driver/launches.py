@@ -88,7 +88,7 @@ def _launch(queue: Queue, kernel: Kernel, *ndrange: Pointer) -> commands.Command
     shape, result = _shape(queue, kernel, *ndrange), ffi.new("struct command **")
     problem = lib.command_create_launch(result, kernel.native, queue.device.identity, shape)
     _check(problem, kernel, shape)
-    launch.complete(result[0], kernel.codes[queue.device])
+    launch.complete(result[0], kernel.codes[queue.device], kernel)
     return result[0]
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from lanecl.compiler import protocol
-from lanecl.runtime import cache, compiler_pool
+from lanecl.runtime import cache, check, compiler_pool
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def translate(
         "action": action,
         "language": language,
         "code": code,
-        "options": options,
+        "options": options + check.BUILD_OPTIONS if check.CHECKS else options,
         "headers": headers,
         "spec_constants": dict(sorted(spec_constants.items())),
         "directory": _working_directory(),

@@ -42,6 +42,8 @@ class Code(Resource):
     def __init__(self, signature: protocol.Kernel, program_data: int) -> None:
         super().__init__(ffi.new("struct code *"))
         self.signature = signature
+        self.checked: protocol.Checked | None = None
+        self.data_bytes = 0
         self._routes: list[Route] = []
         self._log: Any = None
         native = self.native

@@ -74,7 +74,7 @@ def run_now(command: Command) -> None:
     lib.command_run_now(command)
 
 
-_epilogues: dict[int, Callable[[], object]] = {}
+_epilogues: dict[int, list[Callable[[], object]]] = {}
 
 
 def add_epilogue(command: Command, epilogue: Callable[[], object]) -> None:
@@ -83,17 +83,18 @@ def add_epilogue(command: Command, epilogue: Callable[[], object]) -> None:
     All epilogues share a thread, so one must not wait for the application.
     """
     _EPILOGUES.start()
-    _epilogues[address_of(command)] = epilogue
+    _epilogues.setdefault(address_of(command), []).append(epilogue)
     lib.command_add_flags(command, lib.COMMAND_HAS_EPILOGUE)
 
 
 def _run_epilogue(address: int) -> None:
     command = ffi.cast("struct command *", address)
-    epilogue = _epilogues.pop(address)
+    epilogues = _epilogues.pop(address)
     status = cl.OUT_OF_RESOURCES
     try:
         if lib.command_has_run(command):
-            epilogue()
+            for epilogue in epilogues:
+                epilogue()
         status = cl.COMPLETE
     finally:
         lib.command_conclude(command, status)

@@ -29,6 +29,7 @@ class ProgramData:
             )
             if not self._storage.mapped_bytes:  # fresh pages are zero already
                 ffi.memmove(ffi.cast("char *", self._storage.address), bytes(size), size)
+        self.size = size
         self.address: int = self._storage.address
 
     def __del__(self) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from lanecl.runtime.check import CHECKS
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.resource import Resource
 
@@ -41,7 +42,7 @@ class Kernel(Resource):
             (_KINDS[each["kind"]], each["offset"], each["size"]) for each in signature["arguments"]
         ]
         self.arguments = ffi.new("struct argument[]", slots)
-        self._values = ffi.new("char[]", signature["argument_bytes"])
+        self.values = ffi.new("char[]", signature["argument_bytes"])
         self._codes = ffi.new(
             "struct device_code[]",
             [(device.identity, code.native) for device, code in codes.items()],
@@ -49,11 +50,13 @@ class Kernel(Resource):
         native = self.native
         native.context = context.identity
         native.arguments, native.argument_count = self.arguments, len(slots)
-        native.values, native.argument_bytes = self._values, signature["argument_bytes"]
+        native.values, native.argument_bytes = self.values, signature["argument_bytes"]
         native.codes, native.code_count = self._codes, len(codes)
         native.required_size = signature["required_group_size"] or (0, 0, 0)
         native.needs_uniform_groups = signature["uniform_groups"]
-        native.needs_python = any(code.signature["prints"] for code in codes.values())
+        native.needs_python = bool(CHECKS) or any(
+            each.signature["prints"] for each in codes.values()
+        )
 
     def __del__(self) -> None:
         for code in self.codes.values():
@@ -61,12 +64,12 @@ class Kernel(Resource):
 
     def copy_arguments(self, source: Kernel) -> None:
         ffi.memmove(self.arguments, source.arguments, ffi.sizeof(self.arguments))
-        ffi.memmove(self._values, source._values, len(self._values))
+        ffi.memmove(self.values, source.values, len(self.values))
 
     def set_bytes(self, index: int, data: Any, memory: Memory | None = None) -> None:
         """`data` fills the argument's slot. `memory` is the object that it points into."""
         argument = self.arguments + index
-        ffi.memmove(self._values + argument.offset, data, argument.size)
+        ffi.memmove(self.values + argument.offset, data, argument.size)
         lib.argument_bind(argument, memory.native if memory else ffi.NULL)
 
     def set_shared_pointer(self, index: int, address: int) -> None:

@@ -6,6 +6,7 @@ import _thread
 
 from lanecl import settings
 from lanecl.runtime import cache
+from lanecl.runtime.check import CHECKS
 from lanecl.runtime.code import Code, Route
 from lanecl.runtime.ffi import lib
 from lanecl.runtime.service import Service
@@ -45,6 +46,7 @@ class KernelCode(Code):
     ) -> None:
         super().__init__(signature, data.address)
         self._module, self._data, self._is_initialiser = module, data, is_initialiser
+        self.data_bytes = data.size
         self.lock = _thread.allocate_lock()
         self.restored: list[tuple[Family, Route]] = []
         self.generator: Generator  # from the first launch on
@@ -61,7 +63,10 @@ class KernelCode(Code):
                 self._add_fallback(launch, traits)
 
     def _start(self) -> None:
-        self.generator = Generator(self._module, self.signature)
+        checks = [] if self._is_initialiser else CHECKS
+        self.generator = Generator(self._module, self.signature, checks)
+        if checks:
+            self.checked = self.generator.get(GENERAL, {}).details["checked"]
         if not _TUNES or self._is_initialiser:
             return
         _TUNING.start()

@@ -11,9 +11,10 @@ from lanecl.runtime.resource import address_of
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from lanecl.runtime.code import Code
+    from lanecl.runtime.kernel import Kernel
 
 
-def complete(command: commands.Command, code: Code) -> None:
+def complete(command: commands.Command, code: Code, kernel: Kernel | None = None) -> None:
     """Makes a new launch ready to enqueue. If that fails, the command is released."""
     try:
         launch = lib.command_launch(command)
@@ -22,6 +23,11 @@ def complete(command: commands.Command, code: Code) -> None:
             code.prepare(data, lib.command_launch_traits(command))
             covered = lib.command_launch_has_variant(command)
             require(covered, cl.OUT_OF_RESOURCES, "no code could be made for this launch")
+        if kernel and code.checked and all(launch.group_count):
+            from lanecl.runtime.check import reports, state
+
+            checked = state.CheckedLaunch(kernel, code.checked, launch, code.data_bytes)
+            commands.add_epilogue(command, lambda: reports.publish(checked))
         if code.signature["prints"]:
             from lanecl.runtime import printf
 

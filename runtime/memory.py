@@ -67,6 +67,8 @@ class Memory(Resource):
         native.is_buffer = isinstance(self, Buffer)
         native.host_reads = not flags & (cl.MEM_HOST_WRITE_ONLY | cl.MEM_HOST_NO_ACCESS)
         native.host_writes = not flags & (cl.MEM_HOST_READ_ONLY | cl.MEM_HOST_NO_ACCESS)
+        native.kernel_reads = not flags & cl.MEM_WRITE_ONLY
+        native.kernel_writes = not flags & cl.MEM_READ_ONLY
         native.is_shared = self.uses_svm()
 
     def uses_svm(self) -> bool:

@@ -43,9 +43,9 @@ class Variant:
 class Generator:
     """Makes the variants of one kernel, and keeps them loaded."""
 
-    def __init__(self, module: Module, signature: protocol.Kernel) -> None:
-        self._module, self._signature = module, signature
-        self.key = cache.shared().key(module.digest, signature, machine.isa())
+    def __init__(self, module: Module, signature: protocol.Kernel, checks: list[str]) -> None:
+        self._module, self._signature, self._checks = module, signature, checks
+        self.key = cache.shared().key(module.digest, signature, machine.isa(), checks)
         self._loaded: dict[str, Variant] = {}
 
     def get(self, plan: str, facts: protocol.Facts, background: bool = False) -> Variant:
@@ -72,6 +72,7 @@ class Generator:
             "kernel": self._signature,
             "facts": facts,
             "plan": plan,
+            "checks": self._checks,
             "isa": machine.isa(),  # type: ignore[typeddict-item]
         }
         start = time.monotonic()

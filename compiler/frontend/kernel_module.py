@@ -56,6 +56,11 @@ def scalar_ir(ir: bytes, kernel_name: str) -> str:
     return _TARGET + module.text() + _debug_roots(module)
 
 
+def is_own(name: str) -> bool:
+    """Whether a function of a scalar module, other than its kernel, is the program's."""
+    return name.endswith(".own")
+
+
 def _end_of(pattern: re.Pattern[str], text: str) -> int:
     match = pattern.match(text)
     return match.end() if match else 0
@@ -71,7 +76,7 @@ def _prepare(module: Module, kernel: str) -> None:
             if RELAXED_MATH in header(text):
                 _relax(module, name)
     # The program's own `fmod` or `memcpy` must not stand in for the library's or the system's.
-    own = (n for n, t in module.symbols.items() if is_definition(t) and "." not in n)
+    own = (n for n, t in module.symbols.items() if is_definition(t) and not n.startswith("llvm."))
     module.rename({name: suffixed(name, "own") for name in own if name != kernel})
 
 

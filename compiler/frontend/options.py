@@ -31,6 +31,7 @@ _FLAGS: dict[str, list[str]] = {
     "-cl-strict-aliasing": [],
     "-cl-uniform-work-group-size": [],
     "-g": ["-debug-info-kind=limited", *_DEBUG],
+    "-gembed-source": ["-dwarf-version=5", "-gembed-source"],
     "-gline-tables-only": ["-debug-info-kind=line-tables-only", *_DEBUG],
     "-spir-std=1.2": [],
     "-w": ["-w"],

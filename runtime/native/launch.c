@@ -1,5 +1,6 @@
 #include "runtime/native/launch.h"
 
+#include "runtime/native/check.h"
 #include "runtime/native/thread.h"
 #include <string.h>
 
@@ -46,6 +47,13 @@ bool command_launch_has_variant(const struct command *command)
     return !product(launch->group_count) || code_covers(self->code, self->words, self->traits);
 }
 
+/* The state of a checked launch that one thread must run in one piece, or NULL. */
+static struct check_state *lone_state(const struct launch *launch)
+{
+    struct check_state *state = (struct check_state *)launch->check_state;
+    return state && state->runs_alone ? state : NULL;
+}
+
 static struct work plan(struct command *command)
 {
     struct launch_command *self = (struct launch_command *)command;
@@ -63,6 +71,8 @@ static struct work plan(struct command *command)
     double cost_ns = self->code->ns_per_item * (double)product(launch->global_size);
     if (cost_ns > 0 && cost_ns < (double)INT64_MAX)
         work.cost_ns = (uint64_t)cost_ns;
+    if (lone_state(launch))
+        work.count = work.row = 1;
     return work;
 }
 
@@ -74,7 +84,15 @@ static bool run(struct command *command, uint64_t first, uint64_t end)
     if (!block)
         return false;
     char *local = block + LOCAL_SLACK, *scratch = local + self->local_bytes + LOCAL_SLACK;
+    const struct launch *launch = command_launch(command);
+    struct check_state *alone = lone_state(launch);
+    if (alone) {
+        check_begin(alone);
+        end = product(launch->group_count);
+    }
     ((kernel_entry *)self->variant->entry)(self->words, local, scratch, first, end);
+    if (alone)
+        check_end();
     return true;
 }
 

@@ -12,7 +12,7 @@ struct memory {
     uintptr_t context;
     uintptr_t address;
     uint64_t size;
-    bool is_buffer, host_reads, host_writes;
+    bool is_buffer, host_reads, host_writes, kernel_reads, kernel_writes;
     bool is_shared; /* kernels may also reach it through pointers stored in memory */
     uint32_t map_count, map_capacity;
     uintptr_t *mappings;

@@ -57,6 +57,13 @@ TUNING = Variable("LANECL_TUNING", "1", "`0` keeps every kernel on its general c
 PLAN = Variable(
     "LANECL_PLAN", "", "For tests: builds every launch with this plan, such as `tuned` or `scalar`."
 )
+CHECK = Variable(
+    "LANECL_CHECK", "", "`1` checks kernels; or some of `bounds,barriers,division,races`."
+)
+CHECK_SHADOW_MIB = Variable("LANECL_CHECK_SHADOW_MIB", "2048", "The race check's shadow memory.")
+CHECK_LOG = Variable("LANECL_CHECK_LOG", "", "Set by `lanecl run --check`, to collect findings.")
+MAX_CHECK_FINDINGS = limit(64, "faults", "Different faults that one checked launch reports.")
+MAX_CHECK_BARRIERS = limit(1 << 20, "barriers", "Barriers of a work-group with races checked.")
 MAX_COMPILERS = limit(8, "processes", "Builds that run at once. Further ones wait.")
 MAX_BUILD_LOG = limit(1 << 20, "characters", "Clang's diagnostics for one build. The rest are cut.")
 

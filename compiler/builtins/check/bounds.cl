@@ -1,0 +1,85 @@
+/* The checks that need no history: bounds, alignment, permissions, texels and divisors. */
+#include "../image/descriptor.h"
+#include "state.h"
+
+__attribute__((noinline, cold)) void __lanecl_check_record(global State *state, uint key,
+                                                           uint object, ulong offset, ulong bytes,
+                                                           ulong other, ulong x, ulong y, ulong z) {
+    for (uint probe = 0; probe < MAX_FINDINGS; probe++) {
+        global Finding *finding = &state->findings[(key % 61 + probe) % MAX_FINDINGS];
+        uint owner = atomic_cmpxchg(&finding->key, 0u, key);
+        if (owner == 0) {
+            finding->object = object, finding->offset = offset, finding->bytes = bytes;
+            finding->other = other, finding->id[0] = x, finding->id[1] = y, finding->id[2] = z;
+            atomic_inc(&state->finding_count);
+        }
+        if (owner == 0 || owner == key) {
+            atom_inc(&finding->count);
+            return;
+        }
+    }
+}
+
+ROUTINE ulong __lanecl_check_base(uint object) { return state()->objects[object].base; }
+ROUTINE ulong __lanecl_check_size(uint object) { return state()->objects[object].size; }
+ROUTINE ulong __lanecl_check_shadow(uint object) { return state()->objects[object].shadow; }
+
+/* Only the kernel knows where its local and constant variables are. */
+ROUTINE void __lanecl_check_place(uint object, ulong base) { state()->objects[object].base = base; }
+
+__attribute__((noinline)) uint __lanecl_check_search(global State *state, ulong address,
+                                                     ulong bytes) {
+    uint found = state->has_unknown_memory ? TRUSTED_OBJECT : WILD_OBJECT;
+    for (uint index = FIRST_OBJECT; index < state->object_count; index++) {
+        Object object = state->objects[index];
+        if (object.base && address - object.base < object.size) {
+            if (address - object.base + bytes <= object.size)
+                return index;
+            found = index;
+        }
+    }
+    return found;
+}
+
+/* The object of a pointer that came out of memory or out of an integer. */
+ROUTINE uint __lanecl_check_find(ulong address, ulong bytes, uint space) {
+    if (address < 4096)
+        return NULL_OBJECT;
+    if (space == 0 || (space == 4 && __lanecl_address_space(address) == 0))
+        return TRUSTED_OBJECT;
+    return __lanecl_check_search(state(), address, bytes);
+}
+
+/* Whether the access may be made. `forbidden` is the object's flags, where it may have some. */
+ROUTINE bool __lanecl_check_access(uint site, uint how, uint object, ulong offset, ulong size,
+                                   ulong bytes, ulong alignment, uint forbidden) {
+    bool is_inside = offset < __builtin_elementwise_sub_sat(size + 1, bytes);
+    bool is_aligned = (offset & (alignment - 1)) == 0;
+    if (is_inside & is_aligned & !(forbidden & how & (READS | WRITES)))
+        return true;
+    enum fault fault = !is_inside ? BOUNDS : !is_aligned ? ALIGNMENT : FORBIDDEN;
+    report(fault, site, how, object, offset, bytes, alignment);
+    return false;
+}
+
+ROUTINE uint __lanecl_check_flags(uint object) { return state()->objects[object].flags; }
+
+ROUTINE void __lanecl_check_divisor(uint site, uint is_zero) {
+    if (is_zero)
+        report(DIVISION, site, 0, 0, 0, 0, 0);
+}
+
+/* The library drops or clamps such an access itself. With a sampler, only a read that has no
+ * addressing mode can be outside. */
+ROUTINE void __lanecl_check_texel(uint site, uint how, uint object, Image image, uint sampler,
+                                  int x, int y, int z) {
+    bool is_outside = ((uint)x >= (uint)image->width) | ((uint)y >= (uint)image->height) |
+                      ((uint)z >= (uint)image->depth);
+    if (is_outside && (sampler & 0xE) == CLK_ADDRESS_NONE)
+        report(TEXEL, site, how, object, (long)x, (long)y, (long)z);
+}
+
+ROUTINE int __lanecl_check_coordinate(Image image, uint sampler, uint axis, float at) {
+    int size = axis == 0 ? image->width : axis == 1 ? image->height : image->depth;
+    return convert_int_sat_rtn(sampler & CLK_NORMALIZED_COORDS_TRUE ? at * size : at);
+}

@@ -1,0 +1,56 @@
+"""Prints each fault once, and logs every launch's findings for `lanecl run` to add up."""
+
+from __future__ import annotations
+
+import json
+import os
+from contextlib import suppress
+
+from lanecl import settings
+from lanecl.runtime.check.state import CheckedLaunch
+from lanecl.runtime.check.wording import printable, record_of, text_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from lanecl.runtime.check.wording import Record
+
+STANDARD_ERROR = 2
+
+_printed: set[str] = set()
+
+
+def _identity(record: Record) -> str:
+    """The same for repeats of one fault, and for a race that is seen from either side."""
+    places = (record, record.get("other", record))
+    where = sorted((each["file"], each["line"], each["column"], each["text"]) for each in places)
+    return repr((record["kind"], record["kernel"], where))
+
+
+def publish(launch: CheckedLaunch) -> None:
+    """Runs when a launch ends, on the thread that all epilogues share."""
+    gaps = launch.gaps.copy()
+    if launch.header.ran_out_of_epochs:
+        gaps.append(f"races are not checked after {launch.header.group_epochs - 2} barriers")
+    if launch.header.finding_count == settings.MAX_CHECK_FINDINGS:
+        gaps.append(f"only {settings.MAX_CHECK_FINDINGS} faults of a launch are reported")
+    entries = []
+    for finding in launch.findings():
+        record = record_of(launch, finding)
+        entries.append({"identity": _identity(record), "finding": record})
+        _print_once(_identity(record), text_of(record))
+    for gap in gaps:
+        text = f"kernel '{launch.kernel_name}': {gap}"
+        if _print_once(text, f"lanecl: note: {printable(text)}\n"):
+            entries.append({"gap": text})
+    if entries and (path := settings.CHECK_LOG.text()):
+        with suppress(OSError), open(path, "ab", buffering=0) as log:
+            log.write("".join(f"{json.dumps(entry)}\n" for entry in entries).encode())
+
+
+def _print_once(identity: str, text: str) -> bool:
+    if identity in _printed:
+        return False
+    _printed.add(identity)
+    with suppress(OSError):  # a closed stderr must not fail the launch
+        os.write(STANDARD_ERROR, text.encode(errors="replace"))
+    return True

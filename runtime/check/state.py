@@ -1,0 +1,176 @@
+"""Prepares the state of a checked launch, and reads what the launch found.
+
+compiler/builtins/check/state.h has the same layout, and history.cl explains the shadow cells.
+"""
+
+from __future__ import annotations
+
+import _thread
+import os
+import struct
+from collections import namedtuple
+from math import prod
+
+from lanecl import settings
+from lanecl.compiler import protocol
+from lanecl.runtime.ffi import ffi
+from lanecl.runtime.memory import Storage
+from lanecl.runtime.resource import address_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from lanecl.runtime.kernel import Kernel
+
+FINDING = struct.Struct("IIQqqQ3Q")
+OBJECT = struct.Struct("4Q")
+HEADER_BYTES = ffi.sizeof("struct check_state")
+OBJECTS_START = HEADER_BYTES + settings.MAX_CHECK_FINDINGS * FINDING.size
+READS, WRITES, ATOMICALLY, IS_LOCAL = 1, 2, 4, 16
+TRUSTED, NULL, WILD = 1, 2, 3
+UNBOUNDED = (1 << 63) - 1
+CELL_BYTES = 8
+PAGE_BYTES = 4096
+SMALLEST_MAPPING_MIB = 2  # smaller storage is not zeroed
+LAUNCH_EPOCHS = 1 << 32
+IMAGE_EXTENT = struct.Struct("32x3i")
+
+Finding = namedtuple("Finding", "fault site how object count offset bytes other id")
+Access = namedtuple("Access", "site how id is_one_of_many")
+
+_shadow: list[Storage] = []
+_shadow_lock = _thread.allocate_lock()
+
+
+def _shadow_memory() -> Storage:
+    """All launches share it, as only one at a time uses it. Pages are made as they are touched."""
+    with _shadow_lock:
+        if not _shadow:
+            size = max(settings.CHECK_SHADOW_MIB.number(), SMALLEST_MAPPING_MIB) << 20
+            _shadow.append(Storage(size, PAGE_BYTES))
+    return _shadow[0]
+
+
+class Extent:
+    """Where an object is in this launch."""
+
+    def __init__(self, described: protocol.CheckedObject) -> None:
+        self.name, self.space, self.size = described["name"], described["space"], described["size"]
+        self.argument, self.shift = described["argument"], described["shift"]
+        self.is_written = described["is_written"]
+        self.base = self.shadow = 0
+        self.flags = IS_LOCAL if self.space == "local" else 0
+        self.image_size = (0, 0, 0)
+
+
+class CheckedLaunch:
+    def __init__(self, kernel: Kernel, checked: protocol.Checked, launch: Any, data_bytes: int):
+        self.kernel_name, self.sites = kernel.signature["name"], checked["sites"]
+        self.local_size, self.global_size = list(launch.local_size), list(launch.global_size)
+        self.group_count, self.offset = list(launch.group_count), list(launch.global_offset)
+        self.gaps: list[str] = []  # what is not checked, and why
+        self.objects = [Extent(each) for each in checked["objects"]]
+        self.objects[TRUSTED].size = UNBOUNDED
+        values = ffi.cast("char *", launch) + protocol.LAUNCH_ARGUMENTS
+        for extent in self.objects:
+            if extent.argument is not None:
+                _measure_argument(extent, kernel, ffi.buffer(values, len(kernel.values))[:])
+            elif extent.space == "global":
+                extent.base, extent.size = launch.program_data, data_bytes
+        self._bytes = ffi.new("char[]", OBJECTS_START + len(self.objects) * OBJECT.size)
+        self.header = header = ffi.cast("struct check_state *", self._bytes)
+        header.object_count, header.nonce = len(self.objects), int.from_bytes(os.urandom(8), "big")
+        header.has_unknown_memory = bool(kernel.context.shared) or any(
+            each.size == UNBOUNDED for each in self.objects[WILD:]
+        )
+        header.runs_alone = checked["needs_one_thread"]
+        if checked["has_shadows"]:
+            self._plan_shadows(checked)
+        for index, each in enumerate(self.objects):
+            fields = each.base, each.size, each.shadow, each.flags
+            OBJECT.pack_into(ffi.buffer(self._bytes), OBJECTS_START + index * OBJECT.size, *fields)
+        launch.check_state = address_of(self._bytes)
+
+    def _plan_shadows(self, checked: protocol.Checked) -> None:
+        groups, header = prod(self.group_count), self.header
+        most = settings.MAX_CHECK_BARRIERS + 2 if checked["has_barriers"] else 1
+        header.group_epochs = min(most, LAUNCH_EPOCHS // groups)
+        if header.group_epochs < min(most, 3):
+            self.gaps.append(f"races are not checked in a launch of {groups} work-groups")
+            return
+        memory = _shadow_memory()
+        header.epochs = groups * header.group_epochs
+        header.shadow, header.shadow_bytes = memory.address, memory.size
+        # The odd lines keep a write cell and its read cell out of each other's cache set.
+        header.read_distance = capacity = memory.size // (2 * CELL_BYTES) - 40
+        used = 0
+        for run in self._runs(checked["orders_by_atomics"]):
+            start = run[0].base
+            cells = (max(each.base + each.size for each in run) - start >> run[0].shift) + 1
+            if used + cells > capacity:
+                self.gaps.append(
+                    f"races are not checked in '{run[0].name}', whose shadow would pass"
+                    f" {settings.CHECK_SHADOW_MIB.number()} MiB ({settings.CHECK_SHADOW_MIB.name})"
+                )
+                continue
+            for each in run:
+                each.shadow = memory.address + CELL_BYTES * (
+                    used + (each.base - start >> each.shift)
+                )
+            used += cells + -cells % 8
+
+    def _runs(self, orders_by_atomics: bool) -> list[list[Extent]]:
+        """The objects that need a shadow. Those that overlap come together, and share one."""
+        runs = [[each] for each in self.objects if each.space == "local"]
+        if orders_by_atomics:
+            self.gaps.append("races in global memory are not checked, as atomics may order it")
+            return runs
+        shared = (each for each in self.objects if each.space == "global" and each.base)
+        overlapping: list[list[Extent]] = []
+        for each in sorted(shared, key=lambda each: (each.shift, each.base)):
+            last = overlapping[-1] if overlapping else []
+            if any(one.shift == each.shift and each.base < one.base + one.size for one in last):
+                last.append(each)
+            else:
+                overlapping.append([each])
+        return runs + [run for run in overlapping if any(each.is_written for each in run)]
+
+    def findings(self) -> list[Finding]:
+        if not self.header.finding_count:
+            return []
+        table = ffi.buffer(self._bytes)[HEADER_BYTES:OBJECTS_START]
+        found = []
+        for key, object, count, offset, size, other, *id in FINDING.iter_unpack(table):
+            if key:
+                what = key - 1 & 15, key - 1 >> 8, key - 1 >> 4 & 15
+                found.append(Finding(*what, self.objects[object], count, offset, size, other, id))
+        return sorted(found, key=lambda finding: (finding.site, finding.fault))
+
+    def access_of(self, cell: int) -> Access:
+        """The access that a shadow cell stands for."""
+        group = ((cell >> 29) - self.header.epoch) // self.header.group_epochs
+        item, id = cell >> 14 & 0xFFF, []
+        for size, count, whole, offset in zip(
+            self.local_size, self.group_count, self.global_size, self.offset, strict=True
+        ):
+            group, index = divmod(group, count)
+            item, within = divmod(item, min(size, whole - index * size))
+            id.append(offset + index * size + within)
+        how = (WRITES if cell >> 26 & 1 else READS) | ATOMICALLY * (cell >> 27 & 1)
+        return Access(cell & 0x3FFF, how, id, bool(cell >> 28 & 1))
+
+
+def _measure_argument(extent: Extent, kernel: Kernel, values: bytes) -> None:
+    argument = kernel.arguments[extent.argument]
+    value = values[argument.offset : argument.offset + argument.size]
+    if extent.space == "local":
+        extent.size = argument.local_bytes
+    elif extent.space == "image":
+        extent.image_size = IMAGE_EXTENT.unpack_from(value)
+    elif memory := argument.memory:
+        extent.base, extent.size = memory.address, memory.size
+        extent.flags = READS * (not memory.kernel_reads) | WRITES * (not memory.kernel_writes)
+    elif address := int.from_bytes(value, "little"):
+        block = kernel.context.shared and kernel.context.shared.containing(address)
+        extent.base, extent.size = (block.address, block.size) if block else (0, UNBOUNDED)

@@ -1,0 +1,17 @@
+/* Lets checked launches take turns at the shadow memory. */
+#pragma once
+
+#include <stdint.h>
+
+/* python: begin */
+/* How State starts in compiler/builtins/check/state.h. */
+struct check_state {
+    uint64_t epoch, epochs, group_epochs, read_distance, zero, nonce, shadow, shadow_bytes;
+    uint32_t object_count, has_unknown_memory, finding_count, ran_out_of_epochs;
+    uint64_t runs_alone;
+};
+/* python: end */
+
+/* Waits for the launch's turn, and gives it epochs later than any in the shadow memory. */
+void check_begin(struct check_state *state);
+void check_end(void);

@@ -1,0 +1,118 @@
+"""What a checked run says, and what it leaves alone."""
+
+import os
+
+from tests.spirv.modules import kernel_module
+
+HOST = """
+import sys, numpy as np, pyopencl
+from tests.support.kernels import Harness
+ocl = Harness()
+"""
+OVERRUN = """kernel void k(global int *out, int n) {
+\tout[get_global_id(0) + n] = 7; /* "quoted" \x1b[2J é */
+}"""
+RACE = """kernel void k(global int *out) {
+    size_t i = get_global_id(0) + 4 * get_global_id(1);
+    if (i == 5) out[0] = 1;
+    if (i == 22) out[1] = out[0];
+}"""
+
+
+def script(*statements):
+    return "-c", HOST + "\n".join(statements)
+
+
+def test_report_shows_the_place_and_folds_repeats(checked):
+    result = checked(
+        *script(
+            f"kernel = ocl.kernel({OVERRUN!r})",
+            "for _ in range(3): out, = ocl.run(kernel, 4, np.zeros(4, 'i4'), np.int32(2))",
+            "print(*out)",
+        )
+    )
+    assert result.stderr.splitlines() == [
+        "<source>:2:28: error: out-of-bounds 4-byte write",
+        '    2 | \tout[get_global_id(0) + n] = 7; /* "quoted" ?[2J é */',
+        "      | \t                          ^",
+        "  in kernel 'k', work-item (2, 0, 0), 2 times in this launch",
+        "  at offset 16 of argument 0 'out' (global, 16 bytes)",
+        "lanecl: 1 fault, seen 6 times",
+    ]
+    (finding,) = result.findings
+    assert (finding["text"], finding["count"]) == (OVERRUN.split("\n")[1], 6)
+    assert (result.stdout, result.returncode) == ("0 0 7 7\n", 1)
+
+
+def test_race_names_both_work_items(checked):
+    launch = f"ocl.run({RACE!r}, (4, 6), np.zeros(2, 'i4'), local=(2, 3))"
+    (finding,) = checked(*script(launch)).findings
+    sides = {each["line"]: each["work_item"] for each in (finding, finding["other"])}
+    assert sides == {3: [1, 1, 0], 4: [2, 5, 0]}
+    assert not checked(*script(launch), options=("--checks", "bounds,barriers")).findings
+
+
+def test_clean_run_passes_the_commands_status_on(checked):
+    result = checked(
+        *script(f"ocl.run({OVERRUN!r}, 4, np.zeros(4, 'i4'), np.int32(0))", "sys.exit(3)")
+    )
+    assert (result.returncode, result.stderr) == (3, "lanecl: no faults found\n")
+
+
+def test_shadow_memory_has_a_bound(checked):
+    launch = f"ocl.run({RACE!r}, (4, 6), np.zeros(1 << 20, 'i4'))"
+    result = checked(*script(launch), LANECL_CHECK_SHADOW_MIB="2")
+    assert "races are not checked in 'out'" in result.unchecked[0] in result.stderr
+    assert not result.findings
+
+
+def test_fault_in_a_header_names_the_header(checked, tmp_path):
+    (tmp_path / "get.h").write_bytes(b"\xef\xbb\xbf// x\r\nint get(int *p) { return p[2]; }\r\n")
+    source = (
+        '#include "get.h"\nkernel void k(global int *o) { int pair[2] = {1, 2}; *o = get(pair); }'
+    )
+    options = f"-cl-std=CL3.0 -I {tmp_path}"
+    (finding,) = checked(
+        *script(f"ocl.run({source!r}, 1, np.zeros(1, 'i4'), options={options!r})")
+    ).findings
+    assert os.path.samefile(finding["file"], tmp_path / "get.h")
+    assert (finding["line"], finding["text"]) == (2, "int get(int *p) { return p[2]; }")
+    assert finding["object"] == {"name": "pair", "space": "private", "argument": None, "size": 8}
+
+
+def test_spirv_is_checked_at_its_own_lines(checked):
+    module = kernel_module(
+        "%int* %out",
+        "%at = OpPtrAccessChain %int* %out %id; OpLine %file 12 3; OpStore %at %1",
+        annotations='%file = OpString "sum.jl"',
+    )
+    result = checked(
+        *script(
+            f"program = pyopencl.Program(ocl.context, {module!r}).build()",
+            "ocl.run(program.k, 2, np.zeros(1, 'i4'))",
+        )
+    )
+    assert result.stderr.startswith("sum.jl:12:3: error: out-of-bounds")
+
+
+def test_shared_virtual_memory_is_bounded_by_its_allocation(checked):
+    result = checked(
+        *script(
+            "block = pyopencl.fsvm_empty(ocl.context, 8, np.int32)",
+            f"ocl.run({OVERRUN!r}, 4, pyopencl.SVM(block[4:]), np.int32(-4))",
+            f"ocl.run({OVERRUN!r}, 4, pyopencl.SVM(np.zeros(4, 'i4')), np.int32(0))",
+            f"ocl.run({OVERRUN!r}, 4, pyopencl.SVM(block[4:]), np.int32(1))",
+        )
+    )
+    assert [(each["offset"], each["count"]) for each in result.findings] == [(32, 1)]
+
+
+def test_checks_keep_the_results_of_right_kernels(checked, run_python):
+    statements = script(
+        "from tests.spirv.samples import SOURCES",
+        "arguments = np.zeros(64, 'i4'), np.linspace(-2, 2, 64, dtype='f4')",
+        "for source in SOURCES.values():",
+        "    print(ocl.run(source, 64, *arguments, local=16, options='-cl-std=CL3.0')[0])",
+    )
+    result = checked(*statements)
+    assert (result.findings, result.stdout) == ([], run_python(statements[1]).stdout)
