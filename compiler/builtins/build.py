@@ -25,7 +25,7 @@ _INCLUDE = re.compile(r'^\s*#\s*include\s*"([^"]+)"', re.MULTILINE)
 _ARGUMENTS = [
     *clang.language_arguments("CL3.0"),
     *("-ffp-contract=off", "-cl-fp32-correctly-rounded-divide-sqrt", "-Wall", "-Werror"),
-    "-Wno-unused-function",
+    *("-Wno-unused-function", "-emit-llvm"),
 ]
 
 

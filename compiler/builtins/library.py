@@ -23,6 +23,7 @@ from lanecl.compiler.frontend.module import BuildError, Module, is_definition
 
 INDEX_PATH = os.path.join(os.path.dirname(os.path.abspath(__file__)), "compiled", "index")
 GENERIC = 4
+_GENERATED_NAMES = ("convert_", "vload", "vstore", "shuffle", "atom")
 
 
 class _Index:
@@ -32,18 +33,28 @@ class _Index:
         self._file = open(INDEX_PATH, "rb")  # noqa: SIM115
         size = int.from_bytes(self._file.read(8), "little")
         self._start = 8 + size
-        self._places: dict[str, tuple[int, int]]
+        self.places: dict[str, tuple[int, int]]
         self.overloads: dict[str, list[str]]  # of the functions that take pointers
-        self._places, self.overloads = marshal.loads(self._file.read(size))
+        self.places, self.overloads = marshal.loads(self._file.read(size))
 
     def text(self, symbol: str) -> str | None:
-        if symbol not in self._places:
+        if symbol not in self.places:
             return None
-        offset, size = self._places[symbol]
+        offset, size = self.places[symbol]
         return os.pread(self._file.fileno(), size, self._start + offset).decode()
 
 
 index = cache(_Index)
+
+
+@cache
+def _compiled_names() -> set[str]:
+    return set(map(function_name, index().places))
+
+
+def has_name(name: str) -> bool:
+    """True of every built-in's name in the source, and of few other names."""
+    return name.startswith(_GENERATED_NAMES) or name in _compiled_names()
 
 
 @cache

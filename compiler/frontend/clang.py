@@ -30,7 +30,7 @@ def language_arguments(standard: str) -> list[str]:
         *(f"-D{name}=1" for name in names),
         *("-nostdsysteminc", "-nobuiltininc", "-include", HEADER, "-fdeclare-opencl-builtins"),
         *("-O2", "-relaxed-aliasing", "-disable-lifetime-markers", "-discard-value-names"),
-        *("-emit-llvm", "-disable-llvm-verifier", "-disable-free", "-fno-ident"),
+        *("-disable-llvm-verifier", "-disable-free", "-fno-ident"),
     ]
 
 

@@ -27,6 +27,9 @@ if TYPE_CHECKING:
     )
 
 IR_VERSION = b"; lanecl portable IR 1\n"
+# Without this clang leaves out an `inline` function that it may not inline. With it, it emits even
+# the unused ones, so it is kept for a second try.
+_EMIT_INLINE = "-fgnu89-inline"
 
 
 def build(request: BuildRequest, meanwhile: Callable[[], object] = lambda: None) -> BuildReply:
@@ -37,11 +40,20 @@ def build(request: BuildRequest, meanwhile: Callable[[], object] = lambda: None)
         return _failure("bad_options", f"error: {error}")
     if request["language"] != "source":
         return _build_intermediate(request, options)
+    return _build_source(request, options, meanwhile)
+
+
+def _build_source(
+    request: BuildRequest, options: Options, meanwhile: Callable[[], object]
+) -> BuildReply:
     compilation = Compilation(request["code"], options, request["headers"])
     meanwhile()
     try:
         unit = _unit(compilation.finish(), options, request["action"])
     except linker.PlacedError as error:
+        if _EMIT_INLINE not in options.arguments and "++" not in options.standard:
+            options.arguments.append(_EMIT_INLINE)
+            return _build_source(request, options, meanwhile)
         return _failure("failed", f"{compilation.log}{_place(request, error)}{error}")
     except BuildError as error:
         return _failure("failed", f"{compilation.log}{error}")

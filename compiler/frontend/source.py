@@ -18,6 +18,7 @@ SOURCE_NAME = "<source>"
 
 # Older compilers only warn of these, so programs in use have them.
 _LENIENCIES = ("incompatible-pointer-types", "int-conversion", "implicit-int", "return-mismatch")
+_OVERLOAD = re.compile(r"\ndefine [^@\n]*@_Z")
 _UNREPEATABLE = re.compile(rb"__(?:DATE__|TIME__|TIMESTAMP__|has_include|has_embed)")
 
 
@@ -36,23 +37,39 @@ class Compilation:
         self._overlay = clang.MemoryFile(_overlay(self._files))
         self._rule = clang.MemoryFile()
         lenient = () if "-Werror" in options.flags else _LENIENCIES
-        self._run = clang.Run(
-            [
-                *clang.language_arguments(options.standard),
-                *("-disable-llvm-passes", "-cl-kernel-arg-info", "-ferror-limit", "20"),
-                *("-fno-threadsafe-statics", "-fno-rtti", "-fc++-static-destructors=none"),
-                *(f"-Wno-error={warning}" for warning in lenient),
-                *("-ivfsoverlay", self._overlay.path, f"-fdebug-compilation-dir={_FOLDER}"),
-                *("-dependency-file", self._rule.path, "-MT", "program", "-sys-header-deps"),
-                *(f"-I{path}" for path in (_FOLDER, *self._search_path)),
-                *options.arguments,
-                _FOLDER + SOURCE_NAME,
-            ]
-        )
+        self._standard = options.standard
+        self._arguments = [
+            *clang.language_arguments(options.standard),
+            *("-disable-llvm-passes", "-cl-kernel-arg-info", "-ferror-limit", "20"),
+            *("-fno-threadsafe-statics", "-fno-rtti", "-fc++-static-destructors=none"),
+            *(f"-Wno-error={warning}" for warning in lenient),
+            *("-ivfsoverlay", self._overlay.path, f"-fdebug-compilation-dir={_FOLDER}"),
+            *("-dependency-file", self._rule.path, "-MT", "program", "-sys-header-deps"),
+            *(f"-I{path}" for path in (_FOLDER, *self._search_path)),
+            *options.arguments,
+            _FOLDER + SOURCE_NAME,
+        ]
+        self._run = clang.Run([*self._arguments, "-emit-llvm"])
+
+    def _with_hidden_built_ins(self, code: int, text: str, log: str) -> tuple[int, str, str]:
+        from lanecl.compiler.frontend import overloads
+
+        names = overloads.defined_overloads(text)
+        if code:
+            declared = clang.Run([*self._arguments, "-ast-list"]).finish()[1]
+            names = set(declared.split()) & set(re.findall(r"(\w+)\s*\(", log))
+        if prototypes := overloads.hidden_prototypes(names, self._standard):
+            file = clang.MemoryFile(prototypes.encode())
+            again = clang.Run([*self._arguments, "-emit-llvm", "-include", file.path]).finish()
+            if again[2].count("error: ") <= log.count("error: ") and file.path not in again[2]:
+                return again
+        return code, text, log
 
     def finish(self) -> str:
         """The LLVM text. The diagnostics are then in `log`, whether it failed or not."""
         code, text, log = self._run.finish()
+        if code == 1 or (code == 0 and _OVERLOAD.search(text)):
+            code, text, log = self._with_hidden_built_ins(code, text, log)
         self.log = log[: settings.MAX_BUILD_LOG].replace(_FOLDER, "")
         if code == 1 and "error" in log and "out of memory" not in log:
             raise BuildError("")

@@ -65,6 +65,23 @@ def test_what_real_code_relies_on(ocl):
     assert ints(ocl, source, 4, "-w") == [6, 48, 577, 0x3F800000]
 
 
+@pytest.mark.parametrize("options", ["", "-cl-std=CL3.0", "-cl-std=CLC++"])
+def test_a_program_may_add_overloads_to_built_ins(ocl, options):
+    source = """
+    #define OVERLOAD static __attribute__((overloadable))
+    OVERLOAD int min(int a, int b, int c) { return min(a, min(b, c)); }
+    OVERLOAD float2 fract(float2 x) { float2 whole; return fract(x, &whole); }
+    kernel void k(global int *o) { o[0] = min(5, 3, 4); o[1] = 4 * fract((float2)1.75f).y; }"""
+    assert ints(ocl, source, 2, options) == [3, 3]
+
+
+def test_an_added_overload_does_not_take_the_built_ins_calls(ocl):
+    source = """
+    __attribute__((overloadable)) int fabs(int x) { return 7; }
+    kernel void k(global int *o) { o[0] = fabs(-1); o[1] = fabs(-2.0f); }"""
+    assert ints(ocl, source, 2) == [7, 2]
+
+
 def test_memory_may_be_read_as_another_type(ocl):
     source = """kernel void k(global int *o) {
         o[0] = 1; *(global float *)o = 2.0f; o[1] = o[0];

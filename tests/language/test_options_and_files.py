@@ -9,6 +9,8 @@ from tests.language.helpers import ints
 
 from lanecl.runtime import cl
 
+pytestmark = pytest.mark.filterwarnings("ignore:Pre-build attribute access")
+
 VALUE = "kernel void k(global int *o) { *o = VALUE; }"
 
 
@@ -76,9 +78,7 @@ def test_a_probed_file_may_appear_later(ocl, tmp_path):
 
 
 def compiled(ocl, source, options="", **headers):
-    embedded = [
-        (name, pyopencl.Program(ocl.context, text)._get_prg()) for name, text in headers.items()
-    ]
+    embedded = [(name, pyopencl.Program(ocl.context, text)) for name, text in headers.items()]
     return pyopencl.Program(ocl.context, source).compile(options, headers=embedded)
 
 

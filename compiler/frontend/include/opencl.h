@@ -10,9 +10,7 @@
 #ifndef __opencl_c_generic_address_space
 #define __opencl_c_named_address_space_builtins 1
 #endif
-#ifdef __opencl_c_subgroups
 #define __opencl_subgroup_builtins 1
-#endif
 
 typedef unsigned char uchar;
 typedef unsigned short ushort;
