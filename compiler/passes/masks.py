@@ -70,12 +70,12 @@ class _Linearisation:
         self.occupied: set[Block] = set()  # some work-item is certain to be active
         self.arrivals: dict[Block, Variable] = {}
         self.merged: dict[Instruction, Variable] = {}
-        self.gates = {block: function.new_block() for block in self.flow.order[1:]}
         self.headers = {loop.header: loop for loop in self.flow.loops}
         # Any block of a divergent loop may skip to its latch, so only the header dominates that.
         self.turning = {loop.latches[0]: loop for loop in self.flow.loops if loop in self.divergence.loops}
         for latch, loop in self.turning.items():
             self._route_through_phis(latch, loop.header)
+        self.gates = {block: function.new_block() for block in self.flow.order[1:]}
         self.twins = {block: self._twin(block) for block in self.flow.order[1:]}
         self.costs: dict[Block, int] = {}
         for block in reversed(self.flow.order):
