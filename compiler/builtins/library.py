@@ -60,7 +60,7 @@ def has_name(name: str) -> bool:
 @cache
 def _written(symbol: str) -> Module | None:
     text = index().text(symbol)
-    if text is None and symbol.startswith(("_Z", "__lanecl_printf.")):
+    if text is None and symbol.startswith(("_Z", "__serial_printf.")):
         from lanecl.compiler.builtins import generated  # many builds never need it
 
         text = generated.define(symbol)

@@ -71,7 +71,7 @@ static ulong write_record(global uchar *start, constant char *format, private uc
     return writer.size;
 }
 
-__attribute__((noinline)) int __lanecl_record_printf(global Buffer *buffer, constant char *format,
+__attribute__((noinline)) int __serial_record_printf(global Buffer *buffer, constant char *format,
                                                      private uchar *arguments) {
     ulong size = write_record(0, format, arguments);
     uint used;

@@ -42,7 +42,7 @@ if TYPE_CHECKING:
 ONE = constant(I64, 1)
 GLOBAL_SPACES = (1, 4)
 BLOCK_WRITERS = ("llvm.memcpy", "llvm.memmove", "llvm.memset")
-GROUP_COPY = "__lanecl_copy"
+GROUP_COPY = "__serial_copy"
 
 
 @dataclass

@@ -1,6 +1,6 @@
 """Gives each printf call a callee of fixed parameters, whose name lists the arguments' types.
 
-    printf("%d %v4hlf", i, v)   ->   __lanecl_printf.i32.v4f32("%d %v4hlf", i, v)
+    printf("%d %v4hlf", i, v)   ->   __serial_printf.i32.v4f32("%d %v4hlf", i, v)
 
 compiler/builtins/generated/printf.py defines those functions. Needs normalised IR.
 """
@@ -11,7 +11,7 @@ import re
 
 from lanecl.compiler.frontend.module import Module, is_definition, split_list
 
-PRINTF_PREFIX = "__lanecl_printf."
+PRINTF_PREFIX = "__serial_printf."
 _CALL = "call i32 (ptr addrspace(2), ...) @printf("
 _TYPE = re.compile(
     r"(?:<(\d+) x )?(i8|i16|i32|i64|half|float|double)\b>?|ptr(?: addrspace\((\d)\))?"

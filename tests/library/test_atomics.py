@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from tests.library.values import CL3, DTYPES, PRELUDE, operands
 
 ITEMS, GROUP = 3600, 36

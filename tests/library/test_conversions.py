@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+
 from tests.library.values import (
     COUNT,
     DTYPES,

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from tests.library.values import CL3, DTYPES, FLOATS, check, limits
 
 GROUP, COUNT, LANES = 21, 63, 8

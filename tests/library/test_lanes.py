@@ -24,7 +24,9 @@ FAMILIES = {
         for mode in ("", "_rte", "_rtp")
         for operand in "fw"
     ],
-    "to floats": [f"convert_{name}_rtz({v})" for name in ("half", "float", "double") for v in "fxw"],
+    "to floats": [
+        f"convert_{name}_rtz({v})" for name in ("half", "float", "double") for v in "fxw"
+    ],
     "memory": [
         *("vload3(i, f_in).z", "vload_half(i, (global half *)x_in)", "!to_global(x_in + i)"),
         f"(vstore4((int4)x, i, {WORD}), 0)",

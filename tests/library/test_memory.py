@@ -3,6 +3,7 @@
 import numpy as np
 import pyopencl
 import pytest
+
 from tests.library.values import CL3, DTYPES
 
 

@@ -6,9 +6,10 @@ import math
 
 import numpy as np
 import pytest
-from tests.library.values import PRELUDE
 
 from lanecl.runtime.printf_format import Conversion
+from lanecl.settings import PRINTF_BYTES
+from tests.library.values import PRELUDE
 
 FLAGS = ["".join(flags) for n in range(4) for flags in itertools.combinations("-+ #0", n)]
 
@@ -77,8 +78,8 @@ def test_each_call_stays_whole(ocl, capfd):
 
 def test_calls_past_the_buffer_are_dropped_and_return_minus_one(ocl, capfd):
     line = "x" * 1000
-    items = ocl.device.printf_buffer_size // len(line) + 100
+    items = PRINTF_BYTES // len(line) + 100
     text, status = printed(ocl, capfd, rf'out[i] = printf("{line}\n");', items)
     assert set(status.tolist()) == {0, -1}
     assert text.splitlines() == [line] * int((status == 0).sum())
-    assert len(text) > 0.99 * ocl.device.printf_buffer_size
+    assert len(text) > 0.99 * PRINTF_BYTES

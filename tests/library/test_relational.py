@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from tests.library.values import DTYPES, FLOATS, bits_of, check, integer_name, operands, vector
 
 

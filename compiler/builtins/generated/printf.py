@@ -23,17 +23,17 @@ define i32 @{symbol}({parameters}) nounwind {{
 define internal i32 @{symbol}.pack(ptr addrspace(1) %buffer, {parameters}) noinline nounwind {{
   %packed = alloca [{size} x i8]
 {stores}
-  %status = call i32 @__lanecl_record_printf(ptr addrspace(1) %buffer, {format}, ptr %packed)
+  %status = call i32 @__serial_record_printf(ptr addrspace(1) %buffer, {format}, ptr %packed)
   ret i32 %status
 }}
 declare ptr addrspace(1) @__lanecl_printf_buffer()
-declare i32 @__lanecl_record_printf(ptr addrspace(1), ptr addrspace(2), ptr)
+declare i32 @__serial_record_printf(ptr addrspace(1), ptr addrspace(2), ptr)
 """
 FORMAT = "ptr addrspace(2) %format"
 
 
 def build(symbol: str) -> str:
-    """`symbol` is PRINTF_PREFIX and the arguments' types, as in `__lanecl_printf.i32.v4f32.p2`."""
+    """`symbol` is PRINTF_PREFIX and the arguments' types, as in `__serial_printf.i32.v4f32.p2`."""
     parameters = [FORMAT]
     fields: list[tuple[str, int]] = []
     for index, match in enumerate(SUFFIX.finditer(symbol, len(PRINTF_PREFIX))):

@@ -7,7 +7,7 @@
         __builtin_memcpy(to + i * to_stride * (BYTES), from + i * from_stride * (BYTES), BYTES)
 
 /* It stays a call, so that its loops are not widened. Strides count elements of `bytes` each. */
-__attribute__((noinline)) void __lanecl_copy(char *to, size_t to_stride, const char *from,
+__attribute__((noinline)) void __serial_copy(char *to, size_t to_stride, const char *from,
                                              size_t from_stride, size_t count, size_t bytes) {
     if (to_stride == 1 && from_stride == 1)
         __builtin_memcpy(to, from, count * bytes);
@@ -21,7 +21,7 @@ __attribute__((noinline)) void __lanecl_copy(char *to, size_t to_stride, const c
     OVERLOAD event_t async_work_group_strided_copy(TO T *to, const FROM T *from, size_t count,     \
                                                    size_t stride, event_t event) {                 \
         if (get_local_linear_id() == 0)                                                            \
-            __lanecl_copy((TO char *)to, TO_STRIDE, (const FROM char *)from, FROM_STRIDE, count,   \
+            __serial_copy((TO char *)to, TO_STRIDE, (const FROM char *)from, FROM_STRIDE, count,   \
                           sizeof(T));                                                              \
         return event;                                                                              \
     }                                                                                              \
