@@ -24,6 +24,7 @@ from lanecl.compiler.ir.values import (
     Function,
     Instruction,
     Value,
+    constant,
     is_undefined,
     members_of,
     number_of,
@@ -57,6 +58,8 @@ class _Splitter:
         for block in reverse_postorder(self.function.blocks[0]):
             builder.move_to(block)
             old_phis, body, block.phis, block.body = block.phis, block.body, [], []
+            if block is self.function.blocks[0]:
+                self.split_parameters()
             for phi in old_phis:
                 self.pieces[phi] = [builder.phi(leaf) for _, leaf in phi.type.leaves]
             phis += old_phis
@@ -72,6 +75,13 @@ class _Splitter:
             for piece, *sources in zip(self.pieces[phi], *map(self.of, phi.operands), strict=True):
                 assert isinstance(piece, Instruction)
                 piece.operands, piece.targets = sources, phi.targets.copy()
+
+    def split_parameters(self) -> None:
+        for vector in (each for each in self.function.parameters if each.type.composite):
+            self.pieces[vector] = [
+                self.builder.pure("extractelement", leaf, (vector, constant(integer(32), index)))
+                for index, (_, leaf) in enumerate(vector.type.leaves)
+            ]
 
     def split(self, each: Instruction) -> Sequence[Value]:
         op, builder, name = each.op, self.builder, intrinsic_name(each)
