@@ -13,6 +13,13 @@ from lanecl.compiler import protocol
 from lanecl.runtime import builder, cl, container, machine
 
 SPIRV_MAGIC = (b"\x03\x02\x23\x07", b"\x07\x23\x02\x03")
+STAGES = {
+    "portable": "the IR that a binary holds",
+    "scalar": "one kernel with its built-ins",
+    "optimised": "one work-item after LLVM's optimiser",
+    "vector": "the loops over work-items, in lanes",
+    "assembly": "machine code",
+}
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -23,12 +30,13 @@ def configure(parser: ArgumentParser) -> None:
     add("-D", dest="macros", action="append", default=[], metavar="NAME[=VALUE]")
     add("-I", dest="folders", action="append", default=[], metavar="FOLDER")
     add("--options", default="", metavar="TEXT", help="as for clBuildProgram; write --options=TEXT")
+    stages = "; ".join(f"{name}: {meaning}" for name, meaning in STAGES.items())
     result = parser.add_mutually_exclusive_group().add_argument
     result("-c", dest="is_object", action="store_true", help="make an object for clLinkProgram")
     result("--check", action="store_true", help="report problems, and write nothing")
-    result("--emit", choices=("portable", "scalar"), help="show this stage in place of a binary")
+    result("--emit", choices=STAGES, metavar="STAGE", help=f"show a stage, not a binary: {stages}")
     add("--kernel", metavar="NAME", help="with --emit: only this kernel")
-    add("--plan", default="general", help="with --emit: general, scalar, tuned ...")
+    add("--plan", default="general", type=plan, help="with --emit: general, scalar, tuned ...")
     add("--isa", choices=("sse4", "avx2", "avx512"), default=machine.isa(), help="with --emit")
 
 
@@ -94,8 +102,7 @@ def _emit(unit: protocol.Unit, arguments: Namespace) -> int:
     if arguments.emit == "portable":
         text = unit["ir"]
     else:
-        stages = (_stage(unit["ir"], kernel, arguments) for kernel in kernels)
-        text = "\n".join(stages).encode("latin-1")
+        text = b"\n".join(_stage(unit["ir"], kernel, arguments) for kernel in kernels)
     if arguments.output:
         arguments.output.write_bytes(text)
     else:
@@ -103,7 +110,32 @@ def _emit(unit: protocol.Unit, arguments: Namespace) -> int:
     return 0
 
 
-def _stage(ir: bytes, kernel: protocol.Kernel, arguments: Namespace) -> str:
+def _stage(ir: bytes, kernel: protocol.Kernel, arguments: Namespace) -> bytes:
+    from lanecl.compiler.backend import generate, llvm
     from lanecl.compiler.frontend.kernel_module import scalar_ir
+    from lanecl.compiler.ir.printer import print_function
 
-    return scalar_ir(ir, kernel["name"])
+    text = scalar_ir(ir, kernel["name"])
+    if arguments.emit == "scalar":
+        return text.encode("latin-1")
+    request: protocol.GenerateRequest = {
+        "action": "generate",
+        "ir": ir,
+        "kernel": kernel,
+        "facts": {},
+        "plan": arguments.plan,
+        "isa": arguments.isa,
+    }
+    compiled = generate.compile_kernel(text, request)
+    if arguments.emit == "assembly":
+        level = 0 if compiled.debugging else 2
+        return llvm.machine_code(compiled.text, compiled.recipe.target, level, assembly=True)
+    is_vector = arguments.emit == "vector"
+    return (compiled.text if is_vector else print_function(compiled.item.function)).encode()
+
+
+def plan(name: str) -> str:
+    """argparse turns the ValueError for an unknown one into its message."""
+    from lanecl.compiler.backend.plans import Plan
+
+    return Plan.named(name).name

@@ -98,7 +98,8 @@ def _remove(path: str) -> None:
 class Cache:
     def __init__(self) -> None:
         self.folder = _usable_folder()
-        tree = sorted(_describe_tree(f"{lanecl.__path__[0]}/compiler"))
+        parts = "compiler", "runtime/tuning"  # the second owns the layout of its records
+        tree = [sorted(_describe_tree(f"{lanecl.__path__[0]}/{part}")) for part in parts]
         self._fingerprint = digest(ascii((lanecl.__version__, tree)).encode())
         self._mark = f"{self._fingerprint.hex()}.entry"
         self._used = self.read(self._mark) is not None

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
 
     from lanecl.compiler import protocol
     from lanecl.runtime.facts import FactSet
+    from lanecl.runtime.variants import Variant
 
     # A launch's shape (a hash of its sizes and integer arguments), its work-items and its time.
     Timing = tuple[int, int, int]
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
         best: str
         pending: list[str]  # the first is being built, or is in a duel with the best
         tried: list[str]
+        codes: list[bytes]  # the digests of the code that has been timed
         duel: tuple[list[Timing], list[Timing]]  # of the best, and of the first pending plan
         fastest: dict[int, int]  # the best plan's shortest time so far, by shape
         run_seconds: float
@@ -37,17 +39,18 @@ def new_record() -> Record:
     return {"families": [], "strays": {}, "sessions": 0}
 
 
-def new_family(known: FactSet, facts: protocol.Facts, best: str, estimate: float) -> Family:
+def new_family(known: FactSet, facts: protocol.Facts, general: Variant) -> Family:
     return {
         "facts": facts,
         "known": known,
-        "best": best,
+        "best": general.plan,
         "pending": ["tuned"],
-        "tried": [best],
+        "tried": [general.plan],
+        "codes": [general.digest],
         "duel": ([], []),
         "fastest": {},
         "run_seconds": 0.0,
         "build_seconds": 0.0,
-        "latest_build_seconds": estimate,
+        "latest_build_seconds": general.seconds,
         "long_launches": False,
     }

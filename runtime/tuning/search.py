@@ -23,6 +23,7 @@ _LONGEST_STEP_NS = 256_000_000
 _LONG_LAUNCH_NS = 200_000_000
 _MAX_SHAPES = 256
 _MAX_PLANS = 12
+_PAUSE_SECONDS = 0.03  # between launches that still count as a steady stream
 _SAVE_SECONDS = 0.02
 _GAIN_TO_WIN = 0.985
 
@@ -34,6 +35,9 @@ class Contest:
         self.family, self.route = family, route
         self.run_seconds = self.build_seconds = 0.0
         self.expected_until = 0.0  # when a duel that gets no more launches counts as abandoned
+
+    def expect_launch(self, ns: int) -> None:
+        self.expected_until = time.monotonic() + _PAUSE_SECONDS + 2 * ns / 1e9
 
 
 class Search:
@@ -80,7 +84,7 @@ class Search:
         if variant:
             family["latest_build_seconds"] = variant.seconds
         else:
-            family["tried"].append(family["pending"].pop(0))
+            self._dismiss(family, contest.route.best, "could not be built")
         self._call_rival(contest, contest.route.best)
 
     def apply(self, code: KernelCode, has_changed: bool) -> None:
@@ -108,7 +112,7 @@ class Search:
         family["long_launches"] = ns > _LONG_LAUNCH_NS
         best, rival = contest.route.best, contest.route.rival
         if rival:
-            contest.expected_until = time.monotonic() + 0.03 + 2 * ns / 1e9
+            contest.expect_launch(ns)
             for side, timings in zip((best, rival), family["duel"], strict=True):
                 if variant == side.identity and len(timings) < duel.MAX_TIMINGS:
                     timings.append(timing)
@@ -135,7 +139,7 @@ class Search:
         general = self._generator.load(GENERAL, plan_facts(GENERAL, assumed))
         if not general:
             return False
-        family = new_family(known, assumed, GENERAL, general.seconds)
+        family = new_family(known, assumed, general)
         contest = Contest(family, code.add_route(assumed, general, rank=len(known)))
         for shape in [shape for shape in strays if known <= shape]:
             count, ns = strays.pop(shape)
@@ -152,17 +156,16 @@ class Search:
         """Starts the next duel, if its rival has been built."""
         family = contest.family
         pending = family["pending"]
+        contest.route.choose(best, None)
         while pending and (variant := self._generator.load(pending[0], family["facts"])):
             listed = family["tried"] + pending
             offered = dict.fromkeys(variant.details["alternatives"])
             pending += [plan for plan in offered if plan not in listed][: _MAX_PLANS - len(listed)]
-            if variant.digest != best.digest:
+            if variant.digest not in family["codes"]:
                 contest.route.choose(best, variant, turn=sum(map(len, family["duel"])))
-                longest = max(family["fastest"].values(), default=0)
-                contest.expected_until = time.monotonic() + 0.03 + 2 * longest / 1e9
+                contest.expect_launch(max(family["fastest"].values(), default=0))
                 return
-            family["tried"].append(pending.pop(0))
-        contest.route.choose(best, None)
+            self._dismiss(family, best, "has the same code as an earlier one")
 
     def _judge(self, contest: Contest) -> bool:
         family, best, rival = contest.family, contest.route.best, contest.route.rival
@@ -170,23 +173,27 @@ class Search:
         if not rival or ratio is None:
             return False
         best_timings, rival_timings = family["duel"]
-        shortest = min(ns for _, _, ns in rival_timings)
-        report = (
-            f"plan {rival.plan} takes {ratio:.2f} of the time of {best.plan}"
-            f" ({len(rival_timings)} and {len(best_timings)} launches,"
-            f" its shortest {shortest / 1e6:.3f} ms on all threads together)"
+        outcome = (
+            f"takes {ratio:.2f} of the time of {best.plan}"
+            f" ({len(rival_timings)} and {len(best_timings)} launches;"
+            f" at least {min(ns for _, _, ns in rival_timings) / 1e6:.3f} ms, summed over threads)"
         )
         if ratio < _GAIN_TO_WIN:
             best, family["best"] = rival, rival.plan
             family["fastest"] = dict([*duel.minima(rival_timings).items()][:_MAX_SHAPES])
-        family["tried"].append(family["pending"].pop(0))
         family["duel"] = [], []
+        family["codes"].append(rival.digest)
+        self._dismiss(family, best, outcome)
         self._call_rival(contest, best)
+        return True
+
+    def _dismiss(self, family: Family, best: Variant, outcome: str) -> None:
+        """The first pending plan has had its turn."""
+        pending = family["pending"]
+        family["tried"].append(pending.pop(0))
         log(
-            f"{self.name}: {report}; chose plan {best.plan},"
-            f" lanes {best.details['lanes']},"
-            f" {'to try: ' + ' '.join(family['pending']) if family['pending'] else 'settled'},"
+            f"{self.name}: plan {family['tried'][-1]} {outcome}; chose plan {best.plan},"
+            f" lanes {best.details['lanes']}, {f'{len(pending)} to try' if pending else 'settled'},"
             f" facts: {facts.describe(self._signature, family['facts'])}",
             INFO,
         )
-        return True

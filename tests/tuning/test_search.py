@@ -37,7 +37,7 @@ def launch(step=1, size=SIZE, local=64, offset=0, n=20, overlap=False):
     assert np.array_equal(ocl.get(out, np.uint32), state)
 
 def turns_until(text, count=1):
-    deadline = time.monotonic() + 200
+    deadline = time.monotonic() + 60
     for turn in itertools.count():
         if open("log").read().count(text) >= count:
             return
