@@ -52,7 +52,10 @@ def _partition(device: Device, request: Pointer) -> tuple[list[int], tuple[int, 
     if scheme == cl.DEVICE_PARTITION_EQUALLY:
         size = request[1]
         require(size > 0, cl.INVALID_VALUE, f"a part cannot have {size} compute units")
-        require(size <= total, cl.DEVICE_PARTITION_FAILED, f"there are {total} compute units")
+        require(
+            size <= total, cl.INVALID_DEVICE_PARTITION_COUNT, f"there are {total} compute units"
+        )
+        require(size < total, cl.DEVICE_PARTITION_FAILED, "the only part would be the whole device")
         return [size] * (total // size), (scheme, size, 0)
     if scheme == cl.DEVICE_PARTITION_BY_COUNTS:
         sizes = properties.until_zero(request + 1)

@@ -229,5 +229,7 @@ BUILD_INFO = InfoTable[Build](
 
 @entry_point
 def clGetProgramBuildInfo(program: Program, device: Device, answer: Answer) -> None:
-    require(device in program.builds, cl.INVALID_DEVICE, "device is not one of the program's")
-    BUILD_INFO.answer(program.builds[device], answer)
+    build = program.build_for(device) if device in program.context.devices else None
+    if build is None:
+        raise CLError(cl.INVALID_DEVICE, "device is not one of the program's")
+    BUILD_INFO.answer(build, answer)

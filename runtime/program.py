@@ -71,10 +71,18 @@ class Program(Resource):
             return self.origin, self.code, self.spec_constants
         return "spir", self.given_binaries[device].data(), {}
 
+    def build_for(self, device: Device) -> Build | None:
+        """A sub-device for which nothing was built uses what was built for its parent."""
+        own = self.builds.get(device)
+        if device.parent and not (own and own.status != cl.BUILD_NONE):
+            inherited = self.build_for(device.parent)
+            if inherited and inherited.status == cl.BUILD_SUCCESS:
+                return inherited
+        return own
+
     def executables(self) -> dict[Device, Executable]:
-        return {
-            device: build.executable for device, build in self.builds.items() if build.executable
-        }
+        builds = ((device, self.build_for(device)) for device in self.context.devices)
+        return {device: build.executable for device, build in builds if build and build.executable}
 
     def attach(self, kernel: Kernel) -> Kernel:
         self._kernels.add(ref(kernel, self._kernels.discard))

@@ -106,6 +106,16 @@ def test_partitions_run_kernels_and_refuse_what_does_not_fit(run_python):
         assert [d.max_compute_units for d in parts] == [3, 1] and parts[0].parent_device == root
         with pytest.raises(cl.Error, match="INVALID_DEVICE_PARTITION_COUNT"):
             root.create_sub_devices([scheme.BY_COUNTS, 3, 3, 0])
+        with pytest.raises(cl.Error, match="DEVICE_PARTITION_FAILED"):
+            root.create_sub_devices([scheme.EQUALLY, 5])
+        with pytest.raises(cl.Error, match="INVALID_DEVICE_PARTITION_COUNT"):
+            root.create_sub_devices([scheme.EQUALLY, 6])
+
+        family = cl.Context([*parts, root])
+        inherited = cl.Program(family, "kernel void k() {}").build(devices=[root])
+        assert inherited.get_build_info(parts[0], cl.program_build_info.STATUS) == 0
+        inherited.k(cl.CommandQueue(family, parts[0]), (1,), None).wait()
+
         context = cl.Context(parts)
         with pytest.raises(cl.Error, match="INVALID_DEVICE"):
             cl.CommandQueue(context, root)
