@@ -52,7 +52,7 @@ def random_pixels(rng, shape, order, channel_type):
         return rng.uniform(-4, 4, shape).astype(dtype)
     limits = np.iinfo(dtype)
     pixels = rng.integers(limits.min, limits.max, shape, dtype, endpoint=True)
-    pixels.reshape(-1, shape[-1])[:3] = [[limits.min], [0], [limits.max]]
+    pixels.flat[::7], pixels.flat[1::7] = limits.min, limits.max
     return pixels
 
 
@@ -82,7 +82,7 @@ def decode(pixels, order, channel_type):
 
 def encode(colors, order, channel_type):
     dtype = np.dtype(DTYPES[channel_type])
-    values = colors[..., [components[0] for components in COMPONENTS[order]]]
+    values = colors.take([components[0] for components in COMPONENTS[order]], axis=-1)
     with np.errstate(over="ignore"):
         if dtype.kind == "f":
             return values.astype(dtype)

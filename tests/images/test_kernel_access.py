@@ -81,7 +81,7 @@ def test_every_format_reads(images, rng, suffix):
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_sampler(images, rng, kind):
     kernel = sampling_kernel(images.ocl, kind, "f")
-    thin = (1, 2, 3)[: len(KINDS[kind][1])] if kind in ARRAYS else None
+    thin = (1, 2, 3)[: len(KINDS[kind][1])]
     for sampler, pair in itertools.product(SAMPLERS, (RGBA8, (cl.R, cl.FLOAT))):
         check_sampling(images, rng, kernel, kind, pair, sampler)
         check_sampling(images, rng, kernel, kind, pair, sampler, thin)
