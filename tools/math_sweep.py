@@ -60,7 +60,8 @@ def sweep(queue: pyopencl.CommandQueue, name: str) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=NAMES.split(), metavar="NAME")
-    queue = pyopencl.CommandQueue(pyopencl.create_some_context(interactive=False))
+    context = pyopencl.create_some_context(interactive=False)
+    queue = pyopencl.CommandQueue(context)
     for name in parser.parse_args().names:
         error, place = sweep(queue, name)
         print(f"{name:8} {error:6.3f} ulp at {place:.9g}", flush=True)

@@ -104,7 +104,8 @@ def measure(queue: pyopencl.CommandQueue, real: str, prefix: str, name: str) -> 
 
 
 def measure_all(only: list[str]) -> Times:
-    queue = pyopencl.CommandQueue(pyopencl.Context(pyopencl.get_platforms()[0].get_devices()))
+    context = pyopencl.Context(pyopencl.get_platforms()[0].get_devices())
+    queue = pyopencl.CommandQueue(context)
     return {
         group: {name: measure(queue, real, prefix, name) for name in names if name in only}
         for group, (real, prefix, names) in GROUPS.items()

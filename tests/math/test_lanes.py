@@ -1,11 +1,11 @@
 """No math built-in pushes its kernel off the vector path."""
 
 import pytest
-from tests.math.reference import FUNCTIONS
 
 from lanecl.compiler.backend.generate import generate
 from lanecl.compiler.frontend.kernel_module import scalar_ir
 from lanecl.compiler.frontend.program import build_source
+from tests.math.reference import FUNCTIONS
 
 CALLS = [f"{name}({', '.join(f.parameters)})" for name, f in FUNCTIONS.items()] + [
     *("fma(x, y, x)", "mad(x, y, x)", "mix(x, y, x)", "clamp(x, -y, y)", "smoothstep(-y, y, x)"),
