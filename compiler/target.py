@@ -41,7 +41,9 @@ class Target(NamedTuple):
     @property
     def function_attributes(self) -> str:
         """The widths decide whether 512-bit vectors stay whole."""
-        return f'nounwind "min-legal-vector-width"="{self.bits}" "prefer-vector-width"="{self.bits}"'
+        return (
+            f'nounwind "min-legal-vector-width"="{self.bits}" "prefer-vector-width"="{self.bits}"'
+        )
 
     def masks_access_to(self, element: Type) -> bool:
         """Whether there are masked loads, stores and gathers of such elements."""
@@ -55,7 +57,9 @@ class Target(NamedTuple):
             return builder.extract(self.estimate(builder, name, vector), 0)
         count = value.type.count
         if count <= min(self.bits // 32, 8):
-            return builder.intrinsic(ESTIMATES[name][count // 8], types.vector(result, count), value)
+            return builder.intrinsic(
+                ESTIMATES[name][count // 8], types.vector(result, count), value
+            )
         halves = (range(start, start + count // 2) for start in (0, count // 2))
         low, high = (self.estimate(builder, name, builder.shuffle(value, None, h)) for h in halves)
         return builder.shuffle(low, high, range(count))

@@ -14,9 +14,11 @@ DEEPEST_TERM = 8
 def pointer_sources(value: Value) -> list[Value]:
     if not isinstance(value, Instruction):
         return []
-    return {"getelementptr": value.operands[:1], "phi": value.operands, "select": value.operands[1:]}.get(
-        value.op, []
-    )
+    return {
+        "getelementptr": value.operands[:1],
+        "phi": value.operands,
+        "select": value.operands[1:],
+    }.get(value.op, [])
 
 
 class Roots:
@@ -63,7 +65,9 @@ def as_sum(address: Value) -> Sum:
             if (value.op == "add" and exact) or "disjoint" in value.flags:
                 return sum(expand(operand, factor, needs, depth + 1) for operand in operands)
             if value.op in ("mul", "shl") and exact and (by := number_of(operands[1]) or 0) > 0:
-                return expand(operands[0], factor * (by if value.op == "mul" else 1 << by), needs, depth + 1)
+                return expand(
+                    operands[0], factor * (by if value.op == "mul" else 1 << by), needs, depth + 1
+                )
             if value.op in ("sext", "zext") and not needs:
                 return expand(operands[0], factor, _flag_for(value), depth + 1)
         terms[value, needs] += factor

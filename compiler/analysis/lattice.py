@@ -86,7 +86,9 @@ def add(first: Shape, second: Shape, bits: int) -> Shape:
     if left is None or right is None:
         return Shape(None, by_row)
     offsets = map(sum, zip(left, right, strict=True)) if left and right else left or right
-    return affine(offsets, by_row, min(first.known, second.known), first.residue + second.residue, bits)
+    return affine(
+        offsets, by_row, min(first.known, second.known), first.residue + second.residue, bits
+    )
 
 
 def scale(shape: Shape, factor: int, bits: int) -> Shape:

@@ -72,7 +72,9 @@ def _could_agree(each: Instruction, shape: Shape, moving: int, number: int | Non
     if number is None:
         return each.detail not in ("eq", "ne")
     bits = each.operands[0].type.bits
-    pairs = ((wrap(shape.residue + offset, bits), wrap(number, bits)) for offset in shape.offsets or ())
+    pairs = (
+        (wrap(shape.residue + offset, bits), wrap(number, bits)) for offset in shape.offsets or ()
+    )
     step = -1 if moving else 1
     return len({compare_numbers(each.detail, *pair[::step], bits) for pair in pairs}) == 1  # type: ignore[call-arg]
 

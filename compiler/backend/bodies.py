@@ -53,7 +53,9 @@ def seeds_for(tile: Tile, geometry: Geometry) -> Seeds:
     return seed
 
 
-def prepare_body(region: Function, tile: Tile, geometry: Geometry, partial: bool, guess: bool) -> Body:
+def prepare_body(
+    region: Function, tile: Tile, geometry: Geometry, partial: bool, guess: bool
+) -> Body:
     """A `partial` tile may reach past the end of its span."""
     function, seeds = clone_function(region), seeds_for(tile, geometry)
     flow = normalise_loops(function)

@@ -16,6 +16,7 @@ from lanecl.compiler.backend.sweep import FRAMES_OFFSET, Style, Sweep
 from lanecl.compiler.backend.tiling import MOST_VECTORS, choose_tile
 from lanecl.compiler.backend.work_item import WorkItem
 from lanecl.compiler.ir.edit import clone_function, remove_unreachable, tidy
+from lanecl.compiler.ir.printer import escaped
 from lanecl.compiler.ir.types import I64, round_up
 from lanecl.compiler.ir.values import Function, Instruction, Named, Value, made_by
 from lanecl.compiler.ir.variables import promote
@@ -62,7 +63,9 @@ def build_entry(item: WorkItem, recipe: Recipe) -> Entry:
     if lanes > 1:
         expand(function)
         split_composites(function)
-    streamed, streaming = mark_streaming_stores(function, item, facts, plan) if lanes > 1 else (0, False)
+    streamed, streaming = (
+        mark_streaming_stores(function, item, facts, plan) if lanes > 1 else (0, False)
+    )
     one_row = facts.get("local_size", (0, 0, 0))[1:] == (1, 1)
     wanted = plan.tuned and one_row and not linear and not plan.has("inorder")
     interchanged = wanted and interchange_loops(function)
@@ -83,18 +86,26 @@ def build_entry(item: WorkItem, recipe: Recipe) -> Entry:
     remembers = len(regions.regions) > 1
     span = protocol.MAX_GROUP_SIZE if remembers and frame.size else LONGEST_SPAN
     # Frames for the longest span, or else for the largest tile.
-    fixed_frames = (span if merges else 0) if remembers else 2 * MOST_VECTORS * lanes if plan.tuned else lanes
+    fixed_frames = (
+        (span if merges else 0) if remembers else 2 * MOST_VECTORS * lanes if plan.tuned else lanes
+    )
     fixed, per_item = FRAMES_OFFSET + fixed_frames * frame.size, remembers * frame.size
 
     parameters = [Named(type, f"%{name}") for name, type in PARAMETERS.items()]
     attributes = f"{target.function_attributes} {item.function.suffix}"
-    out = Lanes(Function(recipe.name, parameters, "define void", attributes), target, lanes)
+    out = Lanes(
+        Function(escaped(recipe.name), parameters, "define void", attributes), target, lanes
+    )
     launch = Launch(out, item, facts)
     style = Style(tile_for if plan.tuned else None, not plan.has("cautious"), streaming, linear)
     with launch.spans(span if merges else 0):
         sweep = Sweep(out, launch, geometry, style, regions)
-        items = out.resize(out.multiply(out.multiply(sweep.pitch, sweep.extent[1]), sweep.extent[2]), I64)
-        launch.inputs["scratch_end", 0] = out.offset(launch.scratch, out.add(out.multiply(items, per_item), fixed))
+        items = out.resize(
+            out.multiply(out.multiply(sweep.pitch, sweep.extent[1]), sweep.extent[2]), I64
+        )
+        launch.inputs["scratch_end", 0] = out.offset(
+            launch.scratch, out.add(out.multiply(items, per_item), fixed)
+        )
         sweep.build()
     if streaming:
         target.finish_streaming(out)

@@ -53,13 +53,25 @@ def generate(scalar_ir: str, request: GenerateRequest) -> Variant:
     }
 
 
-def compile_kernel(scalar_ir: str, request: GenerateRequest, target: Target | None = None) -> Compiled:
-    kernel, plan, target = request["kernel"], Plan.named(request["plan"]), target or TARGETS[request["isa"]]
+def compile_kernel(
+    scalar_ir: str, request: GenerateRequest, target: Target | None = None
+) -> Compiled:
+    kernel, plan, target = (
+        request["kernel"],
+        Plan.named(request["plan"]),
+        target or TARGETS[request["isa"]],
+    )
     facts = _with_kernel_facts(request)
     debugging = "emissionKind: FullDebug" in scalar_ir
     sub_groups = any(f"@__lanecl_{name}(" in scalar_ir for name in SUB_GROUP_PRIMITIVES)
     lanes = max(target.bits // 32 // (1 + plan.has("half")), 4)
-    reason = "it is built for debugging" if debugging else "the plan asks for it" if plan.has("single") else ""
+    reason = (
+        "it is built for debugging"
+        if debugging
+        else "the plan asks for it"
+        if plan.has("single")
+        else ""
+    )
     if sub_groups:
         lanes, reason = protocol.SUB_GROUP_SIZE, ""
     linear = sub_groups or (plan.tuned and not reason and _rows_are_short(facts, lanes))
@@ -75,7 +87,9 @@ def compile_kernel(scalar_ir: str, request: GenerateRequest, target: Target | No
             raise
         reason, recipe = str(error), recipe._replace(lanes=1)
         entry = build_entry(item, recipe)
-    return Compiled(item, recipe, entry, reason, _module_text(item.module, entry.function, target), debugging)
+    return Compiled(
+        item, recipe, entry, reason, _module_text(item.module, entry.function, target), debugging
+    )
 
 
 def _with_kernel_facts(request: GenerateRequest) -> Facts:

@@ -42,9 +42,11 @@ def mark_for_inlining(module: Module, kernel: str, local_variables: list[str]) -
     while choice := _greatest_saving(order, calls, bodies, called, required):
         called.add(choice)
     for name, lines in bodies.items():
-        head, closer, tail = ATTRIBUTES.sub("", lines[0]).rpartition(" !dbg" if " !dbg" in lines[0] else " {")
+        head, closer, tail = ATTRIBUTES.sub("", lines[0]).rpartition(
+            " !dbg" if " !dbg" in lines[0] else " {"
+        )
         # Without no-builtins, LLVM turns loops into memcpy and rewrites calls of libm.
-        added = 'noinline' if name in called else 'alwaysinline'
+        added = "noinline" if name in called else "alwaysinline"
         lines[0] = f'{head} {added} "no-builtins" "no-jump-tables"="true"{closer}{tail}'
 
 
@@ -62,7 +64,9 @@ def _greatest_saving(
 ) -> str | None:
     sizes: dict[str, int] = {}
     for name in order:
-        inlined = (count * sizes[callee] for callee, count in calls[name].items() if callee not in called)
+        inlined = (
+            count * sizes[callee] for callee, count in calls[name].items() if callee not in called
+        )
         sizes[name] = len(bodies[name]) + sum(inlined)
     copies: Counter[str] = Counter()
     for name in reversed(order):
@@ -71,4 +75,6 @@ def _greatest_saving(
     savings = {name: sizes[name] * (copies[name] - 1) for name in order if name not in required}
     best = max(savings, key=savings.__getitem__, default=None)
     total = sum(len(bodies[name]) * copies[name] for name in order)
-    return best if best and total > LARGEST_KERNEL and savings[best] > LARGEST_KERNEL // 20 else None
+    return (
+        best if best and total > LARGEST_KERNEL and savings[best] > LARGEST_KERNEL // 20 else None
+    )

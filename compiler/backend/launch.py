@@ -38,11 +38,17 @@ class Launch:
         for name, offset, known in (
             ("global_size", protocol.LAUNCH_GLOBAL_SIZE, facts.get("global_size")),
             ("enqueued_local_size", protocol.LAUNCH_LOCAL_SIZE, facts.get("local_size")),
-            ("global_offset", protocol.LAUNCH_GLOBAL_OFFSET, (0, 0, 0) if facts.get("zero_offset") else None),
+            (
+                "global_offset",
+                protocol.LAUNCH_GLOBAL_OFFSET,
+                (0, 0, 0) if facts.get("zero_offset") else None,
+            ),
             ("group_count", protocol.LAUNCH_GROUP_COUNT, group_counts(facts)),
         ):
             for axis in range(3):
-                self.inputs[name, axis] = constant(I64, known[axis]) if known else self._field(offset + 8 * axis)
+                self.inputs[name, axis] = (
+                    constant(I64, known[axis]) if known else self._field(offset + 8 * axis)
+                )
         self.arguments: dict[Value, Value] = {}
         for parameter, argument in item.arguments.items():
             value = out.offset(self.block, protocol.LAUNCH_ARGUMENTS + argument["offset"])
@@ -85,7 +91,9 @@ class Launch:
         run: Value = constant(I64, 1)
         if most_items:
             run = out.minimum(remaining, out.binary("sub", counts[0], group[0]))
-            fitting = out.binary("udiv", constant(I64, most_items), inputs["enqueued_local_size", 0])
+            fitting = out.binary(
+                "udiv", constant(I64, most_items), inputs["enqueued_local_size", 0]
+            )
             run = out.minimum(run, fitting)
         self._enter(group, run)
         yield

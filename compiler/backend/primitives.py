@@ -35,7 +35,9 @@ class Primitives:
         result, parameters, value = self._build(name)
         ending = f"ret {result} {value}".strip()
         body = "\n  ".join([*self._lines, ending])
-        return f"define internal {result} @__lanecl_{name}({parameters}) alwaysinline {{\n  {body}\n}}"
+        return (
+            f"define internal {result} @__lanecl_{name}({parameters}) alwaysinline {{\n  {body}\n}}"
+        )
 
     def _build(self, name: str) -> tuple[str, str, str]:
         if name in ("barrier", "sub_group_barrier"):
@@ -115,7 +117,9 @@ class Primitives:
 
     def _group_id(self, dimension: int) -> str:
         counts = group_counts(self.facts)
-        return self._number(f"group_id_{dimension}", 0, counts[dimension] if counts else self._id_limit())
+        return self._number(
+            f"group_id_{dimension}", 0, counts[dimension] if counts else self._id_limit()
+        )
 
     def _linear_id(self) -> str:
         x, y, z = map(self._largest_size, range(3))
@@ -136,7 +140,9 @@ class Primitives:
             start = self._do(f"add nuw i64 {start}, {self._global_offset(dimension)}")
             return self._do(f"add nuw i64 {start}, {self._local_id(dimension)}")
         exact = self.facts.get("zero_offset") and self.facts.get("global_size")
-        return self._number(f"global_id_{dimension}", 0, exact[dimension] if exact else self._id_limit())
+        return self._number(
+            f"global_id_{dimension}", 0, exact[dimension] if exact else self._id_limit()
+        )
 
     def _address_space(self) -> str:
         def below(name: str) -> str:

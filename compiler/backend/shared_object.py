@@ -62,7 +62,9 @@ class _Linker:
         ]
         self.image = bytearray(FILE_HEADER.size + 4 * SEGMENT.size)
         self.starts: dict[int, int] = {}
-        self.imports = [index for index, symbol in enumerate(self.symbols) if index and not symbol[1]]
+        self.imports = [
+            index for index, symbol in enumerate(self.symbols) if index and not symbol[1]
+        ]
 
     def _contents(self, section: Section) -> bytes:
         if section.type == SHT_NOBITS:
@@ -91,7 +93,9 @@ class _Linker:
         dynamic = []
         for number, index in enumerate(self.imports):
             addresses[index] = stub = stubs + 8 * number
-            struct.pack_into("<BBi", self.image, stub, 0xFF, 0x25, slots + 8 * index - stub - 6)  # jmp *slot
+            struct.pack_into(
+                "<BBi", self.image, stub, 0xFF, 0x25, slots + 8 * index - stub - 6
+            )  # jmp *slot
             dynamic.append(RELOCATION.pack(slots + 8 * index, R_GLOB_DAT, number + 2, 0))
         dynamic += self._relocate(addresses, slots)
         exported = next(index for index, symbol in enumerate(self.symbols) if symbol[0] == entry)
@@ -116,7 +120,9 @@ class _Linker:
                     struct.pack_into("<i", self.image, place, value + addend - place)
         return left
 
-    def _finish(self, exported: int, address: int, relocations: bytes, code_end: int, data: int) -> bytes:
+    def _finish(
+        self, exported: int, address: int, relocations: bytes, code_end: int, data: int
+    ) -> bytes:
         names = bytearray(1)
 
         def name(text: bytes) -> int:
@@ -124,7 +130,9 @@ class _Linker:
             return len(names) - len(text) - 1
 
         entry, _, _, size = self.symbols[exported]
-        symbols = bytes(SYMBOL.size) + SYMBOL.pack(name(entry), GLOBAL_FUNCTION, 0, 1, address, size)
+        symbols = bytes(SYMBOL.size) + SYMBOL.pack(
+            name(entry), GLOBAL_FUNCTION, 0, 1, address, size
+        )
         for index in self.imports:
             symbols += SYMBOL.pack(name(self.symbols[index][0]), GLOBAL_FUNCTION, 0, 0, 0, 0)
         tags = [(DT_NEEDED, name(library)) for library in LIBRARIES if self.imports]
@@ -132,7 +140,10 @@ class _Linker:
         count = len(symbols) // SYMBOL.size
         symbols_at, names_at = self._append(symbols), self._append(bytes(names))
         tags += [
-            (DT_HASH, self._append(struct.pack("<III", 1, count, 1) + bytes(4 * count))),  # one bucket
+            (
+                DT_HASH,
+                self._append(struct.pack("<III", 1, count, 1) + bytes(4 * count)),
+            ),  # one bucket
             *((DT_SYMTAB, symbols_at), (DT_SYMENT, SYMBOL.size)),
             *((DT_STRTAB, names_at), (DT_STRSZ, len(names))),
             (DT_RELA, self._append(relocations)),
@@ -142,8 +153,30 @@ class _Linker:
         end, text = len(self.image), min(self.starts.values())
         sections = [  # for profilers and debuggers
             (0,) * 10,
-            (titles[0], SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR, text, text, code_end - text, 0, 0, 1, 0),
-            (titles[1], SHT_DYNSYM, SHF_ALLOC, symbols_at, symbols_at, len(symbols), 3, 1, 8, SYMBOL.size),
+            (
+                titles[0],
+                SHT_PROGBITS,
+                SHF_ALLOC | SHF_EXECINSTR,
+                text,
+                text,
+                code_end - text,
+                0,
+                0,
+                1,
+                0,
+            ),
+            (
+                titles[1],
+                SHT_DYNSYM,
+                SHF_ALLOC,
+                symbols_at,
+                symbols_at,
+                len(symbols),
+                3,
+                1,
+                8,
+                SYMBOL.size,
+            ),
             (titles[2], SHT_STRTAB, SHF_ALLOC, names_at, names_at, len(names), 0, 0, 1, 0),
         ]
         table = self._append(b"".join(SECTION.pack(*section) for section in sections))
@@ -154,8 +187,12 @@ class _Linker:
             (PT_GNU_STACK, 6, 0, 0, 16),
         ]
         sizes = (FILE_HEADER.size, SEGMENT.size, len(segments), SECTION.size, len(sections), 3)
-        headers = FILE_HEADER.pack(b"\x7fELF\2\1\1", 3, 62, 1, 0, FILE_HEADER.size, table, 0, *sizes)
+        headers = FILE_HEADER.pack(
+            b"\x7fELF\2\1\1", 3, 62, 1, 0, FILE_HEADER.size, table, 0, *sizes
+        )
         for type, permissions, start, length, alignment in segments:
-            headers += SEGMENT.pack(type, permissions, start, start, start, length, length, alignment)
+            headers += SEGMENT.pack(
+                type, permissions, start, start, start, length, length, alignment
+            )
         self.image[: len(headers)] = headers
         return bytes(self.image)

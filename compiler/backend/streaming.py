@@ -18,7 +18,9 @@ WORTH_TRYING = 2 << 20
 PROBABLY_BETTER = 16 << 20
 
 
-def mark_streaming_stores(function: Function, item: WorkItem, facts: Facts, plan: Plan) -> tuple[int, bool]:
+def mark_streaming_stores(
+    function: Function, item: WorkItem, facts: Facts, plan: Plan
+) -> tuple[int, bool]:
     """Returns the bytes that a launch would stream (0 if unknown), and whether it does."""
     if not plan.tuned:
         return 0, False
@@ -27,8 +29,12 @@ def mark_streaming_stores(function: Function, item: WorkItem, facts: Facts, plan
     read = {root for each in accesses if each.op != "store" for root in roots(each.address)}
     outputs = {p for p, argument in item.arguments.items() if argument["kind"] == "global"} - read
     stores = [each for each in accesses if each.detail.plain and roots(each.address) <= outputs]
-    size = sum(each.accessed_type.size for each in stores) * math.prod(facts.get("global_size", (0,)))
-    streaming = bool(stores) and (plan.has("streaming") or (size >= PROBABLY_BETTER and not plan.has("cached")))
+    size = sum(each.accessed_type.size for each in stores) * math.prod(
+        facts.get("global_size", (0,))
+    )
+    streaming = bool(stores) and (
+        plan.has("streaming") or (size >= PROBABLY_BETTER and not plan.has("cached"))
+    )
     for each in stores if streaming else ():
         each.flags = "stream"
     return size, streaming

@@ -34,7 +34,9 @@ class Style(NamedTuple):
 
 
 class Sweep:
-    def __init__(self, out: Lanes, launch: Launch, geometry: Geometry, style: Style, regions: Regions):
+    def __init__(
+        self, out: Lanes, launch: Launch, geometry: Geometry, style: Style, regions: Regions
+    ):
         self.out, self.launch, self.geometry, self.style = out, launch, geometry, style
         self.regions, self.following = regions
         self.tiles: list[Tile] = []
@@ -109,21 +111,32 @@ class Sweep:
             return self._position(self.out, each, point, row, body.tile)
 
         around = Surroundings(self._outside, position, active, retreat)
-        widen(self.out, body.tile, body.shapes, body.likely, around, self.style.streaming and bool(retreat))
+        widen(
+            self.out,
+            body.tile,
+            body.shapes,
+            body.likely,
+            around,
+            self.style.streaming and bool(retreat),
+        )
 
     def _outside(self, value: Value) -> Value:
         if isinstance(value, Instruction) and value.op == "restore":
             return self.restored[value.detail]
         return self.launch.value_of(value)
 
-    def _position(self, out: Builder, each: Instruction, point: Point, row: int, tile: Tile) -> Value:
+    def _position(
+        self, out: Builder, each: Instruction, point: Point, row: int, tile: Tile
+    ) -> Value:
         x, y, z = point
         if each.op == "frame":
             item: Value = constant(I32, row * tile.width)
             if len(self.regions) > 1:
                 rows_before = out.add(out.multiply(z, self.extent[1]), out.add(y, row))
                 item = out.add(out.multiply(rows_before, self.pitch), x)
-            block = out.offset(self.launch.scratch, out.resize(item, I64), self.geometry.frame_bytes)
+            block = out.offset(
+                self.launch.scratch, out.resize(item, I64), self.geometry.frame_bytes
+            )
             return out.offset(block, FRAMES_OFFSET + each.detail.offset * tile.lanes)
         kind, axis = each.detail
         local = out.resize(out.binary("add", point[axis], row * (axis == 1), "nuw nsw"), each.type)
@@ -145,7 +158,11 @@ class Sweep:
             if each.op == "keep":
                 builder.set(each.detail.variable, each.operands[0])
                 return each
-            return perform(builder, each, each.operands) if each.op in ("atomicrmw", "cmpxchg") else None
+            return (
+                perform(builder, each, each.operands)
+                if each.op in ("atomicrmw", "cmpxchg")
+                else None
+            )
 
         substitute(function, self.launch.arguments)
         rewrite(function, resolve)

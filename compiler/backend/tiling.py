@@ -23,7 +23,9 @@ LARGEST_BODY = 2400  # vector instructions, beyond which build time and the deco
 LOOP_WEIGHT = 16
 
 
-def choose_tile(region: Function, lanes: int, geometry: Geometry, target: Target, plan: Plan) -> Tile:
+def choose_tile(
+    region: Function, lanes: int, geometry: Geometry, target: Target, plan: Plan
+) -> Tile:
     flow = normalise_loops(clone_function(region))
     probe = Tile(lanes, 1, 2)
     shapes = Shapes(flow, seeds_for(probe, geometry), restartable(flow))
@@ -34,9 +36,15 @@ def choose_tile(region: Function, lanes: int, geometry: Geometry, target: Target
     has_calls = any(each.op == "call" and not is_pure(each) for each in instructions)
     shares_loads = not has_calls and not plan.has("flat") and _rows_share_loads(flow, shapes)
     pressure = _pressure(flow, shapes, lanes * 32 / target.bits)
-    vectors = min(2 * target.registers / (pressure + 1), LARGEST_BODY / (size + 1), MOST_VECTORS if shares_loads else 4)
+    vectors = min(
+        2 * target.registers / (pressure + 1),
+        LARGEST_BODY / (size + 1),
+        MOST_VECTORS if shares_loads else 4,
+    )
     vectors = 1 << max(int(vectors), 1).bit_length() - 1
-    vectors = 2 * vectors if plan.has("wide") else max(vectors // 2, 1) if plan.has("narrow") else vectors
+    vectors = (
+        2 * vectors if plan.has("wide") else max(vectors // 2, 1) if plan.has("narrow") else vectors
+    )
     if has_calls:
         vectors = 1
     most_parts = max((geometry.width or 1 << 20) // lanes, 1)
@@ -69,7 +77,9 @@ def _rows_share_loads(flow: Flow, shapes: Shapes) -> bool:
 
 def _pressure(flow: Flow, shapes: Shapes, registers_per_word: float) -> float:
     """The most vector registers that one vector of work-items needs, in the innermost loops."""
-    innermost = [loop for loop in flow.loops if all(other.parent is not loop for other in flow.loops)]
+    innermost = [
+        loop for loop in flow.loops if all(other.parent is not loop for other in flow.loops)
+    ]
     stretches = [[block for block in flow.order if block in loop] for loop in innermost]
     worst = 0.0
     for blocks in stretches or [flow.order]:

@@ -9,7 +9,7 @@ from lanecl.compiler import protocol
 from lanecl.compiler.backend import llvm
 from lanecl.compiler.backend.inlining import mark_for_inlining
 from lanecl.compiler.backend.primitives import Primitives
-from lanecl.compiler.ir.printer import print_module
+from lanecl.compiler.ir.printer import escaped, print_module
 from lanecl.compiler.ir.reader import NAME, FunctionReader, read_function, read_module, read_type
 from lanecl.compiler.ir.types import round_up
 from lanecl.compiler.ir.values import Function, Module, Named
@@ -46,11 +46,12 @@ class Options(NamedTuple):
 def optimised_work_item(text: str, kernel: Kernel, facts: Facts, options: Options) -> WorkItem:
     module = read_module(text)
     local_offsets = _export_local_variables(module)
-    mark_for_inlining(module, kernel["name"], list(local_offsets))
-    definition = module.functions[kernel["name"]]
+    symbol = escaped(kernel["name"])
+    mark_for_inlining(module, symbol, list(local_offsets))
+    definition = module.functions[symbol]
     assert isinstance(definition, list)
     definition[0] = definition[0].replace("define ", "define internal ", 1)
-    parameters = FunctionReader(module).header(kernel["name"], definition[0]).parameters
+    parameters = FunctionReader(module).header(symbol, definition[0]).parameters
     _define_primitives(module, Primitives(facts, options.target, options.linear))
     body = _fix_contraction(module, options.target)
 
@@ -64,12 +65,14 @@ def optimised_work_item(text: str, kernel: Kernel, facts: Facts, options: Option
     optimised = optimise(unaliased)
     if unaliased and FOREIGN_POINTER.search(optimised):  # it might lead into an argument's buffer
         optimised = optimise(False)
-    relaxed = VECTOR_ALIGNMENT.sub(lambda line: re.sub(r"align \d\d+", "align 8", line[1]), optimised)
+    relaxed = VECTOR_ALIGNMENT.sub(
+        lambda line: re.sub(r"align \d\d+", "align 8", line[1]), optimised
+    )
     module = read_module(relaxed)
     function = read_function(module, ITEM)
     del module.functions[ITEM]
     scope = re.search(r"!dbg !\d+", definition[0])
-    function.suffix = _subprogram(module, kernel["name"]) if scope else ""
+    function.suffix = _subprogram(module, symbol) if scope else ""
     arguments = dict(zip(function.parameters, kernel["arguments"], strict=True))
     lower(function, local_offsets, options.debugging)
     find_address_spaces(function, {p for p, found in arguments.items() if found["kind"] == "local"})
@@ -120,10 +123,14 @@ def _fix_contraction(module: Module, target: Target) -> str:
     return print_module(module).replace("@llvm.fmuladd.", "@lanecl.multiply_add.")
 
 
-def _caller(kernel: Kernel, parameters: list[Named], constants: dict[int, bytes], unaliased: bool) -> str:
+def _caller(
+    kernel: Kernel, parameters: list[Named], constants: dict[int, bytes], unaliased: bool
+) -> str:
     """A function of the kernel's parameters that calls it, with constants where there are any."""
     own, passed, lines = [], [], []
-    for index, (parameter, argument) in enumerate(zip(parameters, kernel["arguments"], strict=True)):
+    for index, (parameter, argument) in enumerate(
+        zip(parameters, kernel["arguments"], strict=True)
+    ):
         name, promises = f"%a{index}", ""
         if is_passed_in_place(parameter, argument):
             promises = f"noalias readonly align 128 dereferenceable({argument['size']})"
@@ -131,16 +138,20 @@ def _caller(kernel: Kernel, parameters: list[Named], constants: dict[int, bytes]
             promises = "noalias"
         own.append(f"{parameter.type} {promises} {name}")
         start = argument["offset"]
-        if argument["kind"] == "image" and (fixed := constants.get(start + protocol.IMAGE_FORMAT_OFFSET)):
+        if argument["kind"] == "image" and (
+            fixed := constants.get(start + protocol.IMAGE_FORMAT_OFFSET)
+        ):
             lines += _descriptor(name, fixed)
             name += ".fixed"
         elif parameter.type.kind == "int" and len(constants.get(start, b"")) == argument["size"]:
             name = str(int.from_bytes(constants[start], "little", signed=True))
         by_value = re.search(r"byval\(.*\)", parameter.attributes)
         passed.append(f"{parameter.type} {by_value[0] if by_value else ''} {name}")
-    lines += [f'call void @"{kernel["name"]}"({", ".join(passed)})', "ret void"]
+    lines += [f'call void @"{escaped(kernel["name"])}"({", ".join(passed)})', "ret void"]
     attributes = 'convergent nounwind "no-builtins" "no-jump-tables"="true"'
-    return f"define void @{ITEM}({', '.join(own)}) {attributes} {{\n  " + "\n  ".join(lines) + "\n}\n"
+    return (
+        f"define void @{ITEM}({', '.join(own)}) {attributes} {{\n  " + "\n  ".join(lines) + "\n}\n"
+    )
 
 
 def is_passed_in_place(parameter: Named, argument: Argument) -> bool:

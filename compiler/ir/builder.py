@@ -193,7 +193,9 @@ class Builder:
         if list(picks) == list(range(first.type.count)):
             return first
         type = types.vector(first.type.element, len(picks))
-        return self.pure("shufflevector", type, (first, second or undefined(first.type)), tuple(picks))
+        return self.pure(
+            "shufflevector", type, (first, second or undefined(first.type)), tuple(picks)
+        )
 
     def splat(self, value: Value, count: int) -> Value:
         type = types.vector(value.type, count)
@@ -223,7 +225,9 @@ class Builder:
 
     def branch(self, condition: Value, taken: Block, otherwise: Block, hint: str = "") -> None:
         targets = [taken, otherwise]
-        self.block.end = Instruction("br", VOID, [condition], None, "", targets, self.metadata + hint)
+        self.block.end = Instruction(
+            "br", VOID, [condition], None, "", targets, self.metadata + hint
+        )
 
     def leave(self) -> None:
         self.block.end = Instruction("ret", VOID, [], metadata=self.metadata)

@@ -20,6 +20,13 @@ from lanecl.compiler.ir.values import (
 PLAIN = {"select", "fneg", "freeze", "extractelement", "insertelement"}
 
 
+def escaped(name: str) -> str:
+    """A name as LLVM spells it between quotes, which is how modules hold it."""
+    plain = (32 <= byte < 127 and byte not in b'"\\' for byte in name.encode())
+    pairs = zip(name.encode(), plain, strict=True)
+    return "".join(chr(byte) if is_plain else f"\\{byte:02X}" for byte, is_plain in pairs)
+
+
 def print_module(module: Module) -> str:
     # Types must be defined before an instruction needs their size.
     bodies = (
@@ -114,7 +121,9 @@ class FunctionPrinter:
             return f"fence {detail.ordering}"
         if op == "debug":
             return f"#dbg_{detail[0]}({typed(operands)}, {detail[1]})"
-        return " ".join(filter(None, (head, "" if detail is None else str(detail), typed(operands))))
+        return " ".join(
+            filter(None, (head, "" if detail is None else str(detail), typed(operands)))
+        )
 
     def access(self, each: Instruction) -> str:
         access = each.detail
@@ -136,13 +145,17 @@ class FunctionPrinter:
             pairs = zip(each.operands, callee.attributes, strict=True)
             arguments = ", ".join(f"{v.type} {words} {self.name(v)}" for v, words in pairs)
         head = ("call", each.flags, callee.prefix, each.type.text, callee.signature)
-        return f'{" ".join(filter(None, head))} @"{callee.name}"({arguments}) {callee.suffix}'.strip()
+        return (
+            f'{" ".join(filter(None, head))} @"{callee.name}"({arguments}) {callee.suffix}'.strip()
+        )
 
     def terminator(self, each: Instruction) -> str:
         labels = [f"label {self.names[target]}" for target in each.targets]
         values = [self.typed([value]) for value in each.operands]
         if each.op == "switch":
-            cases = " ".join(f"{v}, {label}" for v, label in zip(values[1:], labels[1:], strict=True))
+            cases = " ".join(
+                f"{v}, {label}" for v, label in zip(values[1:], labels[1:], strict=True)
+            )
             return f"switch {values[0]}, {labels[0]} [ {cases} ]"
         if each.op == "ret" and not values:
             return "ret void"

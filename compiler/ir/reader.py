@@ -116,7 +116,9 @@ class Tokens:
         def item() -> str:
             if self.at_type():
                 type = self.type()
-                return f"{type} {self.take()}" if self.pending[-1][0] in "-0123456789" else type.text
+                return (
+                    f"{type} {self.take()}" if self.pending[-1][0] in "-0123456789" else type.text
+                )
             return self.parenthesised() or self.take()
 
         return "(" + ", ".join(self.until(")", item)) + ")"

@@ -119,5 +119,7 @@ def opaque(text: str) -> Type:
 
 VOID = Type("void", "void")
 I1, I8, I16, I32, I64 = map(integer, (1, 8, 16, 32, 64))
-HALF, FLOAT, DOUBLE = (Type("float", *pair) for pair in (("half", 16), ("float", 32), ("double", 64)))
+HALF, FLOAT, DOUBLE = (
+    Type("float", *pair) for pair in (("half", 16), ("float", 32), ("double", 64))
+)
 PTR = pointer(0)

@@ -97,7 +97,9 @@ def _groups(block: Block, may_alias: Callable[[Instruction, Instruction], bool])
             if not related:
                 closes = "store" in (kind, each.op) and may_alias(group.first, each)
             elif kind == "store":
-                closes = any(abs(at - where.constant) < max(size, group.size) for at in group.members)
+                closes = any(
+                    abs(at - where.constant) < max(size, group.size) for at in group.members
+                )
             elif each.op == "store":
                 group.overwritten |= touched
                 closes = False

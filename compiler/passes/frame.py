@@ -61,7 +61,9 @@ def place_private_variables(function: Function, lanes: int) -> Frame:
         if each.op == "alloca":
             granule = granules.get(each, 0)
             alignment = granule or int(each.flags.split()[1])
-            return builder.emit("frame", PTR, (), frame.reserve(each.detail.size, alignment, granule))
+            return builder.emit(
+                "frame", PTR, (), frame.reserve(each.detail.size, alignment, granule)
+            )
         granule = granule_at.get(each, 0)
         if not granule:
             return None
@@ -75,7 +77,9 @@ def place_private_variables(function: Function, lanes: int) -> Frame:
 
 def _granules(function: Function, roots: Roots) -> dict[Value, int]:
     """The variables that can be lane-major, each with the size that all its accesses divide into."""
-    granules: dict[Value, int] = {each: 8 for each in function.instructions() if each.op == "alloca"}
+    granules: dict[Value, int] = {
+        each: 8 for each in function.instructions() if each.op == "alloca"
+    }
     partners: dict[Value, set[Value]] = defaultdict(set)
     for each in function.instructions():
         pointers = [operand for operand in each.operands if operand.type is PTR]

@@ -31,7 +31,12 @@ def inductions(loop: Loop, shapes: Shapes) -> list[Induction]:
     for phi in loop.header.phis:
         inside = phi.targets.index(loop.latches[0])
         advance = made_by(phi.operands[inside], "add", "getelementptr")
-        if advance and phi in advance.operands and not shapes(phi).uniform and not phi.type.composite:
+        if (
+            advance
+            and phi in advance.operands
+            and not shapes(phi).uniform
+            and not phi.type.composite
+        ):
             step = advance.operands[advance.operands[0] is phi]
             if shapes(step).uniform:
                 found.append(Induction(phi, phi.operands[1 - inside], advance, step))

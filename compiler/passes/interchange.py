@@ -73,7 +73,11 @@ class _Interchange:
         exiting = flow.dominator[loop.exits[0]]
         hoisted = [each for block in self.approach[1:] for each in block.instructions()[:-1]]
         tests = [(exiting, next(to for to in exiting.successors if to in loop))]
-        tests += [pair for pair in zip(self.approach, self.approach[1:], strict=False) if pair[0].end.operands]
+        tests += [
+            pair
+            for pair in zip(self.approach, self.approach[1:], strict=False)
+            if pair[0].end.operands
+        ]
         slopes = Shapes(flow, _along_x)
         if (
             any(each.op in ("barrier", "ballot", "shuffle") for each in loop.instructions())
@@ -107,7 +111,9 @@ class _Interchange:
         if self.shapes(value).uniform and (home not in self.loop or value in self.loop.header.phis):
             return True
         harmless = is_pure(value) and value.op not in DIVISIONS and value.op != "frame"
-        return depth > 0 and harmless and all(self._can_foresee(v, depth - 1) for v in value.operands)
+        return (
+            depth > 0 and harmless and all(self._can_foresee(v, depth - 1) for v in value.operands)
+        )
 
     def _build(self, tests: list[tuple[Block, Block]]) -> None:
         function, loop, before = self.function, self.loop, self.approach[0]
@@ -131,14 +137,18 @@ class _Interchange:
                 return head.pure("input", value.type, (), (f"{which}_{value.detail[0]}", 0))
             if value not in inside and self.shapes.is_known_uniform(value):
                 return value
-            return head.pure(value.op, value.type, [for_item(v, which) for v in value.operands], value.detail)
+            return head.pure(
+                value.op, value.type, [for_item(v, which) for v in value.operands], value.detail
+            )
 
         everyone: Value = TRUE
         for block, taken in tests:
             test = copies.get(block, block).end.operands[0]
             assert isinstance(test, Instruction)
             for which in ("first", "last"):
-                goes_on = head.compare("eq", for_item(test, which), int(block.successors[0] is taken))
+                goes_on = head.compare(
+                    "eq", for_item(test, which), int(block.successors[0] is taken)
+                )
                 everyone = head.binary("and", everyone, goes_on)
             for operand in test.operands:
                 ends = for_item(operand, "first"), for_item(operand, "last")

@@ -56,7 +56,9 @@ def lower(function: Function, local_offsets: Mapping[str, int], debugging: bool)
 
 def _place_local_variables(function: Function, offsets: Mapping[str, int]) -> None:
     used = (operand for each in function.instructions() for operand in each.operands)
-    variables = {value: None for value in used if isinstance(value, Named) and value.name in offsets}
+    variables = {
+        value: None for value in used if isinstance(value, Named) and value.name in offsets
+    }
     places: dict[Value, Value] = {}
     for variable in variables:
         place = Instruction("input", PTR, [], ("local", offsets[variable.name]))
@@ -142,7 +144,9 @@ def find_address_spaces(function: Function, local_parameters: Container[Value]) 
         if made_by(root, "alloca"):
             return "private"
         place = made_by(root, "input")
-        is_local = root in local_parameters or (place and place.detail[0] in ("local", "group_scratch"))
+        is_local = root in local_parameters or (
+            place and place.detail[0] in ("local", "group_scratch")
+        )
         return "local" if is_local else "global"
 
     roots = Roots()

@@ -72,7 +72,9 @@ class _Linearisation:
         self.merged: dict[Instruction, Variable] = {}
         self.headers = {loop.header: loop for loop in self.flow.loops}
         # Any block of a divergent loop may skip to its latch, so only the header dominates that.
-        self.turning = {loop.latches[0]: loop for loop in self.flow.loops if loop in self.divergence.loops}
+        self.turning = {
+            loop.latches[0]: loop for loop in self.flow.loops if loop in self.divergence.loops
+        }
         for latch, loop in self.turning.items():
             self._route_through_phis(latch, loop.header)
         self.gates = {block: function.new_block() for block in self.flow.order[1:]}

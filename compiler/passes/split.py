@@ -31,7 +31,12 @@ from lanecl.compiler.ir.values import (
     undefined,
 )
 
-REDUCING_INTRINSICS = {"fmax": "maxnum", "fmin": "minnum", "fmaximum": "maximum", "fminimum": "minimum"}
+REDUCING_INTRINSICS = {
+    "fmax": "maxnum",
+    "fmin": "minnum",
+    "fmaximum": "maximum",
+    "fminimum": "minimum",
+}
 
 
 def split_composites(function: Function) -> None:
@@ -160,7 +165,9 @@ def _span(type: Type, path: Sequence[int]) -> tuple[int, int]:
     return start, len(type.leaves)
 
 
-def reinterpret(builder: Builder, pieces: Sequence[Value], element: Type, count: int) -> list[Value]:
+def reinterpret(
+    builder: Builder, pieces: Sequence[Value], element: Type, count: int
+) -> list[Value]:
     """The same little-endian bits as `count` values of another type; it works on lanes too."""
     old, new = pieces[0].type.element.bits, element.bits
     result_type = pieces[0].type.with_element(element)
@@ -170,8 +177,12 @@ def reinterpret(builder: Builder, pieces: Sequence[Value], element: Type, count:
         for index in range(start // old, min(-(-(start + new) // old), len(pieces))):
             if is_undefined(pieces[index]):
                 continue
-            bits = builder.binary("lshr", builder.to_bits(pieces[index]), max(start - index * old, 0))
-            bits = builder.binary("shl", builder.resize(bits, integer(new)), max(index * old - start, 0))
+            bits = builder.binary(
+                "lshr", builder.to_bits(pieces[index]), max(start - index * old, 0)
+            )
+            bits = builder.binary(
+                "shl", builder.resize(bits, integer(new)), max(index * old - start, 0)
+            )
             total = builder.binary("or", total, bits) if total else bits
         results.append(builder.from_bits(total, result_type) if total else undefined(result_type))
     return results

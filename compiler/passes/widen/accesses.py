@@ -74,7 +74,10 @@ class Accesses:
                 active = self._row_is_active(each, row, each.address, *leaves)
                 with out.when(active):
                     for (offset, _), leaf in zip(each.accessed_type.leaves, leaves, strict=True):
-                        out.store(values.base(leaf, row), out.offset(values.base(each.address, row), offset))
+                        out.store(
+                            values.base(leaf, row),
+                            out.offset(values.base(each.address, row), offset),
+                        )
             return
         for spot in values.spots(each.address, each.mask, *leaves):
             self._store_vectors(each, leaves, spot)
@@ -89,9 +92,19 @@ class Accesses:
                 units = reinterpret(out, units, element, count)
             units = [self._retyped(unit, element) for unit in units]
             whole = isinstance(where, Pattern) and count == 1 and where.has_stride(element.size)
-            if whole and isinstance(where, Pattern) and mask is not out.all_on and _is_in_frame(each.address):
+            if (
+                whole
+                and isinstance(where, Pattern)
+                and mask is not out.all_on
+                and _is_in_frame(each.address)
+            ):
                 vector_memory.blend_into(out, where.first(out), mask, units[0])
-            elif whole and isinstance(where, Pattern) and mask is out.all_on and self._streams(each, units[0]):
+            elif (
+                whole
+                and isinstance(where, Pattern)
+                and mask is out.all_on
+                and self._streams(each, units[0])
+            ):
                 self._stream(where.first(out), units[0])
             else:
                 vector_memory.store(out, where, mask, units, each.detail.space != "global")
@@ -128,7 +141,11 @@ class Accesses:
         offsets = (self.likely(each.address).offsets or ())[spot[1] * lanes :][:lanes]
         stride = offsets[1] - offsets[0] if offsets else 0
         regular = Pattern(where.base, [lane * stride for lane in range(lanes)])
-        if not 0 < stride <= 2 * size or stride % where.scale or not Pattern(where.base, offsets).has_stride(stride):
+        if (
+            not 0 < stride <= 2 * size
+            or stride % where.scale
+            or not Pattern(where.base, offsets).has_stride(stride)
+        ):
             return build(where)
         index, step = where.index, stride // where.scale
         first = out.extract(index, 0)
@@ -138,7 +155,9 @@ class Accesses:
         if first.type is I32:
             holds = out.binary("and", holds, out.compare("slt", first, 2**31 - lanes * step))
         start = out.offset(where.base, first, where.scale)
-        return out.choose(holds, lambda: build(regular._replace(base=start)), lambda: build(where), LIKELY)
+        return out.choose(
+            holds, lambda: build(regular._replace(base=start)), lambda: build(where), LIKELY
+        )
 
 
 def _is_in_frame(address: Value) -> bool:

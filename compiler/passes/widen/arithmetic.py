@@ -104,7 +104,9 @@ def _divide(out: Lanes, op: str, operands: Sequence[Value], mask: Value) -> Valu
         return out.binary(op, dividend, divisor)
     real = type.with_element(DOUBLE if type.element.bits > 16 else types.FLOAT)
     whole = "sitofp" if signed or type.element.bits < 32 else "uitofp"
-    ratio = out.binary("fdiv", *(out.cast(whole, out.resize(v, I32, signed), real) for v in (dividend, divisor)))  # type: ignore[arg-type]
+    ratio = out.binary(
+        "fdiv", *(out.cast(whole, out.resize(v, I32, signed), real) for v in (dividend, divisor))
+    )  # type: ignore[arg-type]
     quotient = out.cast("fptosi" if whole == "sitofp" else "fptoui", ratio, type.with_element(I32))
     quotient = out.resize(quotient, type.element)
     return quotient if "div" in op else out.binary("sub", dividend, out.multiply(quotient, divisor))

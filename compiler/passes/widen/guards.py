@@ -98,7 +98,9 @@ class _Row:
         quotient = self.operation.replace("rem", "div")
         if quotient == "sdiv":  # an inactive lane must not divide the least integer by -1
             self.conditions.append(out.compare("sgt", self.other, 0))
-            self.operands[1] = out.intrinsic("smax", self.other.type, self.other, constant(self.other.type, 1))
+            self.operands[1] = out.intrinsic(
+                "smax", self.other.type, self.other, constant(self.other.type, 1)
+            )
         first = self.at(self.low, quotient)
         self.conditions.append(out.compare("eq", first, self.at(self.high, quotient)))
         if "rem" not in self.operation:

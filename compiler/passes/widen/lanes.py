@@ -50,7 +50,9 @@ class Lanes(Builder):
         return constant(types.vector(element, len(members)), members)
 
     def broadcast(self, value: Value) -> Value:
-        return self.splat(self.cast("sext", value, self.truth) if value.type is I1 else value, self.lanes)
+        return self.splat(
+            self.cast("sext", value, self.truth) if value.type is I1 else value, self.lanes
+        )
 
     def as_mask(self, conditions: Value) -> Value:
         return self.cast("sext", conditions, self.wide(I1))
@@ -103,7 +105,9 @@ class Lanes(Builder):
         width, result, filled = sources[0].type.count, None, set[int]()
         for start in range(0, len(used), 2):
             pair = used[start : start + 2]
-            taken = [pair.index(source) * width + at if source in pair else None for source, at in picks]
+            taken = [
+                pair.index(source) * width + at if source in pair else None for source, at in picks
+            ]
             piece = self.shuffle(sources[pair[0]], sources[pair[-1]], taken)
             merge = [index + len(picks) * (index not in filled) for index in range(len(picks))]
             result = self.shuffle(result, piece, merge) if result else piece

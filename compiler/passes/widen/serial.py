@@ -21,10 +21,14 @@ def run_serially(values: TileValues, each: Instruction, used: bool) -> None:
         values.vectors[each] = {spot: found[0] for spot, found in results.items()}
 
 
-def _one_vector(values: TileValues, each: Instruction, outputs: list[Type], spot: Spot) -> list[Value]:
+def _one_vector(
+    values: TileValues, each: Instruction, outputs: list[Type], spot: Spot
+) -> list[Value]:
     out = values.out
     inputs = [
-        values.base(leaf, spot[0]) if values.shapes(leaf).offsets == () else values.vector(leaf, spot)
+        values.base(leaf, spot[0])
+        if values.shapes(leaf).offsets == ()
+        else values.vector(leaf, spot)
         for operand in each.operands
         for leaf in values.leaves(operand)
     ]

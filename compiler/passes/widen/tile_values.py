@@ -73,7 +73,9 @@ class TileValues:
         if shapes.plainly_cannot_wrap(value):
             return out.resize(self.base(value, row), type, signed)
         assert isinstance(value, Instruction)
-        wide = [self.extended_base(v, row, type, signed) for v in shapes.exact_sources(value, signed)]
+        wide = [
+            self.extended_base(v, row, type, signed) for v in shapes.exact_sources(value, signed)
+        ]
         if len(wide) == 1:
             return wide[0]
         return out.binary("add" if value.op == "or" else value.op, wide[0], wide[1])

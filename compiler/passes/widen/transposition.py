@@ -31,7 +31,9 @@ def load_lanes(out: Lanes, addresses: Sequence[Value], element: Type, count: int
             members.append(vector)
             continue
         padding = [index if index < length else None for index in range(slot)]
-        rows = [out.shuffle(out.load(types.vector(element, length), p), None, padding) for p in places]
+        rows = [
+            out.shuffle(out.load(types.vector(element, length), p), None, padding) for p in places
+        ]
         registers = [out.concatenate(rows[first::slot]) for first in range(slot)]
         members += _transpose(out, registers)[:length]
     return members
@@ -44,7 +46,11 @@ def store_lanes(out: Lanes, addresses: Sequence[Value], members: Sequence[Value]
         registers = _transpose(out, batch)
         for lane, address in enumerate(addresses):
             first, register = lane - lane % slot, registers[lane % slot]
-            row = out.shuffle(register, None, range(first, first + length)) if slot > 1 else out.extract(register, lane)
+            row = (
+                out.shuffle(register, None, range(first, first + length))
+                if slot > 1
+                else out.extract(register, lane)
+            )
             out.store(row, out.offset(address, start * element.size))
 
 
@@ -55,11 +61,18 @@ def _transpose(out: Lanes, registers: Sequence[Value]) -> list[Value]:
     def interleave(first: Value, second: Value, unit: int, upper: int) -> Value:
         half = range(upper * slot // 2, (upper + 1) * slot // 2, unit)
         inner = [side + at + step for at in half for side in (0, out.lanes) for step in range(unit)]
-        return out.shuffle(first, second, [s + at for s in range(0, out.lanes, slot) for at in inner])
+        return out.shuffle(
+            first, second, [s + at for s in range(0, out.lanes, slot) for at in inner]
+        )
 
     if slot == 1:
         return list(registers)
-    pairs = [[interleave(*registers[at : at + 2], 1, upper) for upper in (0, 1)] for at in range(0, slot, 2)]  # type: ignore[call-arg]
+    pairs = [
+        [interleave(*registers[at : at + 2], 1, upper) for upper in (0, 1)]
+        for at in range(0, slot, 2)
+    ]  # type: ignore[call-arg]
     if slot == 2:
         return pairs[0]
-    return [interleave(*column, 2, upper) for column in zip(*pairs, strict=True) for upper in (0, 1)]  # type: ignore[call-arg]
+    return [
+        interleave(*column, 2, upper) for column in zip(*pairs, strict=True) for upper in (0, 1)
+    ]  # type: ignore[call-arg]

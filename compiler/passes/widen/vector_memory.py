@@ -25,7 +25,9 @@ def load(out: Lanes, where: Addresses, mask: Value, element: Type, count: int) -
     if where.has_stride(0):
         return out.choose(
             out.any(mask),
-            lambda: [out.broadcast(out.load(element, where.first(out, at * size))) for at in range(count)],
+            lambda: [
+                out.broadcast(out.load(element, where.first(out, at * size))) for at in range(count)
+            ],
             lambda: [zero(type)] * count,
         )
     if mask is out.all_on:
@@ -33,7 +35,10 @@ def load(out: Lanes, where: Addresses, mask: Value, element: Type, count: int) -
     if where.has_stride(size) and out.target.masks_access_to(element):
         masked = Callee("llvm.masked.load", attributes=("align 1", "", ""))
         rest = (out.as_conditions(mask), zero(type))
-        return [out.emit("call", type, (where.first(out, at * size), *rest), masked) for at in range(count)]
+        return [
+            out.emit("call", type, (where.first(out, at * size), *rest), masked)
+            for at in range(count)
+        ]
     return out.choose(
         out.all(mask),
         lambda: _load_pattern(out, where, element, count),
@@ -42,13 +47,19 @@ def load(out: Lanes, where: Addresses, mask: Value, element: Type, count: int) -
     )
 
 
-def _gather(out: Lanes, where: Addresses, mask: Value, element: Type, count: int) -> Sequence[Value]:
-    natively = out.target.masks_access_to(element) and (mask is not out.all_on or out.target.prefers_gathers)
+def _gather(
+    out: Lanes, where: Addresses, mask: Value, element: Type, count: int
+) -> Sequence[Value]:
+    natively = out.target.masks_access_to(element) and (
+        mask is not out.all_on or out.target.prefers_gathers
+    )
     if natively and count * element.size <= 8:
         type, pointers = types.vector(element, out.lanes), as_vector(out, where)
         gather = Callee("llvm.masked.gather", attributes=("align 1", "", ""))
         rest = (out.as_conditions(mask), zero(type))
-        places = (_shifted(out, where, at * element.size) if at else pointers for at in range(count))
+        places = (
+            _shifted(out, where, at * element.size) if at else pointers for at in range(count)
+        )
         return [out.emit("call", type, (place, *rest), gather) for place in places]
     return load_lanes(out, lane_by_lane(out, where, mask), element, count)
 
@@ -82,7 +93,9 @@ def _load_pattern(out: Lanes, where: Pattern, element: Type, count: int) -> Sequ
         if len(starts) <= max(count, out.lanes // 2):
             type = types.vector(element, length)
             windows = [out.load(type, out.offset(where.base, start * size)) for start in starts]
-            return [out.permute(windows, [source[number] for number in member]) for member in wanted]
+            return [
+                out.permute(windows, [source[number] for number in member]) for member in wanted
+            ]
     return load_lanes(out, lane_by_lane(out, where, out.all_on), element, count)
 
 
@@ -103,7 +116,9 @@ def store(out: Lanes, where: Addresses, mask: Value, members: Sequence[Value], o
                 blend_into(out, where.first(out), mask, members[0])
             elif contiguous and out.target.masks_access_to(element):
                 masked = Callee("llvm.masked.store", attributes=("", "align 1", ""))
-                out.emit("call", VOID, (members[0], where.first(out), out.as_conditions(mask)), masked)
+                out.emit(
+                    "call", VOID, (members[0], where.first(out), out.as_conditions(mask)), masked
+                )
             else:
                 store_lanes(out, lane_by_lane(out, where, mask), members)
         return ()

@@ -31,7 +31,12 @@ class Surroundings(NamedTuple):
 
 
 def widen(
-    out: Lanes, tile: Tile, shapes: Shapes, likely: Shapes | None, around: Surroundings, streaming: bool
+    out: Lanes,
+    tile: Tile,
+    shapes: Shapes,
+    likely: Shapes | None,
+    around: Surroundings,
+    streaming: bool,
 ) -> None:
     """Builds from the builder's block on, and leaves it in the block where the tile is done."""
     if shapes.divergence.branches:
@@ -84,7 +89,9 @@ class _Widener:
     def _feed_phi(self, phi: Instruction, source: Value) -> None:
         values = self.values
         if phi in values.vectors:
-            pairs = [(made, values.vector(source, spot)) for spot, made in values.vectors[phi].items()]
+            pairs = [
+                (made, values.vector(source, spot)) for spot, made in values.vectors[phi].items()
+            ]
         else:
             pairs = [(made, values.base(source, row)) for row, made in enumerate(values.bases[phi])]
         for made, value in pairs:
@@ -116,7 +123,9 @@ class _Widener:
         elif op in ("pack", "lockstep"):
             pass
         elif is_pure(each) and self.shapes(each).offsets is None:
-            values.vectors[each] = {spot: vector_of(values, each, spot) for spot in values.spots(each)}
+            values.vectors[each] = {
+                spot: vector_of(values, each, spot) for spot in values.spots(each)
+            }
         elif is_pure(each):
             values.bases[each] = [base_of(values, each, row) for row in values.rows(each)]
         elif op in ("load", "store") and (each.detail.plain or each.detail.space == "private"):
@@ -129,7 +138,9 @@ class _Widener:
             run_serially(values, each, each in self.used)
 
     def _unpack(self, each: Instruction) -> None:
-        found = {spot: made[each.detail] for spot, made in self.values.members[each.operands[0]].items()}
+        found = {
+            spot: made[each.detail] for spot, made in self.values.members[each.operands[0]].items()
+        }
         if self.shapes(each).offsets is None:
             self.values.vectors[each] = found
         else:
@@ -140,7 +151,9 @@ class _Widener:
         if self.shapes(mask).uniform:
             values.bases[each] = [values.base(mask)]
         else:
-            values.bases[each] = [self.out.any(*(values.vector(mask, s) for s in values.spots(mask)))]
+            values.bases[each] = [
+                self.out.any(*(values.vector(mask, s) for s in values.spots(mask)))
+            ]
 
     def _ballot(self, each: Instruction) -> None:
         out, spot = self.out, (0, 0)
@@ -152,9 +165,14 @@ class _Widener:
         values, out, spot = self.values, self.out, (0, 0)
         source, lane = values.vector(each.operands[0], spot), each.operands[1]
         if self.shapes(lane).uniform:
-            result = out.broadcast(out.extract(source, out.binary("and", values.base(lane), out.lanes - 1)))
+            result = out.broadcast(
+                out.extract(source, out.binary("and", values.base(lane), out.lanes - 1))
+            )
         else:
-            lanes, result = out.binary("and", values.vector(lane, spot), out.lanes - 1), undefined(source.type)
+            lanes, result = (
+                out.binary("and", values.vector(lane, spot), out.lanes - 1),
+                undefined(source.type),
+            )
             for index in range(out.lanes):
                 result = out.insert(result, out.extract(source, out.extract(lanes, index)), index)
         values.vectors[each] = {spot: result}

@@ -1,6 +1,6 @@
 """Runs random kernels on the driver, under the plan that LANECL_PLAN forces, beside the reference.
 
-    lanecl run -- python -m tests.compiler.random_kernels.differential FIRST_SEED END_SEED
+lanecl run -- python -m tests.compiler.random_kernels.differential FIRST_SEED END_SEED
 """
 
 import itertools
@@ -38,7 +38,9 @@ def expected(kernel, groups, local, p, q):
     for group in itertools.product(*map(range, groups)):
         ring, items = [0] * LARGEST_GROUP, []
         for lx, ly, lz in itertools.product(*map(range, local)):
-            x, y, z = (g * size + at for g, size, at in zip(group, local, (lx, ly, lz), strict=True))
+            x, y, z = (
+                g * size + at for g, size, at in zip(group, local, (lx, ly, lz), strict=True)
+            )
             lx, width, number = (lx, local[0], group[0]) if kernel.uses_groups else (x, 3, 0)
             ids = x, y, (z * whole[1] + y) * whole[0] + x, n, lx, (lz * local[1] + ly) * width + lx
             size = width * local[1] * local[2]
@@ -61,7 +63,9 @@ def launches(seed, count):
         "overlap": lambda: rng.random() < 0.3,
     }
     for _ in range(count):
-        launch = launch | {name: draws[name]() for name in ([rng.choice(list(draws))] if launch else draws)}
+        launch = launch | {
+            name: draws[name]() for name in ([rng.choice(list(draws))] if launch else draws)
+        }
         yield launch
 
 
@@ -72,9 +76,14 @@ def run(queue, compiled, groups, local, offset, p, q, overlap):
     start = -(-length // 256) * 256
     memory = np.concatenate([np.ones(start, np.uint32), DATA])
     flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
-    out, data, sums = (cl.Buffer(queue.context, flags, hostbuf=a) for a in (memory, DATA, np.zeros(COUNTERS, np.uint32)))
+    out, data, sums = (
+        cl.Buffer(queue.context, flags, hostbuf=a)
+        for a in (memory, DATA, np.zeros(COUNTERS, np.uint32))
+    )
     data = out.get_sub_region(4 * start, DATA.nbytes) if overlap else data
-    compiled(queue, whole, local, out, data, sums, np.int32(p), np.int32(q), global_offset=(offset, 0, 0))
+    compiled(
+        queue, whole, local, out, data, sums, np.int32(p), np.int32(q), global_offset=(offset, 0, 0)
+    )
     totals = np.empty(COUNTERS, np.uint32)
     cl.enqueue_copy(queue, memory, out)
     cl.enqueue_copy(queue, totals, sums)

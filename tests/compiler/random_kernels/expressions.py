@@ -84,7 +84,11 @@ class Expressions:
         rng, kind = self.rng, self.rng.random()
         if kind < 0.2:
             checked = f"(uint){{0}} < {INPUT_LENGTH} ? in[{{0}}] : 7"
-            return fill(f"({checked})", f"(data[{{0}}] if 0 <= {{0}} < {INPUT_LENGTH} else 7)", self.regular())
+            return fill(
+                f"({checked})",
+                f"(data[{{0}}] if 0 <= {{0}} < {INPUT_LENGTH} else 7)",
+                self.regular(),
+            )
         if kind < 0.4:
             type = rng.choice(["uchar", "short", "ulong"])
             at = self.index(INPUT_LENGTH * 32 // TYPES[type][0])
@@ -110,7 +114,9 @@ class Expressions:
             return cast(type, fill(form, form, cast(wide, a), cast(wide, b)))
         if kind == 7:
             form = f"({{}} {rng.choice(['<<', '>>'])} ({{}} & 7))"
-            return cast(type, fill(form, form, cast(wide if "<" in form else type, a), cast("int", b)))
+            return cast(
+                type, fill(form, form, cast(wide if "<" in form else type, a), cast("int", b))
+            )
         if kind == 8:
             divisor = cast(type, fill("({} & 63) + 1", "({} & 63) + 1", b))
             return cast(type, fill("{} / {}", "quotient({}, {})", cast(type, a), divisor))
@@ -121,14 +127,22 @@ class Expressions:
             real = rng.choice(["float", "double"])
             exact = f"(int)(({real})({{}} & 1023) * ({real})({{}} & 1023) * 0.5f + 3.0f)"
             return fill(exact, "(({} & 1023) * ({} & 1023) // 2 + 3)", a, b)
-        return fill("({0} ? {1} : {2})", "({1} if {0} else {2})", self.condition(0), cast(type, a), cast(type, b))
+        return fill(
+            "({0} ? {1} : {2})",
+            "({1} if {0} else {2})",
+            self.condition(0),
+            cast(type, a),
+            cast(type, b),
+        )
 
     def condition(self, depth=1):
         rng, kind = self.rng, self.rng.random()
         form = f"({{}} {rng.choice(['<', '>', '<=', '>=', '==', '!=', '<'])} {{}})"
         if depth and kind < 0.2:
             c, python = rng.choice([("&&", "and"), ("||", "or")])
-            return fill(f"({{}} {c} {{}})", f"({{}} {python} {{}})", self.condition(0), self.condition(0))
+            return fill(
+                f"({{}} {c} {{}})", f"({{}} {python} {{}})", self.condition(0), self.condition(0)
+            )
         if kind < 0.5:
             type = rng.choice(["int", "int", "uint", "long"])
             return fill(form, form, cast(type, self.regular()), cast(type, self.shared()))

@@ -55,8 +55,14 @@ class RandomKernel:
         self.lines, self.depth, self.names, self.budget = [], 1, 0, rng.randrange(5, 14)
         self.layout = rng.choice([f"gid * {SLOTS} + {{}}", "{} * n + gid", "{} * n + n - 1 - gid"])
         for index, (name, type) in enumerate(self.variables.items()):
-            start = same(f"in[(gid + {index}) % {INPUT_LENGTH}]") if index < 2 else self.make.regular()
-            self.line(f"{type} {name} = {{}};", f"{name} = {{}}", cast(type, start._replace(python=start.python.replace("in[", "data["))))
+            start = (
+                same(f"in[(gid + {index}) % {INPUT_LENGTH}]") if index < 2 else self.make.regular()
+            )
+            self.line(
+                f"{type} {name} = {{}};",
+                f"{name} = {{}}",
+                cast(type, start._replace(python=start.python.replace("in[", "data["))),
+            )
         self.returned = False
         while self.budget > 0:
             self.statement(together=True, in_loop=False)
@@ -97,12 +103,16 @@ class RandomKernel:
     def assign(self, value):
         name, type = self.rng.choice(list(self.variables.items()))
         mixed = fill(f"(ulong){name} * 3 + {{}}", f"{name} * 3 + {{}}", cast("ulong", value))
-        self.line(f"{name} = {{}};", f"{name} = {{}}", cast(type, self.rng.choice([mixed, mixed, value])))
+        self.line(
+            f"{name} = {{}};", f"{name} = {{}}", cast(type, self.rng.choice([mixed, mixed, value]))
+        )
 
     def store(self, slot, value, operator="="):
         place = f"out[{self.layout.format(slot)}]"
         before = place if operator == "+=" else "0"
-        self.line(f"{place} {operator} {{}};", f"{place} = ({before} + {{}}) % 2**32", cast("uint", value))
+        self.line(
+            f"{place} {operator} {{}};", f"{place} = ({before} + {{}}) % 2**32", cast("uint", value)
+        )
 
     def block(self, together, in_loop):
         for _ in range(self.rng.randrange(1, 4)):
@@ -126,7 +136,9 @@ class RandomKernel:
     def write(self, together, in_loop):
         make, kind = self.make, self.rng.random()
         if kind < 0.4:
-            self.line("table[{}] = {};", "table[{}] = {}", make.index(6), cast("uint", make.value(1)))
+            self.line(
+                "table[{}] = {};", "table[{}] = {}", make.index(6), cast("uint", make.value(1))
+            )
         elif kind < 0.55:
             added = make.index(COUNTERS), cast("uint", make.value(1))
             self.line("atomic_add(sums + {}, {});", "sums[{}] += {}", *added)
@@ -153,19 +165,33 @@ class RandomKernel:
             self.assign(Code(f"{name}.s{at}", f"{name}[{at}]"))
         if type == "uint" and self.layout.startswith("gid"):
             start = f"gid * {SLOTS}"
-            self.line(f"vstore{count}({name}, 0, out + {start});", f"out[{start} : {start} + {count}] = {name}")
+            self.line(
+                f"vstore{count}({name}, 0, out + {start});",
+                f"out[{start} : {start} + {count}] = {name}",
+            )
 
     def odd_one(self, together, in_loop):
         make, kind, name = self.make, self.rng.random(), self.fresh("r")
         a, b = cast("uint", make.value(1)), cast("uint", make.value(0))
         if kind < 0.4:
-            self.line(f"record {name} = {{{{5, {{0}}, {{{{{{1}}, 9}}}}}}}};", f"{name} = [{{0}}, {{1}}, 9]", a, b)
+            self.line(
+                f"record {name} = {{{{5, {{0}}, {{{{{{1}}, 9}}}}}}}};",
+                f"{name} = [{{0}}, {{1}}, 9]",
+                a,
+                b,
+            )
             self.line(f"{name} = stir({name}, {{}});", f"{name}[1 + {{}}] += 5", make.index(2))
-            self.assign(Code(f"{name}.wide + {name}.words[1]", f"({name}[0] ^ {name}[1] % 2**32) + {name}[2]"))
+            self.assign(
+                Code(
+                    f"{name}.wide + {name}.words[1]", f"({name}[0] ^ {name}[1] % 2**32) + {name}[2]"
+                )
+            )
         elif kind < 0.55:
             self.line(f"uint {name} = {{}};", f"{name} = {{}}", a)
             self.line(f"uint2 {name}v = apart((uint2)({{}}, 4), &{name});", f"{name}v = {{}}", b)
-            self.assign(Code(f"({name} ^ {name}v.y)", f"(({name} + {name}v % 4) ^ ({name}v + 1)) % 2**32"))
+            self.assign(
+                Code(f"({name} ^ {name}v.y)", f"(({name} + {name}v % 4) ^ ({name}v + 1)) % 2**32")
+            )
         elif kind < 0.75 and (not self.uses_groups or self.budget <= 0) and not self.in_shared_loop:
             self.returned = True
             with self.nested("if ({})", "if {}", make.condition()):
@@ -177,7 +203,9 @@ class RandomKernel:
 
     def strided_loop(self, name):
         start, step = self.rng.choice([("gid", "n"), ("x", "64"), ("lid", "size")])
-        limit = self.rng.choice([str(INPUT_LENGTH), "700 + p"]) if step != "size" else "3 * size + q"
+        limit = (
+            self.rng.choice([str(INPUT_LENGTH), "700 + p"]) if step != "size" else "3 * size + q"
+        )
         with self.nested(
             f"for (int {name} = {start}; {name} < {limit}; {name} += {step})",
             f"for {name} in range({start}, {limit}, {step})",
@@ -186,7 +214,9 @@ class RandomKernel:
 
     def branch(self, together, in_loop):
         agreed = self.rng.random() < 0.3
-        with self.nested("if ({})", "if {}", self.make.shared_condition() if agreed else self.make.condition()):
+        with self.nested(
+            "if ({})", "if {}", self.make.shared_condition() if agreed else self.make.condition()
+        ):
             self.block(together and agreed, in_loop)
         if self.rng.random() < 0.5:
             with self.nested("else", "else"):
@@ -210,7 +240,9 @@ class RandomKernel:
         self.line(f"int {name}n = {{}};", "", count)
         holds_barriers, outer = together and agreed and self.rng.random() < 0.7, self.in_shared_loop
         self.in_shared_loop |= holds_barriers and self.uses_groups
-        with self.nested(f"for (int {name} = 0; {name} < {name}n; {name}++)", f"for {name} in range({{}})", count):
+        with self.nested(
+            f"for (int {name} = 0; {name} < {name}n; {name}++)", f"for {name} in range({{}})", count
+        ):
             make.counters.append(name)
             self.block(holds_barriers, not holds_barriers)
             make.counters.pop()
@@ -226,5 +258,10 @@ class RandomKernel:
         mine = self.rng.choice(["lid", "size - 1 - lid"])
         theirs = fill("{} % size", "{} % size", cast("uint", make.regular(1)))
         value = cast("uint", make.value(1))
-        self.line(f"uint {name} = exchange(ring, {{}}, {mine}, {{}});", f"ring[{mine}] = {{}}; yield; {name} = ring[{{}}]; yield", value, theirs)
+        self.line(
+            f"uint {name} = exchange(ring, {{}}, {mine}, {{}});",
+            f"ring[{mine}] = {{}}; yield; {name} = ring[{{}}]; yield",
+            value,
+            theirs,
+        )
         self.assign(same(name))

@@ -1,0 +1,127 @@
+"""Eight kinds of kernel that the main benchmark lacks, in the form that its `--suite` takes."""
+
+import zlib
+
+import numpy as np
+from numpy import float32 as f32
+from numpy import float64 as f64
+from numpy import int32 as i32
+from numpy import uint32 as u32
+from spec import Expect, Launch, Local, Workload, output, round_up, sample, source, state, uniform
+
+WORKLOADS = {}
+
+
+def workload(factory):
+    WORKLOADS[factory.__name__] = factory
+    return factory
+
+
+@workload
+def heat(rng):
+    size, rate, steps = 1536, f32(0.2), 4
+    want, power = uniform(rng, (size, size)), source(uniform(rng, (size, size), 0, 0.01))
+    plate, spare, launches = state(want), output(want.shape), []
+    for _ in range(steps):
+        arguments = plate, power, spare, i32(size), i32(size), rate
+        launches.append(Launch("heat", (size, size), (16, 16), arguments))
+        plate, spare, edged = spare, plate, np.pad(want, 1, mode="edge")
+        around = edged[1:-1, :-2] + edged[1:-1, 2:] + edged[:-2, 1:-1] + edged[2:, 1:-1]
+        want = want + rate * (around - 4 * want) + power.data
+    return Workload(launches, [Expect(plate, want, atol=1e-5)])
+
+
+@workload
+def alignment(rng):
+    pairs, length = 1024, 128
+    first, second = rng.integers(0, 4, (2, pairs, length), np.uint8)
+    columns = np.arange(length + 1)
+    row = np.tile(columns, (pairs, 1))
+    for index in range(length):
+        best = np.minimum(row[:, :-1] + (first[:, [index]] != second), row[:, 1:] + 1)
+        best = np.c_[np.full(pairs, index + 1), best]
+        row = np.minimum.accumulate(best - columns, axis=1) + columns
+    out = output(pairs, i32)
+    launch = Launch("alignment", (pairs * length,), (length,), [source(first), source(second), out])
+    return Workload([launch], [Expect(out, row[:, -1])])
+
+
+@workload
+def bfs(rng):
+    n = 600_000
+    origins = np.repeat(np.arange(n), rng.integers(2, 11, n))
+    targets = rng.integers(0, n, len(origins), i32)
+    edges = source(np.searchsorted(origins, np.arange(n + 1)).astype(i32)), source(targets)
+    want = np.where(np.arange(n) == 0, 0, -1).astype(i32)
+    level, reached, launches = state(want), state(np.zeros(n, np.uint8)), []
+    while (want == (current := len(launches) // 2)).any():
+        found = targets[want[origins] == current]
+        want[found[want[found] < 0]] = current + 1
+        arguments, size = (level, reached, i32(n), i32(current)), (round_up(n, 256),)
+        launches.append(Launch("expand", size, (256,), edges + arguments))
+        launches.append(Launch("settle", size, (256,), arguments))
+    return Workload(launches, [Expect(level, want)])
+
+
+@workload
+def checksum(rng):
+    n, words = 131_072, 48
+    first = u32([zlib.crc32(bytes([byte]), 0xFFFFFFFF) ^ 0xFFFFFFFF for byte in range(256)])
+    tables = [first]
+    for _ in range(3):
+        tables.append((tables[-1] >> 8) ^ first[tables[-1] & 255])
+    records, out, rows = (
+        rng.integers(0, 2**32, (words, n), u32),
+        output(n, u32),
+        sample(rng, n, 4000),
+    )
+    want = u32([zlib.crc32(records[:, row].tobytes()) for row in rows])
+    launch = Launch("checksum", (n,), None, [source(records), source(u32(tables)), out, u32(words)])
+    return Workload([launch], [Expect(out, want, rows=rows)])
+
+
+@workload
+def block_sort(rng):
+    blocks, size = 3072, 256
+    keys, out = uniform(rng, (blocks, size)), output((blocks, size))
+    launch = Launch("block_sort", (blocks * size,), (size,), [source(keys), out, Local(4 * size)])
+    return Workload([launch], [Expect(out, np.sort(keys))])
+
+
+@workload
+def dct(rng):
+    width, height = 2560, 2048
+    basis = np.cos(np.pi * np.arange(8)[:, None] * (np.arange(8) + 0.5) / 8) / 2
+    basis[0] /= np.sqrt(2)
+    picture, out = uniform(rng, (height, width)), output((height, width))
+    blocks = picture.astype(f64).reshape(height // 8, 8, width // 8, 8)
+    want = np.einsum("vk,ykxj,uj->yvxu", basis, blocks, basis, optimize=True).reshape(height, width)
+    arguments = source(picture), out, source(basis.astype(f32)), u32(width)
+    return Workload(
+        [Launch("dct", (width, height), (8, 8), arguments)], [Expect(out, want, atol=1e-5)]
+    )
+
+
+@workload
+def softmax(rng):
+    rows, columns, group = 3000, 2000, 128
+    scores, out = uniform(rng, (rows, columns), -5, 5), output((rows, columns))
+    weights = np.exp(scores.astype(f64))
+    arguments = source(scores), out, i32(columns), Local(4 * group)
+    want = weights / weights.sum(axis=1, keepdims=True)
+    return Workload(
+        [Launch("softmax", (rows * group,), (group,), arguments)], [Expect(out, want, rtol=1e-5)]
+    )
+
+
+@workload
+def scattering(rng):
+    n, count = 16_384, 768
+    atoms, directions = uniform(rng, (count, 4), 0, 4), uniform(rng, (n, 4), 0, 2)
+    out, rows = output((n, 2)), sample(rng, n, 1000)
+    q = directions[rows].astype(f64)
+    wave = np.exp(1j * q[:, :3] @ atoms[:, :3].T - np.outer(q[:, 3], atoms[:, 3])).sum(axis=1)
+    launch = Launch(
+        "scattering", (n,), (128,), [source(atoms), i32(count), source(directions), out]
+    )
+    return Workload([launch], [Expect(out, np.c_[wave.real, wave.imag], atol=2e-3, rows=rows)])
