@@ -276,7 +276,7 @@ bool queue_submit(struct queue *queue, struct command *command, uint32_t count,
         join_queue(queue, command);
         clear_obstacle(command);
         advance_due();
-        if (!will_wait && command->job.listed)
+        if (!will_wait && command->event.status > STATUS_COMPLETE)
             scheduler_dispatch(command);
     }
     scheduler_unlock();

@@ -89,7 +89,7 @@ struct job {
     struct shares *shares;
     uint64_t started_ns, busy_ns;
     uint32_t seats, taken, present;
-    bool listed, announced;
+    bool listed, announced, passed_over;
 };
 
 struct edge {

@@ -11,7 +11,7 @@
 enum {
     SPIN_NS = 50000,
     /* While small commands keep coming, one thread sleeps in naps and looks round in between. */
-    NAP_NS = 200000,
+    NAP_NS = 150000,
     NAPS = 5,
     /* Even on one core, two independent commands may wait for each other. */
     MIN_THREADS = 2
@@ -110,10 +110,8 @@ static void rest(void)
 static void *serve(void *unused)
 {
     scheduler_lock();
-    for (bool expects_work = false;;) {
-        pool.idle--;
-        bool served = scheduler_serve();
-        pool.idle++;
+    for (bool served = false, expects_work = false;;) {
+        served = scheduler_serve(served);
         /* When all is done, the application is about to need a core of its own. */
         uint32_t free_cores = pool.working || pool.spinning_waiters ? cores : cores - 1;
         if (served)
@@ -153,13 +151,15 @@ void pool_announce(void)
     __atomic_store_n(&announcements, announcements + 1, __ATOMIC_RELAXED);
 }
 
-void pool_begin_work(void)
+void pool_begin_work(bool is_pool_thread)
 {
+    pool.idle -= is_pool_thread;
     pool.working++;
 }
 
-void pool_end_work(void)
+void pool_end_work(bool is_pool_thread)
 {
+    pool.idle += is_pool_thread;
     pool.working--;
 }
 

@@ -12,8 +12,8 @@ void pool_check_soon(void);
 void pool_announce(void);
 
 /* Brackets the time in which a thread, ours or not, runs a command. */
-void pool_begin_work(void);
-void pool_end_work(void);
+void pool_begin_work(bool is_pool_thread);
+void pool_end_work(bool is_pool_thread);
 
 /* For a thread that waits for `command`. Both release the lock meanwhile. The first spins briefly
  * if a core is free, and returns whether anything happened. */

@@ -13,6 +13,7 @@ enum {
     SEAT_KEPT_NS = 40000,    /* how long a seat is kept for a thread that may come to wait */
     PROBE_FRACTION = 8,
     MAX_SMALL_COMMANDS = 16, /* so many together are worth a wake-up */
+    MAX_BACKLOG = 32,        /* of small commands, before the thread that enqueues runs them */
     KERNEL_MXCSR = 0x1F80
 };
 
@@ -155,11 +156,11 @@ static void leave_seat(struct command *command)
 }
 
 /* Releases the lock while the command runs. The caller must see to the commands that follow. */
-static void take_part(struct command *command)
+static void take_part(struct command *command, bool is_pool_thread)
 {
     struct job *job = &command->job;
     uint32_t seat = take_seat(command);
-    pool_begin_work();
+    pool_begin_work(is_pool_thread);
     scheduler_summon(SUMMON_UNHURRIED);
     scheduler_unlock();
 
@@ -176,7 +177,7 @@ static void take_part(struct command *command)
     thread_trim_scratch();
 
     scheduler_lock();
-    pool_end_work();
+    pool_end_work(is_pool_thread);
     job->busy_ns += busy_ns;
     if (!succeeded)
         command->failure = STATUS_OUT_OF_RESOURCES;
@@ -189,19 +190,35 @@ static void take_part(struct command *command)
     }
 }
 
-bool scheduler_serve(void)
+bool scheduler_serve(bool has_just_served)
 {
-    if (!oldest_offer)
-        return false;
-    take_part(oldest_offer);
-    return true;
+    /* A small command is cheapest on the thread that enqueued it, so that gets the first chance. */
+    for (struct command *offer = oldest_offer; offer; offer = offer->job.next) {
+        struct job *job = &offer->job;
+        if (has_just_served || !is_small(job) || job->announced || job->passed_over) {
+            take_part(offer, true);
+            return true;
+        }
+        job->passed_over = true;
+        pool_check_soon();
+    }
+    return false;
 }
 
 void scheduler_dispatch(struct command *command)
 {
-    /* A kernel never runs here: whatever it took before, this time it may take long. */
-    if (is_small(&command->job) && command->job.work.cost_is_certain)
-        take_part(command);
+    struct queue *queue = command->queue;
+    if (command->job.listed && is_small(&command->job) && command->job.work.cost_is_certain) {
+        take_part(command, false);
+    } else if (queue->in_order && command->position - queue->oldest->position >= MAX_BACKLOG) {
+        /* Only now does a kernel run in an enqueue: whatever it took before, it may take long. */
+        struct command *oldest;
+        while ((oldest = queue->oldest) && oldest->position < command->position &&
+               oldest->job.listed && is_small(&oldest->job) && thread_has_stack_for_kernels())
+            take_part(oldest, false);
+    } else if (!command->job.listed) {
+        return;
+    }
     scheduler_summon(SUMMON_BUT_ONE_SEAT);
 }
 
@@ -227,7 +244,7 @@ static void wait_for(struct command *target, uint64_t awaited_positions, bool ma
     for (bool may_spin = true; command_status(target) > STATUS_COMPLETE;) {
         struct command *offer = may_help ? offer_for_waiter(target, awaited_positions) : NULL;
         if (offer) {
-            take_part(offer);
+            take_part(offer, false);
             may_spin = true;
             continue;
         }

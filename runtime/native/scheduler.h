@@ -30,9 +30,9 @@ enum summons {
 /* The command has nothing to wait for but threads. */
 void scheduler_offer(struct command *command, struct work work);
 void scheduler_summon(enum summons summons);
-/* For an offered command that the application has just enqueued. */
+/* For a command that the application has just enqueued, and that has not ended. */
 void scheduler_dispatch(struct command *command);
 /* Lends the calling pool thread to the oldest command that has a seat for it, if there is one. */
-bool scheduler_serve(void);
+bool scheduler_serve(bool has_just_served);
 /* After a fork: the parent runs the commands that were ready. */
 void scheduler_forget_offers(void);

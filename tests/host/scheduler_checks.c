@@ -124,6 +124,26 @@ static void nobody_needs_to_wait(void)
     }
 }
 
+static void follow(struct probe *probe, uint64_t first, uint64_t end)
+{
+    assert(!probe->prerequisite || probe->prerequisite->done == end - first);
+}
+
+static void a_flood_of_small_commands_keeps_its_order(void)
+{
+    enum { COMMANDS = 5000 };
+    static struct probe *probes[COMMANDS];
+    for (int i = 0; i < COMMANDS; i++) {
+        probes[i] = new_probe((struct work){1, 1, 100, false}, follow);
+        probes[i]->prerequisite = i ? probes[i - 1] : NULL;
+        assert(queue_submit(&in_order, &probes[i]->command, 0, NULL, false));
+    }
+    while (command_status(&probes[COMMANDS - 1]->command))
+        sched_yield();
+    for (int i = 0; i < COMMANDS; i++)
+        command_release(&probes[i]->command);
+}
+
 static void note_thread(struct probe *probe, uint64_t first, uint64_t end)
 {
     (void)first, (void)end;
@@ -239,6 +259,7 @@ int main(int argc, char **argv)
     CHECK(a_wrong_estimate_is_corrected);
     CHECK(nobody_needs_to_wait);
     CHECK(a_waiter_helps_if_its_stack_allows);
+    CHECK(a_flood_of_small_commands_keeps_its_order);
     CHECK(random_graphs);
     CHECK(a_copy_drops_its_pin_and_concludes);
     return 2;

@@ -95,7 +95,8 @@ def test_our_threads_take_none_of_the_applications_signals(run_python):
     script = """
         import os, signal, numpy as np, pyopencl as cl
         queue = cl.CommandQueue(cl.create_some_context(False))
-        cl.enqueue_fill_buffer(queue, cl.Buffer(queue.context, 0, 64 << 20), np.int8(1), 0, 64 << 20)
+        buffer = cl.Buffer(queue.context, 0, 64 << 20)
+        cl.enqueue_fill_buffer(queue, buffer, np.int8(1), 0, buffer.size)
         queue.finish()
         assert len(os.listdir("/proc/self/task")) > 2
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
