@@ -106,15 +106,16 @@ def serve() -> None:
     # Compiling makes many objects that live to the end of a request, and few cycles.
     gc.set_threshold(200_000)
     with open(os.dup(0), "rb") as requests, open(os.dup(1), "wb") as replies:
-        os.dup2(2, 1)  # whatever LLVM prints must stay out of the replies
+        # Neither what LLVM prints nor `#include "/dev/stdin"` may touch the messages.
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
         _thread.start_new_thread(_end_with_client, (replies.fileno(),))
         for prepare in (lambda: import_module("lanecl.compiler.frontend.program"), _load_back_end):
             if not select.select([requests], [], [], 0)[0]:
                 prepare()  # nothing is asked yet, so this is free
         while len(length := requests.read(8)) == 8:
-            reply = marshal.dumps(
-                answer(marshal.loads(requests.read(int.from_bytes(length, "little"))))
-            )
+            request = marshal.loads(requests.read(int.from_bytes(length, "little")))
+            reply = marshal.dumps(answer(request))
             replies.write(len(reply).to_bytes(8, "little") + reply)
             replies.flush()
         os._exit(0)  # tearing LLVM down takes time, and gains nothing

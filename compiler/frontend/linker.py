@@ -75,6 +75,17 @@ def _strength(text: str | None) -> int:
     return 1 if not is_definition(text) else 2 if linkage(text) == "weak" else 3
 
 
+def offered_part(module: Module) -> Module:
+    """What another object could use."""
+    roots = [
+        name
+        for name, text in module.symbols.items()
+        if name.startswith(CONSTRUCTORS)
+        or (is_definition(text) and not is_internal(text) and not name.startswith("llvm."))
+    ]
+    return module.subset(module.reach(roots))
+
+
 def live_part(module: Module) -> Module:
     """The kernels, variables and constructors, with all that they reach."""
     roots = [

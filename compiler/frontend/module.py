@@ -12,7 +12,8 @@ from collections.abc import Iterable, Mapping
 NAME = r'(?:[-\w$.]+|"[^"]*")'
 SYMBOL = re.compile(f"@({NAME})")
 _SYMBOL_OR_STRING = re.compile(f'@({NAME})|c"[^"]*"')
-_TYPE = re.compile(r'%(?:[A-Za-z_][-\w$.]*|"[^"]*")')
+_TYPE_OR_STRING = re.compile(r'%(?:[A-Za-z_][-\w$.]*|"[^"]*")|c"[^"]*"')
+_EXTERNAL = re.compile(f"@{NAME} = (?:external|extern_weak) ")
 _NODE = re.compile(r"!\d+")
 _NODE_OR_STRING = re.compile(r'!(\d+)|"[^"]*"')
 _BRACKET_OR_COMMA = re.compile(r'"[^"]*"|[][(){}<>,]')
@@ -79,7 +80,7 @@ class Module:
         part.symbols = {name: self.symbols[name] for name in names}
         part._references = {n: self._references[n] for n in part.symbols if n in self._references}
         part.attributes = self.attributes
-        part.types = _used(self.types, _TYPE, part.symbols.values())
+        part.types = _used(self.types, _TYPE_OR_STRING, part.symbols.values())
         part.metadata = _used(self.metadata, _NODE, part.symbols.values())
         return part
 
@@ -90,7 +91,7 @@ class Module:
 
     def rename_types(self, names: Mapping[str, str]) -> None:
         def edit(text: str) -> str:
-            return _TYPE.sub(lambda match: names.get(match[0], match[0]), text)
+            return _TYPE_OR_STRING.sub(lambda match: names.get(match[0], match[0]), text)
 
         if names:
             self.types = {names.get(n, n): edit(body) for n, body in self.types.items()}
@@ -162,7 +163,7 @@ def unquoted(text: str) -> str:
 
 
 def is_definition(text: str) -> bool:
-    return text.startswith("define ") or (text[0] == "@" and " = external " not in text[:512])
+    return text.startswith("define ") or (text[0] == "@" and not _EXTERNAL.match(text))
 
 
 def header(function: str) -> str:

@@ -34,7 +34,7 @@ _HANDLE = re.compile(r'target\("spirv\.(?:Image|Event)"[^)]*\)')
 _NULL_CAST = re.compile(
     r"addrspacecast \(ptr(?: addrspace\(\d\))? null to ptr(?: addrspace\(\d\))?\)"
 )
-_VARIABLE_SUFFIX = re.compile(r', (?:comdat(?:\(\S+\))?|section "[^"]*")(?=,|$)| #\d+$')
+_VARIABLE_SUFFIX = re.compile(r', (?:comdat(?:\(\S+\))?|section "[^"]*")(?=[^"]*$)| #\d+$')
 _DEBUG_ADDRESS_SPACE = re.compile(
     r", dwarfAddressSpace: \d+|DW_OP_constu, \d, DW_OP_swap, DW_OP_xderef"
 )

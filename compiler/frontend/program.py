@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 from lanecl.compiler.frontend import linker
 from lanecl.compiler.frontend.manifest import describe
-from lanecl.compiler.frontend.module import BuildError, Module, is_definition
-from lanecl.compiler.frontend.normalise import is_internal, merge_kernel_twins, normalise
+from lanecl.compiler.frontend.module import BuildError, Module
+from lanecl.compiler.frontend.normalise import merge_kernel_twins, normalise
 from lanecl.compiler.frontend.options import OptionError, Options, creates_library
 from lanecl.compiler.frontend.source import Compilation
 from lanecl.compiler.frontend.variables import lower_variables
@@ -138,11 +138,7 @@ def load(ir: bytes) -> Module:
 def _unit(text: str, options: Options, action: str) -> Unit:
     module = Module(text)
     merge_kernel_twins(module)
-    if action == "build":
-        module = linker.live_part(module)
-    else:
-        offered = (n for n, t in module.symbols.items() if is_definition(t) and not is_internal(t))
-        module = module.subset(module.reach(offered))
+    module = linker.live_part(module) if action == "build" else linker.offered_part(module)
     normalise(module, options.marks())
     return _executable(module) if action == "build" else _object(module)
 

@@ -42,6 +42,7 @@ class Compilation:
             *clang.language_arguments(options.standard),
             *("-disable-llvm-passes", "-cl-kernel-arg-info", "-ferror-limit", "20"),
             *("-fno-threadsafe-statics", "-fno-rtti", "-fc++-static-destructors=none"),
+            "-fno-strict-return",
             *(f"-Wno-error={warning}" for warning in lenient),
             *("-ivfsoverlay", self._overlay.path, f"-fdebug-compilation-dir={_FOLDER}"),
             *("-dependency-file", self._rule.path, "-MT", "program", "-sys-header-deps"),

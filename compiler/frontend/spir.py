@@ -50,7 +50,7 @@ def translate(code: bytes) -> str:
 
 
 def _update_kernel(module: Module, reference: str, *nodes: str) -> None:
-    """Wraps the function in a kernel that takes plain pointers for images and holds the metadata."""
+    """Wraps the function in a kernel that has the metadata, and plain pointers for images."""
     name = symbol_name(reference)
     if not module.symbols[name].startswith("define "):
         return

@@ -1,9 +1,9 @@
 """A faulty program fails its build, with a log that names the place."""
 
 import pytest
-from tests.language.helpers import failure, ints
 
 from lanecl.runtime import cl
+from tests.language.helpers import failure, ints
 
 KERNEL = "kernel void k(global int *o) {\n  *o = f(*o);\n}\n"
 
@@ -70,7 +70,8 @@ def test_macro_explosion_stops_at_the_memory_limit(run_python):
     import pytest
     from tests.support.kernels import Harness
     macros = "".join(f"#define M{n + 1} M{n} M{n}\n" for n in range(40))
+    macros += "#define M0 1,\n#define ALL(x) x\n"
     with pytest.raises(Exception, match="memory limit of 200 MiB"):
-        Harness().build(f"#define M0 1,\n{macros}#define ALL(x) x\nconstant int a[] = {{ALL(M40)}};")
+        Harness().build(macros + "constant int a[] = {ALL(M40)};")
     """
     run_python(script, LANECL_COMPILER_MIB=200)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pyopencl
 import pytest
+
 from tests.language.helpers import ints
 
 

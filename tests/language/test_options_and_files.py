@@ -5,9 +5,9 @@ import os
 import numpy as np
 import pyopencl
 import pytest
-from tests.language.helpers import ints
 
 from lanecl.runtime import cl
+from tests.language.helpers import ints
 
 pytestmark = pytest.mark.filterwarnings("ignore:Pre-build attribute access")
 
@@ -104,6 +104,16 @@ def test_objects_keep_their_own_statics_and_types(ocl, options):
     main = "int f(int); kernel void k(global int *o) { o[1] = own(*o); o[0] = f(*o); }"
     second = compiled(ocl, common.format("long", 30) + main, options)
     assert run_linked(ocl, second, library, count=2) == [20, 30]
+
+
+def test_strings_that_look_like_ir_stay_as_they_are(ocl):
+    text = "%struct.S @f !0 = external , comdat, noundef spir_func ) #1 null to 100%"
+    source = f"""struct S {{ int i; }}; static constant char text[] = "{text}";
+    __attribute__((used)) static int f(int i) {{ struct S s = {{text[i]}}; return s.i; }}
+    kernel void k(global int *o) {{ for (int i = 0; i < sizeof text; i++) o[i] = f(i); }}"""
+    other = compiled(ocl, "__attribute__((used)) static int f(void) { return 0; }", "-g")
+    found = run_linked(ocl, other, compiled(ocl, source, "-g"), count=len(text) + 1)
+    assert bytes(found) == text.encode() + b"\0"
 
 
 def test_link_refuses_missing_and_doubled_definitions(ocl):
