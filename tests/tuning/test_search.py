@@ -102,7 +102,7 @@ def test_an_argument_that_keeps_changing_is_left_out(run):
         for turn in range(300):
             launch(step=turn + 10**6)
     """)
-    assert len(having(lines, "built in", "plan tuned")) <= 2
+    assert len(having(lines, "built in", "plan tuned,")) <= 2
     assert having(lines, "settled")[0].endswith("zero_offset n=20")
 
 
@@ -113,7 +113,7 @@ def test_two_recurring_shapes_get_a_variant_each(run):
                 launch(n=20)
                 launch(n=21)
     """)
-    assert len(having(lines, "built in", "plan tuned")) == 2
+    assert len(having(lines, "built in", "plan tuned,")) == 2
 
 
 def test_tuning_can_be_turned_off(run):
