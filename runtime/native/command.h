@@ -69,6 +69,7 @@ struct work {
     uint64_t row;     /* pieces that are best run together */
     uint64_t cost_ns; /* of all the pieces, on one thread */
     bool cost_is_certain;
+    bool wants_cpu_time; /* its `busy_ns` should leave out the time that other threads took */
 };
 
 struct command_class {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define SMALL_ID_LIMIT (UINT64_C(1) << 31)
+#define WORTH_CPU_CLOCK_NS 200000 /* reading that clock is a system call */
 
 _Static_assert(sizeof(struct launch) == LAUNCH_HEADER_BYTES, "the kernel ABI");
 
@@ -58,7 +59,8 @@ static struct work plan(struct command *command)
 {
     struct launch_command *self = (struct launch_command *)command;
     const struct launch *launch = command_launch(command);
-    struct work work = {product(launch->group_count), launch->group_count[0], COST_UNKNOWN, false};
+    struct work work = {
+        .count = product(launch->group_count), .row = launch->group_count[0], .cost_ns = COST_UNKNOWN};
     if (!work.count)
         return work;
 
@@ -71,6 +73,7 @@ static struct work plan(struct command *command)
     double cost_ns = self->code->ns_per_item * (double)product(launch->global_size);
     if (cost_ns > 0 && cost_ns < (double)INT64_MAX)
         work.cost_ns = (uint64_t)cost_ns;
+    work.wants_cpu_time = self->code->watches_everything && work.cost_ns > WORTH_CPU_CLOCK_NS;
     if (lone_state(launch))
         work.count = work.row = 1;
     return work;

@@ -155,6 +155,13 @@ static void leave_seat(struct command *command)
     command_finish(command);
 }
 
+static uint64_t thread_cpu_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
 /* Releases the lock while the command runs. The caller must see to the commands that follow. */
 static void take_part(struct command *command, bool is_pool_thread)
 {
@@ -167,12 +174,16 @@ static void take_part(struct command *command, bool is_pool_thread)
     unsigned mxcsr = _mm_getcsr();
     _mm_setcsr(KERNEL_MXCSR);
     bool timed = job->shares || !job->work.cost_is_certain, succeeded = true;
+    bool by_cpu_time = job->work.wants_cpu_time;
+    uint64_t cpu_start_ns = by_cpu_time ? thread_cpu_ns() : 0;
     uint64_t start_ns = timed ? clock_ns() : 0, remaining_ns = 0;
     if (job->shares)
         succeeded = run_share(command, seat, start_ns);
     else
         remaining_ns = run_alone(command, start_ns, &succeeded);
     uint64_t busy_ns = timed ? clock_ns() - start_ns : 0;
+    if (by_cpu_time)
+        busy_ns = thread_cpu_ns() - cpu_start_ns;
     _mm_setcsr(mxcsr);
     thread_trim_scratch();
 

@@ -23,7 +23,6 @@ _LONGEST_STEP_NS = 256_000_000
 _LONG_LAUNCH_NS = 200_000_000
 _MAX_SHAPES = 256
 _MAX_PLANS = 12
-_PAUSE_SECONDS = 0.03  # between launches that still count as a steady stream
 _SAVE_SECONDS = 0.02
 _GAIN_TO_WIN = 0.985
 
@@ -34,10 +33,10 @@ class Contest:
     def __init__(self, family: Family, route: Route) -> None:
         self.family, self.route = family, route
         self.run_seconds = self.build_seconds = 0.0
-        self.expected_until = 0.0  # when a duel that gets no more launches counts as abandoned
+        self.built: dict[str, Variant] = {}
 
-    def expect_launch(self, ns: int) -> None:
-        self.expected_until = time.monotonic() + _PAUSE_SECONDS + 2 * ns / 1e9
+    def unbuilt_plan(self) -> str | None:
+        return next((plan for plan in self.family["pending"] if plan not in self.built), None)
 
 
 class Search:
@@ -76,28 +75,25 @@ class Search:
         has_changed = any([self._judge(contest) for contest in self.contests])
         self.apply(code, self._adopt_strays(code) or has_changed)
 
-    def accept(self, contest: Contest, variant: Variant | None, seconds: float) -> None:
-        """Takes the outcome of building the first pending plan."""
+    def accept(self, contest: Contest, plan: str, variant: Variant | None, seconds: float) -> None:
+        """Takes the outcome of a build."""
         family = contest.family
         contest.build_seconds += seconds
         family["build_seconds"] += seconds
         if variant:
             family["latest_build_seconds"] = variant.seconds
-        else:
-            self._dismiss(family, contest.route.best, "could not be built")
+        elif plan in family["pending"]:
+            self._dismiss(family, plan, contest.route.best, "could not be built")
         self._call_rival(contest, contest.route.best)
 
     def apply(self, code: KernelCode, has_changed: bool) -> None:
         """Tells the cache, and asks to be woken again."""
-        now = time.monotonic()
-        in_duel = any(each.route.rival and each.expected_until > now for each in self.contests)
         if has_changed:
-            self._step_ns = HOT_NS
+            self._step_ns = _DUEL_STEP_NS
         is_searching = any(contest.family["pending"] for contest in self.contests)
-        code.watch(_DUEL_STEP_NS if in_duel else self._step_ns, everything=is_searching)
-        if not in_duel:
-            self._step_ns = min(self._step_ns * 3 // 2, _LONGEST_STEP_NS)
-        if has_changed or now > self._saved_at + _SAVE_SECONDS:
+        code.watch(self._step_ns, everything=is_searching)
+        self._step_ns = min(self._step_ns * 3 // 2, _LONGEST_STEP_NS)
+        if has_changed or time.monotonic() > self._saved_at + _SAVE_SECONDS:
             self.save()
 
     def save(self) -> None:
@@ -112,7 +108,7 @@ class Search:
         family["long_launches"] = ns > _LONG_LAUNCH_NS
         best, rival = contest.route.best, contest.route.rival
         if rival:
-            contest.expect_launch(ns)
+            self._step_ns = _DUEL_STEP_NS
             for side, timings in zip((best, rival), family["duel"], strict=True):
                 if variant == side.identity and len(timings) < duel.MAX_TIMINGS:
                     timings.append(timing)
@@ -156,16 +152,19 @@ class Search:
         """Starts the next duel, if its rival has been built."""
         family = contest.family
         pending = family["pending"]
-        contest.route.choose(best, None)
-        while pending and (variant := self._generator.load(pending[0], family["facts"])):
+        while (plan := contest.unbuilt_plan()) and (
+            variant := self._generator.load(plan, family["facts"])
+        ):
+            contest.built[plan] = variant
             listed = family["tried"] + pending
             offered = dict.fromkeys(variant.details["alternatives"])
             pending += [plan for plan in offered if plan not in listed][: _MAX_PLANS - len(listed)]
+        while pending and (variant := contest.built.get(pending[0])):
             if variant.digest not in family["codes"]:
                 contest.route.choose(best, variant, turn=sum(map(len, family["duel"])))
-                contest.expect_launch(max(family["fastest"].values(), default=0))
                 return
-            self._dismiss(family, best, "has the same code as an earlier one")
+            self._dismiss(family, pending[0], best, "has the same code as an earlier one")
+        contest.route.choose(best, None)
 
     def _judge(self, contest: Contest) -> bool:
         family, best, rival = contest.family, contest.route.best, contest.route.rival
@@ -183,16 +182,16 @@ class Search:
             family["fastest"] = dict([*duel.minima(rival_timings).items()][:_MAX_SHAPES])
         family["duel"] = [], []
         family["codes"].append(rival.digest)
-        self._dismiss(family, best, outcome)
+        self._dismiss(family, rival.plan, best, outcome)
         self._call_rival(contest, best)
         return True
 
-    def _dismiss(self, family: Family, best: Variant, outcome: str) -> None:
-        """The first pending plan has had its turn."""
+    def _dismiss(self, family: Family, plan: str, best: Variant, outcome: str) -> None:
         pending = family["pending"]
-        family["tried"].append(pending.pop(0))
+        pending.remove(plan)
+        family["tried"].append(plan)
         log(
-            f"{self.name}: plan {family['tried'][-1]} {outcome}; chose plan {best.plan},"
+            f"{self.name}: plan {plan} {outcome}; chose plan {best.plan},"
             f" lanes {best.details['lanes']}, {f'{len(pending)} to try' if pending else 'settled'},"
             f" facts: {facts.describe(self._signature, family['facts'])}",
             INFO,

@@ -25,7 +25,6 @@ _EAGER_RATIO = 20  # an eager build may take this many times as long as its kern
 _EAGER_SHARE = 0.05  # of the time of all kernels
 _EARNING_RATIO = 16  # any other needs this many times its length of run time, in this process
 _PROCESS_SECONDS, _PROCESS_RATIO = 1.0, 0.5  # all builds: this much, and this part of run time
-_PATIENCE_SECONDS = 1.0  # how long a build waits for duels, which it would disturb
 
 
 class _Tuner:
@@ -57,7 +56,7 @@ class _Tuner:
 
     def _is_due(self, search: Search, contest: Contest) -> bool:
         family = contest.family
-        if contest.route.rival or not family["pending"]:
+        if not contest.unbuilt_plan():
             return False
         all_seconds = lib.code_total_ns() / 1e9
         if self.build_seconds > _PROCESS_SECONDS + _PROCESS_RATIO * all_seconds:
@@ -90,12 +89,6 @@ class _Tuner:
             self.building.release()
 
     def _build_next(self) -> bool:
-        deadline = time.monotonic() + _PATIENCE_SECONDS
-        while time.monotonic() < deadline and any(
-            contest.route.rival and contest.expected_until > time.monotonic()
-            for _, _, contest in self._contests()
-        ):
-            time.sleep(0.003)
         due = []
         for code, search, contest in self._contests():
             with code.lock:
@@ -107,17 +100,21 @@ class _Tuner:
 
     def _build(self, code: KernelCode, search: Search, contest: Contest) -> None:
         family = contest.family
+        with code.lock:
+            plan = contest.unbuilt_plan()
+        if not plan:
+            return
         start = time.monotonic()
         try:
-            variant = code.generator.get(family["pending"][0], family["facts"], background=True)
+            variant = code.generator.get(plan, family["facts"], background=True)
         except CLError as error:
             log(f"tuning goes on without a variant: {error}")
             variant = None
         seconds = time.monotonic() - start
         self.build_seconds += seconds
         with code.lock:
-            search.observe(code)  # these launches ran beside the compiler, and are not the duel's
-            search.accept(contest, variant, seconds)
+            search.observe(code)  # so that earlier launches do not count for a new duel
+            search.accept(contest, plan, variant, seconds)
             search.apply(code, has_changed=True)
 
 
