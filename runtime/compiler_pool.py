@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import _thread
 import os
+import time
 
 from lanecl import settings
 from lanecl.runtime import trace
@@ -22,6 +23,7 @@ class _Pool:
         count = min(len(os.sched_getaffinity(0)), settings.MAX_COMPILERS)
         self.places = [_thread.allocate_lock() for _ in range(count)]
         self.turn = 0
+        self.foreground_ended = 0.0
 
     def start(self) -> CompilerProcess:
         from lanecl.runtime.compiler_process import CompilerProcess
@@ -80,6 +82,12 @@ def warm_up() -> None:
         return
 
 
+def seconds_since_foreground() -> float:
+    """For how long the application has been waiting for no compiler."""
+    is_waiting = any(place.locked() for place in _pool.places)
+    return 0.0 if is_waiting else time.monotonic() - _pool.foreground_ended
+
+
 def ask(request: object, background: bool = False) -> Any:
     """The compiler's reply, or a reply that holds only a `log` and says `failed`.
 
@@ -100,6 +108,7 @@ def ask(request: object, background: bool = False) -> Any:
         return {"status": "failed", "log": f"error: {error}\n"}
     finally:
         if place:
+            pool.foreground_ended = time.monotonic()
             place.release()
         if trace.PATH:
             trace.record_build(request, started)

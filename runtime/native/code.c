@@ -59,11 +59,11 @@ bool code_covers(const struct code *code, const uint64_t *words, uint32_t traits
     return find_route(code, words, traits);
 }
 
-struct variant *code_pick(const struct code *code, const uint64_t *words, uint32_t traits)
+struct pick code_pick(const struct code *code, const uint64_t *words, uint32_t traits)
 {
     struct route *route = find_route(code, words, traits);
     if (!route->rival)
-        return route->best;
+        return (struct pick){route->best, NULL};
 
     /* Equal launches alternate, so that both sides see all of a cycle of arguments. */
     uint64_t hash = 0;
@@ -72,7 +72,9 @@ struct variant *code_pick(const struct code *code, const uint64_t *words, uint32
     uint8_t *side = &route->latest_side[hash >> 56];
     bool is_rival = *side == SIDE_NONE ? !__builtin_parity(route->turn++) : *side == SIDE_BEST;
     *side = is_rival ? SIDE_RIVAL : SIDE_BEST;
-    return is_rival ? route->rival : route->best;
+    if (!is_rival)
+        return (struct pick){route->best, NULL};
+    return (struct pick){route->rival, route->rival->has_finished_a_launch ? NULL : route->best};
 }
 
 static bool is_watched(const struct code *code, const uint64_t *words, uint32_t traits, uint64_t ns)
@@ -95,8 +97,11 @@ void code_record(struct code *code, struct variant *variant, const uint64_t *wor
 {
     /* Too high a guess costs a wake-up; too low a one leaves cores idle. */
     double measured = (double)(sample.busy_ns + 1) / (double)sample.items;
-    code->ns_per_item = measured > code->ns_per_item / 2 ? measured : code->ns_per_item / 2;
-    total_ns += sample.busy_ns;
+    if (!sample.is_estimate) {
+        code->ns_per_item = measured > code->ns_per_item / 2 ? measured : code->ns_per_item / 2;
+        variant->has_finished_a_launch = true;
+        total_ns += sample.busy_ns;
+    }
     if (!is_watched(code, words, traits, sample.busy_ns))
         return;
 

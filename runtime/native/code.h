@@ -22,6 +22,7 @@ struct guard {
 struct variant {
     uintptr_t entry;
     uint64_t lanes, scratch_fixed, scratch_per_item;
+    bool has_finished_a_launch;
 };
 
 struct route {
@@ -62,12 +63,18 @@ uint64_t code_take_log(struct code *code, uint64_t *copy, uint64_t *ns);
 uint64_t code_total_ns(void);
 /* python: end */
 
+struct pick {
+    struct variant *variant;
+    struct variant *reserve; /* the best one, if `variant` is a rival that may be far slower */
+};
+
 struct sample {
     uint64_t busy_ns; /* summed over the threads */
     uint64_t items;
+    bool is_estimate; /* the variant was too slow to be left to finish */
 };
 
 /* These need scheduler_lock. */
-struct variant *code_pick(const struct code *code, const uint64_t *words, uint32_t traits);
+struct pick code_pick(const struct code *code, const uint64_t *words, uint32_t traits);
 void code_record(struct code *code, struct variant *variant, const uint64_t *words, uint32_t traits,
                  struct sample sample);

@@ -7,6 +7,9 @@
 #define SMALL_ID_LIMIT (UINT64_C(1) << 31)
 #define WORTH_CPU_CLOCK_NS 200000 /* reading that clock is a system call */
 
+/* A rival's first long launch runs in slices, and its reserve takes over if they take too long. */
+enum { WORTH_SLICING_NS = 4000000, TRIAL_SLICES = 64, TRIAL_PATIENCE = 2 };
+
 _Static_assert(sizeof(struct launch) == LAUNCH_HEADER_BYTES, "the kernel ABI");
 
 typedef void kernel_entry(const void *launch, void *local, void *scratch, uint64_t first,
@@ -15,9 +18,10 @@ typedef void kernel_entry(const void *launch, void *local, void *scratch, uint64
 struct launch_command {
     struct command command;
     struct code *code;
-    struct variant *variant;
+    struct pick pick;
+    uint64_t trial_ns, trial_groups; /* so far, of a pick that has a reserve */
     uint32_t traits;
-    uint64_t local_bytes, scratch_bytes;
+    uint64_t local_bytes;
     uint64_t words[]; /* a struct launch, then the arguments */
 };
 
@@ -64,46 +68,73 @@ static struct work plan(struct command *command)
     if (!work.count)
         return work;
 
-    const struct variant *variant = self->variant = code_pick(self->code, self->words, self->traits);
-    const uint64_t *local = launch->local_size;
-    uint64_t width = (local[0] + variant->lanes - 1) / variant->lanes * variant->lanes;
-    self->scratch_bytes =
-        variant->scratch_fixed + variant->scratch_per_item * width * local[1] * local[2];
-
+    self->pick = code_pick(self->code, self->words, self->traits);
     double cost_ns = self->code->ns_per_item * (double)product(launch->global_size);
     if (cost_ns > 0 && cost_ns < (double)INT64_MAX)
         work.cost_ns = (uint64_t)cost_ns;
     work.wants_cpu_time = self->code->watches_everything && work.cost_ns > WORTH_CPU_CLOCK_NS;
+    if (work.cost_ns < WORTH_SLICING_NS || work.cost_ns == COST_UNKNOWN)
+        self->pick.reserve = NULL;
+    self->trial_ns = self->trial_groups = 0;
     if (lone_state(launch))
         work.count = work.row = 1;
     return work;
 }
 
-static bool run(struct command *command, uint64_t first, uint64_t end)
+static bool run_groups(const struct launch_command *self, const struct variant *variant,
+                       uint64_t first, uint64_t end)
 {
-    const struct launch_command *self = (struct launch_command *)command;
+    const struct launch *launch = (const struct launch *)self->words;
+    const uint64_t *sizes = launch->local_size;
+    uint64_t width = (sizes[0] + variant->lanes - 1) / variant->lanes * variant->lanes;
+    uint64_t scratch_bytes =
+        variant->scratch_fixed + variant->scratch_per_item * width * sizes[1] * sizes[2];
     /* Slack on all sides, for the lanes of a vector load that are not used. */
-    char *block = thread_scratch(self->local_bytes + self->scratch_bytes + 3 * LOCAL_SLACK);
+    char *block = thread_scratch(self->local_bytes + scratch_bytes + 3 * LOCAL_SLACK);
     if (!block)
         return false;
     char *local = block + LOCAL_SLACK, *scratch = local + self->local_bytes + LOCAL_SLACK;
-    const struct launch *launch = command_launch(command);
     struct check_state *alone = lone_state(launch);
     if (alone) {
         check_begin(alone);
         end = product(launch->group_count);
     }
-    ((kernel_entry *)self->variant->entry)(self->words, local, scratch, first, end);
+    ((kernel_entry *)variant->entry)(self->words, local, scratch, first, end);
     if (alone)
         check_end();
     return true;
 }
 
+static bool run(struct command *command, uint64_t first, uint64_t end)
+{
+    struct launch_command *self = (struct launch_command *)command;
+    if (!self->pick.reserve)
+        return run_groups(self, self->pick.variant, first, end);
+
+    const struct work *work = &command->job.work;
+    uint64_t slice = work->count / TRIAL_SLICES + 1;
+    slice -= slice > work->row ? slice % work->row : 0;
+    while (first < end &&
+           __atomic_load_n(&self->trial_ns, __ATOMIC_RELAXED) / TRIAL_PATIENCE < work->cost_ns) {
+        uint64_t count = end - first < slice ? end - first : slice, start_ns = thread_cpu_ns();
+        if (!run_groups(self, self->pick.variant, first, first + count))
+            return false;
+        __atomic_add_fetch(&self->trial_ns, thread_cpu_ns() - start_ns, __ATOMIC_RELAXED);
+        __atomic_add_fetch(&self->trial_groups, count, __ATOMIC_RELAXED);
+        first += count;
+    }
+    return first == end || run_groups(self, self->pick.reserve, first, end);
+}
+
 static void account(struct command *command, uint64_t busy_ns)
 {
     struct launch_command *self = (struct launch_command *)command;
-    struct sample sample = {busy_ns, product(command_launch(command)->global_size)};
-    code_record(self->code, self->variant, self->words, self->traits, sample);
+    uint64_t groups = command->job.work.count;
+    struct sample sample = {busy_ns, product(command_launch(command)->global_size),
+                            .is_estimate = self->trial_groups && self->trial_groups < groups};
+    if (sample.is_estimate)
+        sample.busy_ns = self->trial_ns / self->trial_groups * groups;
+    code_record(self->code, self->pick.variant, self->words, self->traits, sample);
 }
 
 void argument_bind(struct argument *argument, struct memory *memory)

@@ -155,13 +155,6 @@ static void leave_seat(struct command *command)
     command_finish(command);
 }
 
-static uint64_t thread_cpu_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
 /* Releases the lock while the command runs. The caller must see to the commands that follow. */
 static void take_part(struct command *command, bool is_pool_thread)
 {

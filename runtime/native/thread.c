@@ -69,6 +69,13 @@ uint32_t thread_cpu_rank(void)
     return cpu_ranks[(unsigned)sched_getcpu() % CPU_SETSIZE];
 }
 
+uint64_t thread_cpu_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
 bool thread_has_stack_for_kernels(void)
 {
     pthread_attr_t attributes;

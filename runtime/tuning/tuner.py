@@ -11,6 +11,7 @@ import os
 import time
 from _weakref import ref
 
+from lanecl.runtime import compiler_pool
 from lanecl.runtime.errors import CLError
 from lanecl.runtime.ffi import lib
 from lanecl.runtime.kernel_code import KernelCode
@@ -20,11 +21,12 @@ from lanecl.runtime.service import start_thread
 from lanecl.runtime.tuning.search import Contest, Search
 
 _SHORTEST_BUILD_SECONDS = 0.1
-_EAGER_SECONDS = 2.0  # of builds for one family, over all processes
+_EAGER_SECONDS = 4.0  # of builds for one family, over all processes
 _EAGER_RATIO = 20  # an eager build may take this many times as long as its kernel has run
 _EAGER_SHARE = 0.05  # of the time of all kernels
 _EARNING_RATIO = 16  # any other needs this many times its length of run time, in this process
 _PROCESS_SECONDS, _PROCESS_RATIO = 1.0, 0.5  # all builds: this much, and this part of run time
+_LULL_SECONDS, _PATIENCE_SECONDS = 0.02, 3.0
 
 
 class _Tuner:
@@ -89,6 +91,12 @@ class _Tuner:
             self.building.release()
 
     def _build_next(self) -> bool:
+        # Foreground builds come in runs, and each would like the idle compiler and a core.
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while (
+            compiler_pool.seconds_since_foreground() < _LULL_SECONDS and time.monotonic() < deadline
+        ):
+            time.sleep(_LULL_SECONDS / 2)
         due = []
         for code, search, contest in self._contests():
             with code.lock:
