@@ -95,12 +95,12 @@ def checked_layout(desc: Any, pixel_bytes: int, has_memory: bool, pitch_error: i
     if desc.image_type == cl.MEM_OBJECT_IMAGE1D_BUFFER:
         row_pitch = 0
     layout = Layout(desc.image_type, pixel_bytes, (width, height, depth), row_pitch, slice_pitch)
+    least, most = width * pixel_bytes, settings.IMAGE_SLICE_PIXELS // height * pixel_bytes
     require(
-        width * pixel_bytes <= layout.row_pitch <= settings.IMAGE_ROW_BYTES
-        and not layout.row_pitch % pixel_bytes,
+        least <= layout.row_pitch <= most and not layout.row_pitch % pixel_bytes,
         pitch_error,
         f"image_row_pitch is {row_pitch}; it must be a multiple of {pixel_bytes}"
-        f" from {width * pixel_bytes} to {settings.IMAGE_ROW_BYTES}",
+        f" from {least} to {most}",
     )
     require(
         layout.slice_pitch >= layout.row_pitch * height

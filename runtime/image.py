@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import struct
 
+from lanecl import settings
 from lanecl.runtime import cl
 from lanecl.runtime.memory import Memory
 from lanecl.runtime.resource import Resource
@@ -71,7 +72,7 @@ class Image(Memory):
             image_format.channel_type,
             layout.pixel_bytes,
             image_format.encoding,
-            layout.bytes >= 1 << 31,
+            layout.bytes // layout.pixel_bytes > settings.IMAGE_SLICE_PIXELS,
         )
 
     @property

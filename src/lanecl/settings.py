@@ -72,5 +72,5 @@ IMAGE_2D_SIZE = limit(32768, "pixels", "The width and height of a 1D or 2D image
 IMAGE_3D_SIZE = limit(2048, "pixels", "Each side of a 3D image.")
 IMAGE_ARRAY_SIZE = limit(2048, "images", "The length of an image array.")
 IMAGE_BUFFER_SIZE = limit(1 << 27, "pixels", "The width of a 1D image from a buffer.")
-IMAGE_ROW_BYTES = limit(1 << 31, "bytes", "The row pitch of an image.")
+IMAGE_SLICE_PIXELS = limit((1 << 31) - 1, "pixels", "An image's row pitch times its height.")
 MAX_THREADS = limit(1024, "threads", "Threads that run kernels.")

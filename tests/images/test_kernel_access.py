@@ -65,7 +65,7 @@ def check_sampling(images, rng, kernel, kind, pair, sampler, size=None, coordina
     colors, border = reference.decode(pixels, *pair), [0, 0, 0, not has_alpha]
     want = reference.sample(colors, border, at.astype(np.float32), layered, *sampler)
     srgb = pair[0] in (cl.sRGBA, cl.sBGRA)
-    rtol = 3e-6 if srgb else 1.5 * 2.0**-23 if pair[1] in reference.NORMALISED else 0
+    rtol = 3e-7 if srgb else 1.5 * 2.0**-23 if pair[1] in reference.NORMALISED else 0
     np.testing.assert_allclose(got, want, rtol, 2e-5 * linear, err_msg=f"{pair} {sampler}")
 
 
@@ -187,17 +187,36 @@ def test_queries(images):
     assert list(out) == [5, 6, 7, 0, 8, 9, 1, 1]
 
 
-def test_offsets_past_31_bits(images):
+@pytest.mark.parametrize(
+    ("kind", "pitch", "channels"),
+    [(cl.MEM_OBJECT_IMAGE1D_ARRAY, "slice", 1), (cl.MEM_OBJECT_IMAGE2D, "row", 4)],
+)
+def test_offsets_past_31_bits(images, kind, pitch, channels):
     """Only the three rows are ever touched, so the gigabytes between them cost nothing."""
-    pitch = 3 << 29
-    memory = np.zeros(2 * pitch + 16, np.uint8)
-    rows = np.lib.stride_tricks.as_strided(memory, (3, 16), (pitch, 1))
-    rows[...] = values = np.arange(48).reshape(3, 16)
-    description = describe(cl.MEM_OBJECT_IMAGE2D, (16, 3), image_row_pitch=pitch)
-    image = images.create((cl.R, cl.UNSIGNED_INT8), description, cl.MEM_USE_HOST_PTR, memory)
+    distance, row_bytes = 5 << 28, 16 * channels
+    memory = np.zeros(2 * distance + row_bytes, np.uint8)
+    rows = np.lib.stride_tricks.as_strided(memory, (3, row_bytes), (distance, 1))
+    rows[...] = values = np.arange(rows.size).reshape(rows.shape)
+    description = describe(kind, (16, 3), **{f"image_{pitch}_pitch": distance})
+    pair = (cl.R if channels == 1 else cl.RGBA, cl.UNSIGNED_INT8)
+    image = images.create(pair, description, cl.MEM_USE_HOST_PTR, memory)
     source = f"""
-        kernel void k(read_write image2d_t image) {{
+        kernel void k(read_write {KINDS[kind][0]} image) {{
             write_imageui(image, {HERE}.xy, read_imageui(image, {HERE}.xy) + 1);
         }}"""
     images.ocl.run(source, (16, 3), image, options="-cl-std=CL3.0")
     np.testing.assert_array_equal(rows, values + 1)
+
+
+def test_every_srgb_byte(images):
+    pair, pixels = (
+        (cl.sRGBA, cl.UNORM_INT8),
+        np.arange(256, dtype=np.uint8).repeat(4).reshape(-1, 4),
+    )
+    source = """
+        kernel void k(image1d_t image, global float4 *colors) {
+            colors[get_global_id(0)] = read_imagef(image, (int)get_global_id(0));
+        }"""
+    image = images.put(pixels, pair, cl.MEM_OBJECT_IMAGE1D)
+    (got,) = images.ocl.run(source, 256, image, np.zeros((256, 4), np.float32))
+    np.testing.assert_allclose(got, reference.decode(pixels, *pair), 3e-7)

@@ -19,7 +19,7 @@ typedef struct __attribute__((packed)) {
     ushort channel_order, channel_type;
     uchar pixel_bytes;
     uchar encoding;
-    uchar huge; /* byte offsets need more than 31 bits */
+    uchar huge; /* pixel indices need more than 31 bits, which those of one slice never do */
 } Descriptor;
 
 typedef const private Descriptor *Image;
@@ -67,12 +67,9 @@ IMAGE_HELPER uint4 channel_shifts(Image image)
 
 IMAGE_HELPER uint channel_mask(Image image) { return image->mask[0] | image->mask[3]; }
 
-/* Lanes gather twice as many pixels with 32-bit indices. */
 IMAGE_HELPER long pixel_index(Image image, int x, int y, int z)
 {
-    if (image->huge)
-        return x + y * (long)image->row_pitch + z * (long)image->slice_pitch;
-    return x + (y * (int)image->row_pitch + z * (int)image->slice_pitch);
+    return x + (y * (long)image->row_pitch + z * (long)image->slice_pitch);
 }
 
 /* An application's memory need not be aligned to its pixels. */

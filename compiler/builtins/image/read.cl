@@ -1,12 +1,18 @@
 /* read_image*. Every branch is on the format or the sampler, which all lanes share. */
 #include "address.h"
+#include "srgb.h"
+
+#pragma OPENCL FP_CONTRACT ON
 
 /* The channels of one corner of the footprint, as unsigned integers; 0 on the border. */
 IMAGE_HELPER uint4 fetch(Image image, Footprint at, bool right, bool below, bool behind)
 {
-    long index = pixel_index(image, right ? at.x.index[1] : at.x.index[0],
-                             below ? at.y.index[1] : at.y.index[0],
-                             behind ? at.z.index[1] : at.z.index[0]);
+    int x = right ? at.x.index[1] : at.x.index[0];
+    int y = below ? at.y.index[1] : at.y.index[0];
+    int z = behind ? at.z.index[1] : at.z.index[0];
+    /* Lanes gather twice as many pixels at once with 32-bit indices. */
+    long index = at.huge ? pixel_index(image, x, y, z)
+                         : x + (y * (int)image->row_pitch + z * (int)image->slice_pitch);
     uint4 words;
     if (image->pixel_bytes == 4) {
         words = PIXEL(loose_uint, image, index);
@@ -34,16 +40,6 @@ IMAGE_HELPER int4 sign_extend(Image image, uint4 channels)
     return as_int4((channels ^ sign) - sign);
 }
 
-/* Both the argument's and the result's range is 0 to 255. */
-static __attribute__((noinline, const)) float4 decode_srgb(uint packed)
-{
-    float4 color = CONVERT(float4, as_uchar4(packed));
-    for (int c = 0; c < 3; c++)
-        color[c] = color[c] <= 10 ? color[c] / 12.92f
-                                  : 255 * powr((color[c] + 14.025f) / 269.025f, 2.4f);
-    return color;
-}
-
 /* The result is yet to be multiplied by the image's scale, which is done once after filtering. */
 IMAGE_HELPER float4 decode(Image image, uint4 channels)
 {
@@ -52,7 +48,8 @@ IMAGE_HELPER float4 decode(Image image, uint4 channels)
     if (image->encoding == HALF)
         return CONVERT(float4, as_half4(CONVERT(ushort4, channels)));
     if (image->encoding == SRGB)
-        return decode_srgb(channels.x | channels.y << 8 | channels.z << 16 | channels.w << 24);
+        return (float4)(linear_from_srgb[(int)channels.x], linear_from_srgb[(int)channels.y],
+                        linear_from_srgb[(int)channels.z], (int)channels.w);
     int4 values = as_int4(channels);
     if (image->encoding == SNORM)
         values = __builtin_elementwise_max(sign_extend(image, channels),
