@@ -14,6 +14,9 @@ class SharedAllocations:
         self._addresses: list[int] = []  # sorted
         self._lock = _thread.allocate_lock()
 
+    def is_empty(self) -> bool:
+        return not self._blocks
+
     def allocate(self, size: int, alignment: int) -> int:
         block = Storage(size, alignment)
         with self._lock:

@@ -81,7 +81,7 @@ class CheckedLaunch:
         self._bytes = ffi.new("char[]", OBJECTS_START + len(self.objects) * OBJECT.size)
         self.header = header = ffi.cast("struct check_state *", self._bytes)
         header.object_count, header.nonce = len(self.objects), int.from_bytes(os.urandom(8), "big")
-        header.has_unknown_memory = bool(kernel.context.shared) or any(
+        header.has_unknown_memory = not kernel.context.shared.is_empty() or any(
             each.size == UNBOUNDED for each in self.objects[WILD:]
         )
         header.runs_alone = checked["needs_one_thread"]
@@ -172,5 +172,5 @@ def _measure_argument(extent: Extent, kernel: Kernel, values: bytes) -> None:
         extent.base, extent.size = memory.address, memory.size
         extent.flags = READS * (not memory.kernel_reads) | WRITES * (not memory.kernel_writes)
     elif address := int.from_bytes(value, "little"):
-        block = kernel.context.shared and kernel.context.shared.containing(address)
+        block = kernel.context.shared.containing(address)
         extent.base, extent.size = (block.address, block.size) if block else (0, UNBOUNDED)

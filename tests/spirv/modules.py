@@ -90,6 +90,7 @@ def compile_source(source):
     arguments[arguments.index("spir64-unknown-unknown")] = "spirv64v1.4-unknown-unknown"
     arguments[arguments.index("-emit-llvm")] = "-emit-obj"
     arguments[arguments.index("-O2")] = "-O0"
-    status, code, log = clang.Run([*arguments, "-"], source.encode()).finish()
+    file = clang.MemoryFile(source.encode())
+    status, code, log = clang.Run([*arguments, file.path]).finish()
     assert status == 0, log
     return code.encode("latin-1")
