@@ -235,8 +235,9 @@ def _leaves_memory_alone(builder: Builder, each: Instruction) -> Value:
     """Whether a store's value is what its address holds."""
     if each.op != "store" or each.accessed_type.kind in ("struct", "array"):
         return FALSE
-    type = each.accessed_type
-    pair = builder.to_bits(each.operands[0]), builder.to_bits(builder.load(type, each.address))
+    # Another lane may have stored there too, so LLVM must not know the address.
+    type, address = each.accessed_type, builder.offset(each.address, routine(builder, "zero", I64))
+    pair = builder.to_bits(each.operands[0]), builder.to_bits(builder.load(type, address))
     equal = builder.compare("eq", *pair)
     parts = [builder.extract(equal, i) for i in range(type.count)] if type.composite else [equal]
     return reduce(lambda left, right: builder.binary("and", left, right), parts)

@@ -88,9 +88,8 @@ def compile_source(source):
     """Through LLVM's own SPIR-V back end."""
     arguments = clang.language_arguments("CL3.0")
     arguments[arguments.index("spir64-unknown-unknown")] = "spirv64v1.4-unknown-unknown"
-    arguments[arguments.index("-emit-llvm")] = "-emit-obj"
     arguments[arguments.index("-O2")] = "-O0"
     file = clang.MemoryFile(source.encode())
-    status, code, log = clang.Run([*arguments, file.path]).finish()
+    status, code, log = clang.Run([*arguments, "-emit-obj", file.path]).finish()
     assert status == 0, log
     return code.encode("latin-1")

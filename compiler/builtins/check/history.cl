@@ -75,6 +75,8 @@ HELPER bool conflicts(private Context *context, uint how, ulong cell, ulong mine
  * lane may have written it too. */
 HELPER ulong read_back(global ulong *cell) { return cell[state()->zero]; }
 
+ROUTINE ulong __lanecl_check_zero(void) { return state()->zero; }
+
 /* Adds an access that others may share. The cell keeps the one that conflicts with the most. */
 HELPER void share(private Context *context, uint how, global ulong *cell, ulong old, ulong mine) {
     ulong kept = old & ~mine & ATOMIC ? mine : old;
