@@ -19,6 +19,7 @@ test: lint native
 
 test-apps: native
 	tools/install_test_apps.sh
+	$(if $(SETUP),$(PYTHON) -m pip install --quiet --editable '.[apps]')
 	$(PYTHON) -m pytest tests/apps
 
 lint: $(SETUP)

@@ -24,7 +24,7 @@ SCRIPTS = {
 PR_SET_CHILD_SUBREAPER = 36
 
 
-def run_cold(name, vendors, home):
+def run_cold(name, vendors, home, wrapper=()):
     """Runs the script with `home` as its home, cache and working folder."""
     environment = {
         **os.environ,
@@ -33,7 +33,7 @@ def run_cold(name, vendors, home):
         "XDG_CACHE_HOME": f"{home}/.cache",
     }
     os.makedirs(environment["XDG_CACHE_HOME"], exist_ok=True)
-    command = [sys.executable, SCRIPTS[name]]
+    command = [*wrapper, sys.executable, SCRIPTS[name]]
     return subprocess.run(command, env=environment, cwd=home, timeout=1800).returncode
 
 
