@@ -7,7 +7,7 @@ from typing import NamedTuple
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.types import FLOAT, I32, VOID, Type
-from lanecl.compiler.ir.values import Callee, Value, undefined
+from lanecl.compiler.ir.values import Callee, Value, constant, undefined
 
 TRIPLE = "x86_64-unknown-linux-gnu"
 # For 4 lanes and for 8. AVX-512's own estimates are more exact, so they would not agree with these.
@@ -23,13 +23,10 @@ class Target(NamedTuple):
     bits: int  # of a vector register
     registers: int
     mask_registers: bool = False
+    prefers_gathers: bool = True  # to a load for each lane
 
     @property
     def has_fma(self) -> bool:
-        return self.bits > 128
-
-    @property
-    def prefers_gathers(self) -> bool:
         return self.bits > 128
 
     @property
@@ -63,6 +60,12 @@ class Target(NamedTuple):
         halves = (range(start, start + count // 2) for start in (0, count // 2))
         low, high = (self.estimate(builder, name, builder.shuffle(value, None, h)) for h in halves)
         return builder.shuffle(low, high, range(count))
+
+    def prefetch(self, builder: Builder, address: Value) -> None:
+        for_reading_into_every_cache = (constant(I32, number) for number in (0, 3, 1))
+        builder.emit(
+            "call", VOID, (address, *for_reading_into_every_cache), Callee("llvm.prefetch")
+        )
 
     def finish_streaming(self, builder: Builder) -> None:
         builder.emit("call", VOID, (), Callee("llvm.x86.sse.sfence"))

@@ -55,6 +55,8 @@ def guess(each: Instruction, shape_of: Callable[[Value], Shape]) -> Guess | None
         return Guess("lanes_agree", moving, UNIFORM)
     if operation in ("smin", "smax", "umin", "umax"):
         return Guess("unclamped", moving, kept)
+    if operation == "usub.sat" and moving == 0:
+        return Guess("unsaturated", 0, kept)
     block = high.bit_length()
     if operation in ("and", "or", "xor") and low == 0:
         wanted = -1 if operation == "and" else 0

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from lanecl.compiler import protocol
 from lanecl.compiler.analysis.lattice import Tile
-from lanecl.compiler.backend.bodies import Geometry
+from lanecl.compiler.backend.bodies import Body, Geometry
 from lanecl.compiler.backend.launch import PARAMETERS, Launch
 from lanecl.compiler.backend.plans import Plan
 from lanecl.compiler.backend.primitives import has_uniform_groups
@@ -15,7 +15,7 @@ from lanecl.compiler.backend.streaming import mark_streaming_stores
 from lanecl.compiler.backend.sweep import FRAMES_OFFSET, Style, Sweep
 from lanecl.compiler.backend.tiling import MOST_VECTORS, choose_tile
 from lanecl.compiler.backend.work_item import WorkItem
-from lanecl.compiler.ir.edit import clone_function, remove_unreachable, tidy
+from lanecl.compiler.ir.edit import bypass_empty_blocks, clone_function, remove_unreachable, tidy
 from lanecl.compiler.ir.printer import escaped
 from lanecl.compiler.ir.types import I64, round_up
 from lanecl.compiler.ir.values import Function, Instruction, Named, Value, made_by
@@ -24,6 +24,7 @@ from lanecl.compiler.passes.coalesce import coalesce
 from lanecl.compiler.passes.expand import expand
 from lanecl.compiler.passes.frame import place_private_variables
 from lanecl.compiler.passes.interchange import interchange_loops
+from lanecl.compiler.passes.prefetch import add_prefetches
 from lanecl.compiler.passes.regions import cut_at_barriers
 from lanecl.compiler.passes.split import split_composites
 from lanecl.compiler.passes.widen.lanes import Lanes
@@ -47,11 +48,13 @@ class Recipe(NamedTuple):
 
 class Entry(NamedTuple):
     function: Function
-    tiles: list[Tile]  # of each region
+    geometry: Geometry
+    bodies: list[Body]  # the first of each region; none at width 1
     scratch_fixed: int
     scratch_per_item: int
     merges_groups: bool
     interchanged: bool
+    prefetches: bool
     streamed_bytes: int  # what a launch writes and never reads, if that is known
     streaming: bool
 
@@ -63,19 +66,30 @@ def build_entry(item: WorkItem, recipe: Recipe) -> Entry:
     if lanes > 1:
         expand(function)
         split_composites(function)
-    streamed, streaming = (
-        mark_streaming_stores(function, item, facts, plan) if lanes > 1 else (0, False)
-    )
     one_row = facts.get("local_size", (0, 0, 0))[1:] == (1, 1)
+    # Streaming pays only where whole cache lines are written one after another.
+    streamed, streaming = (
+        mark_streaming_stores(function, item, facts, plan)
+        if lanes > 1 and (merges or one_row)
+        else (0, False)
+    )
     wanted = plan.tuned and one_row and not linear and not plan.has("inorder")
     interchanged = wanted and interchange_loops(function)
+    prefetches = plan.tuned and lanes > 1 and not plan.has("unfetched")
+    prefetches = prefetches and add_prefetches(
+        function, None if merges else facts.get("local_size")
+    )
     frame = place_private_variables(function, lanes)
     regions = cut_at_barriers(function, frame)
     for region in regions.regions if lanes > 1 else ():
         coalesce(region.function, _Separation(item, facts))
 
     def tile_for(region: Function) -> Tile:
-        return choose_tile(region, lanes, geometry, target, plan) if lanes > 1 else Tile(1)
+        return (
+            choose_tile(region, len(regions.regions), lanes, geometry, target, plan)
+            if lanes > 1
+            else Tile(1)
+        )
 
     geometry = _geometry(facts, merges, linear, frame.size)
     if merges and plan.tuned and tile_for(regions.regions[0].function).rows > 1:
@@ -113,8 +127,19 @@ def build_entry(item: WorkItem, recipe: Recipe) -> Entry:
     remove_unreachable(out.function)
     promote(out.function)
     tidy(out.function)
+    bypass_empty_blocks(out.function)
     scratch = round_up(fixed, protocol.MEMORY_ALIGNMENT), per_item
-    return Entry(out.function, sweep.tiles, *scratch, merges, interchanged, streamed, streaming)
+    return Entry(
+        out.function,
+        geometry,
+        sweep.bodies,
+        *scratch,
+        merges,
+        interchanged,
+        prefetches,
+        streamed,
+        streaming,
+    )
 
 
 def _groups_can_merge(item: WorkItem) -> bool:

@@ -1,4 +1,4 @@
-"""The back end's whole job: from the front end's scalar kernel to a variant that the runtime loads."""
+"""From the front end's scalar kernel to a variant that the runtime loads."""
 
 from __future__ import annotations
 
@@ -27,6 +27,9 @@ if TYPE_CHECKING:
     from lanecl.compiler.protocol import Facts, GenerateRequest, Variant
 
 
+GROUP_PRIMITIVES = ("barrier", "local_id_0", "group_id_0", "local_size_0")
+
+
 class Compiled(NamedTuple):
     """A variant before code generation, with the stages that led to it."""
 
@@ -39,7 +42,7 @@ class Compiled(NamedTuple):
 
 
 def generate(scalar_ir: str, request: GenerateRequest) -> Variant:
-    item, recipe, entry, reason, text, debugging = compile_kernel(scalar_ir, request)
+    _, recipe, entry, reason, text, debugging = compile_kernel(scalar_ir, request)
     object_file = llvm.machine_code(text, recipe.target, 0 if debugging else 2)
     return {
         "code": shared_object.link(object_file, recipe.name),
@@ -49,7 +52,7 @@ def generate(scalar_ir: str, request: GenerateRequest) -> Variant:
         "scratch_fixed": entry.scratch_fixed,
         "scratch_per_item": entry.scratch_per_item,
         "merges_groups": entry.merges_groups,
-        "alternatives": alternatives(item, recipe, entry) if recipe.plan.name == "tuned" else [],
+        "alternatives": alternatives(recipe, entry) if recipe.plan.name == "tuned" else [],
     }
 
 
@@ -61,6 +64,8 @@ def compile_kernel(
         Plan.named(request["plan"]),
         target or TARGETS[request["isa"]],
     )
+    if plan.has("inserts"):
+        target = target._replace(prefers_gathers=False)
     facts = _with_kernel_facts(request)
     debugging = "emissionKind: FullDebug" in scalar_ir
     sub_groups = any(f"@__lanecl_{name}(" in scalar_ir for name in SUB_GROUP_PRIMITIVES)
@@ -74,7 +79,7 @@ def compile_kernel(
     )
     if sub_groups:
         lanes, reason = protocol.SUB_GROUP_SIZE, ""
-    linear = sub_groups or (plan.tuned and not reason and _rows_are_short(facts, lanes))
+    linear = sub_groups or (plan.tuned and not reason and _rows_are_short(scalar_ir, facts, lanes))
     options = Options(target, plan.tuned, linear, debugging and not sub_groups)
     item = optimised_work_item(scalar_ir, kernel, facts, options)
     if not reason and not sub_groups and may_spin(Flow(item.function)):
@@ -102,10 +107,12 @@ def _with_kernel_facts(request: GenerateRequest) -> Facts:
     return facts
 
 
-def _rows_are_short(facts: Facts, lanes: int) -> bool:
-    """Lanes taken from several rows would be fuller than those of one row."""
+def _rows_are_short(scalar_ir: str, facts: Facts, lanes: int) -> bool:
+    """Lanes taken from several rows would be fuller than those of one row, even of merged groups."""
     sizes = facts.get("local_size", (lanes,))
-    return 2 * sizes[0] <= lanes <= math.prod(sizes)
+    may_merge = not any(f"@__lanecl_{name}(" in scalar_ir for name in GROUP_PRIMITIVES)
+    row = facts.get("global_size", (lanes,))[0] if may_merge else sizes[0]
+    return 2 * row <= lanes <= math.prod(sizes)
 
 
 def _module_text(module: Module, entry: Function, target: Target) -> str:

@@ -77,7 +77,7 @@ class Launch:
 
     @contextmanager
     def spans(self, most_items: int) -> Iterator[None]:
-        """Loops over the groups [first, end), merging them up to `most_items` along x if it is not 0."""
+        """Loops over the groups [first, end), merged up to `most_items` along x unless it is 0."""
         out, inputs = self.out, self.inputs
         counts = [inputs["group_count", axis] for axis in range(3)]
         row = out.binary("udiv", self.first, counts[0])

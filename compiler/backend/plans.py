@@ -1,4 +1,4 @@
-"""The ways to compile a kernel. A plan's name is "general", "scalar", or "tuned" and its "+options"."""
+"""The ways to compile a kernel: "general", "scalar", or "tuned" followed by any "+option"."""
 
 from __future__ import annotations
 
@@ -10,7 +10,8 @@ OPTIONS = {
     "wide": "twice as many vectors at once",
     "narrow": "half as many vectors at once",
     "flat": "vectors from one row of a group only",
-    "tall": "as many rows of a group as possible",
+    "inserts": "gathers as separate loads",
+    "unfetched": "no prefetching",
     "cautious": "no guesses about lanes that agree",
     "inorder": "no loop interchange",
     "streaming": "stores bypass the caches",

@@ -15,7 +15,7 @@ from lanecl.compiler.backend.launch import Launch
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.edit import clone_function, rewrite, substitute
 from lanecl.compiler.ir.types import I32, I64
-from lanecl.compiler.ir.values import Block, Function, Instruction, Value, constant
+from lanecl.compiler.ir.values import Block, Function, Instruction, Value, constant, numbers
 from lanecl.compiler.passes.plain_atomics import perform
 from lanecl.compiler.passes.regions import FINISHED, Region, Regions, Shared
 from lanecl.compiler.passes.widen.lanes import LIKELY, Lanes
@@ -38,8 +38,8 @@ class Sweep:
         self, out: Lanes, launch: Launch, geometry: Geometry, style: Style, regions: Regions
     ):
         self.out, self.launch, self.geometry, self.style = out, launch, geometry, style
-        self.regions, self.following = regions
-        self.tiles: list[Tile] = []
+        self.regions, self.following, _ = regions
+        self.bodies: list[Body] = []
         self.restored: dict[Shared, Value] = {}
         x, y, z = launch.extent
         one = constant(I32, 1)
@@ -65,7 +65,6 @@ class Sweep:
         restores = (each.detail for each in function.instructions() if each.op == "restore")
         self.restored = {shared: out.get(shared.variable) for shared in restores}
         tile = self.style.tile_for(function) if self.style.tile_for else Tile(out.lanes)
-        self.tiles.append(tile)
         width, height, depth = self.extent
         with (
             out.count(ZERO, depth) as z,
@@ -77,11 +76,12 @@ class Sweep:
             elif self.style.tile_for:
                 self._fast_then_general(function, tile, (x, y, z))
             else:
-                self._general(function, (x, y, z))
+                self.bodies.append(self._general(function, (x, y, z)))
 
     def _fast_then_general(self, function: Function, tile: Tile, point: Point) -> None:
         out, geometry, (x, y, z) = self.out, self.geometry, point
         fast = prepare_body(function, tile, geometry, partial=False, guess=self.style.guess)
+        self.bodies.append(fast)
         retreat, done = out.function.new_block(), out.function.new_block()
         ends = out.add(x, tile.width), out.add(y, tile.rows)
         ragged = geometry.width_multiple % tile.width, (geometry.height or 1) % tile.rows
@@ -98,13 +98,14 @@ class Sweep:
             out.jump(done)
         out.move_to(done)
 
-    def _general(self, function: Function, point: Point) -> None:
+    def _general(self, function: Function, point: Point) -> Body:
         out, active = self.out, None
         if self.geometry.width_multiple % out.lanes:
             left = out.broadcast(out.binary("sub", self.extent[0], point[0]))
-            active = out.as_mask(out.compare("sgt", left, out.numbers(I32, range(out.lanes))))
+            active = out.as_mask(out.compare("sgt", left, numbers(I32, range(out.lanes))))
         body = prepare_body(function, Tile(out.lanes), self.geometry, bool(active), guess=False)
         self._widen(body, point, active, None)
+        return body
 
     def _widen(self, body: Body, point: Point, active: Value | None, retreat: Block | None) -> None:
         def position(each: Instruction, row: int) -> Value:

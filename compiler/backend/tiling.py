@@ -6,6 +6,8 @@ registers. This is only a first guess: the tuner also times its neighbours.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from lanecl.compiler.analysis.flow import Flow
 from lanecl.compiler.analysis.lattice import Tile
 from lanecl.compiler.analysis.shapes import Shapes
@@ -19,12 +21,14 @@ from lanecl.compiler.passes.normal_loops import normalise_loops
 from lanecl.compiler.target import Target
 
 MOST_VECTORS = 8
-LARGEST_BODY = 2400  # vector instructions, beyond which build time and the decoder suffer
+LARGEST_BODY = 1200  # vector instructions, beyond which build time and the decoder suffer
+REGION_SIZE = 24  # what each of the kernel's regions is taken to add to that
+DIVERGENCE_REGISTERS = 3  # the mask, and the results of work-items that have left
 LOOP_WEIGHT = 16
 
 
 def choose_tile(
-    region: Function, lanes: int, geometry: Geometry, target: Target, plan: Plan
+    region: Function, regions: int, lanes: int, geometry: Geometry, target: Target, plan: Plan
 ) -> Tile:
     flow = normalise_loops(clone_function(region))
     probe = Tile(lanes, 1, 2)
@@ -32,32 +36,45 @@ def choose_tile(
     instructions = list(flow.function.instructions())
     if any(each.op in ("ballot", "shuffle", "lockstep") for each in instructions):
         return Tile(lanes)
-    size = sum(shapes(each).offsets is None for each in instructions)
     has_calls = any(each.op == "call" and not is_pure(each) for each in instructions)
-    shares_loads = not has_calls and not plan.has("flat") and _rows_share_loads(flow, shapes)
-    pressure = _pressure(flow, shapes, lanes * 32 / target.bits)
-    vectors = min(
-        2 * target.registers / (pressure + 1),
-        LARGEST_BODY / (size + 1),
-        MOST_VECTORS if shares_loads else 4,
-    )
-    vectors = 1 << max(int(vectors), 1).bit_length() - 1
-    vectors = (
-        2 * vectors if plan.has("wide") else max(vectors // 2, 1) if plan.has("narrow") else vectors
-    )
-    if has_calls:
-        vectors = 1
-    most_parts = max((geometry.width or 1 << 20) // lanes, 1)
-    if shares_loads or plan.has("tall"):
-        most_parts = min(most_parts, 1 if plan.has("tall") or vectors <= 2 else 2)
-    parts = _dividing(min(vectors, most_parts), (geometry.width or 0) // lanes)
     height = 1 if plan.has("flat") else geometry.height or 1
+    shares_loads = height > 1 and _rows_share_loads(flow, shapes)
+    size = sum(shapes(each).offsets is None for each in instructions) + REGION_SIZE * regions
+    vectors = min(LARGEST_BODY // size, MOST_VECTORS if shares_loads else 4)
+    vectors = 1 if has_calls else _power_of_two(min(vectors, _fitting(flow, shapes, lanes, target)))
+    if plan.has("wide") and not has_calls:
+        vectors *= 2
+    elif plan.has("narrow"):
+        vectors = max(vectors // 2, 1)
+    most_parts = max((geometry.width or 1 << 20) // lanes, 1)
+    if shares_loads:
+        most_parts = min(most_parts, 1 if vectors <= 2 else 2)
+    parts = _dividing(min(vectors, most_parts), (geometry.width or 0) // lanes)
     return Tile(lanes, parts, _dividing(min(vectors // parts, height), height))
+
+
+def _fitting(flow: Flow, shapes: Shapes, lanes: int, target: Target) -> int:
+    """How many vectors the loops have registers for. A few spills cost less than one long chain."""
+    pressure = _pressure(flow, shapes, lanes * 32 / target.bits)
+    pressure += DIVERGENCE_REGISTERS * bool(shapes.divergence.loops)
+    affordable = 1.5 * target.registers
+    return max(int(affordable / (pressure + 1)), 2 if pressure < affordable else 1)
+
+
+def _power_of_two(most: int) -> int:
+    return 1 << max(most, 1).bit_length() - 1
+
+
+def weighted(flow: Flow) -> Iterator[tuple[Instruction, int]]:
+    """Each instruction, with a guess of how often it runs."""
+    for block in flow.order:
+        weight = LOOP_WEIGHT ** len(list(flow.loops_around(block)))
+        yield from ((each, weight) for each in block.body)
 
 
 def _dividing(most: int, total: int) -> int:
     """The largest power of two up to `most` that leaves at most an eighth of `total` over."""
-    count = 1 << most.bit_length() - 1
+    count = _power_of_two(most)
     while total % count * 8 > total:
         count //= 2
     return count
@@ -66,12 +83,10 @@ def _dividing(most: int, total: int) -> int:
 def _rows_share_loads(flow: Flow, shapes: Shapes) -> bool:
     """Whether a good part of the vectors loaded are the same for every row."""
     shared = total = 0
-    for block in flow.order:
-        weight = LOOP_WEIGHT ** len(list(flow.loops_around(block)))
-        for each in block.body:
-            if each.op == "load" and shapes(each).offsets is None:
-                total += weight
-                shared += weight * (not shapes(each).by_row)
+    for each, weight in weighted(flow):
+        if each.op == "load" and shapes(each).offsets is None:
+            total += weight
+            shared += weight * (not shapes(each).by_row)
     return 3 * shared > total and any(shapes(each).by_row for each in flow.function.instructions())
 
 
@@ -82,7 +97,7 @@ def _pressure(flow: Flow, shapes: Shapes, registers_per_word: float) -> float:
     ]
     stretches = [[block for block in flow.order if block in loop] for loop in innermost]
     worst = 0.0
-    for blocks in stretches or [flow.order]:
+    for blocks in stretches:
         instructions = [each for block in blocks for each in block.instructions()]
         defined = set(instructions)
 

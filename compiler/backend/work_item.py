@@ -1,4 +1,4 @@
-"""Specialises the front end's kernel on the facts, and has LLVM optimise that one work-item's code."""
+"""Specialises the front end's kernel on the facts, and has LLVM optimise one work-item's code."""
 
 from __future__ import annotations
 

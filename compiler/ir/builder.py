@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import reduce
 from typing import Any
 
 from lanecl.compiler.ir import types
@@ -24,6 +25,8 @@ from lanecl.compiler.ir.values import (
     made_by,
     members_of,
     number_of,
+    numbers,
+    numbers_of,
     undefined,
 )
 
@@ -56,6 +59,10 @@ def compare_numbers(predicate: str, left: int, right: int, bits: int) -> bool:
     if predicate[0] == "u":
         left, right = left % (1 << bits), right % (1 << bits)
     return bool(getattr(operator, predicate[-2:])(left, right))
+
+
+def _lane_numbers(left: Value, right: Value) -> list[tuple[int, int]]:
+    return list(zip(numbers_of(left), numbers_of(right), strict=False))
 
 
 class Builder:
@@ -98,11 +105,16 @@ class Builder:
             first, second = number_of(left), number_of(right)
             if op in FOLDS and first is not None and second is not None:
                 return constant(type, FOLDS[op](first, second))
+            if op in FOLDS and (pairs := _lane_numbers(left, right)):
+                return numbers(type.element, [FOLDS[op](*pair) for pair in pairs])
             if op in RIGHT_IDENTITY and right is constant(type, RIGHT_IDENTITY[op]):
                 return left
             if op in RIGHT_ZERO and right is constant(type, RIGHT_ZERO[op]):
                 return right
         return self.pure(op, type, (left, right), None, flags)
+
+    def fold(self, op: str, values: Iterable[Value]) -> Value:
+        return reduce(lambda left, right: self.binary(op, left, right), values)
 
     def add(self, left: Value, right: Value | int) -> Value:
         return self.binary("add", left, right)
@@ -119,6 +131,9 @@ class Builder:
         first, second = number_of(left), number_of(right)
         if first is not None and second is not None:
             return TRUE if compare_numbers(predicate, first, second, left.type.bits) else FALSE
+        if pairs := _lane_numbers(left, right):
+            bits = left.type.element.bits
+            return numbers(I1, [compare_numbers(predicate, a, b, bits) for a, b in pairs])
         return self.pure("icmp", left.type.with_element(I1), (left, right), predicate)
 
     def select(self, condition: Value, chosen: Value, otherwise: Value) -> Value:
@@ -137,6 +152,8 @@ class Builder:
         number = number_of(value)
         if number is not None and op in ("trunc", "sext", "zext"):
             return constant(type, number % (1 << value.type.bits) if op == "zext" else number)
+        if op == "sext" and (lanes := numbers_of(value)):
+            return numbers(type.element, lanes)
         source = made_by(value, *{"trunc": ("sext", "zext"), "bitcast": ("bitcast",)}.get(op, ()))
         if source and source.operands[0].type is type:
             return source.operands[0]

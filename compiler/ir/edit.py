@@ -198,3 +198,17 @@ def tidy(function: Function) -> None:
                 rename_source(successor, following, block)
     function.blocks = [block for block in function.blocks if block not in absorbed]
     remove_dead_code(function)
+
+
+def bypass_empty_blocks(function: Function) -> None:
+    """LLVM optimises a loop's counter better when the block that tests it is the latch."""
+    sources = predecessors(function)
+    for block in function.blocks[1:]:
+        if block.body or block.phis or len(block.successors) != 1 or len(sources[block]) != 1:
+            continue
+        source, target = sources[block][0], block.successors[0]
+        if target not in source.successors:
+            source.end.targets = [target if to is block else to for to in source.successors]
+            sources[target] = [source if each is block else each for each in sources[target]]
+            rename_source(target, block, source)
+    remove_unreachable(function)

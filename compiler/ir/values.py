@@ -12,11 +12,11 @@ Passes add a few operations of their own, listed in docs/architecture.md, and re
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
-from lanecl.compiler.ir.types import I1, Type
+from lanecl.compiler.ir.types import I1, Type, vector
 
 BINARY = frozenset(
     "add sub mul udiv sdiv urem srem shl lshr ashr and or xor fadd fsub fmul fdiv frem".split()  # noqa: SIM905
@@ -203,6 +203,20 @@ def is_undefined(value: Value) -> bool:
 def number_of(value: Value) -> int | None:
     """The signed value of an integer constant."""
     return value.value if isinstance(value, Constant) and isinstance(value.value, int) else None
+
+
+def numbers(element: Type, values: Iterable[int]) -> Constant:
+    """A constant vector of integers."""
+    members = tuple(constant(element, int(value)) for value in values)
+    return constant(vector(element, len(members)), members)
+
+
+def numbers_of(value: Value) -> list[int]:
+    """The elements of a constant vector of integers; empty for anything else."""
+    if not (isinstance(value, Constant) and isinstance(value.value, tuple)):
+        return []
+    found = [number for member in value.value if (number := number_of(member)) is not None]
+    return found if len(found) == value.type.count else []
 
 
 def made_by(value: Value, *ops: str) -> Instruction | None:

@@ -110,8 +110,8 @@ def _copy(builder: Builder, call: Instruction, name: str) -> Value | None:
 def _with_overflow(builder: Builder, call: Instruction, signed: bool, operation: str) -> Value:
     narrow = call.operands[0].type
     wide = integer(2 * narrow.bits)
-    result = builder.binary(operation, *call.operands)  # type: ignore[arg-type]
-    exact = builder.binary(operation, *(builder.resize(v, wide, signed) for v in call.operands))  # type: ignore[arg-type]
+    result = builder.fold(operation, call.operands)
+    exact = builder.fold(operation, (builder.resize(v, wide, signed) for v in call.operands))
     overflowed = builder.compare("ne", exact, builder.resize(result, wide, signed))
     pair = builder.pure("insertvalue", call.type, (undefined(call.type), result), (0,))
     return builder.pure("insertvalue", call.type, (pair, overflowed), (1,))

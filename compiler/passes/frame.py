@@ -68,7 +68,7 @@ def place_private_variables(function: Function, lanes: int) -> Frame:
         if not granule:
             return None
         if each.op == "getelementptr":
-            return builder.offset(*each.operands, each.detail.size * lanes)  # type: ignore[call-arg, arg-type]
+            return builder.offset(each.operands[0], each.operands[1], each.detail.size * lanes)
         return _in_granules(builder, each, granule, lanes)
 
     rewrite(function, place)
@@ -76,7 +76,7 @@ def place_private_variables(function: Function, lanes: int) -> Frame:
 
 
 def _granules(function: Function, roots: Roots) -> dict[Value, int]:
-    """The variables that can be lane-major, each with the size that all its accesses divide into."""
+    """The variables that can be lane-major, each with the size that its accesses split into."""
     granules: dict[Value, int] = {
         each: 8 for each in function.instructions() if each.op == "alloca"
     }

@@ -46,7 +46,7 @@ def apply_masks(function: Function, shapes: Shapes, entry_mask: Value) -> None:
 
 
 def _needs_mask(each: Instruction) -> bool:
-    return each.op in DIVISIONS or not is_pure(each)
+    return each.op in DIVISIONS or not (is_pure(each) or each.op == "prefetch")
 
 
 def _simplify(builder: Builder, each: Instruction) -> Value | None:
@@ -55,7 +55,7 @@ def _simplify(builder: Builder, each: Instruction) -> Value | None:
         return None
     if each.op == "select":
         return builder.select(*each.operands)
-    return builder.binary(each.op, *each.operands)  # type: ignore[arg-type]
+    return builder.fold(each.op, each.operands)
 
 
 class _Linearisation:

@@ -23,6 +23,13 @@ def perform(builder: Builder, each: Instruction, operands: Sequence[Value]) -> V
     return builder.emit(each.op, each.type, operands, each.detail, each.flags)
 
 
+def combine(builder: Builder, operation: str, old: Value, operand: Value) -> Value:
+    """What an atomic operation would store."""
+    if operation in INTRINSICS:
+        return builder.intrinsic(INTRINSICS[operation], old.type, old, operand)
+    return builder.binary(operation, old, operand)
+
+
 def _without_lock(builder: Builder, each: Instruction, operands: Sequence[Value]) -> Value:
     address, value, operation = operands[0], operands[1], each.detail.operation
     result: Value = builder.load(value.type, address)
@@ -31,9 +38,7 @@ def _without_lock(builder: Builder, each: Instruction, operands: Sequence[Value]
         value = builder.select(equal, operands[2], result)
         pair = builder.pure("insertvalue", each.type, (undefined(each.type), result), (0,))
         result = builder.pure("insertvalue", each.type, (pair, equal), (1,))
-    elif operation in OPERATORS:
-        value = builder.binary(operation, result, value)
-    elif operation in INTRINSICS:
-        value = builder.intrinsic(INTRINSICS[operation], value.type, result, value)
+    elif operation != "xchg":
+        value = combine(builder, operation, result, value)
     builder.store(value, address)
     return result

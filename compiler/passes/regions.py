@@ -47,17 +47,19 @@ class Region(NamedTuple):
 class Regions(NamedTuple):
     regions: list[Region]
     following: Shared  # the number of the region to run next
+    homes: dict[Value, Shared | Place]  # of the values that cross a barrier
 
 
 def cut_at_barriers(function: Function, frame: Frame) -> Regions:
     following = Shared(Variable(I32), UNIFORM)
     if not any(each.op == "barrier" for each in function.instructions()):
-        return Regions([Region(function, [FINISHED])], following)
+        return Regions([Region(function, [FINISHED])], following, {})
     shapes = Shapes(normalise_loops(function), across_the_group)
     if share_counters(function, shapes):
         shapes = Shapes(Flow(function), across_the_group)
     cutter = _Cutter(function, shapes, frame, following)
-    return Regions([cutter.region(number) for number in range(len(cutter.starts))], following)
+    regions = [cutter.region(number) for number in range(len(cutter.starts))]
+    return Regions(regions, following, cutter.homes)
 
 
 class _Cutter:

@@ -152,7 +152,7 @@ class _Splitter:
     def reduction(self, operation: str, values: list[Value]) -> Value:
         builder, name = self.builder, REDUCING_INTRINSICS.get(operation, operation)
         if operation in BINARY:
-            return reduce(lambda left, right: builder.binary(operation, left, right), values)
+            return builder.fold(operation, values)
         return reduce(lambda left, right: builder.intrinsic(name, left.type, left, right), values)
 
 

@@ -7,13 +7,15 @@ from collections.abc import Callable, Sequence
 from lanecl.compiler.analysis.shapes import Shapes
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.types import I32, Type
-from lanecl.compiler.ir.values import TRUE, Instruction, Value, made_by, number_of, zero
+from lanecl.compiler.ir.values import TRUE, Instruction, Value, made_by, number_of, numbers, zero
+from lanecl.compiler.passes.prefetch import LINE
 from lanecl.compiler.passes.split import reinterpret
 from lanecl.compiler.passes.widen import vector_memory
 from lanecl.compiler.passes.widen.addressing import Addresses, Pattern, Scattered, addresses_of
 from lanecl.compiler.passes.widen.lanes import LIKELY, NotInLanesError
 from lanecl.compiler.passes.widen.tile_values import Spot, TileValues
 
+LINES_FETCHED = 4
 STREAMING = ", !nontemporal !{i32 1}"
 
 
@@ -112,6 +114,15 @@ class Accesses:
 
         self._at_best_addresses(each, spot, build)
 
+    def prefetch(self, address: Value) -> None:
+        offsets = self.shapes(address).offsets
+        lines = {offset // LINE for offset in offsets or (0,)}
+        for row in self.values.rows(address) if offsets is not None else ():
+            for line in sorted(lines)[:LINES_FETCHED]:
+                self.out.target.prefetch(
+                    self.out, self.out.offset(self.values.base(address, row), line * LINE)
+                )
+
     def _streams(self, each: Instruction, value: Value) -> bool:
         return self.streaming and "stream" in each.flags and value.type.size >= 16
 
@@ -135,7 +146,7 @@ class Accesses:
     ) -> Sequence[Value]:
         """Tests for contiguous lanes at run time, where they are likely but not certain."""
         out, where = self.out, addresses_of(self.values, each, spot)
-        if not (self.likely and isinstance(where, Scattered) and where.index):
+        if not (self.likely and isinstance(where, Scattered) and where.indices):
             return build(where)
         lanes, size = out.lanes, each.accessed_type.size
         offsets = (self.likely(each.address).offsets or ())[spot[1] * lanes :][:lanes]
@@ -147,9 +158,9 @@ class Accesses:
             or not Pattern(where.base, offsets).has_stride(stride)
         ):
             return build(where)
-        index, step = where.index, stride // where.scale
+        index, step = where.indices, stride // where.scale
         first = out.extract(index, 0)
-        steps = out.numbers(first.type, range(0, lanes * step, step))
+        steps = numbers(first.type, range(0, lanes * step, step))
         equal = out.as_mask(out.compare("eq", index, out.add(out.broadcast(first), steps)))
         holds = out.all(out.binary("or", equal, out.negate(self.values.mask(each, spot))))
         if first.type is I32:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from lanecl.compiler.ir.types import I32, I64
-from lanecl.compiler.ir.values import Instruction, Value, made_by
+from lanecl.compiler.ir.values import Instruction, Value, made_by, numbers, numbers_of
 from lanecl.compiler.passes.widen.lanes import Lanes
 from lanecl.compiler.passes.widen.tile_values import Spot, TileValues
 
@@ -28,10 +28,10 @@ class Pattern(NamedTuple):
 
 
 class Scattered(NamedTuple):
-    """Lane i is at base + index[i] * scale or, with no index, at base[i]."""
+    """Lane i is at base + indices[i] * scale or, with no indices, at base[i]."""
 
     base: Value
-    index: Value | None = None
+    indices: Value | None = None
     scale: int = 1
 
 
@@ -65,7 +65,7 @@ def addresses_of(values: TileValues, access: Instruction, spot: Spot) -> Address
     if access.detail.space == "global":
         return whole
     # Local and private objects are small, so 32 bits hold any offset into them.
-    total = out.numbers(I32, values.offsets(address, spot[1]))
+    total: Value = numbers(I32, values.offsets(address, spot[1]))
     for index, scale in moving:
         total = out.add(total, out.multiply(out.resize(values.vector(index, spot), I32), scale))
     return Scattered(base, total)
@@ -73,17 +73,25 @@ def addresses_of(values: TileValues, access: Instruction, spot: Spot) -> Address
 
 def as_vector(out: Lanes, where: Addresses) -> Value:
     if isinstance(where, Pattern):
-        return out.offset(where.base, out.numbers(I64, where.offsets))
-    return out.offset(where.base, where.index, where.scale) if where.index else where.base
+        return out.offset(where.base, numbers(I64, where.offsets))
+    return out.offset(where.base, where.indices, where.scale) if where.indices else where.base
 
 
-def lane_by_lane(out: Lanes, where: Addresses, mask: Value) -> list[Value]:
-    """Each lane's address. Inactive lanes are sent to spare memory, so that nothing branches."""
-    if mask is out.all_on and isinstance(where, Pattern):
-        return [out.offset(where.base, offset) for offset in where.offsets]
-    if mask is out.all_on and isinstance(where, Scattered) and where.index:
-        indices = (out.extract(where.index, lane) for lane in range(out.lanes))
-        return [out.offset(where.base, index, where.scale) for index in indices]
+def lane_by_lane(out: Lanes, where: Addresses, mask: Value) -> Sequence[Value | None]:
+    """Each lane's address, or None if it is known to be inactive.
+
+    Other inactive lanes are sent to spare memory, so that nothing branches.
+    """
+
+    def address(lane: int) -> Value:
+        if isinstance(where, Pattern):
+            return out.offset(where.base, where.offsets[lane])
+        if where.indices:
+            return out.offset(where.base, out.extract(where.indices, lane), where.scale)
+        return out.extract(where.base, lane)
+
+    if known := numbers_of(mask):
+        return [address(lane) if active else None for lane, active in enumerate(known)]
     spare = out.broadcast(out.stack("spare", SPARE_BYTES))
     pointers = out.blend(mask, as_vector(out, where), spare)
     return [out.extract(pointers, lane) for lane in range(out.lanes)]

@@ -53,6 +53,8 @@ def vector_of(values: TileValues, each: Instruction, spot: Spot) -> Value:
         return _to_float(out, each, operands[0])
     if op == "estimate":
         return out.target.estimate(out, each.detail, operands[0])
+    if op == "icmp":
+        return out.as_mask(out.compare(each.detail, operands[0], operands[1]))
     if op == "mul" and each.type is I64:
         operands = [_halves_visible(values, operand, spot) for operand in each.operands]
     if op == "call":
@@ -73,7 +75,7 @@ def _scalar_if_shared(values: TileValues, value: Value, spot: Spot) -> Value:
 
 
 def _halves_visible(values: TileValues, value: Value, spot: Spot) -> Value:
-    """LLVM picks the 32 x 32 -> 64 bit multiplication only if the extension is in the same block."""
+    """LLVM picks the 32 x 32 -> 64 bit product only if the extension is in the same block."""
     extension = made_by(value, "zext", "sext")
     if extension and extension.operands[0].type is I32:
         narrow = values.vector(extension.operands[0], spot)
@@ -104,9 +106,8 @@ def _divide(out: Lanes, op: str, operands: Sequence[Value], mask: Value) -> Valu
         return out.binary(op, dividend, divisor)
     real = type.with_element(DOUBLE if type.element.bits > 16 else types.FLOAT)
     whole = "sitofp" if signed or type.element.bits < 32 else "uitofp"
-    ratio = out.binary(
-        "fdiv", *(out.cast(whole, out.resize(v, I32, signed), real) for v in (dividend, divisor))
-    )  # type: ignore[arg-type]
+    reals = (out.cast(whole, out.resize(v, I32, signed), real) for v in (dividend, divisor))
+    ratio = out.fold("fdiv", reals)
     quotient = out.cast("fptosi" if whole == "sitofp" else "fptoui", ratio, type.with_element(I32))
     quotient = out.resize(quotient, type.element)
     return quotient if "div" in op else out.binary("sub", dividend, out.multiply(quotient, divisor))

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import reduce
-
 from lanecl.compiler.analysis.shapes import is_signed_extension
 from lanecl.compiler.analysis.speculation import Guess
 from lanecl.compiler.ir.effects import intrinsic_name
@@ -30,7 +28,7 @@ def build_guess(values: TileValues, each: Instruction, guess: Guess) -> Value:
         conditions += [values.out.compare("eq", base, bases[0]) for base in bases[1:]]
         bases = bases[:1]
     values.bases[each] = bases
-    return reduce(lambda left, right: values.out.binary("and", left, right), conditions, TRUE)  # type: ignore[arg-type]
+    return values.out.fold("and", [TRUE, *conditions])
 
 
 class _Row:
@@ -84,6 +82,13 @@ class _Row:
         predicate = sign + ("le" if is_minimum else "ge")
         self.conditions.append(self.out.compare(predicate, nearest, self.other))
         return self.base
+
+    def unsaturated(self) -> Value:
+        self.in_order(signed=False)
+        self.conditions.append(
+            self.out.compare("uge", self.out.add(self.base, self.low), self.other)
+        )
+        return self.out.binary("sub", self.base, self.other)
 
     def low_bits_kept(self) -> Value:
         out, block = self.out, (1 << self.high.bit_length()) - 1

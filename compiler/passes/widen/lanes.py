@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import reduce
 
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.builder import Builder
@@ -17,6 +16,7 @@ from lanecl.compiler.ir.values import (
     Value,
     constant,
     made_by,
+    numbers_of,
     undefined,
 )
 from lanecl.compiler.target import Target
@@ -45,10 +45,6 @@ class Lanes(Builder):
     def wide(self, type: Type) -> Type:
         return types.vector(self.truth if type is I1 else type, self.lanes)
 
-    def numbers(self, element: Type, values: Sequence[int]) -> Value:
-        members = tuple(constant(element, value) for value in values)
-        return constant(types.vector(element, len(members)), members)
-
     def broadcast(self, value: Value) -> Value:
         return self.splat(
             self.cast("sext", value, self.truth) if value.type is I1 else value, self.lanes
@@ -69,11 +65,15 @@ class Lanes(Builder):
         return self.cast("bitcast", self.as_conditions(mask), types.integer(self.lanes))
 
     def any(self, *masks: Value) -> Value:
-        merged = reduce(lambda left, right: self.binary("or", left, right), masks)
-        return TRUE if merged is self.all_on else self.compare("ne", self.bits(merged), 0)
+        merged = self.fold("or", masks)
+        if known := numbers_of(merged):
+            return TRUE if any(known) else FALSE
+        return self.compare("ne", self.bits(merged), 0)
 
     def all(self, mask: Value) -> Value:
-        return TRUE if mask is self.all_on else self.compare("eq", self.bits(mask), -1)
+        if known := numbers_of(mask):
+            return TRUE if all(known) else FALSE
+        return self.compare("eq", self.bits(mask), -1)
 
     def blend(self, mask: Value, chosen: Value, otherwise: Value) -> Value:
         if mask is self.all_on:
@@ -123,7 +123,7 @@ class Lanes(Builder):
         action: Callable[[list[Value]], Sequence[Value]],
         unroll: bool,
     ) -> list[Value]:
-        """Runs `action` for each active lane in turn. Inputs that are no vectors are passed whole."""
+        """Runs `action` for each active lane in turn. Scalar inputs are passed as they are."""
         if unroll and mask is self.all_on:
             results: list[Value] = [undefined(self.wide(type)) for type in outputs]
             for lane in range(self.lanes):

@@ -1,4 +1,4 @@
-"""What stands for a work-item's value in a tile: scalar bases where it has offsets, else vectors."""
+"""What stands for a work-item's value in a tile: scalar bases if it has offsets, else vectors."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from lanecl.compiler.analysis.lattice import Tile
 from lanecl.compiler.analysis.shapes import Shapes, is_signed_extension
 from lanecl.compiler.ir.types import I1, I32, I64, Type
-from lanecl.compiler.ir.values import Instruction, Value, is_undefined, made_by, undefined
+from lanecl.compiler.ir.values import Instruction, Value, is_undefined, made_by, numbers, undefined
 from lanecl.compiler.passes.widen.lanes import Lanes
 
 Spot = tuple[int, int]  # a row and a part: one vector of the tile
@@ -52,8 +52,8 @@ class TileValues:
             return out.broadcast(base)
         offsets = self.offsets(value, spot[1])
         if value.type.kind == "pointer":
-            return out.offset(base, out.numbers(I64, offsets))
-        return out.add(out.broadcast(base), out.numbers(value.type, offsets))
+            return out.offset(base, numbers(I64, offsets))
+        return out.add(out.broadcast(base), numbers(value.type, offsets))
 
     def operand(self, value: Value, spot: Spot) -> Value:
         """A vector of the value's own element type."""
@@ -68,7 +68,7 @@ class TileValues:
         return packed.operands if packed else (value,)
 
     def extended_base(self, value: Value, row: int, type: Type, signed: bool) -> Value:
-        """The base as a true integer, which the narrow one is not if lane 0 is inactive and wraps."""
+        """The base as a true integer, which the narrow one is not if an inactive lane 0 wraps."""
         out, shapes = self.out, self.shapes
         if shapes.plainly_cannot_wrap(value):
             return out.resize(self.base(value, row), type, signed)

@@ -1,4 +1,4 @@
-"""One vector's load or store of `count` neighbouring elements a lane, by the best means there is."""
+"""One vector's load or store of `count` neighbouring elements a lane, by the best means."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.types import VOID, Type
-from lanecl.compiler.ir.values import Callee, Value, zero
+from lanecl.compiler.ir.values import Callee, Value, numbers_of, zero
 from lanecl.compiler.passes.widen.addressing import (
     Addresses,
     Pattern,
@@ -20,6 +20,8 @@ from lanecl.compiler.passes.widen.transposition import load_lanes, store_lanes
 
 def load(out: Lanes, where: Addresses, mask: Value, element: Type, count: int) -> Sequence[Value]:
     size, type = element.size, types.vector(element, out.lanes)
+    if _is_sparse(mask):
+        return load_lanes(out, lane_by_lane(out, where, mask), element, count)
     if isinstance(where, Scattered):
         return _gather(out, where, mask, element, count)
     if where.has_stride(0):
@@ -47,13 +49,19 @@ def load(out: Lanes, where: Addresses, mask: Value, element: Type, count: int) -
     )
 
 
+def _is_sparse(mask: Value) -> bool:
+    """It is known to have few lanes, as for `if (local_id == 0)`."""
+    known = numbers_of(mask)
+    return bool(known) and 2 * sum(map(bool, known)) < len(known)
+
+
 def _gather(
     out: Lanes, where: Addresses, mask: Value, element: Type, count: int
 ) -> Sequence[Value]:
     natively = out.target.masks_access_to(element) and (
         mask is not out.all_on or out.target.prefers_gathers
     )
-    if natively and count * element.size <= 8:
+    if natively and count == 1:
         type, pointers = types.vector(element, out.lanes), as_vector(out, where)
         gather = Callee("llvm.masked.gather", attributes=("align 1", "", ""))
         rest = (out.as_conditions(mask), zero(type))
@@ -102,7 +110,7 @@ def _load_pattern(out: Lanes, where: Pattern, element: Type, count: int) -> Sequ
 def store(out: Lanes, where: Addresses, mask: Value, members: Sequence[Value], own: bool) -> None:
     """`own` memory is this thread's and padded, so inactive lanes may rewrite what it holds."""
     element = members[0].type.element
-    if isinstance(where, Scattered):
+    if isinstance(where, Scattered) or _is_sparse(mask):
         store_lanes(out, lane_by_lane(out, where, mask), members)
         return
     if mask is out.all_on:

@@ -132,6 +132,8 @@ class _Widener:
             (self.accesses.load if op == "load" else self.accesses.store)(each)
         elif op in ("any", "ballot", "shuffle", "keep"):
             getattr(self, f"_{op}")(each)
+        elif op == "prefetch":
+            self.accesses.prefetch(each.operands[0])
         elif op == "fence":
             out.emit(op, VOID, (), each.detail)
         else:

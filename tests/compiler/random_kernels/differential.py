@@ -20,7 +20,24 @@ from tests.compiler.random_kernels.generator import (
 )
 
 KERNELS_IN_A_PROGRAM = 10
-LOCAL_SIZES = [(64,), (32,), (128,), (13,), (8,), (1,), (50,), (16, 4), (8, 8), (32, 2), (4, 6), (9, 3), (16, 5), (5, 2, 3), (16, 2, 2), (1, 16)]  # fmt: skip
+LOCAL_SIZES = [
+    (64,),
+    (32,),
+    (128,),
+    (13,),
+    (8,),
+    (1,),
+    (50,),
+    (16, 4),
+    (8, 8),
+    (32, 2),
+    (4, 6),
+    (9, 3),
+    (16, 5),
+    (5, 2, 3),
+    (16, 2, 2),
+    (1, 16),
+]
 DATA = np.random.default_rng(0).integers(0, 2**32, INPUT_LENGTH, dtype=np.uint32)
 VIEWS = {
     name: DATA.view(dtype).tolist()

@@ -1,0 +1,52 @@
+"""Compiles and runs kernels with no driver between, to see the stages or choose the target."""
+
+import ctypes
+import struct
+
+import numpy as np
+
+from lanecl.compiler import protocol
+from lanecl.compiler.backend import llvm, shared_object
+from lanecl.compiler.backend.generate import compile_kernel
+from lanecl.compiler.frontend.kernel_module import scalar_ir
+from lanecl.compiler.frontend.program import build_source
+from lanecl.compiler.ir.verifier import verify
+
+
+def compiled(source, plan="general", isa="avx2", target=None, **facts):
+    """The stages of the source's last kernel."""
+    unit = build_source(source, "-w")
+    kernel = unit["manifest"]["kernels"][-1]
+    request = {"kernel": kernel, "facts": facts, "plan": plan, "isa": isa}
+    result = compile_kernel(scalar_ir(unit["ir"], kernel["name"]), request, target)
+    verify(result.entry.function)
+    for body in result.entry.bodies:
+        verify(body.shapes.flow.function)
+    return result
+
+
+def launch_facts(whole, local):
+    whole, local = ((*sizes, 1, 1)[:3] for sizes in (whole, local))
+    return {"global_size": whole, "local_size": local, "zero_offset": True, "disjoint": True}
+
+
+def run(result, folder, whole, local, *arguments):
+    """Runs every group on this thread, changing the numpy arrays among the arguments."""
+    path = folder / f"{len(list(folder.iterdir()))}.so"
+    name, target = result.recipe.name, result.recipe.target
+    path.write_bytes(shared_object.link(llvm.machine_code(result.text, target, 2), name))
+    groups = [total // size for total, size in zip(whole, local, strict=True)]
+    block = bytearray(
+        struct.pack("<16Q", *whole, *local, 0, 0, 0, *groups, 3, 0, 0, 0) + bytes(256)
+    )
+    for slot, value in zip(result.item.arguments.values(), arguments, strict=True):
+        data = (np.uintp(value.ctypes.data) if value.ndim else value).tobytes()
+        start = protocol.LAUNCH_ARGUMENTS + slot["offset"]
+        block[start : start + len(data)] = data
+    variant = {"lanes": result.recipe.lanes, **result.entry._asdict()}
+    local_bytes = 1 << 16
+    memory = np.zeros(local_bytes + protocol.scratch_bytes(variant, local) + 4096, np.uint8)
+    start = (memory.ctypes.data + 2048) & -1024
+    entry = ctypes.CDLL(path)[name]
+    entry.argtypes = [ctypes.c_char_p, *[ctypes.c_uint64] * 4]
+    entry(bytes(block), start, start + local_bytes, 0, int(np.prod(groups)))

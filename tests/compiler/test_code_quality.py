@@ -1,0 +1,108 @@
+"""What the passes make of typical kernels, judged by the instructions that they leave."""
+
+import pytest
+
+from lanecl.compiler.analysis.lattice import Tile
+from lanecl.compiler.backend.alternatives import alternatives
+from tests.compiler.direct import compiled, launch_facts
+
+LINE = launch_facts((4096,), (256,))
+SQUARE = launch_facts((512, 512), (16, 16))
+
+
+def kernel(body):
+    start = "int i = get_global_id(0), y = get_global_id(1), l = get_local_id(0);"
+    return f"kernel void k(global float *a, global float *b, int n) {{ {start} {body} }}"
+
+
+def shapes_of(body, op):
+    return [body.shapes(e.address) for e in body.shapes.flow.function.instructions() if e.op == op]
+
+
+def test_a_uniform_branch_stays_a_branch():
+    text = compiled(kernel("if (n > 3) a[i] = 1; else b[i + 1] = a[i];"), "tuned", **LINE).text
+    assert "masked" not in text and "store <8 x float>" in text
+
+
+def test_a_divergent_branch_is_masked():
+    assert "masked.store" in compiled(kernel("if (b[i] > 0) a[i] = 1;"), "tuned", **LINE).text
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        "i + n",
+        "2 * i",
+        "n - i",
+        "(uint)i * 1u + n",
+        "clamp(i - 2, 0, n)",
+        "i % n",
+        "i ^ n",
+        "i >> 1",
+    ],
+)
+def test_regular_indices_need_no_gather(index):
+    (body,) = compiled(kernel(f"a[i] = b[{index}];"), "tuned", **LINE).entry.bodies
+    assert [shape.offsets is not None for shape in shapes_of(body, "load")] == [True]
+
+
+def test_nothing_is_guessed_after_a_store():
+    (body,) = compiled(kernel("a[i] = 1; b[min(i, n)] = 2;"), "tuned", **LINE).entry.bodies
+    assert not body.shapes.guesses
+
+
+def test_neighbouring_elements_are_loaded_together():
+    (body,) = compiled(kernel("a[i] = b[3 * i] + b[3 * i + 1] * b[3 * i + 2];")).entry.bodies
+    assert len(shapes_of(body, "load")) == 1
+
+
+def test_a_private_array_is_lane_major():
+    source = kernel("float t[64]; for (int j = 0; j < n; j++) t[j] = b[j] * i; a[i] = t[n / 2];")
+    (body,) = compiled(source).entry.bodies
+    assert {shape.offsets for shape in shapes_of(body, "store")} == {tuple(range(0, 32, 4))}
+
+
+def test_only_what_cannot_be_recomputed_crosses_a_barrier():
+    loop = "for (int j = 0; j < n; j++, p += n) { sum += *p; barrier(CLK_GLOBAL_MEM_FENCE); }"
+    result = compiled(kernel(f"float sum = 0; global float *p = b + i; {loop} a[i * 3 + l] = sum;"))
+    assert result.entry.scratch_per_item == 8  # one float, rounded up
+
+
+def test_groups_merge_only_where_the_kernel_cannot_tell():
+    assert compiled(kernel("a[i] = y;")).entry.merges_groups
+    assert not compiled(kernel("a[i] = l;")).entry.merges_groups
+
+
+def test_rows_that_share_loads_are_tiled():
+    product = "float s = 0; for (int j = 0; j < n; j++) s += b[y * n + j] * b[j * n + i];"
+    (body,) = compiled(kernel(f"{product} a[y * n + i] = s;"), "tuned", **SQUARE).entry.bodies
+    assert body.tile == Tile(lanes=8, parts=2, rows=4)
+
+
+def test_a_grid_stride_loop_is_interchanged():
+    source = kernel("for (; i < n; i += get_global_size(0)) a[i] += b[i];")
+    assert compiled(source, "tuned", **LINE).entry.interchanged
+    assert not compiled(source, "tuned+inorder", **LINE).entry.interchanged
+
+
+def test_atomics_lock_once_or_not_at_all():
+    local = "local int c[8]; atomic_inc(c + (int)b[i]); barrier(CLK_LOCAL_MEM_FENCE); a[i] = c[n];"
+    assert "atomicrmw" not in compiled(kernel(local)).text
+    shared = compiled(kernel("a[i] = atomic_add((global int *)b, i);"), "tuned", **LINE)
+    assert shared.text.count("atomicrmw") == 1 and "cttz" not in shared.text
+
+
+def test_width_one_is_tried_first_where_accesses_are_scattered():
+    loop = "for (int j = b[i]; j < (int)b[i + 1]; j++) s += b[j] * b[(int)b[j + n]];"
+    result = compiled(kernel(f"float s = 0; {loop} a[i] = s;"), "tuned", **LINE)
+    assert alternatives(result.recipe, result.entry)[0] == "tuned+single"
+
+
+def test_a_spin_lock_runs_at_width_one_but_a_retry_loop_in_lanes():
+    lock = "global int *p = (global int *)b; while (atomic_cmpxchg(p, 0, 1)); a[0]++; atomic_xchg(p, 0);"
+    assert "wait for another work-item" in compiled(kernel(lock)).reason
+    retry = "volatile global int *p = (global int *)b; int old; do old = *p;"
+    assert (
+        compiled(kernel(retry + "while (atomic_cmpxchg(p, old, old * i) != old);")).recipe.lanes
+        == 8
+    )

@@ -1,0 +1,80 @@
+"""Every plan gives the reference's result for random kernels."""
+
+import os
+import re
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from lanecl.compiler.backend import llvm
+from lanecl.compiler.backend.plans import OPTIONS
+from lanecl.compiler.target import TARGETS
+from lanecl.runtime import machine
+from tests.compiler import direct
+from tests.compiler.random_kernels.differential import DATA, expected, launches
+from tests.compiler.random_kernels.generator import COUNTERS, HELPERS, SLOTS, RandomKernel
+
+LAUNCHES_OF_A_TUNED_KERNEL = 4
+
+
+def start(plan, first, count, launch_count=1, **variables):
+    command = [sys.executable, "-m", "tests.compiler.random_kernels.differential"]
+    return subprocess.Popen(
+        [*command, *map(str, (first, first + count, launch_count))],
+        env=os.environ | {"LANECL_PLAN": plan, "LANECL_LOG": "info"} | variables,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
+
+
+def widths(process):
+    """Each kernel's number of lanes, once the process has found nothing wrong."""
+    log = process.communicate()[0]
+    assert process.returncode == 0, re.findall("^seed.*", log, re.MULTILINE) or log[-3000:]
+    found = re.findall(r"\b(k\d+)\b.*\blanes (\d+)", log)
+    return {name: int(lanes) for name, lanes in found}
+
+
+def test_lanes_and_width_one_agree_with_the_reference():
+    count = 200
+    in_lanes, one_by_one = map(widths, [start("general", 0, count), start("scalar", 0, count)])
+    assert len(in_lanes) == len(one_by_one) == count
+    assert sum(lanes > 1 for lanes in in_lanes.values()) >= 0.95 * count
+    assert set(one_by_one.values()) == {1}
+
+
+def test_guards_hold_as_sizes_arguments_and_overlap_change():
+    halves = [start("tuned", first, 15, LAUNCHES_OF_A_TUNED_KERNEL) for first in (1000, 1015)]
+    assert [len(widths(half)) for half in halves] == [15, 15]
+
+
+@pytest.mark.parametrize("option", OPTIONS)
+def test_each_alternative_plan(option):
+    first = 2000 + 10 * list(OPTIONS).index(option)
+    assert len(widths(start(f"tuned+{option}", first, 5, 2))) == 5
+
+
+def test_sse4():
+    processes = [start(plan, 3000, 15, LANECL_ISA="sse4") for plan in ("general", "tuned")]
+    assert [set(widths(process).values()) for process in processes] == [{4}, {4}]
+
+
+@pytest.mark.parametrize("seed", range(4000, 4016))
+def test_sixteen_lanes_with_mask_registers(seed, tmp_path):
+    """The code meant for AVX-512 is run on whatever this processor has, and also built for real."""
+    kernel, launch = RandomKernel(seed), next(launches(seed, 1))
+    groups, local, p, q = (launch[name] for name in ("groups", "local", "p", "q"))
+    whole = tuple(np.multiply(groups, local).tolist())
+    plan, facts = ("tuned", direct.launch_facts(whole, local)) if seed % 2 else ("general", {})
+    target = TARGETS["avx512"]._replace(cpu=TARGETS[machine.isa()].cpu)
+    result = direct.compiled(HELPERS + kernel.source, plan, target=target, **facts)
+    out, sums = np.ones(np.prod(whole) * SLOTS, np.uint32), np.zeros(COUNTERS, np.uint32)
+    direct.run(result, tmp_path, whole, local, out, DATA, sums, np.int32(p), np.int32(q))
+    assert result.recipe.lanes == 16
+    np.testing.assert_array_equal(
+        np.r_[out, sums], np.concatenate(expected(kernel, groups, local, p, q))
+    )
+    assert b"zmm" in llvm.machine_code(result.text, TARGETS["avx512"], 2, assembly=True)

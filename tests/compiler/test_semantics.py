@@ -1,0 +1,106 @@
+"""Corners of lockstep execution that random kernels do not reach, under each kind of plan."""
+
+import numpy as np
+import pytest
+
+from lanecl.runtime import machine
+from tests.compiler import direct
+
+ITEMS, GROUP = 192, 64
+IDS = np.arange(ITEMS)
+
+
+@pytest.fixture(params=["scalar", "general", "tuned"])
+def run(request, tmp_path):
+    def run(body, n=0, data=(0,), isa=machine.isa(), helpers=""):  # noqa: B008
+        source = f"""{helpers} kernel void k(global long *out, global int *data, int n) {{
+            int i = get_global_id(0); {body} }}"""
+        facts = direct.launch_facts((ITEMS,), (GROUP,)) if request.param == "tuned" else {}
+        out, data = np.full(ITEMS, -1, np.int64), np.array(data, np.int32)
+        result = direct.compiled(source, request.param, isa, **facts)
+        direct.run(result, tmp_path, (ITEMS, 1, 1), (GROUP, 1, 1), out, data, np.int32(n))
+        return out, data
+
+    return run
+
+
+def test_an_inactive_first_lane_may_overflow(run):
+    out, _ = run("if (i >= 3) out[i] = (long)(n + (i - 3)) * 2;", n=-(2**31))
+    np.testing.assert_array_equal(out[3:], (IDS[:-3] - 2**31) * 2)
+
+
+def test_an_unsigned_index_may_wrap_within_a_vector(run):
+    out, _ = run(
+        "uint at = i + n; if (at < 100) out[i] = data[at]; else out[i] = at;", -5, range(100)
+    )
+    np.testing.assert_array_equal(out, (IDS - 5) % 2**32)
+
+
+def test_inactive_lanes_neither_load_nor_divide(run):
+    body = "global int *p = i % 5 ? 0 : data; if (p) out[i] = *p / (long)(1 - i % 5);"
+    np.testing.assert_array_equal(run(body, data=[9])[0], np.where(IDS % 5, -1, 9))
+
+
+def test_a_value_leaves_a_loop_in_each_lanes_own_iteration(run):
+    out, _ = run("int j = 0; while (data[j] < i) j += n; out[i] = j;", 2, range(400))
+    np.testing.assert_array_equal(out, IDS + IDS % 2)
+
+
+def test_a_loop_with_two_entries(run):
+    body = """int v = i, fuel = i % 7; if (i & 2) goto second;
+        first: v = v * 3 + n; if (--fuel < 0) goto done;
+        second: v ^= v >> 2; if (--fuel >= 0) goto first;
+        done: out[i] = v;"""
+
+    def reference(v):
+        for step in range(bool(v & 2), bool(v & 2) + v % 7 + 1):
+            v = v ^ v >> 2 if step % 2 else v * 3 + 1
+        return v
+
+    np.testing.assert_array_equal(run(body, 1)[0], list(map(reference, range(ITEMS))))
+
+
+def test_work_items_that_returned_stay_finished(run):
+    body = """local int t[64]; if (i % 64 >= n) return;
+        for (int r = 0; r < 3; r++) { t[i % 64] = i + r; barrier(CLK_LOCAL_MEM_FENCE);
+            out[i] += t[n - 1 - i % 64]; barrier(CLK_LOCAL_MEM_FENCE); }"""
+    mirrored = IDS // 64 * 64 + 20 - IDS % 64
+    np.testing.assert_array_equal(run(body, 21)[0], np.where(IDS % 64 < 21, 3 * mirrored + 2, -1))
+
+
+def test_lanes_that_share_a_counter_each_get_their_own_ticket(run):
+    out, data = run(
+        "if (i % 3) out[i] = atomic_sub(data, 2); atomic_max(data + 1, i - 500);", data=[0, -999]
+    )
+    assert sorted(out[IDS % 3 > 0]) == list(range(-254, 1, 2))
+    assert data.tolist() == [-256, ITEMS - 501]
+
+
+def test_a_spin_lock(run):
+    body = "while (atomic_cmpxchg(data, 0, 1)); out[0] += i; atomic_xchg(data, 0);"
+    assert run(body)[0][0] == IDS.sum() - 1
+
+
+def test_a_private_array_seen_at_two_sizes(run):
+    body = """uint t[4] = {0x03020100, 0x07060504, 0x0B0A0908, 0x0F0E0D0C};
+        ((uchar *)t)[i % 16] += n; out[i] = t[i % 16 / 4] >> 8 * (i % 4) & 255;"""
+    np.testing.assert_array_equal(run(body, 100)[0], IDS % 16 + 100)
+
+
+def test_constants_that_hold_addresses(run):
+    helpers = "constant int a[] = {1, 2}, b[] = {30, 40}; constant int *constant both[] = {a, b};"
+    out, _ = run("out[i] = both[i & 1][i >> 1 & 1];", helpers=helpers)
+    np.testing.assert_array_equal(out, np.resize([1, 30, 2, 40], ITEMS))
+
+
+def test_half_conversions_without_the_processors_help(run):
+    values = np.float32(
+        [0, 6e-8, 2.9e-8, 3e-8, 6.1e-5, 1.00049, 1.0005, 65519, 65520, np.inf, np.nan, -0.1]
+    )
+    body = "half h = as_float(data[i % n]); out[i] = (long)as_ushort(h) << 32 | as_uint((float)h);"
+    helpers = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
+    out, _ = run(body, len(values), values.view(np.int32), "sse4", helpers)
+    with np.errstate(over="ignore"):
+        halves = np.resize(values.astype(np.float16), ITEMS)
+    np.testing.assert_array_equal((out >> 32).astype(np.uint16), halves.view(np.uint16))
+    np.testing.assert_array_equal(out.astype(np.uint32).view(np.float32), halves)
