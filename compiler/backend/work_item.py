@@ -14,6 +14,7 @@ from lanecl.compiler.ir.reader import NAME, FunctionReader, read_function, read_
 from lanecl.compiler.ir.types import round_up
 from lanecl.compiler.ir.values import Function, Module, Named
 from lanecl.compiler.passes.lower import find_address_spaces, lower
+from lanecl.compiler.passes.rare_branches import mark_rare_branches
 from lanecl.compiler.target import Target
 
 if TYPE_CHECKING:
@@ -74,6 +75,7 @@ def optimised_work_item(text: str, kernel: Kernel, facts: Facts, options: Option
     scope = re.search(r"!dbg !\d+", definition[0])
     function.suffix = _subprogram(module, symbol) if scope else ""
     arguments = dict(zip(function.parameters, kernel["arguments"], strict=True))
+    mark_rare_branches(function, module)
     lower(function, local_offsets, options.debugging)
     find_address_spaces(function, {p for p, found in arguments.items() if found["kind"] == "local"})
     return WorkItem(module, function, arguments)

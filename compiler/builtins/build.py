@@ -22,6 +22,7 @@ from lanecl.compiler.frontend.normalise import is_internal, normalise
 SOURCES = Path(__file__).resolve().parent
 COMPILED = Path(INDEX_PATH).parent
 _INCLUDE = re.compile(r'^\s*#\s*include\s*"([^"]+)"', re.MULTILINE)
+_PROFILE = re.compile(r"!prof (!\d+)")
 _ARGUMENTS = [
     *clang.language_arguments("CL3.0"),
     *("-ffp-contract=off", "-cl-fp32-correctly-rounded-divide-sqrt", "-Wall", "-Werror"),
@@ -66,7 +67,9 @@ def _compile(source: Path) -> tuple[str, str]:
 
 def _pieces(name: str, text: str) -> dict[str, str]:
     """Each definition of a file, with the types and declarations that it needs."""
-    module = Module(text)
+    # Pieces have no numbered metadata, so __builtin_expect's weights are written in place.
+    nodes = Module(text).metadata
+    module = Module(_PROFILE.sub(lambda found: "!prof " + nodes[found[1]], text))
     normalise(module, keep_metadata=False)
     module.metadata = {}
     defined = [symbol for symbol, text in module.symbols.items() if is_definition(text)]

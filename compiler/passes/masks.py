@@ -31,6 +31,7 @@ from lanecl.compiler.ir.values import (
     undefined,
 )
 from lanecl.compiler.ir.variables import promote
+from lanecl.compiler.passes.rare_branches import RARE_ELSE
 
 # Up to this many operations cost less than the test and the branch that would skip them.
 CHEAP_ENOUGH_TO_RUN = 14
@@ -79,6 +80,11 @@ class _Linearisation:
             self._route_through_phis(latch, loop.header)
         self.gates = {block: function.new_block() for block in self.flow.order[1:]}
         self.twins = {block: self._twin(block) for block in self.flow.order[1:]}
+        hinted = [block.successors for block in self.flow.order if block.end.flags == RARE_ELSE]
+        self.usual, self.rare = (
+            {sides[side] for sides in hinted if len(self.flow.sources[sides[side]]) == 1}
+            for side in (0, 1)
+        )
         self.costs: dict[Block, int] = {}
         for block in reversed(self.flow.order):
             own = sum(SLOW_OPERATIONS.get(each.op, 1) for each in block.body)
@@ -154,6 +160,10 @@ class _Linearisation:
         block.body[:0], block.phis = block.phis, []
         if occupied or self._runs_empty(block):
             gate.jump(block)
+        elif block in self.rare:
+            nobody = gate.negate(gate.emit("any", I1, [mask]))
+            gate.branch(nobody, self._next(self.deferred[block]), block)
+            gate.block.end.flags, occupied = RARE_ELSE, True
         else:
             gate.branch(gate.emit("any", I1, [mask]), block, self._next(self.deferred[block]))
             occupied = True
@@ -182,7 +192,8 @@ class _Linearisation:
         if len(successors) > 1 and block not in self.divergence.branches:
             return False
         harmless = all(each.op in ("get", "set") or not _needs_mask(each) for each in block.body)
-        return harmless and self.costs[block] <= CHEAP_ENOUGH_TO_RUN
+        cheap = self.costs[block] <= CHEAP_ENOUGH_TO_RUN and block not in self.rare
+        return harmless and (cheap or block in self.usual)
 
     def _next(self, waiting: set[Block]) -> Block:
         first = min(waiting, key=self.flow.position.__getitem__)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lanecl.compiler.backend.generate import generate
+from lanecl.compiler.backend.generate import compile_kernel
 from lanecl.compiler.frontend.kernel_module import scalar_ir
 from lanecl.compiler.frontend.program import build_source
 from tests.math.reference import FUNCTIONS
@@ -22,7 +22,7 @@ def groups(real, calls):
     return [(real, calls[start : start + GROUP]) for start in range(0, len(calls), GROUP)]
 
 
-def variant_of(real, calls):
+def compiled(real, calls):
     stores = "".join(f"out[{k} * 4096 + i] = {call};" for k, call in enumerate(calls))
     unit = build_source(f"""kernel void k(global {real} *in, global {real} *out) {{
         int i = get_global_id(0), n = in[i + 2];
@@ -32,12 +32,20 @@ def variant_of(real, calls):
     }}""")
     (kernel,) = unit["manifest"]["kernels"]
     request = {"ir": unit["ir"], "kernel": kernel, "facts": {}, "plan": "general", "isa": "avx2"}
-    return generate(scalar_ir(unit["ir"], "k"), request)
+    return compile_kernel(scalar_ir(unit["ir"], "k"), request)
 
 
 @pytest.mark.parametrize(
     ("real", "calls"), groups("float", CALLS + FLOAT_CALLS) + groups("double", CALLS), ids=str
 )
 def test_kernel_is_wider_than_one_lane(real, calls):
-    variant = variant_of(real, calls)
-    assert variant["lanes"] > 1, variant["reason"]
+    kernel = compiled(real, calls)
+    assert kernel.recipe.lanes > 1, kernel.reason
+
+
+@pytest.mark.parametrize("call", ["log(x)", "sin(x)", "length(v)"])
+def test_rare_cases_are_jumped_over(call):
+    def hints(call):
+        return compiled("float", [call]).text.count("branch_weights")
+
+    assert hints(call) > hints("exp(x)")

@@ -13,6 +13,7 @@ from lanecl.compiler.analysis.shapes import Shapes
 from lanecl.compiler.ir.effects import is_pure
 from lanecl.compiler.ir.types import I1, I32, VOID
 from lanecl.compiler.ir.values import TRUE, Block, Instruction, Value, undefined
+from lanecl.compiler.passes.rare_branches import RARE_ELSE
 from lanecl.compiler.passes.widen.accesses import Accesses
 from lanecl.compiler.passes.widen.arithmetic import base_of, vector_of
 from lanecl.compiler.passes.widen.guards import build_guess
@@ -68,7 +69,8 @@ class _Widener:
             ends[block] = out.block
             targets = [starts[successor] for successor in block.successors]
             if len(targets) == 2:
-                out.branch(self.values.base(block.end.operands[0]), targets[0], targets[1])
+                hint = LIKELY if block.end.flags == RARE_ELSE else ""
+                out.branch(self.values.base(block.end.operands[0]), targets[0], targets[1], hint)
             else:
                 out.jump(targets[0] if targets else done)
         out.metadata = ""
