@@ -29,7 +29,9 @@ def main():
     context = cl.Context(platform.get_devices())
     queue = cl.CommandQueue(context)
     name = "lanecl_matrix_multiply"
-    kernel = cl.Kernel(cl.create_program_with_built_in_kernels(context, context.devices, name), name)
+    kernel = cl.Kernel(
+        cl.create_program_with_built_in_kernels(context, context.devices, name), name
+    )
     a, b, c = np.random.default_rng(1).standard_normal((3, size, size), np.float32)
     buffers = [cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=each) for each in (a, b, c)]
 

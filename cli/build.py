@@ -22,26 +22,31 @@ STAGES = {
 }
 
 
-def configure(parser: ArgumentParser) -> None:
-    parser.epilog = "example: lanecl build blur.cl -o blur.bin -D RADIUS=3 --options=-cl-std=CL3.0"
+def add_source_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("file", type=Path, help="OpenCL C, C++ for OpenCL (.clcpp), SPIR-V or SPIR")
-    add("-o", "--output", type=Path, help="default: FILE's name with .bin, or stdout with --emit")
     add("-D", dest="macros", action="append", default=[], metavar="NAME[=VALUE]")
     add("-I", dest="folders", action="append", default=[], metavar="FOLDER")
     add("--options", default="", metavar="TEXT", help="as for clBuildProgram; write --options=TEXT")
+    add("--kernel", metavar="NAME", help="show only this kernel")
+    add("--isa", choices=("sse4", "avx2", "avx512"), default=machine.isa(), help="to show code for")
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.epilog = "example: lanecl build blur.cl -o blur.bin -D RADIUS=3 --options=-cl-std=CL3.0"
+    add_source_arguments(parser)
+    add = parser.add_argument
+    add("-o", "--output", type=Path, help="default: FILE's name with .bin, or stdout with --emit")
     stages = "; ".join(f"{name}: {meaning}" for name, meaning in STAGES.items())
     result = parser.add_mutually_exclusive_group().add_argument
     result("-c", dest="is_object", action="store_true", help="make an object for clLinkProgram")
     result("--check", action="store_true", help="report problems, and write nothing")
     result("--emit", choices=STAGES, metavar="STAGE", help=f"show a stage, not a binary: {stages}")
-    add("--kernel", metavar="NAME", help="with --emit: only this kernel")
     add("--plan", default="general", type=plan, help="with --emit: general, scalar, tuned ...")
-    add("--isa", choices=("sse4", "avx2", "avx512"), default=machine.isa(), help="with --emit")
 
 
 def execute(arguments: Namespace) -> int:
-    reply = translate(arguments.file, _options(arguments), arguments.is_object)
+    reply = translate(arguments.file, options_of(arguments), arguments.is_object)
     sys.stderr.write(reply["log"])
     unit = reply.get("unit")
     if not unit:
@@ -87,17 +92,31 @@ def _quoted(text: Path) -> bytes:
     return b'"%s"' % os.fsencode(text).replace(b"\\", b"\\\\").replace(b'"', b'\\"')
 
 
-def _options(arguments: Namespace) -> bytes:
+def options_of(arguments: Namespace) -> bytes:
     words = [b"-D " + _word(macro) for macro in arguments.macros]
     words += [b"-I " + _word(folder) for folder in arguments.folders]
     return b" ".join([*words, os.fsencode(arguments.options)])
 
 
-def _emit(unit: protocol.Unit, arguments: Namespace) -> int:
+def chosen_kernels(unit: protocol.Unit, arguments: Namespace) -> list[protocol.Kernel] | None:
+    """None, after saying so, if --kernel names none of them."""
     assert unit["manifest"]
     kernels = [k for k in unit["manifest"]["kernels"] if arguments.kernel in (None, k["name"])]
     if arguments.kernel and not kernels:
         print(f"lanecl: {arguments.file} has no kernel {arguments.kernel!r}", file=sys.stderr)
+        return None
+    return kernels
+
+
+def request_for(
+    ir: bytes, kernel: protocol.Kernel, plan: str, isa: protocol.Isa
+) -> protocol.GenerateRequest:
+    return {"action": "generate", "ir": ir, "kernel": kernel, "facts": {}, "plan": plan, "isa": isa}
+
+
+def _emit(unit: protocol.Unit, arguments: Namespace) -> int:
+    kernels = chosen_kernels(unit, arguments)
+    if kernels is None:
         return 1
     if arguments.emit == "portable":
         text = unit["ir"]
@@ -118,14 +137,7 @@ def _stage(ir: bytes, kernel: protocol.Kernel, arguments: Namespace) -> bytes:
     text = scalar_ir(ir, kernel["name"])
     if arguments.emit == "scalar":
         return text.encode("latin-1")
-    request: protocol.GenerateRequest = {
-        "action": "generate",
-        "ir": ir,
-        "kernel": kernel,
-        "facts": {},
-        "plan": arguments.plan,
-        "isa": arguments.isa,
-    }
+    request = request_for(ir, kernel, arguments.plan, arguments.isa)
     compiled = generate.compile_kernel(text, request)
     if arguments.emit == "assembly":
         level = 0 if compiled.debugging else 2

@@ -20,6 +20,7 @@ COMMANDS = {
     "uninstall": "remove what install wrote",
     "doctor": "show what a loader will find, and run a test kernel",
     "build": "compile a .cl or .spv file to a program binary",
+    "explain": "show, line by line, how a file's kernels run in lanes",
     "cache": "show or clear the cache",
 }
 

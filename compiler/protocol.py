@@ -60,6 +60,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal, TypedDict
 
+    Isa = Literal["sse4", "avx2", "avx512"]
+
     class Argument(TypedDict):
         """A kernel parameter, and its slot among the launch's arguments.
 
@@ -187,7 +189,7 @@ if TYPE_CHECKING:
         # "general" is quick to build and "scalar" is width 1. "tuned" is the compiler's best guess
         # for the facts, and its reply names the other plans that are worth timing.
         plan: str
-        isa: Literal["sse4", "avx2", "avx512"]
+        isa: Isa
 
     class Variant(CheckReply):
         code: bytes  # an ELF shared object

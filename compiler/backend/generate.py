@@ -108,7 +108,7 @@ def _with_kernel_facts(request: GenerateRequest) -> Facts:
 
 
 def _rows_are_short(scalar_ir: str, facts: Facts, lanes: int) -> bool:
-    """Lanes taken from several rows would be fuller than those of one row, even of merged groups."""
+    """Lanes taken from several rows would be fuller than one row's, even with groups merged."""
     sizes = facts.get("local_size", (lanes,))
     may_merge = not any(f"@__lanecl_{name}(" in scalar_ir for name in GROUP_PRIMITIVES)
     row = facts.get("global_size", (lanes,))[0] if may_merge else sizes[0]

@@ -14,6 +14,7 @@ from lanecl.compiler.ir.reader import NAME, FunctionReader, read_function, read_
 from lanecl.compiler.ir.types import round_up
 from lanecl.compiler.ir.values import Function, Module, Named
 from lanecl.compiler.passes.lower import find_address_spaces, lower
+from lanecl.compiler.passes.narrow import narrow_counters
 from lanecl.compiler.passes.rare_branches import mark_rare_branches
 from lanecl.compiler.target import Target
 
@@ -77,6 +78,7 @@ def optimised_work_item(text: str, kernel: Kernel, facts: Facts, options: Option
     arguments = dict(zip(function.parameters, kernel["arguments"], strict=True))
     mark_rare_branches(function, module)
     lower(function, local_offsets, options.debugging)
+    narrow_counters(function)
     find_address_spaces(function, {p for p, found in arguments.items() if found["kind"] == "local"})
     return WorkItem(module, function, arguments)
 

@@ -99,7 +99,8 @@ def test_width_one_is_tried_first_where_accesses_are_scattered():
 
 
 def test_a_spin_lock_runs_at_width_one_but_a_retry_loop_in_lanes():
-    lock = "global int *p = (global int *)b; while (atomic_cmpxchg(p, 0, 1)); a[0]++; atomic_xchg(p, 0);"
+    lock = "global int *p = (global int *)b;"
+    lock += "while (atomic_cmpxchg(p, 0, 1)); a[0]++; atomic_xchg(p, 0);"
     assert "wait for another work-item" in compiled(kernel(lock)).reason
     retry = "volatile global int *p = (global int *)b; int old; do old = *p;"
     assert (

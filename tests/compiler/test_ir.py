@@ -17,8 +17,8 @@ SAMPLE = r"""
 declare i32 @count(ptr, ...)
 define i32 @f(ptr noalias align 4 %p, <2 x i32> %v, i32 %0) {
   %a = alloca %pair, align 16
-  store [2 x i8] c"a\0A", ptr %a, align 1
   %b = load volatile float, ptr getelementptr inbounds (i8, ptr @"odd name", i64 16), align 4
+  store [2 x i8] c"a\0A", ptr %a, align 1
   %c = shufflevector <2 x i32> %v, <2 x i32> splat (i32 -7), <2 x i32> <i32 3, i32 poison>
   %d = extractelement <2 x i32> %c, i64 0
   %e = cmpxchg ptr %p, i32 %d, i32 1 seq_cst monotonic, align 4
@@ -80,7 +80,8 @@ def test_an_unknown_instruction_is_named():
     ("body", "problem"),
     [
         (
-            "  br i1 %c, label %a, label %b\na:\n  %x = add i1 %c, %c\n  br label %b\nb:\n  ret i1 %x",
+            "  br i1 %c, label %a, label %b\n"
+            "a:\n  %x = add i1 %c, %c\n  br label %b\nb:\n  ret i1 %x",
             "dominate",
         ),
         ("  br label %a\na:\n  %x = phi i1 [ %c, %a ]\n  ret i1 %x", "predecessors"),

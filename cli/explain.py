@@ -1,0 +1,56 @@
+"""`lanecl explain`."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+
+from lanecl.cli import build
+from lanecl.compiler.explain import ADVICE, Explanation, explain
+
+WITH_LINES = b" -gline-tables-only -gembed-source"
+BOLD, COST_COLOURS = 1, (32, 33, 31)
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.epilog = "example: lanecl explain blur.cl -D RADIUS=3"
+    build.add_source_arguments(parser)
+
+
+def execute(arguments: Namespace) -> int:
+    reply = build.translate(arguments.file, build.options_of(arguments) + WITH_LINES)
+    sys.stderr.write(reply["log"])
+    unit = reply.get("unit")
+    kernels = build.chosen_kernels(unit, arguments) if unit else None
+    if not unit or kernels is None:
+        return 1
+    coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    for kernel in kernels:
+        found = explain(build.request_for(unit["ir"], kernel, "general", arguments.isa))
+        for text, colour in _lines(kernel["name"], found):
+            # Source text must not reach the terminal as control sequences.
+            text = "".join(each if each.isprintable() else "?" for each in text.expandtabs(4))
+            print(f"\x1b[{colour}m{text}\x1b[0m" if coloured and colour else text)
+    return 0
+
+
+def _lines(name: str, found: Explanation) -> Iterator[tuple[str, int]]:
+    yield f"kernel {name}", BOLD
+    yield from ((f"  {line}", 0) for line in found.summary)
+    for file, in_file in itertools.groupby(found.remarks, lambda remark: remark.site["file"]):
+        yield from (("", 0), (f"  {file}", BOLD))
+        for line, group in itertools.groupby(in_file, lambda remark: remark.site["line"]):
+            remarks = list(group)
+            source = remarks[0].site["text"]
+            yield f"{line:6} | {source.expandtabs(4)}", 0
+            for remark in remarks:
+                indent = len(source[: max(remark.site["column"] - 1, 0)].expandtabs(4))
+                yield f"{'':6} | {'':{indent}}^ {remark.text}", COST_COLOURS[remark.cost]
+    yield "", 0
+    topics = {remark.topic for remark in found.remarks}
+    yield from ((f"  advice ({t}): {text}", 0) for t, text in ADVICE.items() if t in topics)
+    if topics & ADVICE.keys():
+        yield "", 0
