@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from lanecl import settings
 from lanecl.compiler import protocol
 from lanecl.runtime import cache, check, compiler_pool
 
@@ -32,7 +33,7 @@ def translate(
         "action": action,
         "language": language,
         "code": code,
-        "options": options + check.BUILD_OPTIONS if check.CHECKS else options,
+        "options": _with_our_options(options, code) if language == "source" else options,
         "headers": headers,
         "spec_constants": dict(sorted(spec_constants.items())),
         "directory": _working_directory(),
@@ -48,6 +49,17 @@ def translate(
     if reply["status"] == "ok" and reply["dependencies"] is not None:
         cache.shared().store(key, (request["directory"], reply))
     return reply
+
+
+def _with_our_options(options: bytes, source: bytes) -> bytes:
+    if extra := settings.BUILD_OPTIONS.text():
+        options += b" " + os.fsencode(extra)
+    if b"-g" in options and {b"-g", b"-s"}.intersection(options.split()) == {b"-g"}:
+        name = f"{cache.digest(source).hex()[:16]}.cl"  # a debugger needs the source as a file
+        if cache.shared().write(name, source):
+            path = os.fsencode(cache.shared().path(name))
+            options += b' -s "' + path.replace(b'"', b'\\"') + b'"'
+    return options + check.BUILD_OPTIONS if check.CHECKS else options
 
 
 def link(units: list[bytes], options: bytes) -> protocol.BuildReply:

@@ -2,7 +2,7 @@
 # Installs the Debian packages that tests/apps needs, if any is missing. None registers a driver.
 set -eu
 
-packages="clinfo ffmpeg g++ libboost-dev libopenmpi3 ocl-icd-opencl-dev opencl-clhpp-headers
+packages="clinfo gdb linux-perf ffmpeg g++ libboost-dev libopenmpi3 ocl-icd-opencl-dev opencl-clhpp-headers
 openmpi-bin piglit python3-dev python3-venv"
 
 missing=""

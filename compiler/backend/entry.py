@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from lanecl.compiler import protocol
 from lanecl.compiler.analysis.lattice import Tile
 from lanecl.compiler.backend.bodies import Body, Geometry
+from lanecl.compiler.backend.debugging import point_slots_at_variables, redeclare_after_barriers
 from lanecl.compiler.backend.launch import PARAMETERS, Launch
 from lanecl.compiler.backend.plans import Plan
 from lanecl.compiler.backend.primitives import has_uniform_groups
@@ -79,6 +80,7 @@ def build_entry(item: WorkItem, recipe: Recipe) -> Entry:
     prefetches = prefetches and add_prefetches(
         function, None if merges else facts.get("local_size")
     )
+    redeclare_after_barriers(function)
     frame = place_private_variables(function, lanes)
     regions = cut_at_barriers(function, frame)
     for region in regions.regions if lanes > 1 else ():
@@ -128,6 +130,7 @@ def build_entry(item: WorkItem, recipe: Recipe) -> Entry:
     promote(out.function)
     tidy(out.function)
     bypass_empty_blocks(out.function)
+    point_slots_at_variables(out.function)
     scratch = round_up(fixed, protocol.MEMORY_ALIGNMENT), per_item
     return Entry(
         out.function,

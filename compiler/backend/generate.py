@@ -11,6 +11,7 @@ from lanecl.compiler.analysis.flow import Flow
 from lanecl.compiler.analysis.spin_locks import may_spin
 from lanecl.compiler.backend import llvm, shared_object
 from lanecl.compiler.backend.alternatives import alternatives
+from lanecl.compiler.backend.debugging import link_for_debuggers
 from lanecl.compiler.backend.entry import Entry, Recipe, build_entry
 from lanecl.compiler.backend.plans import Plan
 from lanecl.compiler.backend.primitives import SUB_GROUP_PRIMITIVES
@@ -45,7 +46,9 @@ def generate(scalar_ir: str, request: GenerateRequest) -> Variant:
     _, recipe, entry, reason, text, debugging = compile_kernel(scalar_ir, request)
     object_file = llvm.machine_code(text, recipe.target, 0 if debugging else 2)
     return {
-        "code": shared_object.link(object_file, recipe.name),
+        "code": link_for_debuggers(object_file)
+        if debugging
+        else shared_object.link(object_file, recipe.name),
         "entry": recipe.name,
         "lanes": recipe.lanes,
         "reason": reason,

@@ -31,7 +31,7 @@ def _machine(target: Target, level: int) -> binding.TargetMachine:
 
 
 def optimise(text: str, target: Target, eager: bool, debugging: bool) -> str:
-    """An `eager` run unrolls more. For `debugging`, it only inlines and makes SSA."""
+    """An `eager` run unrolls more. For `debugging`, it only inlines and folds constants."""
     machine = _machine(target, 2)
     binding.set_option("lanecl", f"-unroll-threshold={UNROLLED_SIZE[eager]}")
     tuning = binding.create_pipeline_tuning_options(speed_level=2)
@@ -49,7 +49,6 @@ def optimise(text: str, target: Target, eager: bool, debugging: bool) -> str:
 def _for_debugging() -> binding.ModulePassManager:
     passes = binding.create_new_module_pass_manager()
     passes.add_always_inliner_pass()
-    passes.add_sroa_pass()
     passes.add_sccp_pass()
     passes.add_global_dead_code_eliminate_pass()
     return passes

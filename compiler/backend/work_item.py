@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from lanecl.compiler import protocol
 from lanecl.compiler.backend import llvm
+from lanecl.compiler.backend.debugging import declare_local_memory
 from lanecl.compiler.backend.inlining import mark_for_inlining
 from lanecl.compiler.backend.primitives import Primitives
 from lanecl.compiler.ir.printer import escaped, print_module
@@ -46,9 +47,10 @@ class Options(NamedTuple):
 
 
 def optimised_work_item(text: str, kernel: Kernel, facts: Facts, options: Options) -> WorkItem:
-    module = read_module(text)
+    module, symbol = read_module(text), escaped(kernel["name"])
+    if options.debugging:
+        declare_local_memory(module, symbol)
     local_offsets = _export_local_variables(module)
-    symbol = escaped(kernel["name"])
     mark_for_inlining(module, symbol, list(local_offsets))
     definition = module.functions[symbol]
     assert isinstance(definition, list)

@@ -56,13 +56,15 @@ class MemoryFile:
 class Run:
     """A clang process. It starts at once, so that the caller can work until it needs the result."""
 
-    def __init__(self, arguments: Sequence[str | bytes]) -> None:
+    def __init__(
+        self, arguments: Sequence[str | bytes], tool: Sequence[str] = ("clang", "-cc1")
+    ) -> None:
         self._output, self._log = MemoryFile(), MemoryFile()
         streams = (MemoryFile(), self._output, self._log)
         zig = zig_path()
         self.pid = os.posix_spawn(
             zig,
-            [zig, "clang", "-cc1", *arguments, "-o", "-"],
+            [zig, *tool, *arguments, "-o", "-"],
             {},
             file_actions=[(os.POSIX_SPAWN_DUP2, f.descriptor, n) for n, f in enumerate(streams)],
         )

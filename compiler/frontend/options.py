@@ -58,15 +58,16 @@ class Options:
         self.standard = "CL1.2"
         self.arguments: list[str] = []
         self.include_paths: list[str] = []
+        self.source_path = ""  # where debuggers find the source
         self.flags: set[str] = set()
         self.directory = os.fsdecode(directory)
         words = iter(split_words(text))
         for word in words:
-            if word in ("-D", "-U", "-I", "-x"):
+            if word in ("-D", "-U", "-I", "-x", "-s"):
                 value = next(words, "")
                 if not value:
                     raise OptionError(f"option '{word}' needs a value")
-                word += value
+                word += " " * (word == "-s") + value
             self._add(word)
 
     def _add(self, word: str) -> None:
@@ -78,6 +79,8 @@ class Options:
             self.arguments.append(word)
         elif word.startswith("-I"):
             self.include_paths.append(os.path.join(self.directory, word[2:]))
+        elif word.startswith("-s "):
+            self.source_path = os.path.join(self.directory, word[3:])
         elif word.startswith("-cl-std="):
             self.standard = word.removeprefix("-cl-std=").upper()
             if self.standard not in _STANDARDS:

@@ -36,6 +36,7 @@ class Compilation:
         }
         self._overlay = clang.MemoryFile(_overlay(self._files))
         self._rule = clang.MemoryFile()
+        path = options.source_path
         lenient = () if "-Werror" in options.flags else _LENIENCIES
         self._standard = options.standard
         self._arguments = [
@@ -47,6 +48,7 @@ class Compilation:
             *("-ivfsoverlay", self._overlay.path, f"-fdebug-compilation-dir={_FOLDER}"),
             *("-dependency-file", self._rule.path, "-MT", "program", "-sys-header-deps"),
             *(f"-I{path}" for path in (_FOLDER, *self._search_path)),
+            *[f"-fdebug-prefix-map={_FOLDER}{SOURCE_NAME}={path}"] * bool(path),
             *options.arguments,
             _FOLDER + SOURCE_NAME,
         ]

@@ -57,6 +57,7 @@ TUNING = Variable("LANECL_TUNING", "1", "`0` keeps every kernel on its general c
 PLAN = Variable(
     "LANECL_PLAN", "", "For tests: builds every launch with this plan, such as `tuned` or `scalar`."
 )
+BUILD_OPTIONS = Variable("LANECL_BUILD_OPTIONS", "", "Added to every build from source, as `-g`.")
 CHECK = Variable(
     "LANECL_CHECK", "", "`1` checks kernels; or some of `bounds,barriers,division,races`."
 )
