@@ -36,7 +36,8 @@ STACK_BYTES = 256 << 10
 SUB_GROUP_SIZE = 8  # sub-groups are runs of consecutive linear local ids
 SMALL_ID_LIMIT = 1 << 31
 IMAGE_ARGUMENT_BYTES = 64
-IMAGE_FORMAT_OFFSET = 8  # an image argument is its data pointer, then its format and extent
+# After its data pointer, an image argument has these parts, each of which may be a constant.
+IMAGE_PARTS = {"channels": (8, 32), "extent": (32, 56), "format": (56, 64)}
 
 
 def file_digest(path: bytes) -> bytes | None:

@@ -113,7 +113,10 @@ def serve() -> None:
         for prepare in (lambda: import_module("lanecl.compiler.frontend.program"), _load_back_end):
             if not select.select([requests], [], [], 0)[0]:
                 prepare()  # nothing is asked yet, so this is free
-        while len(length := requests.read(8)) == 8:
+        # An idle compiler would hold its memory, and hold up a host that waits for all children.
+        while select.select([requests], [], [], settings.COMPILER_IDLE_SECONDS)[0]:
+            if len(length := requests.read(8)) < 8:
+                break
             request = marshal.loads(requests.read(int.from_bytes(length, "little")))
             reply = marshal.dumps(answer(request))
             replies.write(len(reply).to_bytes(8, "little") + reply)

@@ -97,11 +97,11 @@ def clCreateProgramWithBinary(
             loaded[device] = _load_binary(binaries[index], lengths[index])
         except CLError as error:
             status = error.code
-            errors.append(CLError(status, f"binaries[{index}]: {error}"))
+            errors.append((status, f"binaries[{index}]: {error}"))
         if binary_status:
             binary_status[index] = status
     if errors:
-        raise max(errors, key=lambda error: error.code == cl.INVALID_VALUE)
+        raise CLError(*max(errors, key=lambda error: error[0] == cl.INVALID_VALUE))
     return Program(context, "binary", loaded)
 
 

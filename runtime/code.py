@@ -35,6 +35,10 @@ class Route:
         self.best, self.rival = best, rival
         lib.route_choose(self.native, best.native, rival.native if rival else ffi.NULL, turn)
 
+    def close(self) -> None:
+        """A later route must cover its launches."""
+        lib.route_close(self.native)
+
 
 class Code(Resource):
     """Shared by all kernel objects of one function, program and device. Launches pin it."""

@@ -33,10 +33,18 @@ class _Pool:
         return process
 
     def take(self) -> CompilerProcess:
-        try:
-            return self.idle.pop()
-        except IndexError:
-            return self.start()
+        while True:
+            try:
+                process = self.idle.pop()
+            except IndexError:
+                return self.start()
+            if process.is_ready():
+                return process
+            self.retire(process)
+
+    def retire(self, process: CompilerProcess) -> None:
+        process.stop()
+        self.processes.discard(process)
 
     def wait_for_place(self) -> _thread.LockType:
         for place in self.places:
@@ -51,8 +59,7 @@ class _Pool:
         try:
             reply = process.exchange(request)
         except BaseException:
-            process.stop()
-            self.processes.discard(process)
+            self.retire(process)
             raise
         self.idle.append(process)
         return reply
@@ -102,7 +109,7 @@ def ask(request: object, background: bool = False) -> Any:
         try:
             return pool.exchange(pool.take(), request)
         except CompilerCrash:
-            # It may have been killed from outside, even while idle. A true crash happens again.
+            # It may have been killed from outside. A true crash happens again.
             return pool.exchange(pool.start(), request)
     except CompilerError as error:
         return {"status": "failed", "log": f"error: {error}\n"}

@@ -52,6 +52,14 @@ def _pipe() -> tuple[int, int]:
     return reader, writer
 
 
+def _file_behind(descriptor: int) -> tuple[int, int] | None:
+    try:
+        status = os.fstat(descriptor)
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
+
+
 def _environment() -> dict[str, str]:
     names = (*_INHERITED, *(variable.name for variable in settings.VARIABLES))
     return {name: os.environ[name] for name in names if name in os.environ}
@@ -61,12 +69,13 @@ class CompilerProcess:
     """Serves one request at a time. It ends by itself when the pipes close."""
 
     def __init__(self) -> None:
-        self._descriptors: list[int] = []
+        self._descriptors: dict[int, object] = {}
         try:
             # We keep the child's end too: a write after its death must not raise SIGPIPE here.
-            child_input, self._requests = self._descriptors = list(_pipe())
+            child_input, self._requests = _pipe()
+            self._own(child_input, self._requests)
             self._replies, child_output = _pipe()
-            self._descriptors.append(self._replies)
+            self._own(self._replies)
             try:
                 self.pid = self._spawn(child_input, child_output)
             finally:
@@ -76,6 +85,17 @@ class CompilerProcess:
             raise CompilerError(f"the compiler could not be started: {error}") from None
         os.set_blocking(self._requests, False)
         log(f"started the compiler as process {self.pid}", DEBUG)
+
+    def _own(self, *descriptors: int) -> None:
+        self._descriptors.update({each: _file_behind(each) for each in descriptors})
+
+    def is_ready(self) -> bool:
+        """False if it has ended, or if the host has closed our files and reused their numbers."""
+        if any(_file_behind(each) != file for each, file in self._descriptors.items()):
+            return False
+        poller = select.poll()
+        poller.register(self._replies, select.POLLIN)
+        return not poller.poll(0)
 
     @staticmethod
     def _spawn(child_input: int, child_output: int) -> int:
@@ -154,4 +174,6 @@ class CompilerProcess:
 
     def close(self) -> None:
         while self._descriptors:
-            os.close(self._descriptors.pop())
+            descriptor, file = self._descriptors.popitem()
+            if _file_behind(descriptor) == file:
+                os.close(descriptor)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     FactSet = frozenset[tuple[str | int, Any]]
 
 _SIZES_BYTES = 24
+_IMAGE_PART_NAMES = {first: name for name, (first, _) in protocol.IMAGE_PARTS.items()}
 _TRAITS = {
     "small_ids": lib.TRAIT_SMALL_IDS,
     "uniform_groups": lib.TRAIT_UNIFORM_GROUPS,
@@ -26,7 +27,9 @@ def _constant_spans(signature: protocol.Kernel) -> list[tuple[int, int]]:
     for argument in signature["arguments"]:
         start, end = argument["offset"], argument["offset"] + argument["size"]
         if argument["kind"] == "image":
-            spans.append((start + protocol.IMAGE_FORMAT_OFFSET, end))
+            spans += [
+                (start + first, start + stop) for first, stop in protocol.IMAGE_PARTS.values()
+            ]
         elif argument["integer"] or argument["kind"] in ("local", "sampler"):
             spans.append((start, end))
     return spans
@@ -79,6 +82,8 @@ def describe(signature: protocol.Kernel, facts: protocol.Facts) -> str:
             for argument in signature["arguments"]
             if 0 <= offset - argument["offset"] < argument["size"]
         )
-        value = "fixed" if owner["kind"] == "image" else int.from_bytes(data, "little")
-        words.append(f"{owner['name']}={value}")
+        if owner["kind"] == "image":
+            words.append(f"{owner['name']}.{_IMAGE_PART_NAMES[offset - owner['offset']]}")
+        else:
+            words.append(f"{owner['name']}={int.from_bytes(data, 'little')}")
     return " ".join(words) or "none"

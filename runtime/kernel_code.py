@@ -47,7 +47,7 @@ class KernelCode(Code):
         super().__init__(signature, data.address)
         self._module, self._data, self._is_initialiser = module, data, is_initialiser
         self.data_bytes = data.size
-        self.lock = _thread.allocate_lock()
+        self._lock = _thread.allocate_lock()
         self.restored: list[tuple[Family, Route]] = []
         self.generator: Generator  # from the first launch on
         self.record: Record | None = None
@@ -56,7 +56,7 @@ class KernelCode(Code):
     def prepare(self, launch: bytes, traits: int) -> None:
         if not self._is_initialiser:
             self._data.initialise()
-        with self.lock:
+        with self._lock:
             if not hasattr(self, "generator"):
                 self._start()
             if not self.covers(launch, traits):

@@ -144,9 +144,7 @@ def _caller(
             promises = "noalias"
         own.append(f"{parameter.type} {promises} {name}")
         start = argument["offset"]
-        if argument["kind"] == "image" and (
-            fixed := constants.get(start + protocol.IMAGE_FORMAT_OFFSET)
-        ):
+        if argument["kind"] == "image" and (fixed := _fixed_parts(constants, start)):
             lines += _descriptor(name, fixed)
             name += ".fixed"
         elif parameter.type.kind == "int" and len(constants.get(start, b"")) == argument["size"]:
@@ -165,11 +163,21 @@ def is_passed_in_place(parameter: Named, argument: Argument) -> bool:
     return parameter.type.kind == "pointer" and argument["kind"] in ("value", "image")
 
 
-def _descriptor(name: str, fixed: bytes) -> list[str]:
-    size, bits = protocol.IMAGE_ARGUMENT_BYTES, 8 * len(fixed)
-    return [
+def _fixed_parts(constants: dict[int, bytes], image: int) -> dict[int, bytes]:
+    starts = (start for start, _ in protocol.IMAGE_PARTS.values())
+    return {start: constants[image + start] for start in starts if image + start in constants}
+
+
+def _descriptor(name: str, fixed: dict[int, bytes]) -> list[str]:
+    size = protocol.IMAGE_ARGUMENT_BYTES
+    lines = [
         f"{name}.fixed = alloca [{size} x i8], align 8",
         f"call void @llvm.memcpy.p0.p0.i64(ptr {name}.fixed, ptr {name}, i64 {size}, i1 false)",
-        f"{name}.format = getelementptr i8, ptr {name}.fixed, i64 {protocol.IMAGE_FORMAT_OFFSET}",
-        f"store i{bits} {int.from_bytes(fixed, 'little', signed=True)}, ptr {name}.format, align 8",
     ]
+    for start, data in fixed.items():
+        value = int.from_bytes(data, "little", signed=True)
+        lines += [
+            f"{name}.at{start} = getelementptr i8, ptr {name}.fixed, i64 {start}",
+            f"store i{8 * len(data)} {value}, ptr {name}.at{start}, align 8",
+        ]
+    return lines

@@ -34,9 +34,14 @@ void route_choose(struct route *route, struct variant *best, struct variant *riv
     scheduler_unlock();
 }
 
+void route_close(struct route *route)
+{
+    __atomic_store_n(&route->is_closed, true, __ATOMIC_RELAXED);
+}
+
 static bool matches(const struct route *route, const uint64_t *words, uint32_t traits)
 {
-    if (route->needed_traits & ~traits)
+    if (route->needed_traits & ~traits || __atomic_load_n(&route->is_closed, __ATOMIC_RELAXED))
         return false;
     for (uint32_t i = 0; i < route->guard_count; i++) {
         struct guard guard = route->guards[i];

@@ -1,7 +1,7 @@
 /* A compiled kernel: which variant each launch takes, and how long it took. Python decides, C picks.
  *
- * A launch takes the first route whose guards hold. Routes are never removed, so a launch that had
- * one when it was enqueued still has one when it starts.
+ * A launch takes the first route whose guards hold. A route is closed only when another covers it, so
+ * a launch that had one when it was enqueued still has one when it starts.
  */
 #pragma once
 
@@ -30,6 +30,7 @@ struct route {
     const struct guard *guards;
     int32_t rank;     /* higher ones come first */
     bool is_fallback; /* its launches are always watched */
+    bool is_closed;
     struct variant *best;
     struct variant *rival; /* if there is one, it takes half of the launches */
     uint32_t turn;
@@ -54,6 +55,7 @@ struct code {
 /* All of these take the lock themselves, if they need it. */
 void code_add_route(struct code *code, struct route *route);
 void route_choose(struct route *route, struct variant *best, struct variant *rival, uint32_t turn);
+void route_close(struct route *route);
 bool code_covers(const struct code *code, const uint64_t *words, uint32_t traits);
 /* Posts to CHANNEL_TUNING once the watched launches have run for `ns`, on all threads together. */
 void code_watch(struct code *code, uint64_t ns, bool everything);

@@ -16,9 +16,8 @@ def next_facts(strays: dict[FactSet, tuple[int, int]], earlier: list[FactSet]) -
     """The facts of a new family, or None to wait for more launches.
 
     `strays` has the count and time of each shape. A shape that recurs and takes much of the time
-    gets all its facts. Otherwise the family gets what the shapes share. Past the first few
-    families it also gets no fact that an earlier one lacks, so changing arguments soon end up in
-    one that they never leave.
+    gets all its facts. Otherwise, and past the first few families, it gets what the shapes and all
+    earlier families share, so changing arguments soon end up in one that they never leave.
     """
     heaviest = max(strays, key=lambda shape: strays[shape][1])
     count, time = strays[heaviest]
@@ -26,7 +25,8 @@ def next_facts(strays: dict[FactSet, tuple[int, int]], earlier: list[FactSet]) -
         is_dominant = time >= _DOMINANT_SHARE * sum(time for _, time in strays.values())
         if is_dominant and (count > 1 or (not earlier and len(strays) < _SHAPES_TO_LOOSEN)):
             return heaviest
-        return heaviest.intersection(*strays) if len(strays) >= _SHAPES_TO_LOOSEN else None
+        if len(strays) < _SHAPES_TO_LOOSEN:
+            return None
     if len(earlier) < MAX_FAMILIES - 1:
         return heaviest.intersection(*strays, *earlier)
     return frozenset({("small_ids", True)}) if len(earlier) < MAX_FAMILIES else None

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
         build_seconds: float
         latest_build_seconds: float
         long_launches: bool
+        has_recurred: bool  # a launch has fitted it since it was founded
 
     class Record(TypedDict):
         families: list[Family]  # those with the most facts first
@@ -53,4 +54,5 @@ def new_family(known: FactSet, facts: protocol.Facts, general: Variant) -> Famil
         "build_seconds": 0.0,
         "latest_build_seconds": general.seconds,
         "long_launches": False,
+        "has_recurred": False,
     }

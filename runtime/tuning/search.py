@@ -40,7 +40,7 @@ class Contest:
 
 
 class Search:
-    """Use it under the kernel's lock. It does not refer to the kernel, which owns it."""
+    """Use it under the tuner's lock. It does not refer to the kernel, which owns it."""
 
     def __init__(self, code: KernelCode) -> None:
         self.name = code.signature["name"]
@@ -78,6 +78,8 @@ class Search:
     def accept(self, contest: Contest, plan: str, variant: Variant | None, seconds: float) -> None:
         """Takes the outcome of a build."""
         family = contest.family
+        if contest not in self.contests:
+            return
         contest.build_seconds += seconds
         family["build_seconds"] += seconds
         if variant:
@@ -105,7 +107,7 @@ class Search:
         shape, _, ns = timing
         contest.run_seconds += seconds
         family["run_seconds"] += seconds
-        family["long_launches"] = ns > _LONG_LAUNCH_NS
+        family["long_launches"], family["has_recurred"] = ns > _LONG_LAUNCH_NS, True
         best, rival = contest.route.best, contest.route.rival
         if rival:
             self._step_ns = _DUEL_STEP_NS
@@ -142,6 +144,12 @@ class Search:
             contest.run_seconds += ns / 1e9
             family["long_launches"] |= ns / count > _LONG_LAUNCH_NS
         family["run_seconds"] = contest.run_seconds
+        for earlier in self.contests.copy():
+            # It was founded on too few launches, and would keep its own from the new family's code.
+            if known < earlier.family["known"] and not earlier.family["has_recurred"]:
+                earlier.route.close()
+                earlier.family["pending"].clear()
+                self.contests.remove(earlier)
         self.contests.append(contest)
         self.contests.sort(key=lambda each: -len(each.family["known"]))
         families[:] = [each.family for each in self.contests]

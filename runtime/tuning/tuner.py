@@ -32,11 +32,12 @@ _LULL_SECONDS, _PATIENCE_SECONDS = 0.02, 3.0
 class _Tuner:
     def __init__(self) -> None:
         self.codes: set[ref[KernelCode]] = set()
+        self.lock = _thread.allocate_lock()
         self.building = _thread.allocate_lock()
         self.build_seconds = 0.0
 
     def wake(self, code: KernelCode) -> None:
-        with code.lock:
+        with self.lock:
             code.search = search = code.search or Search(code)
             search.observe(code)
             is_due = any(self._is_due(search, contest) for contest in search.contests)
@@ -99,7 +100,7 @@ class _Tuner:
             time.sleep(_LULL_SECONDS / 2)
         due = []
         for code, search, contest in self._contests():
-            with code.lock:
+            with self.lock:
                 if self._is_due(search, contest):
                     due.append((code, search, contest))
         if due:
@@ -108,7 +109,7 @@ class _Tuner:
 
     def _build(self, code: KernelCode, search: Search, contest: Contest) -> None:
         family = contest.family
-        with code.lock:
+        with self.lock:
             plan = contest.unbuilt_plan()
         if not plan:
             return
@@ -120,7 +121,7 @@ class _Tuner:
             variant = None
         seconds = time.monotonic() - start
         self.build_seconds += seconds
-        with code.lock:
+        with self.lock:
             search.observe(code)  # so that earlier launches do not count for a new duel
             search.accept(contest, plan, variant, seconds)
             search.apply(code, has_changed=True)

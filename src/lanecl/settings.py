@@ -65,6 +65,7 @@ CHECK_SHADOW_MIB = Variable("LANECL_CHECK_SHADOW_MIB", "2048", "The race check's
 CHECK_LOG = Variable("LANECL_CHECK_LOG", "", "Set by `lanecl run --check`, to collect findings.")
 MAX_CHECK_FINDINGS = limit(64, "faults", "Different faults that one checked launch reports.")
 MAX_CHECK_BARRIERS = limit(1 << 20, "barriers", "Barriers of a work-group with races checked.")
+COMPILER_IDLE_SECONDS = limit(10, "seconds", "How long the compiler stays with nothing to do.")
 MAX_COMPILERS = limit(8, "processes", "Builds that run at once. Further ones wait.")
 MAX_BUILD_LOG = limit(1 << 20, "characters", "Clang's diagnostics for one build. The rest are cut.")
 

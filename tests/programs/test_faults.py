@@ -212,3 +212,13 @@ def test_a_forked_child_has_a_compiler_of_its_own(run):
         check(4)
         assert os.wait()[1] == 0
     """)
+
+
+def test_a_host_may_close_every_file(run):
+    run("""
+        check(2)
+        os.closerange(3, 100)
+        files = [open(f"file {index}", "w") for index in range(20)]
+        check(3)
+        assert [os.fstat(file.fileno()).st_size for file in files] == [0] * 20
+    """)

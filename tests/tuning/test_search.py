@@ -125,3 +125,18 @@ def test_tuning_can_be_turned_off(run):
 def test_a_forced_plan_is_guarded(run, plan, builds):
     lines = run("try_each_guard()", LANECL_PLAN=plan)
     assert len(having(lines, "built in")) == len(having(lines, f"plan {plan}")) == builds
+
+
+def test_images_of_changing_sizes_keep_their_format_as_a_fact(run):
+    lines = run("""
+        kernel = ocl.kernel('''kernel void k(global float *out, read_only image2d_t image) {
+            int x = get_global_id(0);
+            out[x] = read_imagef(image, (int2)(x % get_image_width(image), 0)).x; }''')
+        rows = [np.arange(width, dtype="f4")[None].repeat(2, 0) for width in range(5, 13)]
+        images = [pyopencl.image_from_array(ocl.context, row) for row in rows]
+        for _ in turns_until("image.channels image.format", 2):
+            for width, image in enumerate(images, 5):
+                kernel(ocl.queue, (SIZE,), None, out, image)
+                assert np.array_equal(ocl.get(out, np.float32)[:SIZE], start[:SIZE] % width)
+    """)
+    assert having(lines, "built in", "image.channels image.format")
