@@ -7,11 +7,12 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
+from pathlib import Path
 
 from lanecl.cli import build
 from lanecl.compiler.explain import ADVICE, Explanation, explain
 
-WITH_LINES = b" -gline-tables-only -gembed-source"
+WITH_LINES = b" -gline-tables-only"
 BOLD, COST_COLOURS = 1, (32, 33, 31)
 
 
@@ -42,9 +43,11 @@ def _lines(name: str, found: Explanation) -> Iterator[tuple[str, int]]:
     yield from ((f"  {line}", 0) for line in found.summary)
     for file, in_file in itertools.groupby(found.remarks, lambda remark: remark.site["file"]):
         yield from (("", 0), (f"  {file}", BOLD))
+        path = Path(file)  # a #line directive may name anything
+        text = path.read_text("utf-8-sig", "replace").split("\n") if path.is_file() else []
         for line, group in itertools.groupby(in_file, lambda remark: remark.site["line"]):
             remarks = list(group)
-            source = remarks[0].site["text"]
+            source = "".join(text[line - 1 : line])
             yield f"{line:6} | {source.expandtabs(4)}", 0
             for remark in remarks:
                 indent = len(source[: max(remark.site["column"] - 1, 0)].expandtabs(4))

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 LARGEST_OFFSET = 1 << 24
+REMEMBERED = 4096  # results of each operation; kernels repeat a few shapes
 
 
 class Tile(NamedTuple):
@@ -72,6 +74,7 @@ def trailing_zeros(number: int, limit: int) -> int:
     return min((number & -number).bit_length() - 1, limit) if number else limit
 
 
+@lru_cache(maxsize=REMEMBERED)
 def meet(first: Shape, second: Shape) -> Shape:
     by_row = first.by_row or second.by_row
     if first.offsets is None or first.offsets != second.offsets:
@@ -80,6 +83,7 @@ def meet(first: Shape, second: Shape) -> Shape:
     return Shape(first.offsets, by_row, known, first.residue % (1 << known))
 
 
+@lru_cache(maxsize=REMEMBERED)
 def add(first: Shape, second: Shape, bits: int) -> Shape:
     by_row = first.by_row or second.by_row
     left, right = first.offsets, second.offsets
@@ -91,6 +95,7 @@ def add(first: Shape, second: Shape, bits: int) -> Shape:
     )
 
 
+@lru_cache(maxsize=REMEMBERED)
 def scale(shape: Shape, factor: int, bits: int) -> Shape:
     if shape.offsets is None:
         return shape

@@ -48,6 +48,7 @@ class Shapes:
         self.divergence = Divergence(flow)
         self.guesses: dict[Instruction, Guess] = {}
         self._shapes: dict[Value, Shape] = {}
+        self._has_rows = False  # whether any value so far differs by row
         self._changes: Counter[Instruction] = Counter()
         headers = [(phi, loop.header) for loop in flow.loops for phi in loop.header.phis]
         self._visit_all()
@@ -106,14 +107,19 @@ class Shapes:
     def _certain(self, each: Instruction) -> Shape:
         op = each.op
         if op in SEEDED:
-            return self.seeds(each)
+            self._has_rows |= (seeded := self.seeds(each)).by_row
+            return seeded
         if op == "restore":
             return each.detail.shape  # type: ignore[no-any-return]
         if op == "any":
             return UNIFORM
         if not (is_pure(each) or (op == "load" and each.detail.plain)):
+            self._has_rows |= op not in ("store", "keep")
             return PER_ITEM
-        shapes = [self(operand) for operand in each.operands]
+        known = self._shapes.get
+        shapes = [known(operand) or self(operand) for operand in each.operands]
+        if VARYING in shapes and not self._has_rows:
+            return VARYING
         by_row = any([shape.by_row for shape in shapes])
         shape = None
         if all([shape.offsets is not None for shape in shapes]):

@@ -26,9 +26,11 @@ def mark_streaming_stores(
         return 0, False
     roots = Roots()
     accesses = [each for each in function.instructions() if each.op in ACCESSES]
+    if not all(each.detail.plain for each in accesses):  # streamed stores ignore their ordering
+        return 0, False
     read = {root for each in accesses if each.op != "store" for root in roots(each.address)}
     outputs = {p for p, argument in item.arguments.items() if argument["kind"] == "global"} - read
-    stores = [each for each in accesses if each.detail.plain and roots(each.address) <= outputs]
+    stores = [each for each in accesses if roots(each.address) <= outputs]
     size = sum(each.accessed_type.size for each in stores) * math.prod(
         facts.get("global_size", (0,))
     )

@@ -16,7 +16,7 @@ from lanecl.compiler.backend.bodies import Geometry, seeds_for
 from lanecl.compiler.backend.plans import Plan
 from lanecl.compiler.ir.edit import clone_function
 from lanecl.compiler.ir.effects import is_pure
-from lanecl.compiler.ir.values import Function, Instruction, Value
+from lanecl.compiler.ir.values import ACCESSES, Function, Instruction, Value
 from lanecl.compiler.passes.normal_loops import normalise_loops
 from lanecl.compiler.target import Target
 
@@ -40,7 +40,7 @@ def choose_tile(
     height = 1 if plan.has("flat") else geometry.height or 1
     shares_loads = height > 1 and _rows_share_loads(flow, shapes)
     size = sum(shapes(each).offsets is None for each in instructions) + REGION_SIZE * regions
-    vectors = min(LARGEST_BODY // size, MOST_VECTORS if shares_loads else 4)
+    vectors = min(LARGEST_BODY // size, MOST_VECTORS if shares_loads or _only_computes(flow) else 4)
     vectors = 1 if has_calls else _power_of_two(min(vectors, _fitting(flow, shapes, lanes, target)))
     if plan.has("wide") and not has_calls:
         vectors *= 2
@@ -51,6 +51,12 @@ def choose_tile(
         most_parts = min(most_parts, 1 if vectors <= 2 else 2)
     parts = _dividing(min(vectors, most_parts), (geometry.width or 0) // lanes)
     return Tile(lanes, parts, _dividing(min(vectors // parts, height), height))
+
+
+def _only_computes(flow: Flow) -> bool:
+    """Then nothing but the latency of arithmetic limits its loops."""
+    inside = (each for loop in flow.loops for each in loop.instructions())
+    return bool(flow.loops) and not any(each.op in ACCESSES for each in inside)
 
 
 def _fitting(flow: Flow, shapes: Shapes, lanes: int, target: Target) -> int:

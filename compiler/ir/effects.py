@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from lanecl.compiler.ir.values import ELEMENTWISE, Instruction
 
 # Intrinsics that work on each element alone, with the operand that stays scalar, if any.
@@ -14,14 +16,19 @@ ELEMENTWISE_INTRINSICS: dict[str, int | None] = dict.fromkeys(
 ELEMENTWISE_INTRINSICS |= {"abs": 1, "ctlz": 1, "cttz": 1, "is.fpclass": 1}
 PURE = ELEMENTWISE | {"getelementptr", "extractelement", "insertelement", "shufflevector"}
 PURE |= {"extractvalue", "insertvalue", "pack", "unpack", "id", "input", "frame", "estimate"}
-QUIET = {"phi", "get", "alloca", "any", "ballot", "shuffle", "restore", "reload"}
+REMOVABLE = PURE | {"phi", "get", "alloca", "any", "ballot", "shuffle", "restore", "reload"}
 
 
 def intrinsic_name(each: Instruction) -> str:
     """The name of an intrinsic without "llvm." and its overload's types; otherwise empty."""
-    if each.op != "call" or not each.detail.name.startswith("llvm."):
+    return _stem(each.detail.name) if each.op == "call" else ""
+
+
+@cache
+def _stem(name: str) -> str:
+    if not name.startswith("llvm."):
         return ""
-    words = each.detail.name.split(".")[1:]
+    words = name.split(".")[1:]
     while words[-1][0] in "vifp" and words[-1][1].isdigit():
         words.pop()
     return ".".join(words)
@@ -33,9 +40,9 @@ def is_pure(each: Instruction) -> bool:
 
 
 def is_removable(each: Instruction) -> bool:
-    if each.op == "load":
-        return bool(each.detail.plain)
-    return each.op in QUIET or is_pure(each)
+    if each.op in REMOVABLE:
+        return True
+    return bool(each.detail.plain) if each.op == "load" else is_pure(each)
 
 
 def writes_memory(each: Instruction) -> bool:

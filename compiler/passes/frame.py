@@ -16,9 +16,9 @@ from typing import NamedTuple
 from lanecl.compiler.analysis.addresses import Roots, pointer_sources
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.edit import rewrite
-from lanecl.compiler.ir.types import PTR, VOID, integer, round_up
+from lanecl.compiler.ir.types import PTR, round_up
 from lanecl.compiler.ir.values import Function, Instruction, Value, made_by
-from lanecl.compiler.passes.split import reinterpret
+from lanecl.compiler.passes.split import access_in_pieces
 
 
 class Place(NamedTuple):
@@ -69,7 +69,9 @@ def place_private_variables(function: Function, lanes: int) -> Frame:
             return None
         if each.op == "getelementptr":
             return builder.offset(each.operands[0], each.operands[1], each.detail.size * lanes)
-        return _in_granules(builder, each, granule, lanes)
+        if each.accessed_type.stored_bytes == granule:
+            return None
+        return access_in_pieces(builder, each, granule, granule * lanes)
 
     rewrite(function, place)
     return frame
@@ -105,17 +107,3 @@ def _granules(function: Function, roots: Roots) -> dict[Value, int]:
             granules[root] = shared
             pending += [other for other in partners[root] if made_by(other, "alloca")]
     return {root: granule for root, granule in granules.items() if granule}
-
-
-def _in_granules(builder: Builder, each: Instruction, granule: int, lanes: int) -> Value | None:
-    type = each.accessed_type
-    count, piece = type.stored_bytes // granule, integer(8 * granule)
-    if count == 1:
-        return None
-    addresses = [builder.offset(each.address, index * granule * lanes) for index in range(count)]
-    if each.op == "load":
-        pieces = [builder.emit("load", piece, (address,), each.detail) for address in addresses]
-        return reinterpret(builder, pieces, type, 1)[0]
-    for pair in zip(reinterpret(builder, each.operands[:1], piece, count), addresses, strict=True):
-        builder.emit("store", VOID, pair, each.detail)
-    return each

@@ -21,7 +21,7 @@ from lanecl.compiler.analysis.shapes import Shapes, across_the_group
 from lanecl.compiler.ir.builder import Builder, Variable
 from lanecl.compiler.ir.edit import clone_blocks, remove_unreachable, rename_source, rewrite, tidy
 from lanecl.compiler.ir.effects import is_pure
-from lanecl.compiler.ir.types import I1, I32, PTR, VOID, Type
+from lanecl.compiler.ir.types import I1, I32, I64, PTR, VOID, Type
 from lanecl.compiler.ir.values import Block, Function, Instruction, Value, constant, made_by
 from lanecl.compiler.ir.variables import demote, promote, write
 from lanecl.compiler.passes.frame import Frame, Place
@@ -239,7 +239,10 @@ class _Cutter:
 
 
 def _stored_type(type: Type) -> Type:
-    return type.with_element(I32) if type.element is I1 else type
+    """Truth values, and the integers that LLVM narrowed to odd widths, are saved extended."""
+    bits = type.element.bits
+    is_odd = type.element.kind == "int" and bits < 64 and bits not in (8, 16, 32)
+    return type.with_element(I32 if bits < 32 else I64) if is_odd else type
 
 
 def _drop_unchanged(_: Builder, each: Instruction) -> Value | None:
@@ -257,4 +260,6 @@ def _through_frame(builder: Builder, each: Instruction) -> Value | None:
     else:
         access = builder.load(stored, address)
     access.detail = access.detail._replace(space="private")
-    return access if stored is type or each.operands else builder.compare("slt", access, 0)
+    if each.op == "save":
+        return access
+    return builder.compare("slt", access, 0) if type is I1 else builder.cast("trunc", access, type)

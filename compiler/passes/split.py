@@ -69,9 +69,12 @@ class _Splitter:
                 self.pieces[phi] = [builder.phi(leaf) for _, leaf in phi.type.leaves]
             phis += old_phis
             for each in body:
+                builder.metadata = each.metadata
                 if each.type.composite or any([v.type.composite for v in each.operands]):
-                    builder.metadata = each.metadata
                     self.pieces[each] = self.split(each)
+                elif each.op in ("load", "store") and _has_odd_size(each.accessed_type):
+                    each.operands = [self.of(operand)[0] for operand in each.operands]
+                    self.pieces[each] = [access_in_pieces(builder, each, 1, 1)]
                 else:
                     each.operands = [self.of(operand)[0] for operand in each.operands]
                     builder.append(each)
@@ -154,6 +157,25 @@ class _Splitter:
         if operation in BINARY:
             return builder.fold(operation, values)
         return reduce(lambda left, right: builder.intrinsic(name, left.type, left, right), values)
+
+
+def _has_odd_size(type: Type) -> bool:
+    """Such as the i24 that LLVM makes of three bytes of a struct."""
+    return type.bits % 8 == 0 and type.bits not in (8, 16, 32, 64)
+
+
+def access_in_pieces(builder: Builder, each: Instruction, size: int, spacing: int) -> Value:
+    """Repeats a load or store as pieces of `size` bytes that lie `spacing` apart."""
+    type = each.accessed_type
+    count, piece = type.stored_bytes // size, integer(8 * size)
+    addresses = [builder.offset(each.address, index * spacing) for index in range(count)]
+    access = each.detail._replace(align=min(each.detail.align, size))
+    if each.op == "load":
+        pieces = [builder.emit("load", piece, (address,), access) for address in addresses]
+        return reinterpret(builder, pieces, type, 1)[0]
+    for pair in zip(reinterpret(builder, each.operands[:1], piece, count), addresses, strict=True):
+        builder.emit("store", VOID, pair, access)
+    return each
 
 
 def _span(type: Type, path: Sequence[int]) -> tuple[int, int]:
