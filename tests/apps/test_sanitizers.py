@@ -15,6 +15,7 @@ def test_soak_and_hosts(sanitizer, tmp_path):
     shutil.copytree(PACKAGE, tmp_path / "lanecl")
     run(sys.executable, "-m", "lanecl.icd.build", cwd=tmp_path, CFLAGS=flag)
     run(sys.executable, "-m", "lanecl", "install", "--prefix", tmp_path, cwd=tmp_path)
+    assert f"__{sanitizer[0]}san_".encode() in (tmp_path / "lib/lanecl/_native.so").read_bytes()
     variables = {
         "OCL_ICD_VENDORS": tmp_path / "etc/OpenCL/vendors",
         "ASAN_OPTIONS": "detect_leaks=0",  # Python is never finalised; the soak test finds leaks
