@@ -2,7 +2,7 @@
 
     python tools/conformance.py run BUILD api buffers      whole suites, a process per sub-test
     python tools/conformance.py run BUILD 'api:get_*'      some sub-tests
-    python tools/conformance.py table                      the counts, for docs/conformance.md
+    python tools/conformance.py table                      put the counts in docs/conformance.md
 
 BUILD is the folder in which OpenCL-CTS was built. Logs go to build/conformance/. The exit status
 is 1 if a sub-test fails or does worse than its record.
@@ -15,6 +15,7 @@ import contextlib
 import fcntl
 import json
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -29,6 +30,7 @@ from lanecl.icd.home import vendors_folder
 
 RECORDS = Path(__file__).resolve().parent / "conformance_results"
 LOGS = RECORDS.parent.parent / "build/conformance"
+PAGE = RECORDS.parent.parent / "docs/conformance.md"
 GOOD = ("pass", "skip")
 SUITE_OPTIONS = {"bruteforce": "-[1024]", "conversions": "-[4096]"}
 
@@ -127,17 +129,21 @@ def run_suite(selection: str, arguments: argparse.Namespace) -> bool:
     return set(counts) <= set(GOOD)
 
 
-def print_table() -> None:
-    print("| Suite | Pass | Skip | Fail | Options | Failing |\n|---|--:|--:|--:|---|---|")
+def table() -> str:
+    rows = ["| Suite | Pass | Skip | Fail | Options | Failing |", "|---|--:|--:|--:|---|---|"]
     for path in sorted(RECORDS.glob("*.txt")):
         results = read_results(path)
         counts = Counter(result.outcome for result in results.values())
-        failing = [
-            f"`{name}` ({r.outcome})" for name, r in results.items() if r.outcome not in GOOD
-        ]
+        failing = [f"`{name}` ({how})" for name, (how, _) in results.items() if how not in GOOD]
         options = sorted({f"`{result.options}`" for result in results.values() if result.options})
         cells = [path.stem, counts["pass"], counts["skip"], len(failing)]
-        print("|", " | ".join(map(str, [*cells, ", ".join(options), ", ".join(failing)])), "|")
+        rows += [f"| {' | '.join(map(str, [*cells, ', '.join(options), ', '.join(failing)]))} |"]
+    return "\n".join(rows) + "\n"
+
+
+def update_page() -> None:
+    PAGE.write_text(re.sub(r"\| Suite .*\n(\|.*\n)*", lambda _: table(), PAGE.read_text()))
+    print(table(), end="")
 
 
 def main() -> int:
@@ -155,7 +161,7 @@ def main() -> int:
     run.add_argument("--timeout", type=float, default=600, help="seconds for each sub-test")
     arguments = parser.parse_args()
     if arguments.command == "table":
-        print_table()
+        update_page()
         return 0
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the sub-test ends too
     os.environ["OCL_ICD_VENDORS"] = str(vendors_folder())

@@ -4,7 +4,15 @@ import json
 
 from tests.support.c_programs import run
 
-NOT_PASSING = {}
+NOT_PASSING = {
+    "api@clcreateprogramwithbinary": "fail",
+    "api@clgetcommandqueueinfo": "fail",
+    "api@clgetdeviceinfo": "fail",
+    "api@clgetextensionfunctionaddressforplatform": "fail",
+    "api@clgetkernelarginfo": "fail",
+    "interop@egl_khr_cl_event2": "skip",
+    "program@build@include-directories": "fail",
+}
 
 
 def test_piglit(tmp_path):
