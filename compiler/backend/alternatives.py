@@ -5,26 +5,33 @@ Short runs time only the first few, and a plan that would give the same code is 
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
+from lanecl.compiler.analysis.shapes import Shapes
 from lanecl.compiler.backend.bodies import Body
 from lanecl.compiler.backend.entry import Entry, Recipe
 from lanecl.compiler.backend.streaming import WORTH_TRYING
 from lanecl.compiler.backend.tiling import weighted
 from lanecl.compiler.ir.types import DOUBLE
-from lanecl.compiler.ir.values import ACCESSES
+from lanecl.compiler.ir.values import ACCESSES, Instruction
 
 # Above this share of lane-by-lane accesses among the vector operations, lanes may not pay.
 MOSTLY_SCATTERED = 0.12
+MOSTLY_NARROW = 0.6
+MANY = 1 << 20
 
 
 def alternatives(recipe: Recipe, entry: Entry) -> list[str]:
     if recipe.lanes == 1:
         return []
     bodies, geometry = entry.bodies, entry.geometry
-    scattered = _scattered_share(bodies)
-    room = (geometry.width or 1 << 20) * (geometry.height or 1)
+    scattered = _share(bodies, _is_scattered)
+    room = (geometry.width or MANY) * (geometry.height or 1)
     vectors = [body.tile.parts * body.tile.rows for body in bodies]
     types = {each.type for body in bodies for each in body.shapes.flow.function.instructions()}
     worthwhile = {
+        "packed": _share(bodies, _is_narrow) > MOSTLY_NARROW and (geometry.width or MANY) >= 32,
+        "unrolled": any(map(_walks_rows, bodies)),
         "single": scattered > MOSTLY_SCATTERED,
         "cached" if entry.streaming else "streaming": entry.streamed_bytes >= WORTH_TRYING,
         "wide": 2 * min(vectors) * recipe.lanes <= room,
@@ -39,11 +46,30 @@ def alternatives(recipe: Recipe, entry: Entry) -> list[str]:
     return [f"tuned+{option}" for option, wanted in worthwhile.items() if wanted]
 
 
-def _scattered_share(bodies: list[Body]) -> float:
-    scattered = total = 0
+def _walks_rows(body: Body) -> bool:
+    """Whether a loop loads from places a fixed, long distance apart in each lane."""
+    loads = (
+        each for loop in body.shapes.flow.loops for each in loop.instructions() if each.op == "load"
+    )
+    patterns = (body.shapes(each.address).offsets for each in loads)
+    return any(offsets and abs(offsets[1] - offsets[0]) > 16 for offsets in patterns)
+
+
+def _share(bodies: list[Body], counts: Callable[[Instruction, Shapes], bool]) -> float:
+    """Of the vector operations, as often as each is likely to run."""
+    counted = total = 0
     for _, shapes, _ in bodies:
         for each, weight in weighted(shapes.flow):
-            if each.op in ACCESSES and shapes(each.address).offsets is None:
-                scattered += weight
-            total += weight * (shapes(each).offsets is None)
-    return scattered / max(total, 1)
+            if shapes(each).offsets is None:
+                counted += weight * counts(each, shapes)
+                total += weight
+    return counted / max(total, 1)
+
+
+def _is_scattered(each: Instruction, shapes: Shapes) -> bool:
+    return each.op in ACCESSES and shapes(each.address).offsets is None
+
+
+def _is_narrow(each: Instruction, shapes: Shapes) -> bool:
+    widths = {value.type.bits for value in (each, *each.operands)}
+    return not widths.isdisjoint((8, 16)) and 32 not in widths and not _is_scattered(each, shapes)

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from lanecl.compiler.protocol import Facts, GenerateRequest, Variant
 
 
+MOST_LANES = 32
 GROUP_PRIMITIVES = ("barrier", "local_id_0", "group_id_0", "local_size_0")
 
 
@@ -72,7 +73,8 @@ def compile_kernel(
     facts = _with_kernel_facts(request)
     debugging = "emissionKind: FullDebug" in scalar_ir
     sub_groups = any(f"@__lanecl_{name}(" in scalar_ir for name in SUB_GROUP_PRIMITIVES)
-    lanes = max(target.bits // 32 // (1 + plan.has("half")), 4)
+    lane_bits = 8 if plan.has("packed") else 64 if plan.has("half") else 32
+    lanes = min(max(target.bits // lane_bits, 4), MOST_LANES)
     reason = (
         "it is built for debugging"
         if debugging
@@ -83,7 +85,8 @@ def compile_kernel(
     if sub_groups:
         lanes, reason = protocol.SUB_GROUP_SIZE, ""
     linear = sub_groups or (plan.tuned and not reason and _rows_are_short(scalar_ir, facts, lanes))
-    options = Options(target, plan.tuned, linear, debugging and not sub_groups)
+    unrolling = "partial" if plan.has("unrolled") else "full" if plan.tuned else "little"
+    options = Options(target, unrolling, linear, debugging and not sub_groups)
     item = optimised_work_item(scalar_ir, kernel, facts, options)
     if not reason and not sub_groups and may_spin(Flow(item.function)):
         reason = "a loop may wait for another work-item"

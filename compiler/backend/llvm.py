@@ -8,10 +8,10 @@ import llvmlite.binding as binding
 
 from lanecl.compiler.target import TRIPLE, Target
 
-# Partly unrolled loops only add to what is widened; the tile gives the same parallelism.
-OPTIONS = ("-unroll-runtime=false", "-unroll-allow-partial=false", "-unroll-allow-peeling=false")
-# How large, in LLVM's units, a loop may become by being unrolled in full.
-UNROLLED_SIZE = {False: 150, True: 400}
+# The size, in LLVM's units, up to which a loop is unrolled in full, and whether others are in part.
+# That mostly adds to what is widened, as the tile gives the same parallelism.
+UNROLLING = {"little": (150, False), "full": (400, False), "partial": (400, True)}
+OPTIONS = ("-unroll-allow-peeling=false", "-unroll-max-count=4", "-unroll-partial-threshold=120")
 
 
 @cache
@@ -30,10 +30,12 @@ def _machine(target: Target, level: int) -> binding.TargetMachine:
     )
 
 
-def optimise(text: str, target: Target, eager: bool, debugging: bool) -> str:
-    """An `eager` run unrolls more. For `debugging`, it only inlines and folds constants."""
+def optimise(text: str, target: Target, unrolling: str, debugging: bool) -> str:
+    """For `debugging`, it only inlines and folds constants."""
     machine = _machine(target, 2)
-    binding.set_option("lanecl", f"-unroll-threshold={UNROLLED_SIZE[eager]}")
+    size, partly = UNROLLING[unrolling]
+    for option in (f"threshold={size}", f"runtime={partly}", f"allow-partial={partly}"):
+        binding.set_option("lanecl", f"-unroll-{option}")
     tuning = binding.create_pipeline_tuning_options(speed_level=2)
     tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_interleaving = False
     with (

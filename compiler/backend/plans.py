@@ -7,11 +7,13 @@ from typing import NamedTuple
 OPTIONS = {
     "single": "one work-item at a time",
     "half": "half as many lanes in a vector",
+    "packed": "as many lanes as a vector has bytes",
     "wide": "twice as many vectors at once",
     "narrow": "half as many vectors at once",
     "flat": "vectors from one row of a group only",
     "inserts": "gathers as separate loads",
     "unfetched": "no prefetching",
+    "unrolled": "loops unrolled four times, so that each lane can load several elements at once",
     "cautious": "no guesses about lanes that agree",
     "inorder": "no loop interchange",
     "streaming": "stores bypass the caches",

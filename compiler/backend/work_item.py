@@ -41,7 +41,7 @@ class WorkItem(NamedTuple):
 
 class Options(NamedTuple):
     target: Target
-    eager: bool
+    unrolling: str
     linear: bool
     debugging: bool
 
@@ -62,7 +62,7 @@ def optimised_work_item(text: str, kernel: Kernel, facts: Facts, options: Option
     def optimise(unaliased: bool) -> str:
         whole = body + _caller(kernel, parameters, facts.get("constants", {}), unaliased)
         whole = ADDRESS_SPACE.sub("", whole).replace("addrspacecast", "bitcast")
-        return llvm.optimise(whole, options.target, options.eager, options.debugging)
+        return llvm.optimise(whole, options.target, options.unrolling, options.debugging)
 
     has_images = any(argument["kind"] == "image" for argument in kernel["arguments"])
     unaliased = bool(facts.get("disjoint")) and not has_images and not SYNCHRONISATION.search(text)

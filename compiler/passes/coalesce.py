@@ -113,5 +113,10 @@ def _groups(block: Block, may_alias: Callable[[Instruction, Instruction], bool])
             home.members[where.constant] = each
         elif each.accessed_type.bits == 8 * size:
             made.append(_Group(each, where))
+            for group in current:  # stores from before this load may yet move below it
+                if group.first.op == "store" and group.terms == where.terms:
+                    made[-1].overwritten |= {
+                        at + i for at in group.members for i in range(group.size)
+                    }
             current = [*current[-OPEN_GROUPS:], made[-1]]
     return made

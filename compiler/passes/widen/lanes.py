@@ -38,7 +38,7 @@ class Lanes(Builder):
         super().__init__(function, block)
         self.target = target
         self.lanes = count
-        self.truth = I1 if target.mask_registers else types.integer(max(target.bits // count, 32))
+        self.truth = I1 if target.mask_registers else types.integer(target.bits // count)
         self.all_on = constant(self.wide(I1), -1)
         self._stack: dict[object, Instruction] = {}
 

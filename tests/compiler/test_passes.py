@@ -1,0 +1,101 @@
+"""Single passes, on a few lines of IR."""
+
+import re
+
+from lanecl.compiler.analysis.shapes import Shapes, across_the_group
+from lanecl.compiler.ir.printer import print_function
+from lanecl.compiler.ir.reader import read_function, read_module
+from lanecl.compiler.ir.verifier import verify
+from lanecl.compiler.passes.coalesce import coalesce
+from lanecl.compiler.passes.lower import lower
+from lanecl.compiler.passes.narrow import narrow_counters
+from lanecl.compiler.passes.normal_loops import normalise_loops
+
+
+def lowered(body):
+    text = f"define void @f(ptr %p, ptr %q, i32 %n) {{\n{body}\n  ret void\n}}"
+    function = read_function(read_module(text), "f")
+    lower(function, {}, debugging=False)
+    return function
+
+
+def accesses_after_coalescing(steps, separate=False):
+    """Each step is like "load p1": an operation, a pointer and a word of it."""
+    lines = []
+    for number, (op, place) in enumerate(map(str.split, steps)):
+        lines.append(f"  %a{number} = getelementptr i32, ptr %{place[0]}, i64 {place[1]}")
+        if op == "load":
+            lines.append(f"  %v{number} = load i32, ptr %a{number}, align 4")
+        else:
+            lines.append(f"  store i32 %n, ptr %a{number}, align 4")
+    loaded = [number for number, step in enumerate(steps) if "load" in step]
+    function = lowered("\n".join(lines + [f"  call void @use(i32 %v{n})" for n in loaded]))
+    coalesce(function, lambda first, second: separate)
+    verify(function)
+    found = (each for each in function.instructions() if each.op in ("load", "store"))
+    return [f"{each.op} {len(each.accessed_type.leaves)}" for each in found]
+
+
+def test_neighbours_join_across_each_other():
+    steps = ["load p0", "store p0", "load p1", "store p1"]
+    assert accesses_after_coalescing(steps) == ["load 2", "store 2"]
+
+
+def test_nothing_joins_across_memory_that_may_be_the_same():
+    steps = ["load p0", "store q0", "load p1", "store q1"]
+    assert accesses_after_coalescing(steps) == ["load 1", "store 1", "load 1", "store 1"]
+    assert accesses_after_coalescing(steps, separate=True) == ["load 2", "store 2"]
+
+
+def test_a_load_does_not_rise_above_a_store_that_sinks():
+    steps = ["store p1", "load p2", "store p2", "load p1"]
+    assert accesses_after_coalescing(steps) == ["load 1", "store 2", "load 1"]
+
+
+def test_a_counter_that_is_only_truncated_is_narrowed():
+    function = lowered("""  br label %loop
+loop:
+  %wide = phi i64 [ 0, %0 ], [ %next, %loop ]
+  %i = trunc i64 %wide to i32
+  store i32 %i, ptr %p, align 4
+  %extended = sext i32 %i to i64
+  %next = add i64 %extended, 64
+  %low = trunc i64 %next to i32
+  %more = icmp slt i32 %low, %n
+  br i1 %more, label %loop, label %done
+done:""")
+    narrow_counters(function)
+    verify(function)
+    assert "i64" not in print_function(function)
+
+
+def test_a_cycle_with_two_entries_becomes_one_loop():
+    function = lowered("""  %c = icmp eq i32 %n, 0
+  br i1 %c, label %a, label %b
+a:
+  br label %b
+b:
+  %x = load volatile i32, ptr %p, align 4
+  %more = icmp eq i32 %x, 0
+  br i1 %more, label %a, label %done
+done:""")
+    flow = normalise_loops(function)
+    verify(function)
+    assert flow.reducible and len(flow.loops) == 1
+    assert len(re.findall("load", print_function(function))) == 1
+
+
+def test_a_uniform_value_varies_once_it_has_left_a_divergent_loop():
+    function = lowered("""  %id = call i32 @__lanecl_item_local_id_0()
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %0 ], [ %next, %loop ]
+  store i32 %i, ptr %p, align 4
+  %next = add i32 %i, 1
+  %more = icmp slt i32 %next, %id
+  br i1 %more, label %loop, label %done
+done:
+  store i32 %i, ptr %q, align 4""")
+    shapes = Shapes(normalise_loops(function), across_the_group)
+    stores = [each for block in shapes.flow.order for each in block.body if each.op == "store"]
+    assert [shapes(store.operands[0]).uniform for store in stores] == [True, False]
