@@ -111,7 +111,12 @@ def test_nan_is_a_nan_for_any_code(ocl, real):
 @pytest.mark.parametrize("real", ["float", "double"])
 def test_exact_cases_are_exact(ocl, real):
     n = np.arange(-100, 101).astype(TYPES[real])
-    statement = "a = exp2(n); b = log2(a); c = pow(2, n); d = pow(n, 2); e = cbrt(n * n * n)"
+    statement = "a = exp2(n); b = log2(a); c = pow(2, n); d = pow(n, 3); e = cbrt(n * n * n)"
     got = apply(ocl, statement.replace("(2,", f"(({real})2,"), n=n, a=n, b=n, c=n, d=n, e=n)
-    for name, want in zip("abcde", (2**n, n, 2**n, n * n, n), strict=True):
+    for name, want in zip("abcde", (2**n, n, 2**n, n * n * n, n), strict=True):
         assert np.array_equal(got[name], want), name
+
+
+@pytest.mark.parametrize("real", ["float", "double"])
+def test_log10_counts_digits(ocl, real):
+    assert call(ocl, "log10", (10 ** np.arange(11)).astype(TYPES[real])).tolist() == [*range(11)]

@@ -57,7 +57,9 @@ OVERLOAD real log2(real x)
 OVERLOAD real log10(real x)
 {
     LogarithmSplit split = split_any(x);
-    return split.exponent * LOG10_2 + log1p_of_fraction(split.fraction) * LOG10_E;
+    /* The bound does not need the second term, but programs need log10(1000) to be 3. */
+    real small = log1p_of_fraction(split.fraction) * LOG10_E + split.exponent * LOG10_2_2;
+    return split.exponent * LOG10_2 + small;
 }
 
 /* log(1 + x) + doublings log 2. The fraction comes from x, since 1 + x is rounded. */

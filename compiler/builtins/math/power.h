@@ -77,11 +77,22 @@ STEP real power_of_negative(real x, real y, real result)
     return integer || x == 0 || x == -INFINITY ? (odd ? -result : result) : NAN;
 }
 
+/* Exponents from 0 to 7 are multiplied out. They are mostly constants, which leave only the
+ * products; the hint on their test is for a y that differs between work-items. */
+#define SMALL_EXPONENT 7
+
+STEP bool is_small_exponent(real y) { return trunc(limited(y, 0, SMALL_EXPONENT)) == y; }
+
+STEP real small_power(real x, int n)
+{
+    real square = x * x;
+    return (n & 1 ? x : 1) * (n & 2 ? square : 1) * (n & 4 ? square * square : 1);
+}
+
 OVERLOAD real pow(real x, real y)
 {
-    /* Squares are by far the most frequent use, and with a constant y only this line remains. */
-    if (y == 2)
-        return x * x;
+    if (RARELY(is_small_exponent(y)))
+        return small_power(x, y);
     real result = power_of_magnitude(x, y, 0);
     if (RARELY(has_sign_bit(x)))
         result = power_of_negative(x, y, result);
@@ -112,8 +123,8 @@ STEP real signed_if_odd(real result, real x, int n)
 
 OVERLOAD real pown(real x, int n)
 {
-    if (n == 2)
-        return x * x;
+    if (RARELY((uint)n <= SMALL_EXPONENT))
+        return small_power(x, n);
     Extended y = int_to_extended(n);
     return signed_if_odd(power_of_magnitude(x, y.high, y.low), x, n);
 }

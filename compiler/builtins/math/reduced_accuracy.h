@@ -150,11 +150,14 @@ OVERLOAD float __relaxed_sincos(float x, float *cosine_result)
 
 OVERLOAD float __relaxed_pown(float x, int n)
 {
-    return n == 2 ? x * x : signed_if_odd(native_powr(magnitude(x), n), x, n);
+    if (RARELY((uint)n <= SMALL_EXPONENT))
+        return small_power(x, n);
+    return signed_if_odd(native_powr(magnitude(x), n), x, n);
 }
 
 OVERLOAD float __relaxed_pow(float x, float y)
 {
-    float result = signed_if_odd(native_powr(magnitude(x), y), x, __lanecl_round_to_int(y));
-    return y == 2 ? x * x : result;
+    if (RARELY(is_small_exponent(y)))
+        return small_power(x, y);
+    return signed_if_odd(native_powr(magnitude(x), y), x, __lanecl_round_to_int(y));
 }

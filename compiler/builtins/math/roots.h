@@ -2,7 +2,8 @@
 
 OVERLOAD real sqrt(real x) { return square_root(x); }
 
-/* The divider works beside the multipliers, which refining an estimate to 2 ulp would occupy. */
+/* The divider works beside the multipliers. Refining an estimate to 2 ulp occupies those, and
+ * made an n-body loop 15 % slower on Zen 3. */
 OVERLOAD real rsqrt(real x) { return 1 / square_root(x); }
 
 /* x^(-1/3) within 4 %: the bits of x, read as an integer, are nearly linear in its logarithm. */
