@@ -6,8 +6,9 @@
 
 /* No variant could make a launch that is shorter than this noticeably faster. */
 #define WORTH_TUNING_NS 2000
+#define GOLDEN_RATIO UINT64_C(0x9E3779B97F4A7C15)
 
-enum side { SIDE_NONE, SIDE_BEST, SIDE_RIVAL };
+enum pair { PAIR_NONE, PAIR_AWAITS_BEST, PAIR_AWAITS_RIVAL };
 
 static uint64_t total_ns;
 
@@ -27,7 +28,7 @@ void route_choose(struct route *route, struct variant *best, struct variant *riv
     scheduler_lock();
     if (rival != route->rival) {
         route->turn = turn;
-        memset(route->latest_side, SIDE_NONE, sizeof route->latest_side);
+        memset(route->pairs, PAIR_NONE, sizeof route->pairs);
     }
     route->best = best;
     route->rival = rival;
@@ -64,19 +65,26 @@ bool code_covers(const struct code *code, const uint64_t *words, uint32_t traits
     return find_route(code, words, traits);
 }
 
+/* True for turn 0, and then as if by chance. */
+static bool toss(uint64_t turn)
+{
+    return !__builtin_parityll(turn * GOLDEN_RATIO);
+}
+
 struct pick code_pick(const struct code *code, const uint64_t *words, uint32_t traits)
 {
     struct route *route = find_route(code, words, traits);
     if (!route->rival)
         return (struct pick){route->best, NULL};
 
-    /* Equal launches alternate, so that both sides see all of a cycle of arguments. */
+    /* Equal launches go in pairs, one to each side, so both sides see all of a cycle of arguments.
+     * The order in a pair is random, so that it keeps step with no cycle in the data. */
     uint64_t hash = 0;
     for (uint32_t i = 0; i < code->word_count; i++)
-        hash = (hash + words[i]) * UINT64_C(0x9E3779B97F4A7C15);
-    uint8_t *side = &route->latest_side[hash >> 56];
-    bool is_rival = *side == SIDE_NONE ? !__builtin_parity(route->turn++) : *side == SIDE_BEST;
-    *side = is_rival ? SIDE_RIVAL : SIDE_BEST;
+        hash = (hash + words[i]) * GOLDEN_RATIO;
+    uint8_t *pair = &route->pairs[hash >> 56];
+    bool is_rival = *pair == PAIR_NONE ? toss(route->turn++) : *pair == PAIR_AWAITS_RIVAL;
+    *pair = *pair != PAIR_NONE ? PAIR_NONE : is_rival ? PAIR_AWAITS_BEST : PAIR_AWAITS_RIVAL;
     if (!is_rival)
         return (struct pick){route->best, NULL};
     return (struct pick){route->rival, route->rival->has_finished_a_launch ? NULL : route->best};

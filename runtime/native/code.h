@@ -1,7 +1,7 @@
 /* A compiled kernel: which variant each launch takes, and how long it took. Python decides, C picks.
  *
- * A launch takes the first route whose guards hold. A route is closed only when another covers it, so
- * a launch that had one when it was enqueued still has one when it starts.
+ * A launch takes the first route whose guards hold. A route is closed only when another covers it,
+ * so a launch that had one when it was enqueued still has one when it starts.
  */
 #pragma once
 
@@ -34,7 +34,7 @@ struct route {
     struct variant *best;
     struct variant *rival; /* if there is one, it takes half of the launches */
     uint32_t turn;
-    uint8_t latest_side[256]; /* by a hash of the launch */
+    uint8_t pairs[256]; /* by a hash of the launch */
     struct route *next;
 };
 

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
         tried: list[str]
         codes: list[bytes]  # the digests of the code that has been timed
         duel: tuple[list[Timing], list[Timing]]  # of the best, and of the first pending plan
-        fastest: dict[int, int]  # the best plan's shortest time so far, by shape
+        history: list[Timing]  # the best plan's latest launches
         run_seconds: float
         build_seconds: float
         latest_build_seconds: float
@@ -49,7 +49,7 @@ def new_family(known: FactSet, facts: protocol.Facts, general: Variant) -> Famil
         "tried": [general.plan],
         "codes": [general.digest],
         "duel": ([], []),
-        "fastest": {},
+        "history": [],
         "run_seconds": 0.0,
         "build_seconds": 0.0,
         "latest_build_seconds": general.seconds,

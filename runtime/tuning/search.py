@@ -104,7 +104,7 @@ class Search:
 
     def _count(self, contest: Contest, variant: int, timing: Timing, seconds: float) -> None:
         family = contest.family
-        shape, _, ns = timing
+        ns = timing[2]
         contest.run_seconds += seconds
         family["run_seconds"] += seconds
         family["long_launches"], family["has_recurred"] = ns > _LONG_LAUNCH_NS, True
@@ -114,9 +114,9 @@ class Search:
             for side, timings in zip((best, rival), family["duel"], strict=True):
                 if variant == side.identity and len(timings) < duel.MAX_TIMINGS:
                     timings.append(timing)
-        fastest = family["fastest"]
-        if variant == best.identity and (shape in fastest or len(fastest) < _MAX_SHAPES):
-            fastest[shape] = min(ns, fastest.get(shape, ns))
+        if variant == best.identity:
+            family["history"].append(timing)
+            del family["history"][: -duel.MAX_TIMINGS]
 
     def _count_stray(self, known: facts.FactSet, ns: int) -> None:
         strays = self.record["strays"]
@@ -176,7 +176,7 @@ class Search:
 
     def _judge(self, contest: Contest) -> bool:
         family, best, rival = contest.family, contest.route.best, contest.route.rival
-        ratio = duel.verdict(*family["duel"], family["fastest"]) if rival else None
+        ratio = duel.verdict(*family["duel"], family["history"]) if rival else None
         if not rival or ratio is None:
             return False
         best_timings, rival_timings = family["duel"]
@@ -187,7 +187,7 @@ class Search:
         )
         if ratio < _GAIN_TO_WIN:
             best, family["best"] = rival, rival.plan
-            family["fastest"] = dict([*duel.minima(rival_timings).items()][:_MAX_SHAPES])
+            family["history"] = rival_timings
         family["duel"] = [], []
         family["codes"].append(rival.digest)
         self._dismiss(family, rival.plan, best, outcome)

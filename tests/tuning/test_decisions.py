@@ -13,16 +13,21 @@ MS = 1_000_000
 
 def hold_duel(launches, slowdown, rng):
     """The verdict and the number of launches. A fifth of them are disturbed."""
-    sides, unseen_ns, latest = ([], []), 0, {}
+    sides, unseen_ns, awaited = ([], []), 0, {}
+    history = list(itertools.islice(launches, 24))
     for turn, (shape, items, ns) in enumerate(launches):
-        is_rival = latest[shape] = not latest.get(shape, len(latest).bit_count() % 2)
+        if shape in awaited:
+            is_rival = awaited.pop(shape)
+        else:
+            is_rival = rng.random() < 0.5
+            awaited[shape] = not is_rival
         noise = rng.uniform(1, 1.02) * (rng.uniform(1, 2) if rng.random() < 0.2 else 1)
         sides[is_rival].append((shape, items, int(ns * noise * (slowdown if is_rival else 1))))
         unseen_ns += ns
         if unseen_ns < 2 * MS:
             continue
         unseen_ns = 0
-        if (ratio := duel.verdict(*sides, {})) is not None:
+        if (ratio := duel.verdict(*sides, history)) is not None:
             return ratio, turn + 1
     raise AssertionError("no verdict")
 
@@ -32,6 +37,9 @@ PATTERNS = {
     "two sizes in turn": lambda: itertools.cycle([(0, 1000, 10 * MS), (1, 10, MS // 2)]),
     "a cycle of three": lambda: itertools.cycle([(0, 9, 9 * MS), (1, 9, MS), (2, 9, 3 * MS)]),
     "never the same": lambda: ((i, 2000 - i, (2000 - i) * 1000) for i in range(2000)),
+    "work that depends on the data": lambda: itertools.cycle(
+        [(0, 1, int(ms * MS)) for ms in (0.3, 0.3, 0.4, 1, 4, 9, 6, 1, 0.3, 0.3)]
+    ),
     "short": lambda: itertools.repeat((0, 1, 10_000)),
 }
 
@@ -45,8 +53,8 @@ def test_the_faster_side_wins_in_spite_of_noise(pattern, slowdown):
 
 def test_a_clear_difference_needs_few_launches():
     assert hold_duel(PATTERNS["steady"](), 2, random.Random(1))[1] <= 6
-    assert duel.verdict([], [(0, 1, 10 * MS)], {0: 100 * MS}) == pytest.approx(0.1)
-    assert duel.verdict([], [(0, 1, 30 * MS)], {0: 10 * MS}) is None
+    assert duel.verdict([], [(0, 1, 10 * MS)], [(0, 1, 100 * MS)]) == pytest.approx(0.1)
+    assert duel.verdict([], [(0, 1, 30 * MS)], [(0, 1, 10 * MS)]) is None
 
 
 def shape(size, step):
