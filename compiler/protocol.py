@@ -1,7 +1,8 @@
 """All that the runtime and the compiler share: the requests, the manifest and the kernel ABI.
 
-A message is a dict, sent as an 8-byte little-endian length and its `marshal` form. The runtime
-imports this module at start-up, so the types exist for the type checker alone.
+A message is a dict, sent as an 8-byte little-endian length and its `marshal` form. Each reply also
+has `seconds`, the CPU time that it took. The runtime imports this module at start-up, so the types
+exist for the type checker alone.
 
 A variant's entry point runs the work-groups [first, end), numbered with x fastest:
 

@@ -12,6 +12,7 @@ import marshal
 import os
 import resource
 import select
+import time
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
@@ -118,7 +119,8 @@ def serve() -> None:
             if len(length := requests.read(8)) < 8:
                 break
             request = marshal.loads(requests.read(int.from_bytes(length, "little")))
-            reply = marshal.dumps(answer(request))
+            start = time.process_time()
+            reply = marshal.dumps({**answer(request), "seconds": time.process_time() - start})
             replies.write(len(reply).to_bytes(8, "little") + reply)
             replies.flush()
         os._exit(0)  # tearing LLVM down takes time, and gains nothing

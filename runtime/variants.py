@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import time
-
 from lanecl.runtime import cache, cl, compiler_pool, machine
 from lanecl.runtime.errors import CLError
 from lanecl.runtime.ffi import ffi
@@ -24,7 +22,7 @@ class Module:
 
 
 class Variant:
-    """Loaded code. `seconds` is the time that it took to build."""
+    """Loaded code. `seconds` is the CPU time that it took to build."""
 
     def __init__(
         self, plan: str, details: protocol.Variant, seconds: float, path: str | None
@@ -75,9 +73,7 @@ class Generator:
             "checks": self._checks,
             "isa": machine.isa(),  # type: ignore[typeddict-item]
         }
-        start = time.monotonic()
-        reply: protocol.GenerateReply = compiler_pool.ask(request, background)
-        seconds = time.monotonic() - start
+        reply = compiler_pool.ask(request, background)
         details = reply.get("variant")
         if not details:
             raise CLError(
@@ -85,7 +81,7 @@ class Generator:
                 f"no code could be made for the kernel {self._signature['name']!r}"
                 f" (plan {plan}): {reply['log'].strip()}",
             )
-        store = cache.shared()
+        store, seconds = cache.shared(), reply["seconds"]
         name = _file_name(details["code"])
         is_stored = store.write(name, details["code"])
         variant = Variant(plan, details, seconds, store.path(name) if is_stored else None)

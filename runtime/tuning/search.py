@@ -114,7 +114,7 @@ class Search:
             for side, timings in zip((best, rival), family["duel"], strict=True):
                 if variant == side.identity and len(timings) < duel.MAX_TIMINGS:
                     timings.append(timing)
-        if variant == best.identity:
+        if variant == best.identity and family["pending"]:
             family["history"].append(timing)
             del family["history"][: -duel.MAX_TIMINGS]
 
@@ -198,6 +198,8 @@ class Search:
         pending = family["pending"]
         pending.remove(plan)
         family["tried"].append(plan)
+        if not pending:
+            family["history"] = []  # every later process reads the record
         log(
             f"{self.name}: plan {plan} {outcome}; chose plan {best.plan},"
             f" lanes {best.details['lanes']}, {f'{len(pending)} to try' if pending else 'settled'},"

@@ -119,7 +119,7 @@ class _Tuner:
         except CLError as error:
             log(f"tuning goes on without a variant: {error}")
             variant = None
-        seconds = time.monotonic() - start
+        seconds = variant.seconds if variant else time.monotonic() - start
         self.build_seconds += seconds
         with self.lock:
             search.observe(code)  # so that earlier launches do not count for a new duel

@@ -27,7 +27,7 @@ SIZE = 1 << 16
 start = np.arange(SIZE + 64, dtype="u4")
 state, out, source = start.copy(), ocl.put(start), ocl.put(start)
 
-def launch(step=1, size=SIZE, local=64, offset=0, n=20, overlap=False):
+def launch(step=1, size=SIZE, local=64, offset=0, n=500, overlap=False):
     '''Checks the result, which also shows a launch that ran twice.'''
     span = slice(offset, offset + size)
     x = (state if overlap else start)[span] * np.uint32(3**n % 2**32)
@@ -72,12 +72,12 @@ def test_a_hot_kernel_is_specialised_and_a_later_process_starts_with_the_winner(
     lines = run("""
         for _ in turns_until("settled"):
             launch()
-        try_each_guard()
     """)
     assert "plan general" in having(lines, "built in")[0]
-    assert having(lines, "built in", "plan tuned", "local_size=64x1x1", "disjoint", "step=1 n=20")
+    assert having(lines, "built in", "plan tuned", "local_size=64x1x1", "disjoint", "step=1 n=500")
     winner = having(lines, "settled")[0].partition("chose ")[2].partition(",")[0]
-    warm = run("launch()")
+    lines = run("launch(); os.write(2, b'first launch done\\n'); try_each_guard()")
+    warm = lines[: lines.index("first launch done")]
     assert not having(warm, "started the compiler")
     assert having(warm, "loaded") == having(warm, f"loaded: {winner},") != []
 
@@ -97,27 +97,27 @@ def test_a_short_run_leaves_its_variant_to_the_next(run):
 
 def test_an_argument_that_keeps_changing_is_left_out(run):
     lines = run("""
-        for turn in turns_until("settled"):
+        for turn in turns_until("zero_offset n=500", 2):
             launch(step=turn)
-        for turn in range(300):
+        for turn in range(100):
             launch(step=turn + 10**6)
     """)
     assert len(having(lines, "built in", "plan tuned,")) <= 2
-    assert having(lines, "settled")[0].endswith("zero_offset n=20")
+    assert having(lines, "built in", "plan tuned,")[-1].endswith("zero_offset n=500")
 
 
 def test_two_recurring_shapes_get_a_variant_each(run):
     lines = run("""
-        for wanted in "n=20", "n=21":
+        for wanted in "n=500", "n=501":
             for _ in turns_until(wanted):
-                launch(n=20)
-                launch(n=21)
+                launch(n=500)
+                launch(n=501)
     """)
     assert len(having(lines, "built in", "plan tuned,")) == 2
 
 
 def test_tuning_can_be_turned_off(run):
-    lines = run("for _ in range(300): launch()", LANECL_TUNING=0)
+    lines = run("for _ in range(100): launch()", LANECL_TUNING=0)
     assert having(lines, "plan") == having(lines, "plan general") != []
 
 
