@@ -140,7 +140,6 @@ CONSTANTS = {
     "LN2": (ln(2), 2),
     "LOG2_E": (1 / ln(2), 2),
     "LOG2_10": (ln(10) / ln(2), 1),
-    "LOG10_2": (ln(2) / ln(10), 2),
     "LOG10_E": (1 / ln(10), 1),
     "TWO_THIRDS_LOG2_E": (2 / (3 * ln(2)), 2),
     "SQRT_HALF": (sqrt(0.5), 1),
@@ -214,6 +213,8 @@ def header(real: str) -> str:
         lines += define_sum(name, value, terms, real)
     # Subtracting zero times a negative term would turn the -0 of sin(-0) into +0.
     lines += define_sum("HALF_PI", pi / 2, 3, real, positive=True)
+    # Terms of both signs would turn the infinite exponent of log10(0) into NaN.
+    lines += define_sum("LOG10_2", ln(2) / ln(10), 2, real, positive=True)
     for series in SERIES:
         if degree := series.float_degree if real == "float" else series.double_degree:
             lines += define_series(series, degree, real)

@@ -1,6 +1,6 @@
 """Finds the worst error of each one-argument float function over all 2^32 inputs.
 
-    lanecl run -- python tools/math_sweep.py [NAME ...]
+    LANECL_PLAN=tuned lanecl run -- python tools/math_sweep.py [NAME ...]
 
 The reference is the device's own double version, which the tests hold against long double.
 """
@@ -35,9 +35,13 @@ kernel void sweep(global double *errors, global float *places)
     float place = 0;
     for (uint high = 0; high < (1UL << 32) / WORK_ITEMS; high++) {
         float x = as_float(high * WORK_ITEMS + (uint)get_global_id(0));
-        double error = ulp_error(NAME(x), NAME((double)x));
-        place = error > worst ? x : place;
-        worst = max(error, worst);
+        float got = NAME(x);
+        double want = NAME((double)x);
+        if (as_uint(got) != as_uint((float)want) & !(isnan(got) & isnan((float)want))) {
+            double error = ulp_error(got, want);
+            place = error > worst ? x : place;
+            worst = max(error, worst);
+        }
     }
     errors[get_global_id(0)] = worst;
     places[get_global_id(0)] = place;
@@ -46,7 +50,7 @@ kernel void sweep(global double *errors, global float *places)
 
 
 def sweep(queue: pyopencl.CommandQueue, name: str) -> tuple[float, float]:
-    """The worst error in ulp, and an input that has it."""
+    """The worst error in ulp, and an input that has it; 0 if all are correctly rounded."""
     program = pyopencl.Program(queue.context, SOURCE)
     program.build([f"-DNAME={name}", f"-DWORK_ITEMS={WORK_ITEMS}", "-w"])
     errors, places = results = np.empty(WORK_ITEMS, "d"), np.empty(WORK_ITEMS, "f")
@@ -64,7 +68,8 @@ def main() -> None:
     queue = pyopencl.CommandQueue(context)
     for name in parser.parse_args().names:
         error, place = sweep(queue, name)
-        print(f"{name:8} {error:6.3f} ulp at {place:.9g}", flush=True)
+        verdict = f"{error:.3f} ulp at {place:.9g}" if error else "correctly rounded"
+        print(f"{name:8} {verdict}", flush=True)
 
 
 if __name__ == "__main__":

@@ -7,8 +7,6 @@
 #define LOG2_E (0x1.71547652b82fep+0)
 #define LOG2_E_2 (0x1.777d0ffda0d24p-56)
 #define LOG2_10 (0x1.a934f0979a371p+1)
-#define LOG10_2 (0x1.34413509f79ffp-2)
-#define LOG10_2_2 (-0x1.9dc1da994fd21p-59)
 #define LOG10_E (0x1.bcb7b1526e50ep-2)
 #define TWO_THIRDS_LOG2_E (0x1.ec709dc3a03fdp-1)
 #define TWO_THIRDS_LOG2_E_2 (0x1.d27f05548af0cp-55)
@@ -18,6 +16,8 @@
 #define HALF_PI (0x1.921fb54442d18p+0)
 #define HALF_PI_2 (0x1.1a62633145c06p-54)
 #define HALF_PI_3 (0x1.c1cd129024e08p-107)
+#define LOG10_2 (0x1.34413509f79fep-2)
+#define LOG10_2_2 (0x1.e623e2566b02dp-55)
 
 /* e^x, on [-0.3466, 0.3466]; error 4.0e-18. */
 static inline double exp_series(double x)

@@ -7,8 +7,6 @@
 #define LOG2_E (0x1.715476p+0f)
 #define LOG2_E_2 (0x1.4ae0cp-26f)
 #define LOG2_10 (0x1.a934fp+1f)
-#define LOG10_2 (0x1.344136p-2f)
-#define LOG10_2_2 (-0x1.ec10cp-27f)
 #define LOG10_E (0x1.bcb7b2p-2f)
 #define TWO_THIRDS_LOG2_E (0x1.ec709ep-1f)
 #define TWO_THIRDS_LOG2_E_2 (-0x1.e2fe02p-28f)
@@ -18,6 +16,8 @@
 #define HALF_PI (0x1.921fb4p+0f)
 #define HALF_PI_2 (0x1.4442dp-24f)
 #define HALF_PI_3 (0x1.846988p-48f)
+#define LOG10_2 (0x1.344134p-2f)
+#define LOG10_2_2 (0x1.09f79ep-26f)
 
 /* e^x, on [-0.3466, 0.3466]; error 9.2e-08. */
 static inline float exp_series(float x)
