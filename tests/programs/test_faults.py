@@ -222,3 +222,21 @@ def test_a_host_may_close_every_file(run):
         check(3)
         assert [os.fstat(file.fileno()).st_size for file in files] == [0] * 20
     """)
+
+
+@pytest.mark.parametrize("cache_mib", [0, 64])
+def test_threads_build_at_once_and_released_code_is_unloaded(run, cache_mib):
+    script = """
+        from concurrent.futures import ThreadPoolExecutor
+        def mapped():
+            return [line for line in open("/proc/self/maps")
+                    if "lanecl-kernel" in line or "a cache/" in line]
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(check, [2, 3, 4] * 4))
+        ocl.queue.finish()
+        deadline = time.monotonic() + 60
+        while mapped() and time.monotonic() < deadline:
+            time.sleep(0.01)
+        assert not mapped()
+    """
+    run(script, LANECL_CACHE_MIB=cache_mib)
