@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import _imp
 import _thread
+import builtins
 import os
 import sys
 
@@ -12,6 +14,11 @@ from lanecl.driver.api import signature
 from lanecl.runtime import cl
 from lanecl.runtime.ffi import ffi
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_plain_import = builtins.__import__
 _bound: set[str] = set()
 _binding = _thread.allocate_lock()
 
@@ -22,10 +29,20 @@ def start(digest: str) -> None:
         if file.read() != digest:
             raise RuntimeError("lanecl has changed since it was registered: run `lanecl install`")
     sys.unraisablehook = lambda event: report(event.exc_type, event.exc_value, event.exc_traceback)
+    builtins.__import__ = import_between_forks
     os.register_at_fork(
         before=_binding.acquire, after_in_parent=_binding.release, after_in_child=_binding.release
     )
     ffi.def_extern(name="bind_entry_point", error=0, onerror=report)(bind)
+
+
+def import_between_forks(*arguments: Any, **keywords: Any) -> Any:
+    """Holds the lock that a fork takes. A child would wait for ever on a half-imported module."""
+    _imp.acquire_lock()
+    try:
+        return _plain_import(*arguments, **keywords)
+    finally:
+        _imp.release_lock()
 
 
 def bind(c_name: bytes) -> bool:

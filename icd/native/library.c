@@ -14,6 +14,7 @@
 #include <string.h>
 
 #include "lanecl_api.h"
+#include "runtime/native/fork.h"
 
 #define EXPORT __attribute__((visibility("default")))
 
@@ -27,6 +28,7 @@ static const struct dispatch *const platform_object = &platform_dispatch;
 static char folder[PATH_MAX];
 static bool is_second_install;
 static const struct dispatch *_Atomic started_driver;
+static struct fork_hooks fork_hooks;
 
 static int find_other_install(struct dl_phdr_info *library, size_t size, void *own_path) {
     (void)size;
@@ -56,10 +58,11 @@ static void start(void) {
     if (!is_second_install) {
         /* Python's extension modules find its symbols in the global scope. */
         void *module = load("python.so", RTLD_GLOBAL) ? load("_native.so", RTLD_LOCAL) : NULL;
-        const struct dispatch *(*start_python)(const char *, uintptr_t, const char **) =
+        const struct dispatch *(*start_python)(const char *, uintptr_t, struct fork_hooks *,
+                                               const char **) =
             module ? dlsym(module, "lanecl_start") : NULL;
         if (start_python)
-            started_driver = start_python(folder, PLATFORM, &problem);
+            started_driver = start_python(folder, PLATFORM, &fork_hooks, &problem);
         else
             problem = dlerror();
     }
@@ -70,20 +73,32 @@ static void start(void) {
 
 static pthread_mutex_t start_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static void lock_start(void) { pthread_mutex_lock(&start_lock); }
-static void unlock_start(void) { pthread_mutex_unlock(&start_lock); }
+static void before_fork(void) {
+    pthread_mutex_lock(&start_lock); /* a child must not inherit half of a Python */
+    if (started_driver) fork_hooks.before();
+}
 
-/* A child must not inherit half of a Python. */
-__attribute__((constructor)) static void make_fork_wait_for_start(void) {
-    pthread_atfork(lock_start, unlock_start, unlock_start);
+static void after_fork_in_parent(void) {
+    if (started_driver) fork_hooks.in_parent();
+    pthread_mutex_unlock(&start_lock);
+}
+
+static void after_fork_in_child(void) {
+    if (started_driver) fork_hooks.in_child();
+    pthread_mutex_unlock(&start_lock);
+}
+
+/* Handlers that the start registered would miss a fork that was already waiting for it. */
+__attribute__((constructor)) static void prepare_for_forks(void) {
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
 static __attribute__((noinline)) const struct dispatch *start_once(void) {
     static bool tried;
-    lock_start();
+    pthread_mutex_lock(&start_lock);
     if (!tried) start();
     tried = true;
-    unlock_start();
+    pthread_mutex_unlock(&start_lock);
     return started_driver;
 }
 

@@ -1,12 +1,12 @@
 /* Starts the private Python, isolated from the host's environment. It is never finalised. */
 #include <Python.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <signal.h>
 #include <sys/stat.h>
 
 #include "icd/native/bridge.h"
 #include "lanecl_api.h"
+#include "runtime/native/fork.h"
 
 PyMODINIT_FUNC PyInit__native(void);
 
@@ -76,30 +76,32 @@ static const char *take_exception_text(void) {
     return message ? message : "Python raised an exception";
 }
 
-static PyGILState_STATE state_before_fork; /* guarded by Python's import lock */
+static PyGILState_STATE state_before_fork; /* liblanecl.so lets one thread fork at a time */
 
+/* Python's hooks go outside the pool's, so that they find its locks free. */
 static void before_fork(void) {
-    PyGILState_STATE state = PyGILState_Ensure();
+    state_before_fork = PyGILState_Ensure();
     PyOS_BeforeFork();
-    state_before_fork = state;
+    pool_fork_hooks.before();
 }
 
 static void after_fork_in_parent(void) {
-    PyGILState_STATE state = state_before_fork;
+    pool_fork_hooks.in_parent();
     PyOS_AfterFork_Parent();
-    PyGILState_Release(state);
+    PyGILState_Release(state_before_fork);
 }
 
 static void after_fork_in_child(void) {
-    PyGILState_STATE state = state_before_fork;
+    pool_fork_hooks.in_child();
     PyOS_AfterFork_Child();
     /* The thread's state stays: Python cannot make a new one once it has deleted its last. */
-    if (state == PyGILState_UNLOCKED) PyEval_SaveThread();
+    if (state_before_fork == PyGILState_UNLOCKED) PyEval_SaveThread();
 }
 
 /* Returns the driver's functions, or NULL and the reason. liblanecl.so calls it once. */
 __attribute__((visibility("default"))) const struct dispatch *
-lanecl_start(const char *folder, uintptr_t platform, const char **problem) {
+lanecl_start(const char *folder, uintptr_t platform, struct fork_hooks *hooks,
+             const char **problem) {
     ENTER_PYTHON;
     lanecl_platform = platform;
     PyStatus status = initialise_with_any_stdin(folder);
@@ -112,6 +114,6 @@ lanecl_start(const char *folder, uintptr_t platform, const char **problem) {
     if (!started) *problem = take_exception_text();
     PyEval_SaveThread();
     if (!started) return NULL;
-    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    *hooks = (struct fork_hooks){before_fork, after_fork_in_parent, after_fork_in_child};
     return &lanecl_dispatch;
 }

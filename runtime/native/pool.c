@@ -1,6 +1,7 @@
 #include "runtime/native/pool.h"
 
 #include "runtime/native/channel.h"
+#include "runtime/native/fork.h"
 #include "runtime/native/scheduler.h"
 #include "runtime/native/thread.h"
 #include <errno.h>
@@ -217,9 +218,9 @@ static void after_fork_in_child(void)
     after_fork();
 }
 
-/* Registered before Python's handlers, so that those find the locks free in the child. */
+const struct fork_hooks pool_fork_hooks = {before_fork, after_fork, after_fork_in_child};
+
 __attribute__((constructor)) static void initialise(void)
 {
     sem_init(&pool.tickets, 0, 0);
-    pthread_atfork(before_fork, after_fork, after_fork_in_child);
 }

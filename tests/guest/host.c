@@ -104,16 +104,22 @@ static void deleted_working_folder(void) {
     compute(3);
 }
 
-static void in_child(void (*work)(void)) {
+static pid_t start_child(void (*work)(void)) {
     pid_t child = fork();
     if (!child) {
         alarm(120);
         work();
         exit(0);
     }
+    return child;
+}
+
+static void expect_success(pid_t child) {
     int status;
     EXPECT(waitpid(child, &status, 0) == child && status == 0);
 }
+
+static void in_child(void (*work)(void)) { expect_success(start_child(work)); }
 
 static void compute_and_fork_again(void) {
     compute(4);
@@ -127,8 +133,14 @@ static void *fork_or_compute(void *index) {
         while (!forks_done) compute(3);
         return NULL;
     }
-    for (int i = 0; i < 10; i++) in_child(plain);
+    /* Without waiting between them, so that they fall in each phase of the driver's start. */
+    pid_t children[12];
+    for (int i = 0; i < 12; i++) {
+        usleep(4000);
+        children[i] = start_child(plain);
+    }
     forks_done = 1;
+    for (int i = 0; i < 12; i++) expect_success(children[i]);
     return NULL;
 }
 
@@ -139,7 +151,12 @@ static void forks(void) {
     compute(5);
 }
 
-static void forks_beside_busy_threads(void) { run_threads(3, fork_or_compute, 1 << 20); }
+static void forks_beside_busy_threads(void) {
+    in_child(plain); /* fills the cache */
+    cl_uint platforms;
+    OK(clGetPlatformIDs(0, NULL, &platforms)); /* the loader's own start is not safe from forks */
+    run_threads(3, fork_or_compute, 1 << 20);
+}
 
 static void exit_in_flight(void) {
     struct client client = open_client(3);
