@@ -1,11 +1,16 @@
 #include "runtime/native/shared_object.h"
+#include "runtime/native/fork.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
 
+pthread_mutex_t loading_lock = PTHREAD_MUTEX_INITIALIZER;
+
 void shared_object_open(struct shared_object *object, const char *path, const char *symbol)
 {
+    pthread_mutex_lock(&loading_lock);
     object->handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    pthread_mutex_unlock(&loading_lock);
     object->entry = object->handle ? (uintptr_t)dlsym(object->handle, symbol) : 0;
     if (!object->entry) {
         const char *problem = dlerror();
@@ -16,7 +21,9 @@ void shared_object_open(struct shared_object *object, const char *path, const ch
 
 void shared_object_close(struct shared_object *object)
 {
+    pthread_mutex_lock(&loading_lock);
     if (object->handle)
         dlclose(object->handle);
+    pthread_mutex_unlock(&loading_lock);
     object->handle = NULL;
 }
