@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 from lanecl.compiler.analysis import lattice
@@ -24,6 +25,11 @@ class Geometry(NamedTuple):
     width_multiple: int
     origin_multiple: int  # of the first global id along x
     frame_bytes: int
+
+    def limited_to(self, items: int) -> Geometry:
+        """For the first `items` of each row."""
+        multiple = math.gcd(self.width_multiple, items)
+        return self._replace(width=min(self.width or items, items), width_multiple=multiple)
 
 
 class Body(NamedTuple):

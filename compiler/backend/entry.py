@@ -86,7 +86,7 @@ def build_entry(item: WorkItem, recipe: Recipe) -> Entry:
     for region in regions.regions if lanes > 1 else ():
         coalesce(region.function, _Separation(item, facts))
 
-    def tile_for(region: Function) -> Tile:
+    def tile_for(region: Function, geometry: Geometry) -> Tile:
         return (
             choose_tile(region, len(regions.regions), lanes, geometry, target, plan)
             if lanes > 1
@@ -94,7 +94,7 @@ def build_entry(item: WorkItem, recipe: Recipe) -> Entry:
         )
 
     geometry = _geometry(facts, merges, linear, frame.size)
-    if merges and plan.tuned and tile_for(regions.regions[0].function).rows > 1:
+    if merges and plan.tuned and tile_for(regions.regions[0].function, geometry).rows > 1:
         # Rows share loads, and so do the tiles of one group while they are in the cache.
         unmerged = _geometry(facts, False, linear, frame.size)
         if (unmerged.width or 0) >= 2 * lanes:

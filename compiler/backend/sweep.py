@@ -16,6 +16,7 @@ from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.edit import clone_function, rewrite, substitute
 from lanecl.compiler.ir.types import I32, I64
 from lanecl.compiler.ir.values import Block, Function, Instruction, Value, constant, numbers
+from lanecl.compiler.passes.idle_items import drop_idle_items
 from lanecl.compiler.passes.plain_atomics import perform
 from lanecl.compiler.passes.regions import FINISHED, Region, Regions, Shared
 from lanecl.compiler.passes.widen.lanes import LIKELY, Lanes
@@ -27,7 +28,7 @@ Point = Sequence[Value]  # the x, y and z of a tile's first work-item within its
 
 
 class Style(NamedTuple):
-    tile_for: Callable[[Function], Tile] | None  # None where there is no fast body
+    tile_for: Callable[[Function, Geometry], Tile] | None  # None where there is no fast body
     guess: bool
     streaming: bool
     linear: bool
@@ -37,13 +38,15 @@ class Sweep:
     def __init__(
         self, out: Lanes, launch: Launch, geometry: Geometry, style: Style, regions: Regions
     ):
-        self.out, self.launch, self.geometry, self.style = out, launch, geometry, style
+        self.out, self.launch, self.style = out, launch, style
         self.regions, self.following, _ = regions
         self.bodies: list[Body] = []
         self.restored: dict[Shared, Value] = {}
         x, y, z = launch.extent
         one = constant(I32, 1)
         self.extent = [out.multiply(out.multiply(x, y), z), one, one] if style.linear else [x, y, z]
+        self.whole = geometry, self.extent  # of the span; `geometry` and `extent` are a region's
+        self.geometry = geometry
         self.pitch = out.binary("and", out.add(self.extent[0], out.lanes - 1), -out.lanes)
 
     def build(self) -> None:
@@ -62,9 +65,14 @@ class Sweep:
 
     def _region(self, region: Region) -> None:
         out, function = self.out, region.function
+        self.geometry, self.extent = self.whole
+        if busy := drop_idle_items(function):
+            self.geometry = self.geometry.limited_to(busy)
+            self.extent = [out.minimum(self.extent[0], constant(I32, busy)), *self.extent[1:]]
         restores = (each.detail for each in function.instructions() if each.op == "restore")
         self.restored = {shared: out.get(shared.variable) for shared in restores}
-        tile = self.style.tile_for(function) if self.style.tile_for else Tile(out.lanes)
+        tile_for = self.style.tile_for if (self.geometry.width or out.lanes) >= out.lanes else None
+        tile = tile_for(function, self.geometry) if tile_for else Tile(out.lanes)
         width, height, depth = self.extent
         with (
             out.count(ZERO, depth) as z,
@@ -73,7 +81,7 @@ class Sweep:
         ):
             if out.lanes == 1:
                 self._one_item(function, (x, y, z))
-            elif self.style.tile_for:
+            elif tile_for:
                 self._fast_then_general(function, tile, (x, y, z))
             else:
                 self.bodies.append(self._general(function, (x, y, z)))

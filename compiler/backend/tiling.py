@@ -6,9 +6,9 @@ registers. This is only a first guess: the tuner also times its neighbours.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from lanecl.compiler.analysis.flow import Flow
+from lanecl.compiler.analysis.flow import Flow, Loop
 from lanecl.compiler.analysis.lattice import Tile
 from lanecl.compiler.analysis.shapes import Shapes
 from lanecl.compiler.analysis.speculation import restartable
@@ -37,12 +37,13 @@ def choose_tile(
     if any(each.op in ("ballot", "shuffle", "lockstep") for each in instructions):
         return Tile(lanes)
     has_calls = any(each.op == "call" and not is_pure(each) for each in instructions)
-    height = 1 if plan.has("flat") else geometry.height or 1
+    # Calls are made in the order of linear local ids, which a tile of several rows would break.
+    height = 1 if has_calls or plan.has("flat") else geometry.height or 1
     shares_loads = height > 1 and _rows_share_loads(flow, shapes)
     size = sum(shapes(each).offsets is None for each in instructions) + REGION_SIZE * regions
     vectors = min(LARGEST_BODY // size, MOST_VECTORS if shares_loads or _only_computes(flow) else 4)
-    vectors = 1 if has_calls else _power_of_two(min(vectors, _fitting(flow, shapes, lanes, target)))
-    if plan.has("wide") and not has_calls:
+    vectors = _power_of_two(min(vectors, _fitting(flow, shapes, lanes, target)))
+    if plan.has("wide"):
         vectors *= 2
     elif plan.has("narrow"):
         vectors = max(vectors // 2, 1)
@@ -61,10 +62,19 @@ def _only_computes(flow: Flow) -> bool:
 
 def _fitting(flow: Flow, shapes: Shapes, lanes: int, target: Target) -> int:
     """How many vectors the loops have registers for. A few spills cost less than one long chain."""
-    pressure = _pressure(flow, shapes, lanes * 32 / target.bits)
-    pressure += DIVERGENCE_REGISTERS * bool(shapes.divergence.loops)
-    affordable = 1.5 * target.registers
-    return max(int(affordable / (pressure + 1)), 2 if pressure < affordable else 1)
+
+    def cost(value: Value) -> float:
+        varying = isinstance(value, Instruction) and shapes(value).offsets is None
+        return varying * max(value.type.bits, 32) * lanes / target.bits
+
+    innermost = set(flow.loops) - {loop.parent for loop in flow.loops}
+    extra = DIVERGENCE_REGISTERS * bool(shapes.divergence.loops)
+    peak = extra + max((_pressure(flow, loop, cost) for loop in innermost), default=0)
+    carried = extra + max((sum(map(cost, loop.header.phis)) for loop in innermost), default=0)
+    despite_spills = (
+        4 if 8 * carried <= target.registers else 2 if 2 * carried <= target.registers else 1
+    )
+    return max(int(1.5 * target.registers / (peak + 1)), despite_spills)
 
 
 def _power_of_two(most: int) -> int:
@@ -96,31 +106,19 @@ def _rows_share_loads(flow: Flow, shapes: Shapes) -> bool:
     return 3 * shared > total and any(shapes(each).by_row for each in flow.function.instructions())
 
 
-def _pressure(flow: Flow, shapes: Shapes, registers_per_word: float) -> float:
-    """The most vector registers that one vector of work-items needs, in the innermost loops."""
-    innermost = [
-        loop for loop in flow.loops if all(other.parent is not loop for other in flow.loops)
-    ]
-    stretches = [[block for block in flow.order if block in loop] for loop in innermost]
-    worst = 0.0
-    for blocks in stretches:
-        instructions = [each for block in blocks for each in block.instructions()]
-        defined = set(instructions)
-
-        def cost(value: Value) -> float:
-            varying = isinstance(value, Instruction) and shapes(value).offsets is None
-            return varying * max(value.type.bits / 32, 1) * registers_per_word
-
-        # Values from before the loop can stay in memory, as operands.
-        live = {v for phi in blocks[0].phis for v in phi.operands if v in defined}
-        now = sum(map(cost, live))
-        for each in reversed(instructions):
-            if each in live:
-                live.remove(each)
-                now -= cost(each)
-            for operand in each.operands if each.op != "phi" or each not in blocks[0].phis else ():
-                if operand in defined and operand not in live:
-                    live.add(operand)
-                    now += cost(operand)
-            worst = max(worst, now)
+def _pressure(flow: Flow, loop: Loop, cost: Callable[[Value], float]) -> float:
+    """The most registers that one vector needs in a loop. Values from before it stay in memory."""
+    instructions = [each for block in flow.order if block in loop for each in block.instructions()]
+    defined, carried = set(instructions), set(loop.header.phis)
+    live: set[Value] = {value for phi in carried for value in phi.operands if value in defined}
+    worst = now = sum(map(cost, live))
+    for each in reversed(instructions):
+        if each in live:
+            live.remove(each)
+            now -= cost(each)
+        for operand in () if each in carried else each.operands:
+            if operand in defined and operand not in live:
+                live.add(operand)
+                now += cost(operand)
+        worst = max(worst, now)
     return worst

@@ -13,9 +13,9 @@ from lanecl.compiler.frontend.program import build_source
 from lanecl.compiler.ir.verifier import verify
 
 
-def compiled(source, plan="general", isa="avx2", target=None, **facts):
+def compiled(source, plan="general", isa="avx2", target=None, options="", **facts):
     """The stages of the source's last kernel."""
-    unit = build_source(source, "-w")
+    unit = build_source(source, f"-w {options}")
     kernel = unit["manifest"]["kernels"][-1]
     request = {"kernel": kernel, "facts": facts, "plan": plan, "isa": isa}
     result = compile_kernel(scalar_ir(unit["ir"], kernel["name"]), request, target)

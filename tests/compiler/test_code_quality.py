@@ -68,6 +68,12 @@ def test_only_what_cannot_be_recomputed_crosses_a_barrier():
     assert result.entry.scratch_per_item == 8  # one float, rounded up
 
 
+def test_a_step_of_a_tree_runs_only_the_work_items_that_it_needs():
+    step = "barrier(CLK_GLOBAL_MEM_FENCE); if (l < 16) a[i] += a[i + 16];"
+    bodies = compiled(kernel(f"a[i] = b[i]; {step}"), "tuned", **LINE).entry.bodies
+    assert bodies[1].tile.width == 16 and len(bodies[1].shapes.flow.order) == 1
+
+
 def test_groups_merge_only_where_the_kernel_cannot_tell():
     assert compiled(kernel("a[i] = y;")).entry.merges_groups
     assert not compiled(kernel("a[i] = l;")).entry.merges_groups

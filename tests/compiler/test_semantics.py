@@ -104,3 +104,27 @@ def test_half_conversions_without_the_processors_help(run):
         halves = np.resize(values.astype(np.float16), ITEMS)
     np.testing.assert_array_equal((out >> 32).astype(np.uint16), halves.view(np.uint16))
     np.testing.assert_array_equal(out.astype(np.uint32).view(np.float32), halves)
+
+
+@pytest.mark.parametrize("options", ["", "-cl-fast-relaxed-math"])
+def test_all_plans_give_the_same_bits(options, tmp_path):
+    source = """kernel void k(global float4 *values, int n) {
+        float4 v = values[get_global_id(0)];
+        float sum = 0.1f * n + 0.7f;
+        double wide = v.w;
+        for (int j = 1; j < n; j++) {
+            sum += v.x * sin(v.y * j) + exp(-0.3f * j) / (v.z * v.z + j);
+            wide = wide * 0.9 + log(2.5 + j) * pow(fabs(wide), 0.3);
+        }
+        values[get_global_id(0)] = (float4)(sum, wide, native_rsqrt(fabs(sum)), length(v));
+    }"""
+    start = np.random.default_rng(5).normal(0, 30, (ITEMS, 4)).astype(np.float32)
+    facts = direct.launch_facts((ITEMS,), (GROUP,)) | {"constants": {8: np.int32(5).tobytes()}}
+    results = []
+    for plan in ("scalar", "general", "tuned", "tuned+wide", "tuned+single", "tuned+half"):
+        known = facts if "tuned" in plan else {}
+        result = direct.compiled(source, plan, machine.isa(), options=options, **known)
+        results.append(start.copy())
+        direct.run(result, tmp_path, (ITEMS, 1, 1), (GROUP, 1, 1), results[-1], np.int32(5))
+    assert np.isfinite(results[0]).all() and (results[0] != start).all()
+    assert len({values.tobytes() for values in results}) == 1

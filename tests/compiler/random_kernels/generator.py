@@ -265,3 +265,8 @@ class RandomKernel:
             theirs,
         )
         self.assign(same(name))
+        if self.rng.random() < 0.4:  # as in a step of a tree
+            few = self.rng.choice(["lx == 0", "lx < 3", "lx <= 7", "lx < 16", "lx < 40"])
+            with self.nested(f"if ({few})", f"if {few}"):
+                self.store(self.rng.randrange(SLOTS), make.value(1), "+=")
+            self.line("barrier(CLK_GLOBAL_MEM_FENCE);", "yield")
