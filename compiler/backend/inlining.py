@@ -41,6 +41,8 @@ def mark_for_inlining(module: Module, kernel: str, local_variables: list[str]) -
     called = {name for name in order if " noinline" in bodies[name][0]} - required
     while choice := _greatest_saving(order, calls, bodies, called, required):
         called.add(choice)
+    if called and local_variables:
+        _keep_parameters(module, called)
     for name, lines in bodies.items():
         head, closer, tail = ATTRIBUTES.sub("", lines[0]).rpartition(
             " !dbg" if " !dbg" in lines[0] else " {"
@@ -48,6 +50,15 @@ def mark_for_inlining(module: Module, kernel: str, local_variables: list[str]) -
         # Without no-builtins, LLVM turns loops into memcpy and rewrites calls of libm.
         added = "noinline" if name in called else "alwaysinline"
         lines[0] = f'{head} {added} "no-builtins" "no-jump-tables"="true"{closer}{tail}'
+
+
+def _keep_parameters(module: Module, functions: set[str]) -> None:
+    """Or LLVM would move a __local variable's address into them, where it means nothing."""
+    listed = ", ".join(f'ptr @"{name}"' for name in sorted(functions))
+    module.lines.append(
+        f"@llvm.compiler.used = appending global [{len(functions)} x ptr] [{listed}], "
+        'section "llvm.metadata"'
+    )
 
 
 def _stack_bytes(module: Module, lines: list[str]) -> int:

@@ -115,7 +115,7 @@ class CheckedKernel:
         name = call.detail.name
         if name not in self.module.functions or is_own(name):
             return name in self.module.functions
-        is_opaque = "ocl_image" in name or name.startswith("__lanecl_printf")
+        is_opaque = "ocl_image" in name or name.startswith("__serial_printf")
         is_opaque |= "noinline" in pieces.header(self.pieces.symbols[name])
         return not is_opaque and any(each.type.kind == "pointer" for each in call.operands)
 

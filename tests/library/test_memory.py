@@ -78,3 +78,18 @@ def test_a_generic_pointer_knows_its_address_space(ocl):
     }"""
     (out,) = ocl.run(source, 60, np.zeros(60, "i4"), pyopencl.LocalMemory(16), options=CL3)
     assert out.tolist() == [1, 1, 10, 10, 4, 0] * 10
+
+
+def test_a_call_that_stays_a_call_reaches_a_local_variable(ocl):
+    source = """
+    __attribute__((noinline)) void fill(local int *tile) { tile[7] = 49; }
+    kernel void k(global int *out) {
+        local int tile[8];
+        int i = get_local_id(0);
+        if (i < 7) tile[i] = i * i; else fill(tile);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        event_t event = async_work_group_copy(out, tile, 8, 0);
+        wait_group_events(1, &event);
+    }"""
+    (out,) = ocl.run(source, 8, np.zeros(8, "i4"), local=8)
+    assert out.tolist() == [i * i for i in range(8)]
