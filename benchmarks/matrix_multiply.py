@@ -1,4 +1,4 @@
-"""The built-in matrix multiply beside numpy's: `lanecl run -- python benchmarks/matrix_multiply.py`."""
+"""Times the built-in matrix multiply beside numpy's. Start it with `lanecl run`."""
 
 import argparse
 import time

@@ -40,15 +40,15 @@ def translate(
     }
     # The folder matters only to a program that includes files.
     key = cache.shared().key({**request, "directory": None})
-    reply: protocol.BuildReply
-    if stored := cache.shared().load(key):
+    stored: tuple[bytes, protocol.BuildReply] | None = cache.shared().load(key)
+    if stored:
         directory, reply = stored
         if _is_current(reply["dependencies"] or {}, directory == request["directory"]):
             return reply
-    reply = compiler_pool.ask(request)
-    if reply["status"] == "ok" and reply["dependencies"] is not None:
-        cache.shared().store(key, (request["directory"], reply))
-    return reply
+    fresh: protocol.BuildReply = compiler_pool.ask(request)
+    if fresh["status"] == "ok" and fresh["dependencies"] is not None:
+        cache.shared().store(key, (request["directory"], fresh))
+    return fresh
 
 
 def _with_our_options(options: bytes, source: bytes) -> bytes:

@@ -43,7 +43,8 @@ static void copy_strip(local float *strip, global const float *a, size_t pitch, 
 {
     size_t lane = get_local_id(0), z = 0;
     for (; z + LANES <= depth; z += LANES)
-        EACH_ROW strip[row * STRIP_PITCH + z + lane] = a[(row < height ? row : 0) * pitch + z + lane];
+        EACH_ROW
+            strip[row * STRIP_PITCH + z + lane] = a[(row < height ? row : 0) * pitch + z + lane];
 #pragma nounroll
     for (size_t row = 0; row < height; row++)
         if (z + lane < depth)

@@ -143,8 +143,8 @@ uint64_t code_take_log(struct code *code, uint64_t *copy, uint64_t *ns)
     size_t words = LOG_HEADER_WORDS + code->word_count;
     scheduler_lock();
     uint64_t count = code->log_count < code->log_capacity ? code->log_count : code->log_capacity;
-    for (uint64_t i = 0; i < count; i++)
-        memcpy(copy + i * words, log_entry(code, code->log_count - count + i), words * sizeof *copy);
+    for (uint64_t at = code->log_count - count; at < code->log_count; at++, copy += words)
+        memcpy(copy, log_entry(code, at), words * sizeof *copy);
     *ns = code->watched_ns;
     code->log_count = code->watched_ns = 0;
     scheduler_unlock();

@@ -1,4 +1,4 @@
-/* A compiled kernel: which variant each launch takes, and how long it took. Python decides, C picks.
+/* A compiled kernel: the variant that each launch takes, and its time. Python decides, C picks.
  *
  * A launch takes the first route whose guards hold. A route is closed only when another covers it,
  * so a launch that had one when it was enqueued still has one when it starts.

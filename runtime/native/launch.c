@@ -63,8 +63,9 @@ static struct work plan(struct command *command)
 {
     struct launch_command *self = (struct launch_command *)command;
     const struct launch *launch = command_launch(command);
-    struct work work = {
-        .count = product(launch->group_count), .row = launch->group_count[0], .cost_ns = COST_UNKNOWN};
+    struct work work = {.count = product(launch->group_count),
+                        .row = launch->group_count[0],
+                        .cost_ns = COST_UNKNOWN};
     if (!work.count)
         return work;
 
