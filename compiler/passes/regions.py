@@ -19,11 +19,12 @@ from lanecl.compiler.analysis.flow import Flow
 from lanecl.compiler.analysis.lattice import UNIFORM, Shape
 from lanecl.compiler.analysis.shapes import Shapes, across_the_group
 from lanecl.compiler.ir.builder import Builder, Variable
-from lanecl.compiler.ir.edit import clone_blocks, remove_unreachable, rename_source, rewrite, tidy
+from lanecl.compiler.ir.edit import clone_blocks, remove_unreachable, rename_source, tidy
 from lanecl.compiler.ir.effects import is_pure
-from lanecl.compiler.ir.types import I1, I32, I64, PTR, VOID, Type
-from lanecl.compiler.ir.values import Block, Function, Instruction, Value, constant, made_by
+from lanecl.compiler.ir.types import I32, VOID
+from lanecl.compiler.ir.values import Block, Function, Instruction, Value, constant
 from lanecl.compiler.ir.variables import demote, promote, write
+from lanecl.compiler.passes.crossing import lower_crossings, stored_type
 from lanecl.compiler.passes.frame import Frame, Place
 from lanecl.compiler.passes.inductions import share_counters
 from lanecl.compiler.passes.normal_loops import normalise_loops
@@ -157,7 +158,7 @@ class _Cutter:
             if self.shapes(value).uniform:
                 self.homes[value] = Shared(Variable(value.type), self.shapes(value))
             elif value not in self.homes:
-                stored = _stored_type(value.type)
+                stored = stored_type(value.type)
                 place = self.frame.reserve(stored.size, stored.alignment, stored.size)
                 family, taken = {value: None}, set[int]()
                 pending = [value]
@@ -206,9 +207,7 @@ class _Cutter:
         remove_unreachable(function)
         promote(function)
         tidy(function)
-        rewrite(function, _drop_unchanged)
-        rewrite(function, _through_frame)
-        tidy(function)
+        lower_crossings(function)
         if self.waits_at or not successors:
             successors.add(FINISHED)
         return Region(function, sorted(successors))
@@ -236,30 +235,3 @@ class _Cutter:
             builder.emit("keep", VOID, (constant(I32, number),), self.following)
         if self.waits_at:
             builder.emit("save", VOID, (constant(I32, number),), self.waits_at)
-
-
-def _stored_type(type: Type) -> Type:
-    """Truth values, and the integers that LLVM narrowed to odd widths, are saved extended."""
-    bits = type.element.bits
-    is_odd = type.element.kind == "int" and bits < 64 and bits not in (8, 16, 32)
-    return type.with_element(I32 if bits < 32 else I64) if is_odd else type
-
-
-def _drop_unchanged(_: Builder, each: Instruction) -> Value | None:
-    source = made_by(each.operands[0], "reload", "restore") if each.op in ("save", "keep") else None
-    return each if source and source.detail == each.detail else None
-
-
-def _through_frame(builder: Builder, each: Instruction) -> Value | None:
-    if each.op not in ("save", "reload"):
-        return None
-    type = each.operands[0].type if each.operands else each.type
-    address, stored = builder.pure("frame", PTR, (), each.detail), _stored_type(type)
-    if each.op == "save":
-        access = builder.store(builder.cast("sext", each.operands[0], stored), address)
-    else:
-        access = builder.load(stored, address)
-    access.detail = access.detail._replace(space="private")
-    if each.op == "save":
-        return access
-    return builder.compare("slt", access, 0) if type is I1 else builder.cast("trunc", access, type)
