@@ -78,9 +78,6 @@ class Code(Resource):
         self._log = ffi.new("uint64_t[]", capacity * entry_words)
         self.native.log_capacity, self.native.log = capacity, self._log
 
-    def has_log(self) -> bool:
-        return self._log is not None
-
     def watch(self, ns: int, everything: bool) -> None:
         lib.code_watch(self.native, ns, everything)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import _thread
+from _weakref import ref
 
 from lanecl import settings
 from lanecl.runtime import cache
@@ -27,10 +28,15 @@ _FORCED_PLAN = settings.PLAN.text()
 _TUNES = settings.TUNING.enabled() and not _FORCED_PLAN
 
 
+# Not the pinned ones alone: many applications make a new kernel object for each launch.
+_watched: dict[int, ref[KernelCode]] = {}
+
+
 def _wake_tuner(identity: int) -> None:
     from lanecl.runtime.tuning import tuner
 
-    tuner.wake(identity)
+    if (reference := _watched.get(identity)) and (code := reference()):
+        tuner.wake(code)
 
 
 _TUNING = Service(lib.CHANNEL_TUNING, _wake_tuner)
@@ -71,6 +77,8 @@ class KernelCode(Code):
             return
         _TUNING.start()
         self.start_log()
+        identity = self.identity
+        _watched[identity] = ref(self, lambda _: _watched.pop(identity))
         self.record = cache.shared().load(self.generator.key)
         families = self.record["families"] if self.record else []
         for family in families:

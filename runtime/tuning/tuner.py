@@ -14,11 +14,13 @@ from _weakref import ref
 from lanecl.runtime import compiler_pool
 from lanecl.runtime.errors import CLError
 from lanecl.runtime.ffi import lib
-from lanecl.runtime.kernel_code import KernelCode
 from lanecl.runtime.log import log
-from lanecl.runtime.resource import pinned_resource
 from lanecl.runtime.service import start_thread
 from lanecl.runtime.tuning.search import Contest, Search
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from lanecl.runtime.kernel_code import KernelCode
 
 _SHORTEST_BUILD_SECONDS = 0.1
 _EAGER_SECONDS = 4.0  # of builds for one family, over all processes
@@ -53,7 +55,7 @@ class _Tuner:
         return [
             (code, code.search, contest)
             for reference in self.codes.copy()
-            if (code := reference()) and code.search and code.counter.pins
+            if (code := reference()) and code.search
             for contest in code.search.contests.copy()
         ]
 
@@ -133,9 +135,4 @@ def _worth(contest: Contest) -> float:
 
 _tuner = _Tuner()
 os.register_at_fork(after_in_child=_tuner.__init__)  # type: ignore[misc]
-
-
-def wake(identity: int) -> None:
-    code = pinned_resource(identity)
-    if isinstance(code, KernelCode) and code.has_log():
-        _tuner.wake(code)
+wake = _tuner.wake

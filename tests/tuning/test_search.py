@@ -140,3 +140,14 @@ def test_images_of_changing_sizes_keep_their_format_as_a_fact(run):
                 assert np.array_equal(ocl.get(out, np.float32)[:SIZE], start[:SIZE] % width)
     """)
     assert having(lines, "built in", "image.channels image.format")
+
+
+def test_kernel_objects_that_last_one_launch_are_tuned_too(run):
+    lines = run("""
+        program = kernel.program
+        for _ in turns_until("chose"):
+            kernel = pyopencl.Kernel(program, "k")
+            launch()
+            del kernel
+    """)
+    assert having(lines, "built in", "plan tuned,")
