@@ -75,7 +75,10 @@ class KernelCode(Code):
             self.checked = self.generator.get(GENERAL, {}).details["checked"]
         if not _TUNES or self._is_initialiser:
             return
-        _TUNING.start()
+        try:
+            _TUNING.start()
+        except RuntimeError:  # The process may have no more threads, which a launch can do without.
+            return
         self.start_log()
         identity = self.identity
         _watched[identity] = ref(self, lambda _: _watched.pop(identity))
