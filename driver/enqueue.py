@@ -47,5 +47,7 @@ class Events:
         )
         if code == cl.OUT_OF_HOST_MEMORY:
             raise MemoryError
+        if code == cl.INVALID_COMMAND_QUEUE:
+            raise CLError(code, "command_queue has been released")
         if code:
-            raise CLError(code, "the command did not run, as one that it waited for failed")
+            raise CLError(code, "a command that this one waited for has failed")

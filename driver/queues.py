@@ -103,6 +103,9 @@ def clFlush(queue: Queue) -> None:
 @entry_point
 def clFinish(queue: Queue) -> None:
     lib.queue_finish(queue.native)
+    if queue.native.lacked_resources:
+        queue.native.lacked_resources = False
+        raise CLError(cl.OUT_OF_RESOURCES, "a kernel found no memory for its private variables")
 
 
 @entry_point

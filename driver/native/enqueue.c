@@ -59,6 +59,10 @@ int32_t enqueue(struct queue *queue, struct command *command, uint32_t type, boo
     int32_t code = CL_OUT_OF_HOST_MEMORY;
     if ((handle || !event) && submit(queue, command, blocking, count, wait_list))
         code = blocking ? command_wait(command) : CL_SUCCESS;
+    /* An application that asks for no events would otherwise read results that were never made.
+     * Only clFinish clears this, since some retry a read that lacked resources. */
+    if (blocking && queue_lacked_resources(queue))
+        code = CL_OUT_OF_RESOURCES;
     if (!handle)
         command_release(command);
     else if (code)

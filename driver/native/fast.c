@@ -197,8 +197,9 @@ cl_int fast_clFinish(cl_command_queue handle)
     if (!queue || !resource_try_pin(&queue->resource))
         return python_clFinish(handle);
     queue_finish(queue);
+    bool failed = queue_lacked_resources(queue);
     resource_drop(&queue->resource);
-    return CL_SUCCESS;
+    return failed ? python_clFinish(handle) : CL_SUCCESS;
 }
 
 cl_int fast_clWaitForEvents(cl_uint count, const cl_event *events)

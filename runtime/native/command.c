@@ -159,6 +159,8 @@ static void end(struct command *command, int32_t status)
 {
     /* First, so that an object that is released after the wait is freed there and then. */
     drop_uses(command);
+    if (status == STATUS_OUT_OF_RESOURCES && command->queue)
+        __atomic_store_n(&command->queue->lacked_resources, true, __ATOMIC_RELAXED);
     reach(command, MOMENT_ENDED, status);
     for (struct sleeper *sleeper = command->sleepers; sleeper; sleeper = sleeper->next)
         pthread_cond_signal(&sleeper->ended);
@@ -170,6 +172,11 @@ static void end(struct command *command, int32_t status)
     }
     if (command->queue)
         leave_queue(command);
+}
+
+bool queue_lacked_resources(const struct queue *queue)
+{
+    return __atomic_load_n(&queue->lacked_resources, __ATOMIC_RELAXED);
 }
 
 static void end_or_post_epilogue(struct command *command)

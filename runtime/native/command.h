@@ -16,6 +16,7 @@ struct queue {
     uint64_t submitted;
     struct command *oldest, *newest; /* of those that have not ended */
     struct command *barrier;
+    bool lacked_resources; /* a command has failed for that reason, since the last finish */
 };
 
 enum moment { MOMENT_QUEUED, MOMENT_SUBMITTED, MOMENT_STARTED, MOMENT_ENDED, MOMENT_COUNT };
@@ -125,6 +126,7 @@ struct sleeper {
 /* `size` is that of a struct that starts with a struct command; the rest is not cleared. */
 void *command_create(const struct command_class *class, size_t size, uint32_t uses);
 int32_t command_status(const struct command *command);
+bool queue_lacked_resources(const struct queue *queue);
 /* False if memory ran out, and then nothing has changed. The caller keeps its reference. */
 bool queue_submit(struct queue *queue, struct command *command, uint32_t count,
                   struct command *const *prerequisites, bool will_wait);

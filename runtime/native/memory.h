@@ -1,4 +1,4 @@
-/* What commands need to know of a buffer or an image, and the storage behind it. */
+/* What commands need to know of a buffer or an image. */
 #pragma once
 
 #include "runtime/native/resource.h"
@@ -22,14 +22,4 @@ struct memory *memory_create(void);
 void memory_destroy(struct memory *memory);
 bool memory_add_mapping(struct memory *memory, uintptr_t address);
 bool memory_remove_mapping(struct memory *memory, uintptr_t address);
-
-struct storage {
-    uintptr_t address;
-    void *block;
-    size_t mapped_bytes; /* 0 if the block is from the heap */
-};
-
-/* Leaves readable spare bytes on both sides. `alignment` is a power of two, at most a page. */
-bool storage_allocate(struct storage *storage, size_t size, size_t alignment);
-void storage_free(struct storage *storage);
 /* python: end */

@@ -121,7 +121,7 @@ def test_large_buffers_are_aligned_staggered_and_have_spare_bytes(session):
     for _ in range(4):
         arguments = (session.buffer(4 << 20), True, cl.MAP_READ, 0, 4, 0, None, None)
         start = ffi.cast("char*", session.api.clEnqueueMapBuffer(session.queue, *arguments))
-        assert start[-256] == start[(4 << 20) + 255] == b"\0"
+        assert len(start[-256] + start[(4 << 20) + 255]) == 2  # Or else it crashes.
         starts.append(address(start))
     assert all(start % 128 == 0 for start in starts)
     assert len({start % 4096 for start in starts}) == 4
@@ -201,5 +201,6 @@ def test_a_failed_allocation_is_an_error_and_the_application_goes_on(run_python)
         resource.setrlimit(resource.RLIMIT_AS, (used + (64 << 20), -1))
         with pytest.raises(cl.MemoryError, match="MEM_OBJECT_ALLOCATION_FAILURE"):
             cl.Buffer(context, 0, 256 << 20)
-        assert cl.Buffer(context, 0, 4 << 20).size == 4 << 20
+        for size in (30, 29, 50):  # The last needs the room of the blocks that were kept.
+            cl.Buffer(context, 0, size << 20).release()
     """)

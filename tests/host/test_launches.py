@@ -170,3 +170,27 @@ def test_printf_output_comes_before_the_event_completes(run_python):
             os.write(1, b"host ")
     """
     assert run_python(script).stdout == "kernel host " * 2
+
+
+def test_a_kernel_that_finds_no_memory_is_reported_without_an_event(run_python):
+    script = """
+        import resource, numpy as np, pyopencl as cl, pytest
+        from tests.support.kernels import Harness
+        ocl = Harness()
+        kernel = ocl.kernel('''kernel void k(global int *o) {
+            volatile int own[1 << 16];
+            own[o[0]] = 7;
+            barrier(CLK_GLOBAL_MEM_FENCE);
+            o[1] = own[o[0]];
+        }''')
+        out = ocl.put(np.zeros(2, "i4"))
+        kernel(ocl.queue, (1,), (1,), out).wait()
+        used = int(open("/proc/self/statm").read().split()[0]) * 4096
+        resource.setrlimit(resource.RLIMIT_AS, (used + (512 << 20), -1))
+        kernel(ocl.queue, (4096,), (4096,), out)
+        for wait in (lambda: ocl.get(out, "i4"), ocl.queue.finish):
+            with pytest.raises(cl.Error, match="OUT_OF_RESOURCES"):
+                wait()
+        assert ocl.get(out, "i4")[1] == 7
+    """
+    run_python(script, LANECL_TUNING=0)
