@@ -5,7 +5,7 @@
 #include "runtime/native/scheduler.h"
 #include "runtime/native/thread.h"
 #include <errno.h>
-#include <immintrin.h>
+#include <xmmintrin.h>
 #include <semaphore.h>
 #include <time.h>
 

@@ -48,6 +48,11 @@ static bool run(struct command *command, uint64_t first, uint64_t end)
     return true;
 }
 
+static struct work pieces(uint64_t count, uint64_t row, uint64_t cost_ns)
+{
+    return (struct work){.count = count, .row = row, .cost_ns = cost_ns};
+}
+
 static struct probe *new_probe(struct work work, void (*body)(struct probe *, uint64_t, uint64_t))
 {
     static const struct command_class class = {.plan = plan, .run = run};
@@ -70,7 +75,7 @@ static void run_and_release(struct probe *probe)
 /* A trillion pieces take a few locks for each thread, and a few thousand ranges. */
 static void cost_per_piece(void)
 {
-    run_and_release(new_probe((struct work){1ul << 40, 1 << 20, COST_UNKNOWN, false}, NULL));
+    run_and_release(new_probe(pieces(1ul << 40, 1 << 20, COST_UNKNOWN), NULL));
     assert(locks < 16 * THREADS && calls <= 300 * THREADS);
 }
 
@@ -84,7 +89,7 @@ static void meet(struct probe *probe, uint64_t first, uint64_t end)
 static void all_threads_take_part(void)
 {
     for (int round = 0; round < 3; round++, usleep(5000))
-        run_and_release(new_probe((struct work){7 * 1000, 7, COST_UNKNOWN, false}, meet));
+        run_and_release(new_probe(pieces(7 * 1000, 7, COST_UNKNOWN), meet));
 }
 
 static void stall_at_start(struct probe *probe, uint64_t first, uint64_t end)
@@ -96,7 +101,7 @@ static void stall_at_start(struct probe *probe, uint64_t first, uint64_t end)
 
 static void a_stalled_share_is_stolen(void)
 {
-    run_and_release(new_probe((struct work){1 << 20, 1, COST_UNKNOWN, false}, stall_at_start));
+    run_and_release(new_probe(pieces(1 << 20, 1, COST_UNKNOWN), stall_at_start));
 }
 
 static void slow_then_meet(struct probe *probe, uint64_t first, uint64_t end)
@@ -110,13 +115,13 @@ static void slow_then_meet(struct probe *probe, uint64_t first, uint64_t end)
 
 static void a_wrong_estimate_is_corrected(void)
 {
-    run_and_release(new_probe((struct work){4096, 1, 100, false}, slow_then_meet));
+    run_and_release(new_probe(pieces(4096, 1, 100), slow_then_meet));
 }
 
 static void nobody_needs_to_wait(void)
 {
     for (int round = 0; round < 30; round++, usleep(round * 100)) {
-        struct probe *probe = new_probe((struct work){1, 1, 100, false}, NULL);
+        struct probe *probe = new_probe(pieces(1, 1, 100), NULL);
         assert(queue_submit(&in_order, &probe->command, 0, NULL, false));
         while (command_status(&probe->command))
             sched_yield();
@@ -134,7 +139,7 @@ static void a_flood_of_small_commands_keeps_its_order(void)
     enum { COMMANDS = 5000 };
     static struct probe *probes[COMMANDS];
     for (int i = 0; i < COMMANDS; i++) {
-        probes[i] = new_probe((struct work){1, 1, 100, false}, follow);
+        probes[i] = new_probe(pieces(1, 1, 100), follow);
         probes[i]->prerequisite = i ? probes[i - 1] : NULL;
         assert(queue_submit(&in_order, &probes[i]->command, 0, NULL, false));
     }
@@ -152,7 +157,7 @@ static void note_thread(struct probe *probe, uint64_t first, uint64_t end)
 
 static void *wait_and_tell_who_ran(void *unused)
 {
-    struct probe *probe = new_probe((struct work){1, 1, 100, false}, note_thread);
+    struct probe *probe = new_probe(pieces(1, 1, 100), note_thread);
     _mm_setcsr(0xFFC0);
     assert(queue_submit(&in_order, &probe->command, 0, NULL, true));
     command_wait(&probe->command);
@@ -192,8 +197,9 @@ static void *random_graph(void *seed_as_pointer)
     struct queue queues[] = {{.threads = THREADS, .in_order = true}, {.threads = 3}};
     struct probe *probes[COMMANDS];
     for (int i = 0; i < COMMANDS; i++) {
-        struct work work = {1 + rand_r(&seed) % 3000, 1 + rand_r(&seed) % 70,
-                            costs[rand_r(&seed) % 4], rand_r(&seed) % 2};
+        struct work work =
+            pieces(1 + rand_r(&seed) % 3000, 1 + rand_r(&seed) % 70, costs[rand_r(&seed) % 4]);
+        work.cost_is_certain = rand_r(&seed) % 2;
         struct probe *probe = probes[i] = new_probe(work, visit);
         probe->visits = calloc(work.count, 1);
         probe->prerequisite = i && rand_r(&seed) % 2 ? probes[rand_r(&seed) % i] : NULL;
