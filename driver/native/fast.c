@@ -102,7 +102,8 @@ cl_int fast_clEnqueueNDRangeKernel(cl_command_queue queue_handle, cl_kernel kern
         !launch_shape(&shape, kernel, queue->threads, dimensions, offset, global, local) &&
         !command_create_launch(&command, kernel, queue->device, &shape)) {
         if (command_launch_has_variant(command))
-            return enqueue(queue, command, CL_COMMAND_NDRANGE_KERNEL, false, count, wait_list, event);
+            return enqueue(queue, command, CL_COMMAND_NDRANGE_KERNEL, false, count, wait_list,
+                           event);
         command_release(command);
     }
     return python_clEnqueueNDRangeKernel(queue_handle, kernel_handle, dimensions, offset, global,

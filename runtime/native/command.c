@@ -272,7 +272,8 @@ bool queue_submit(struct queue *queue, struct command *command, uint32_t count,
     for (struct command *each = NULL; (each = next_predecessor(queue, command, each));)
         edge_count++;
     bool inline_is_enough = edge_count * sizeof(struct edge) <= sizeof command->inline_edges;
-    struct edge *edge = inline_is_enough ? command->inline_edges : malloc(edge_count * sizeof *edge);
+    struct edge *edge =
+        inline_is_enough ? command->inline_edges : malloc(edge_count * sizeof *edge);
     command->edges = edge;
     if (edge) {
         command->obstacles = 1;

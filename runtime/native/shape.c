@@ -40,7 +40,8 @@ static void choose_groups(struct launch *launch, uint64_t items, uint32_t thread
     uint64_t limit = PREFERRED_GROUP_SIZE;
     while (threads > 1 && limit > MIN_GROUP_SIZE && items / limit < threads * GROUPS_PER_THREAD)
         limit /= 2;
-    uint64_t size = launch->local_size[0] = choose_width(launch->global_size[0], limit, must_divide);
+    uint64_t size = choose_width(launch->global_size[0], limit, must_divide);
+    launch->local_size[0] = size;
     for (int d = 1; d < 3; d++) {
         uint64_t room = size < limit ? limit / size : 1;
         size *= launch->local_size[d] = largest_divisor(launch->global_size[d], room, 1);

@@ -44,7 +44,8 @@ static uint64_t pieces_per_unit(struct work work, uint64_t count, uint32_t seats
 
 struct shares *shares_create(struct work work, uint64_t first, uint32_t seats)
 {
-    struct shares *shares = aligned_alloc(CACHE_LINE, sizeof *shares + seats * sizeof *shares->seat);
+    struct shares *shares =
+        aligned_alloc(CACHE_LINE, sizeof *shares + seats * sizeof *shares->seat);
     if (!shares)
         return NULL;
     uint64_t count = work.count - first, pieces = pieces_per_unit(work, count, seats);

@@ -64,7 +64,8 @@ static void *map(size_t bytes)
 static bool allocate(struct storage *storage, size_t size, size_t alignment)
 {
     static unsigned count;
-    size_t stagger = __atomic_fetch_add(&count, 1, __ATOMIC_RELAXED) % STAGGER_STEPS * STAGGER_BYTES;
+    size_t step = __atomic_fetch_add(&count, 1, __ATOMIC_RELAXED) % STAGGER_STEPS;
+    size_t stagger = step * STAGGER_BYTES;
     uintptr_t start;
     if (size < HUGE_PAGE_BYTES) {
         stagger = size < MIN_STAGGERED_BYTES ? 0 : stagger % PAGE_BYTES;
