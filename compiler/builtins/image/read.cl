@@ -121,7 +121,10 @@ IMAGE_HELPER uint4 read_unsigned(Image image, Footprint at)
         return sign_extend(descriptor(image), read_unsigned(descriptor(image), texel));            \
     }
 #define DEPTH_READS(parameters, scalar, sampler, ...)                                              \
-    IMAGE_BUILTIN float read_imagef parameters { return READ_FLOAT(scalar, sampler, __VA_ARGS__).x; }
+    IMAGE_BUILTIN float read_imagef parameters                                                     \
+    {                                                                                              \
+        return READ_FLOAT(scalar, sampler, __VA_ARGS__).x;                                         \
+    }
 
 #define SAMPLED(READS, type, n, ...)                                                               \
     READS((read_only type image, sampler_t sampler, int##n at), int, sampler_bits(sampler),        \
