@@ -19,6 +19,7 @@ EXTENSIONS = {
     "cl_khr_3d_image_writes": (1, 0, 0),
     "cl_khr_depth_images": (1, 0, 0),
     "cl_khr_image2d_from_buffer": (1, 0, 0),
+    "cl_khr_expect_assume": (1, 0, 0),
     "cl_khr_extended_bit_ops": (1, 0, 0),
     "cl_khr_integer_dot_product": (2, 0, 0),
     "cl_khr_subgroup_extended_types": (1, 0, 0),

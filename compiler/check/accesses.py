@@ -37,7 +37,7 @@ from lanecl.compiler.ir.values import (
 )
 
 if TYPE_CHECKING:
-    from lanecl.compiler.check.instrument import Scope
+    from lanecl.compiler.check.scope import Scope
 
 ONE = constant(I64, 1)
 GLOBAL_SPACES = (1, 4)

@@ -14,7 +14,7 @@ from lanecl.compiler.ir.types import I32, VOID
 from lanecl.compiler.ir.values import Instruction, Value, constant, made_by, zero
 
 if TYPE_CHECKING:
-    from lanecl.compiler.check.instrument import Scope
+    from lanecl.compiler.check.scope import Scope
 
 EXIT_SITE = constant(I32, 0xFFFFFF)
 ALL_FENCES = constant(I32, 3)
