@@ -9,7 +9,8 @@ from collections.abc import Callable
 
 from lanecl.compiler.analysis.shapes import Shapes
 from lanecl.compiler.backend.bodies import Body
-from lanecl.compiler.backend.entry import Entry, Recipe
+from lanecl.compiler.backend.entry import Entry
+from lanecl.compiler.backend.stages import Recipe
 from lanecl.compiler.backend.streaming import WORTH_TRYING
 from lanecl.compiler.backend.tiling import weighted
 from lanecl.compiler.ir.types import DOUBLE
@@ -33,14 +34,15 @@ def alternatives(recipe: Recipe, entry: Entry) -> list[str]:
         "packed": _share(bodies, _is_narrow) > MOSTLY_NARROW and (geometry.width or MANY) >= 32,
         "unrolled": any(map(_walks_rows, bodies)),
         "single": scattered > MOSTLY_SCATTERED,
-        "cached" if entry.streaming else "streaming": entry.streamed_bytes >= WORTH_TRYING,
+        "cached" if entry.staged.streaming else "streaming": entry.staged.streamed_bytes
+        >= WORTH_TRYING,
         "wide": 2 * min(vectors) * recipe.lanes <= room,
         "narrow": max(vectors) > 1,
         "inserts": scattered > 0 and recipe.target.prefers_gathers,
-        "unfetched": entry.prefetches,
+        "unfetched": entry.staged.prefetches,
         "flat": any(body.tile.rows > 1 for body in bodies),
         "half": recipe.target.mask_registers or (DOUBLE in types and recipe.lanes > 4),
-        "inorder": entry.interchanged,
+        "inorder": entry.staged.interchanged,
         "cautious": any(body.shapes.guesses for body in bodies),
     }
     return [f"tuned+{option}" for option, wanted in worthwhile.items() if wanted]

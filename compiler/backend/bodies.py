@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import NamedTuple
 
 from lanecl.compiler.analysis import lattice
@@ -10,26 +9,12 @@ from lanecl.compiler.analysis.flow import Flow
 from lanecl.compiler.analysis.lattice import UNIFORM, VARYING, Shape, Tile
 from lanecl.compiler.analysis.shapes import Seeds, Shapes
 from lanecl.compiler.analysis.speculation import restartable
+from lanecl.compiler.backend.geometry import Geometry
 from lanecl.compiler.ir.edit import clone_function
 from lanecl.compiler.ir.types import I1
 from lanecl.compiler.ir.values import TRUE, Function, Instruction, Value
 from lanecl.compiler.passes.masks import apply_masks
 from lanecl.compiler.passes.normal_loops import normalise_loops
-
-
-class Geometry(NamedTuple):
-    """What is known of a span. An extent of None is unknown."""
-
-    width: int | None
-    height: int | None
-    width_multiple: int
-    origin_multiple: int  # of the first global id along x
-    frame_bytes: int
-
-    def limited_to(self, items: int) -> Geometry:
-        """For the first `items` of each row."""
-        multiple = math.gcd(self.width_multiple, items)
-        return self._replace(width=min(self.width or items, items), width_multiple=multiple)
 
 
 class Body(NamedTuple):

@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, NamedTuple
 from lanecl.compiler import protocol
 from lanecl.compiler.analysis.flow import Flow
 from lanecl.compiler.analysis.spin_locks import may_spin
-from lanecl.compiler.backend import llvm, shared_object
+from lanecl.compiler.backend import llvm
 from lanecl.compiler.backend.alternatives import alternatives
 from lanecl.compiler.backend.debugging import link_for_debuggers
-from lanecl.compiler.backend.entry import Entry, Recipe, build_entry
+from lanecl.compiler.backend.entry import Entry, build_entry
 from lanecl.compiler.backend.plans import Plan
 from lanecl.compiler.backend.primitives import SUB_GROUP_PRIMITIVES
+from lanecl.compiler.backend.shared_object import link
+from lanecl.compiler.backend.stages import Recipe
 from lanecl.compiler.backend.work_item import Options, WorkItem, optimised_work_item
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.printer import print_module
@@ -46,10 +48,9 @@ class Compiled(NamedTuple):
 def generate(scalar_ir: str, request: GenerateRequest) -> Variant:
     _, recipe, entry, reason, text, debugging = compile_kernel(scalar_ir, request)
     object_file = llvm.machine_code(text, recipe.target, 0 if debugging else 2)
+    code = link_for_debuggers(object_file) if debugging else link(object_file, recipe.name)
     return {
-        "code": link_for_debuggers(object_file)
-        if debugging
-        else shared_object.link(object_file, recipe.name),
+        "code": code,
         "entry": recipe.name,
         "lanes": recipe.lanes,
         "reason": reason,
@@ -63,30 +64,23 @@ def generate(scalar_ir: str, request: GenerateRequest) -> Variant:
 def compile_kernel(
     scalar_ir: str, request: GenerateRequest, target: Target | None = None
 ) -> Compiled:
-    kernel, plan, target = (
+    kernel, plan, facts = (
         request["kernel"],
         Plan.named(request["plan"]),
-        target or TARGETS[request["isa"]],
+        _with_kernel_facts(request),
     )
+    target = target or TARGETS[request["isa"]]
     if plan.has("inserts"):
         target = target._replace(prefers_gathers=False)
-    facts = _with_kernel_facts(request)
     debugging = "emissionKind: FullDebug" in scalar_ir
-    sub_groups = any(f"@__lanecl_{name}(" in scalar_ir for name in SUB_GROUP_PRIMITIVES)
-    lane_bits = 8 if plan.has("packed") else 64 if plan.has("half") else 32
-    lanes = min(max(target.bits // lane_bits, 4), MOST_LANES)
-    reason = (
-        "it is built for debugging"
-        if debugging
-        else "the plan asks for it"
-        if plan.has("single")
-        else ""
-    )
+    sub_groups = _uses(scalar_ir, SUB_GROUP_PRIMITIVES)
+    lanes, reason = min(max(target.bits // plan.lane_bits, 4), MOST_LANES), ""
     if sub_groups:
-        lanes, reason = protocol.SUB_GROUP_SIZE, ""
+        lanes = protocol.SUB_GROUP_SIZE
+    elif debugging or plan.has("single"):
+        reason = "it is built for debugging" if debugging else "the plan asks for it"
     linear = sub_groups or (plan.tuned and not reason and _rows_are_short(scalar_ir, facts, lanes))
-    unrolling = "partial" if plan.has("unrolled") else "full" if plan.tuned else "little"
-    options = Options(target, unrolling, linear, debugging and not sub_groups)
+    options = Options(target, plan.unrolling, linear, debugging and not sub_groups)
     item = optimised_work_item(scalar_ir, kernel, facts, options)
     if not reason and not sub_groups and may_spin(Flow(item.function)):
         reason = "a loop may wait for another work-item"
@@ -103,6 +97,10 @@ def compile_kernel(
     )
 
 
+def _uses(scalar_ir: str, primitives: tuple[str, ...]) -> bool:
+    return any(f"@__lanecl_{name}(" in scalar_ir for name in primitives)
+
+
 def _with_kernel_facts(request: GenerateRequest) -> Facts:
     """Adds what holds for every launch of the kernel."""
     kernel, facts = request["kernel"], request["facts"].copy()
@@ -116,7 +114,7 @@ def _with_kernel_facts(request: GenerateRequest) -> Facts:
 def _rows_are_short(scalar_ir: str, facts: Facts, lanes: int) -> bool:
     """Lanes taken from several rows would be fuller than one row's, even with groups merged."""
     sizes = facts.get("local_size", (lanes,))
-    may_merge = not any(f"@__lanecl_{name}(" in scalar_ir for name in GROUP_PRIMITIVES)
+    may_merge = not _uses(scalar_ir, GROUP_PRIMITIVES)
     row = facts.get("global_size", (lanes,))[0] if may_merge else sizes[0]
     return 2 * row <= lanes <= math.prod(sizes)
 

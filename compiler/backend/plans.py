@@ -35,3 +35,11 @@ class Plan(NamedTuple):
 
     def has(self, option: str) -> bool:
         return option in self.options
+
+    @property
+    def lane_bits(self) -> int:
+        return 8 if self.has("packed") else 64 if self.has("half") else 32
+
+    @property
+    def unrolling(self) -> str:
+        return "partial" if self.has("unrolled") else "full" if self.tuned else "little"

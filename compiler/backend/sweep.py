@@ -10,7 +10,8 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from lanecl.compiler.analysis.lattice import Tile
-from lanecl.compiler.backend.bodies import Body, Geometry, prepare_body
+from lanecl.compiler.backend.bodies import Body, prepare_body
+from lanecl.compiler.backend.geometry import Geometry
 from lanecl.compiler.backend.launch import Launch
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.edit import clone_function, rewrite, substitute

@@ -12,7 +12,8 @@ from lanecl.compiler.analysis.flow import Flow, Loop
 from lanecl.compiler.analysis.lattice import Tile
 from lanecl.compiler.analysis.shapes import Shapes
 from lanecl.compiler.analysis.speculation import restartable
-from lanecl.compiler.backend.bodies import Geometry, seeds_for
+from lanecl.compiler.backend.bodies import seeds_for
+from lanecl.compiler.backend.geometry import Geometry
 from lanecl.compiler.backend.plans import Plan
 from lanecl.compiler.ir.edit import clone_function
 from lanecl.compiler.ir.effects import is_pure

@@ -87,8 +87,8 @@ def test_rows_that_share_loads_are_tiled():
 
 def test_a_grid_stride_loop_is_interchanged():
     source = kernel("for (; i < n; i += get_global_size(0)) a[i] += b[i];")
-    assert compiled(source, "tuned", **LINE).entry.interchanged
-    assert not compiled(source, "tuned+inorder", **LINE).entry.interchanged
+    assert compiled(source, "tuned", **LINE).entry.staged.interchanged
+    assert not compiled(source, "tuned+inorder", **LINE).entry.staged.interchanged
 
 
 def test_atomics_lock_once_or_not_at_all():
