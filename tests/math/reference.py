@@ -139,7 +139,25 @@ def special_values(dtype):
     edges = [info.smallest_subnormal, info.smallest_normal, info.max, 1 / info.eps, 2 / info.eps]
     limits = np.array([info.max, 2 * LONG(info.max), info.smallest_subnormal], LONG)
     thresholds = [*abs(np.log(limits)), *abs(np.log2(limits)), *abs(np.log10(limits))]
-    small = [0, 0.25, 0.5, 0.5**0.5, 1, 2**0.5, 1.5, 2, 2.5, 3, 7, 8, 10, PI / 2, PI, np.inf, np.nan]
+    small = [
+        0,
+        0.25,
+        0.5,
+        0.5**0.5,
+        1,
+        2**0.5,
+        1.5,
+        2,
+        2.5,
+        3,
+        7,
+        8,
+        10,
+        PI / 2,
+        PI,
+        np.inf,
+        np.nan,
+    ]
     values = np.array([*edges, *thresholds, *small], dtype)
     values = np.concatenate([values, *(np.nextafter(values, dtype(to)) for to in (0, np.inf))])
     return np.concatenate([values, -values])
