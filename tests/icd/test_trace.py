@@ -12,7 +12,7 @@ from tests.support.kernels import Harness
 first = Harness()
 second = Harness(pyopencl.CommandQueue(first.context))
 source = "kernel void größe(global int *o) { o[get_global_id(0)]++; }"
-kernel = first.kernel(source, '-DNOTE=\\"a\\"', name="größe")
+kernel = first.kernel(source, ['-DNOTE="a"'], name="größe")
 for ocl in (first, first, second):
     assert ocl.run(kernel, 64, np.zeros(64, "i4"), local=16)[0].all()
 try:
@@ -42,7 +42,7 @@ def test_calls_builds_and_commands_survive_a_crash(tmp_path):
         assert launch["ts"] < kernel["ts"] < kernel["ts"] + kernel["dur"] < read["ts"]
         assert (kernel["name"], kernel["args"]["local_work_size"]) == ("größe", [16])
         assert (read["name"], read["args"]["bytes"]) == ("ReadBuffer", 256)
-    assert '-DNOTE=\\"a\\"' in builds[0]["args"]["options"]
+    assert '-DNOTE="a"' in builds[0]["args"]["options"]
     assert cl.INVALID_BUFFER_SIZE in [call["args"]["status"] for call in api]
     _, share, count, _, _, name = table.splitlines()[-2].split()
     assert (share, count, name) == ("100.0%", "3", "größe")
