@@ -5,6 +5,7 @@ import struct
 from pathlib import Path
 
 import numpy as np
+import pyopencl
 import pytest
 
 from lanecl.runtime import cl
@@ -108,3 +109,22 @@ def test_code_that_cannot_be_generated_is_an_error_of_the_launch(programs, binar
     assert programs.try_build(program) == cl.SUCCESS
     with pytest.raises(Exception, match="OUT_OF_RESOURCES"):
         ocl.run(programs.kernel(program), 1, np.int32([0]), np.int32(1))
+
+
+def test_binaries_of_format_version_1_still_run(programs, ocl):
+    """fixtures/sample.cl made both files. They are never rebuilt."""
+    whole, status = programs.load((FIXTURES / "executable-1.bin").read_bytes())
+    assert (status, programs.try_build(whole)) == (cl.SUCCESS, cl.SUCCESS)
+    linked, status = programs.link(programs.load((FIXTURES / "object-1.bin").read_bytes())[0])
+    assert status == cl.SUCCESS
+    values = np.arange(16, dtype="f4") ** 2
+    scale = np.array((3, 0.5), [("step", "i4"), ("factor", "f4")])[()]
+    for program in whole, linked:
+        kernel = programs.kernel(program, "sample")
+        for launch in 0, 1:
+            result, tickets = ocl.run(
+                kernel, 16, values, np.zeros(16, "i4"), pyopencl.LocalMemory(32), scale, local=8
+            )
+            mirrored = np.arange(16).reshape(2, 8)[:, ::-1].ravel()
+            np.testing.assert_array_equal(result, mirrored * 0.5 + np.tile([1, 2, 4, 8], 4))
+            assert sorted(tickets) == [100 + 3 * (16 * launch + i) for i in range(16)]
