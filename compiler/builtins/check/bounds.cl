@@ -2,7 +2,7 @@
 #include "../image/descriptor.h"
 #include "state.h"
 
-__attribute__((noinline, cold)) void __lanecl_check_record(global State *state, uint key,
+__attribute__((noinline, cold)) void __serial_check_record(global State *state, uint key,
                                                            uint object, ulong offset, ulong bytes,
                                                            ulong other, ulong x, ulong y, ulong z) {
     for (uint probe = 0; probe < MAX_FINDINGS; probe++) {
@@ -27,7 +27,7 @@ ROUTINE ulong __lanecl_check_shadow(uint object) { return state()->objects[objec
 /* Only the kernel knows where its local and constant variables are. */
 ROUTINE void __lanecl_check_place(uint object, ulong base) { state()->objects[object].base = base; }
 
-__attribute__((noinline)) uint __lanecl_check_search(global State *state, ulong address,
+__attribute__((noinline)) uint __serial_check_search(global State *state, ulong address,
                                                      ulong bytes) {
     uint found = state->has_unknown_memory ? TRUSTED_OBJECT : WILD_OBJECT;
     for (uint index = FIRST_OBJECT; index < state->object_count; index++) {
@@ -47,7 +47,7 @@ ROUTINE uint __lanecl_check_find(ulong address, ulong bytes, uint space) {
         return NULL_OBJECT;
     if (space == 0 || (space == 4 && __lanecl_address_space(address) == 0))
         return TRUSTED_OBJECT;
-    return __lanecl_check_search(state(), address, bytes);
+    return __serial_check_search(state(), address, bytes);
 }
 
 /* Whether the access may be made. `forbidden` is the object's flags, where it may have some. */

@@ -49,12 +49,12 @@ typedef struct {
 
 HELPER global State *state(void) { return (global State *)__lanecl_check_state(); }
 
-void __lanecl_check_record(global State *state, uint key, uint object, ulong offset, ulong bytes,
+void __serial_check_record(global State *state, uint key, uint object, ulong offset, ulong bytes,
                            ulong other, ulong x, ulong y, ulong z);
 
 HELPER void report(enum fault fault, uint site, uint how, uint object, ulong offset, ulong bytes,
                    ulong other) {
     uint key = (site << 8 | (how & (READS | WRITES | ATOMICALLY)) << 4 | fault) + 1;
-    __lanecl_check_record(state(), key, object, offset, bytes, other, __lanecl_global_id_0(),
+    __serial_check_record(state(), key, object, offset, bytes, other, __lanecl_global_id_0(),
                           __lanecl_global_id_1(), __lanecl_global_id_2());
 }
