@@ -59,7 +59,7 @@ ROUTINE bool __lanecl_check_access(uint site, uint how, uint object, ulong offse
         return true;
     enum fault fault = !is_inside ? BOUNDS : !is_aligned ? ALIGNMENT : FORBIDDEN;
     report(fault, site, how, object, offset, bytes, alignment);
-    return false;
+    return fault == FORBIDDEN && !(forbidden & how & WRITES); /* such a read harms nothing */
 }
 
 ROUTINE uint __lanecl_check_flags(uint object) { return state()->objects[object].flags; }
