@@ -27,6 +27,7 @@ COUNT = 1 << 20
 CHECKED = 4096
 LAUNCHES = 4
 RUNS = 5
+SECONDS = 0.1  # at least, so that a driver that recompiles hot kernels gets to do so
 
 # The reference, then the range of each argument.
 FUNCTIONS: dict[str, tuple[Any, ...]] = {
@@ -84,13 +85,13 @@ def measure(queue: pyopencl.CommandQueue, real: str, prefix: str, name: str) -> 
     flags = pyopencl.mem_flags.COPY_HOST_PTR
     buffers = [pyopencl.Buffer(queue.context, flags, hostbuf=a) for a in (arrays[0], *arrays)]
     kernel.set_args(*buffers)
-    best = math.inf
-    for _ in range(RUNS):
+    runs: list[float] = []
+    while len(runs) < RUNS or sum(runs[1:]) < SECONDS:
         start = time.perf_counter()
         for _ in range(LAUNCHES):
             pyopencl.enqueue_nd_range_kernel(queue, kernel, (COUNT,), (256,))
         queue.finish()
-        best = min(best, time.perf_counter() - start)
+        runs.append(time.perf_counter() - start)
     got = np.empty(CHECKED, arrays[0].dtype)
     pyopencl.enqueue_copy(queue, got, buffers[0])
     want = reference(*(array[:CHECKED].astype("d") for array in arrays))
@@ -100,7 +101,7 @@ def measure(queue: pyopencl.CommandQueue, real: str, prefix: str, name: str) -> 
         right = np.allclose(got, want, rtol=32 * np.finfo(got.dtype).eps, atol=0)
     if not right:
         sys.exit(f"{prefix}{name} of {real} is wrong")
-    return best * 1e9 / (LAUNCHES * COUNT)
+    return min(runs) * 1e9 / (LAUNCHES * COUNT)
 
 
 def measure_all(only: list[str]) -> Times:
@@ -118,7 +119,7 @@ def run_worker(vendors: Path, cache: str, only: str) -> Times:
     # A driver from conda needs its own libstdc++, and numpy would load the system's first.
     if (runtime := vendors / "../../../lib/libstdc++.so.6").exists():
         environment["LD_PRELOAD"] = str(runtime)
-    command = [sys.executable, __file__, "--only", only]
+    command = [sys.executable, "-W", "ignore", __file__, "--only", only]
     times: Times = json.loads(subprocess.check_output(command, env=environment))
     return times
 
