@@ -27,7 +27,7 @@ COUNT = 1 << 20
 CHECKED = 4096
 LAUNCHES = 4
 RUNS = 5
-SECONDS = 0.1  # at least, so that a driver that recompiles hot kernels gets to do so
+SECONDS = 0.2  # at least, so that a driver that recompiles hot kernels gets to do so
 
 # The reference, then the range of each argument.
 FUNCTIONS: dict[str, tuple[Any, ...]] = {
@@ -139,7 +139,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("drivers", nargs="*", metavar="NAME=VENDORS_DIR")
     parser.add_argument("--only", default=",".join(FUNCTIONS), metavar="A,B")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=2)
     options = parser.parse_args()
     if not options.drivers:
         print(json.dumps(measure_all(options.only.split(","))))
