@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from lanecl.driver import api
 from lanecl.driver.chapters import chapter_of
-from lanecl.driver.entry import CLError, alias, entry_point
+from lanecl.driver.entry import CLError, alias, entry_point, require
 from lanecl.runtime import cl
 from lanecl.runtime.context import Context
+from lanecl.runtime.device import Device
 from lanecl.runtime.memory import Memory
+from lanecl.runtime.program import Program
 
 
 def _unsupported() -> None:
@@ -30,5 +32,11 @@ def clGetPipeInfo(pipe: Memory) -> None:
 
 
 @entry_point
-def clSetDefaultDeviceCommandQueue(context: Context) -> None:
+def clSetDefaultDeviceCommandQueue(context: Context, device: Device) -> None:
+    require(device in context.devices, cl.INVALID_DEVICE, "device is not one of the context's")
     raise CLError(cl.INVALID_OPERATION, "queues on the device are not supported")
+
+
+@entry_point
+def clSetProgramReleaseCallback(program: Program) -> None:
+    raise CLError(cl.INVALID_OPERATION, "destructors of program-scope variables are not supported")

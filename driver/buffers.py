@@ -34,7 +34,7 @@ def clCreateBuffer(context: Context, flags: int, size: int, host_ptr: Address) -
     memory_rules.check_size(size, cl.INVALID_BUFFER_SIZE)
     memory_rules.check_host_pointer(flags, host_ptr)
     in_place = host_ptr if flags & cl.MEM_USE_HOST_PTR else 0
-    if in_place and (block := context.shared.containing(host_ptr)):
+    if host_ptr and (block := context.shared.containing(host_ptr)):
         fits = host_ptr + size <= block.address + block.size
         require(fits, cl.INVALID_BUFFER_SIZE, "size runs past the end of the SVM allocation")
     buffer = Buffer(context, flags or cl.MEM_READ_WRITE, size, in_place)

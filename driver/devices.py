@@ -51,6 +51,7 @@ def _partition(device: Device, request: Pointer) -> tuple[list[int], tuple[int, 
     require(total > 1, cl.INVALID_VALUE, "a device of one compute unit has no partitions")
     if scheme == cl.DEVICE_PARTITION_EQUALLY:
         size = request[1]
+        require(not request[2], cl.INVALID_VALUE, "properties does not end after its one scheme")
         require(size > 0, cl.INVALID_VALUE, f"a part cannot have {size} compute units")
         require(
             size <= total, cl.INVALID_DEVICE_PARTITION_COUNT, f"there are {total} compute units"

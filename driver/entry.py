@@ -21,7 +21,6 @@ from lanecl import settings
 from lanecl.driver import api, handles
 from lanecl.driver.chapters import chapter_of
 from lanecl.runtime import cl
-from lanecl.runtime.context import Context
 from lanecl.runtime.errors import CLError as CLError
 from lanecl.runtime.errors import require as require
 from lanecl.runtime.ffi import ffi, lib
@@ -33,6 +32,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any, TypeVar
 
+    from lanecl.runtime.context import Context
+
     Function = TypeVar("Function", bound=Callable[..., Any])
     Converter = Callable[[tuple[Any, ...], list[Any]], Any]
     Pointer = Any
@@ -41,6 +42,11 @@ else:
 Address = int
 
 lib.fast_paths_enabled = settings.FAST_PATHS.enabled()
+_CONTEXT_HANDLE_TYPES = [
+    f"cl_{kind}"
+    for kind in ("context", "command_queue", "mem", "sampler", "program", "kernel", "event")
+]
+_CONTEXT_CREATORS = ("clCreateContext", "clCreateContextFromType")
 _functions: dict[str, Callable[..., Any]] = {}
 
 
@@ -71,13 +77,13 @@ def load(name: str) -> Callable[..., Any]:
             code, result = cl.SUCCESS, _to_c(function(*values))
         except CLError as error:
             code, result = error.code, _to_c(error.result)
-            _report(name, str(error), values)
+            _report(name, code, str(error), raw, values)
         except MemoryError:
             code, result = cl.OUT_OF_HOST_MEMORY, 0
-            _report(name, "out of memory", values)
+            _report(name, code, "out of memory", raw, values)
         except Exception as error:
             code, result = cl.OUT_OF_RESOURCES, 0
-            _report(name, f"internal error: {error!r} at {_origin(error)}", values)
+            _report(name, code, f"internal error: {error!r} at {_origin(error)}", raw, values)
         if result_type == "cl_int":
             return code
         if has_errcode and raw[-1]:
@@ -134,15 +140,15 @@ def _handle_converter(position: int, wanted: Any, name: str, optional: bool) -> 
         if optional and not raw[position]:
             return None
         found = handles.look_up(raw[position], wanted, name)
-        if values and (context := _context_of(found)) and (first := _context_of(values[0])):
+        if (
+            values
+            and (context := handles.context_of(found))
+            and (first := handles.context_of(values[0]))
+        ):
             require(context is first, cl.INVALID_CONTEXT, f"{name} belongs to another context")
         return found
 
     return convert
-
-
-def _context_of(value: object) -> Context | None:
-    return value if isinstance(value, Context) else getattr(value, "context", None)
 
 
 def _origin(error: BaseException) -> str:
@@ -152,9 +158,27 @@ def _origin(error: BaseException) -> str:
     return f"{frame.tb_frame.f_code.co_filename}:{frame.tb_lineno}"
 
 
-def _report(name: str, problem: str, values: list[Any]) -> None:
+def _context_named(name: str, raw: tuple[Any, ...]) -> Context | None:
+    """For a call whose first argument is no live object: the first context that a handle tells."""
+    for position, (c_type, parameter) in enumerate(api.signature(name)[1]):
+        given = raw[position]
+        if parameter == "event_list" and given:
+            candidates = given[0 : raw[position - 1]]
+        else:
+            candidates = [given] if c_type in _CONTEXT_HANDLE_TYPES else []
+        for handle in candidates:
+            if context := handles.context_behind(handle):
+                return context
+    return None
+
+
+def _report(name: str, code: int, problem: str, raw: tuple[Any, ...], values: list[Any]) -> None:
     message = f"{name}: {problem}"
     log(message)
-    context = _context_of(values[0]) if values else None
+    context = (values and handles.context_of(values[0])) or _context_named(name, raw)
     if context and context.notify:
         context.notify(message)
+    elif name in _CONTEXT_CREATORS and code != cl.DEVICE_NOT_FOUND:  # That one is no fault.
+        callback, data, _ = raw[-3:]
+        if callback:
+            callback(message.encode(errors="replace"), ffi.NULL, 0, data)

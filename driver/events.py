@@ -53,7 +53,12 @@ def look_up_events(count: int, event_list: Pointer) -> list[Event]:
 
 @entry_point
 def clWaitForEvents(count: int, event_list: Pointer) -> None:
-    statuses = [lib.command_wait(event.command) for event in look_up_events(count, event_list)]
+    events = look_up_events(count, event_list)
+    for event in events:  # A callback may release one while another is waited for.
+        clRetainEvent(event)
+    statuses = [lib.command_wait(event.command) for event in events]
+    for event in events:
+        clReleaseEvent(event)
     worst = min(statuses)
     require(
         worst == cl.COMPLETE,

@@ -9,9 +9,11 @@ from __future__ import annotations
 from _weakref import ref
 
 from lanecl.runtime import cl
+from lanecl.runtime.context import Context
 from lanecl.runtime.errors import CLError, allocated, require
 from lanecl.runtime.event import Event
 from lanecl.runtime.ffi import ffi, lib
+from lanecl.runtime.resource import pinned_resource
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -61,10 +63,22 @@ def look_up_all(handles: Any, count: int, expected: type[T], name: str, code: in
     return [look_up(handles[index], expected, f"{name}[{index}]", code) for index in range(count)]
 
 
+def context_of(value: object) -> Context | None:
+    return value if isinstance(value, Context) else getattr(value, "context", None)
+
+
+def context_behind(handle: int) -> Context | None:
+    """The context of a handle of any kind, live or released, if the application still has it."""
+    context = pinned_resource(lib.handle_context(handle))
+    return context if isinstance(context, Context) else None
+
+
 def publish(resource: Resource) -> int:
     """Gives the application a reference to `resource`, and returns its handle."""
     if not resource.handle:
-        handle = allocated(lib.handle_create(_KINDS[resource.kind][0], resource.native))
+        context = context_of(resource)
+        kind, identity = _KINDS[resource.kind][0], context.identity if context else 0
+        handle = allocated(lib.handle_create(kind, resource.native, identity))
         _objects[handle] = ref(resource, lambda _: _destroy(handle))
         resource.handle = handle
     retain(resource)

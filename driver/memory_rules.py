@@ -120,7 +120,14 @@ def check_map_flags(flags: int) -> None:
 
 
 def enqueue_map(
-    events: Events, command_type: int, memory: Memory, address: int, flags: int, blocking: int
+    events: Events,
+    command_type: int,
+    memory: Memory,
+    address: int,
+    flags: int,
+    blocking: int,
+    extent: commands.Triple = (1, 1, 1),
+    pitches: tuple[int, int] = (0, 0),
 ) -> int:
     """Maps in place, and returns `address`."""
     check_map_flags(flags)
@@ -128,10 +135,18 @@ def enqueue_map(
         check_host_reads(memory)
     if flags & _MAP_WRITES:
         check_host_writes(memory)
-    allocated(lib.memory_add_mapping(memory.native, address))
+    box = (address, *pitches), extent
+    mapping = ffi.new("struct mapping *", (box, bool(flags & _MAP_WRITES), memory.native))
+    problem = lib.mapping_add(mapping)
+    require(
+        problem != lib.MAP_OVERLAPS,
+        cl.INVALID_OPERATION,
+        "map_flags asks to write, but the region overlaps one that is still mapped for writing",
+    )
+    allocated(problem == lib.MAP_OK)
     try:
         events.enqueue(command_type, commands.nothing([memory]), blocking)
     except BaseException:
-        lib.memory_remove_mapping(memory.native, address)
+        lib.mapping_withdraw(mapping)
         raise
     return address

@@ -6,6 +6,7 @@ from lanecl.driver import memory_rules
 from lanecl.driver.enqueue import Events
 from lanecl.driver.entry import Address, Pointer, entry_point, require
 from lanecl.runtime import cl, commands
+from lanecl.runtime.ffi import lib
 from lanecl.runtime.memory import Buffer
 from lanecl.runtime.queue import Queue
 
@@ -40,33 +41,6 @@ class Box:
     def within(self, buffer: Buffer) -> tuple[int, int, int]:
         memory_rules.check_range(buffer, self.offset, self.span)
         return self.at(buffer.address)
-
-    def touches(self, offset: int, size: int) -> bool:
-        """Whether any of `size` bytes, at `offset` from the box's first byte, is in the box."""
-        width, rows, slices = self.extent
-        last = offset + size - 1
-        if last < 0:
-            return False
-        # The last row that starts at or before those bytes' end decides.
-        plane = min(last // self.slice_pitch, slices - 1) * self.slice_pitch
-        start = plane + min((last - plane) // self.row_pitch, rows - 1) * self.row_pitch
-        return bool(start + width > offset)
-
-    def overlaps(self, other: Box, distance: int) -> bool:
-        """`other` has the same extent, and starts `distance` bytes after this box."""
-        width, rows, slices = self.extent
-        if distance >= self.span or -distance >= other.span:
-            return False
-        if (self.row_pitch, self.slice_pitch) == (other.row_pitch, other.slice_pitch):
-            # Shifted copies of one box meet at a corner row if they meet at all.
-            planes, lines = {0, slices - 1}, {0, rows - 1}
-        else:
-            planes, lines = range(slices), range(rows)  # type: ignore[assignment]
-        return any(
-            self.touches(distance + z * other.slice_pitch + y * other.row_pitch, width)
-            for z in planes
-            for y in lines
-        )
 
 
 @entry_point
@@ -136,7 +110,7 @@ def clEnqueueCopyBufferRect(
         "within one buffer, the source and target must have the same pitches",
     )
     if (source.parent or source) is (target.parent or target):
-        overlap = read.overlaps(written, destination[0] - start[0])
+        overlap = lib.boxes_overlap([(start, read.extent)], [(destination, read.extent)])
         require(not overlap, cl.MEM_COPY_OVERLAP, "the source and target overlap")
     command = commands.copy_box(destination, start, read.extent, [source, target])
     events.enqueue(cl.COMMAND_COPY_BUFFER_RECT, command)

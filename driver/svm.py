@@ -108,5 +108,7 @@ def clEnqueueSVMMigrateMem(
     memory_rules.check_migration_flags(flags)
     for index in range(count):
         size = sizes[index] if sizes else 0
-        _uses(queue, f"svm_pointers[{index}]", address_of(pointers[index]), size)
+        name = f"svm_pointers[{index}]"
+        blocks = _uses(queue, name, address_of(pointers[index]), size)
+        require(blocks or not size, cl.INVALID_VALUE, f"{name} is not from clSVMAlloc")
     events.enqueue(cl.COMMAND_SVM_MIGRATE_MEM, commands.nothing())

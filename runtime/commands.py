@@ -83,8 +83,9 @@ def add_epilogue(command: Command, epilogue: Callable[[], object]) -> None:
     All epilogues share a thread, so one must not wait for the application.
     """
     _EPILOGUES.start()
-    _epilogues.setdefault(address_of(command), []).append(epilogue)
-    lib.command_add_flags(command, lib.COMMAND_HAS_EPILOGUE)
+    if not lib.command_add_flags(command, lib.COMMAND_HAS_EPILOGUE) & lib.COMMAND_HAS_EPILOGUE:
+        _epilogues[address_of(command)] = []  # A refused command may have had this address.
+    _epilogues[address_of(command)].append(epilogue)
 
 
 def _run_epilogue(address: int) -> None:

@@ -15,7 +15,7 @@ bool fast_paths_enabled;
 
 uintptr_t event_create(struct command *command)
 {
-    uintptr_t event = handle_create(HANDLE_EVENT, command);
+    uintptr_t event = handle_create(HANDLE_EVENT, command, command->event.context);
     if (event)
         handle_retain(event);
     return event;
@@ -53,6 +53,7 @@ int32_t enqueue(struct queue *queue, struct command *command, uint32_t type, boo
         return CL_INVALID_COMMAND_QUEUE;
     }
     command->event.owner = &queue->resource;
+    command->event.context = queue->context;
     command->event.type = type;
 
     uintptr_t handle = event ? event_create(command) : 0;

@@ -153,11 +153,12 @@ void *fast_clEnqueueMapBuffer(cl_command_queue handle, cl_mem buffer, cl_bool bl
         flags <= CL_MAP_WRITE_INVALIDATE_REGION &&
         (command = using(command_create_empty(1), memory))) {
         uintptr_t address = memory->address + offset;
-        if (memory_add_mapping(memory, address)) {
+        struct mapping mapping = {{{address, 0, 0}, {size, 1, 1}}, flags > CL_MAP_READ, memory};
+        if (mapping_add(&mapping) == MAP_OK) {
             cl_int code =
                 enqueue(queue, command, CL_COMMAND_MAP_BUFFER, blocking, count, wait_list, event);
             if (code)
-                memory_remove_mapping(memory, address);
+                mapping_withdraw(&mapping);
             if (error)
                 *error = code;
             return code ? NULL : (void *)address;
@@ -176,9 +177,14 @@ cl_int fast_clEnqueueUnmapMemObject(cl_command_queue handle, cl_mem object, void
     struct command *command;
     if (queue && memory && memory->context == queue->context &&
         (command = using(command_create_empty(1), memory))) {
-        if (memory_remove_mapping(memory, (uintptr_t)mapped))
-            return enqueue(queue, command, CL_COMMAND_UNMAP_MEM_OBJECT, false, count, wait_list,
-                           event);
+        struct mapping mapping;
+        if (mapping_remove(memory, (uintptr_t)mapped, &mapping)) {
+            cl_int code = enqueue(queue, command, CL_COMMAND_UNMAP_MEM_OBJECT, false, count,
+                                  wait_list, event);
+            if (code)
+                mapping_add(&mapping);
+            return code;
+        }
         command_release(command);
     }
     return python_clEnqueueUnmapMemObject(handle, object, mapped, count, wait_list, event);
@@ -206,12 +212,18 @@ cl_int fast_clFinish(cl_command_queue handle)
 cl_int fast_clWaitForEvents(cl_uint count, const cl_event *events)
 {
     const struct command *first = count && events ? recognise(events[0], HANDLE_EVENT) : NULL;
-    bool succeeded = first && are_events_of(first->event.context, count, events);
-    for (cl_uint i = 0; succeeded && i < count; i++) {
-        struct command *command = native_of(events[i], HANDLE_EVENT);
-        succeeded = command && command_wait(command) == STATUS_COMPLETE;
-    }
-    return succeeded ? CL_SUCCESS : python_clWaitForEvents(count, events);
+    if (!first || !are_events_of(first->event.context, count, events))
+        return python_clWaitForEvents(count, events);
+    /* A callback may release one event while another is waited for. */
+    for (cl_uint i = 0; i < count; i++)
+        handle_retain(events[i]);
+    bool succeeded = true;
+    for (cl_uint i = 0; succeeded && i < count; i++)
+        succeeded = command_wait(native_of(events[i], HANDLE_EVENT)) == STATUS_COMPLETE;
+    cl_int code = succeeded ? CL_SUCCESS : python_clWaitForEvents(count, events);
+    for (cl_uint i = 0; i < count; i++)
+        event_release(events[i]);
+    return code;
 }
 
 cl_int fast_clRetainEvent(cl_event event)

@@ -4,11 +4,12 @@
 
 struct slab handle_slab = {.record_bytes = sizeof(struct handle)};
 
-uintptr_t handle_create(enum handle_kind kind, void *native)
+uintptr_t handle_create(enum handle_kind kind, void *native, uintptr_t context)
 {
     struct handle *record = slab_allocate(&handle_slab);
     if (record)
-        *record = (struct handle){.dispatch = &lanecl_dispatch, .kind = kind, .native = native};
+        *record = (struct handle){
+            .dispatch = &lanecl_dispatch, .kind = kind, .native = native, .context = context};
     return (uintptr_t)record;
 }
 
@@ -21,6 +22,12 @@ void handle_destroy(uintptr_t handle)
 void *handle_native(uintptr_t handle, enum handle_kind kind)
 {
     return native_of(handle, kind);
+}
+
+uintptr_t handle_context(uintptr_t handle)
+{
+    const struct handle *record = (const struct handle *)handle;
+    return slab_holds(&handle_slab, handle, sizeof *record) ? record->context : 0;
 }
 
 uint32_t handle_references(uintptr_t handle)

@@ -17,10 +17,12 @@ enum handle_kind {
 };
 
 /* It starts with no references. 0 if memory ran out. */
-uintptr_t handle_create(enum handle_kind kind, void *native);
+uintptr_t handle_create(enum handle_kind kind, void *native, uintptr_t context);
 void handle_destroy(uintptr_t handle);
 /* NULL unless `handle` is a live one of that kind. Any value is safe to pass. */
 void *handle_native(uintptr_t handle, enum handle_kind kind);
+/* What it was created with, also once it is destroyed; 0 if it is not one of ours. */
+uintptr_t handle_context(uintptr_t handle);
 /* The application's references. Both changes return the count before; 0 stays 0 on release. */
 uint32_t handle_references(uintptr_t handle);
 uint32_t handle_retain(uintptr_t handle);
@@ -32,6 +34,7 @@ struct handle {
     enum handle_kind kind;
     uint32_t references;
     void *native;
+    uintptr_t context;
     void *slab_link;
 };
 

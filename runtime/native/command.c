@@ -72,9 +72,11 @@ void command_use(struct command *command, struct resource *resource)
     command->uses[command->use_count++] = resource;
 }
 
-void command_add_flags(struct command *command, uint32_t flags)
+uint32_t command_add_flags(struct command *command, uint32_t flags)
 {
+    uint32_t before = command->flags;
     command->flags |= flags;
+    return before;
 }
 
 const struct event *command_event(const struct command *command)
@@ -263,7 +265,6 @@ static void join_queue(struct queue *queue, struct command *command)
 bool queue_submit(struct queue *queue, struct command *command, uint32_t count,
                   struct command *const *prerequisites, bool will_wait)
 {
-    command->event.context = queue->context;
     command->event.profiled = queue->profiled;
     reach(command, MOMENT_QUEUED, STATUS_QUEUED);
 

@@ -48,7 +48,8 @@ void command_release(struct command *command);
 
 /* Takes over one pin, until the command ends. */
 void command_use(struct command *command, struct resource *resource);
-void command_add_flags(struct command *command, uint32_t flags);
+/* Returns the flags that it had before. */
+uint32_t command_add_flags(struct command *command, uint32_t flags);
 const struct event *command_event(const struct command *command);
 /* Whether a command that has reached its epilogue has run. */
 bool command_has_run(const struct command *command);

@@ -30,11 +30,6 @@ static struct work plan(struct command *command)
     };
 }
 
-static char *row_address(struct place place, uint64_t row, uint64_t slice)
-{
-    return (char *)(place.address + row * place.row_pitch + slice * place.slice_pitch);
-}
-
 static void fill(const struct transfer *transfer, char *target, size_t size)
 {
     if (transfer->pattern_is_one_byte) {
@@ -55,11 +50,11 @@ static bool run(struct command *command, uint64_t first, uint64_t end)
     for (; line * segments < end; line++, start = 0) {
         uint64_t left = end - line * segments;
         size_t size = (left < segments ? left * SEGMENT_BYTES : bytes) - start;
-        char *target = row_address(transfer->target, row, slice) + start;
+        char *target = (char *)row_address(transfer->target, row, slice) + start;
         if (transfer->fills)
             fill(transfer, target, size);
         else
-            memmove(target, row_address(transfer->source, row, slice) + start, size);
+            memmove(target, (char *)row_address(transfer->source, row, slice) + start, size);
         if (++row == transfer->extent.rows)
             row = 0, slice++;
     }

@@ -1,19 +1,11 @@
 /* Commands that copy and fill boxes of bytes. */
 #pragma once
 
+#include "runtime/native/box.h"
 #include "runtime/native/command.h"
 
 /* python: begin */
 #define MAX_PATTERN_BYTES 128
-
-struct place {
-    uintptr_t address;
-    uint64_t row_pitch, slice_pitch;
-};
-
-struct extent {
-    uint64_t bytes, rows, slices;
-};
 
 struct command *command_create_copy(const struct place *target, const struct place *source,
                                     const struct extent *extent, uint32_t uses);

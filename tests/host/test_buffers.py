@@ -116,6 +116,66 @@ def test_mappings_are_in_place_and_counted(session):
     assert session.refusal("MapBuffer", buffer, True, both, 0, 8) == cl.INVALID_VALUE
 
 
+def map_buffer(session, buffer, flags, offset, size):
+    arguments = (session.queue, buffer, True, flags, offset, size, 0, None, None)
+    return session.api.clEnqueueMapBuffer(*arguments)
+
+
+@pytest.mark.parametrize("flags", [cl.MAP_WRITE, 3, cl.MAP_WRITE_INVALIDATE_REGION])
+def test_mappings_for_writing_may_not_overlap(session, flags):
+    api, buffer = session.api, session.buffer(512)
+    part = api.clCreateSubBuffer(buffer, 0, cl.BUFFER_CREATE_TYPE_REGION, np.array([128, 64], "u8"))
+    first = map_buffer(session, buffer, flags, 130, 10)
+    for clash in ((buffer, 139, 5), (buffer, 0, 131), (buffer, 0, 512), (part, 4, 1)):
+        assert session.refusal("MapBuffer", clash[0], True, flags, *clash[1:]) == (
+            cl.INVALID_OPERATION
+        )
+    assert "still mapped for writing" in session.messages[-1]
+    map_buffer(session, part, flags, 0, 2)
+    map_buffer(session, part, flags, 12, 9)
+    map_buffer(session, buffer, cl.MAP_READ, 0, 512)
+    counts = [
+        api.info("clGetMemObjectInfo", each, cl.MEM_MAP_COUNT, as_type="cl_uint")
+        for each in (buffer, part)
+    ]
+    assert counts == [2, 2]
+    assert session.refusal("UnmapMemObject", part, first) == cl.INVALID_VALUE
+    session.enqueue("UnmapMemObject", buffer, first)
+    api.clReleaseMemObject(part)  # Its mappings end with it.
+    map_buffer(session, buffer, flags, 0, 512)
+
+
+def test_a_failed_map_or_unmap_leaves_the_mappings_as_they_were(session):
+    api, buffer, failed = session.api, session.buffer(8), session.user_event()
+    api.clSetUserEventStatus(failed, -1)
+    mapped = map_buffer(session, buffer, cl.MAP_WRITE, 0, 8)
+    read = (session.queue, buffer, True, cl.MAP_READ, 0, 8, 1, [failed], None)
+    assert api.status.clEnqueueMapBuffer(*read) == cl.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
+    assert session.refusal("MapBuffer", buffer, True, cl.MAP_WRITE, 0, 8) == cl.INVALID_OPERATION
+    session.enqueue("UnmapMemObject", buffer, mapped)
+    assert session.refusal("UnmapMemObject", buffer, mapped) == cl.INVALID_VALUE
+
+
+def test_boxes_of_any_two_shapes_overlap_exactly_when_they_share_a_byte():
+    from lanecl.runtime.ffi import lib
+
+    rng, seen = random.Random(2), set()
+
+    def box():
+        extent, start = [rng.randint(1, 4) for _ in range(3)], rng.randint(0, 60)
+        row = extent[0] + rng.randint(0, 5)
+        plane = row * (extent[1] + rng.randint(0, 3))
+        cells = itertools.product(*map(range, extent))
+        place = (start, row * (extent[1] > 1), plane * (extent[2] > 1))
+        return [(place, extent)], {start + x + y * row + z * plane for x, y, z in cells}
+
+    for _ in range(2000):
+        (one, ones), (other, others) = box(), box()
+        seen.add(overlap := lib.boxes_overlap(one, other))
+        assert overlap == bool(ones & others)
+    assert len(seen) == 2
+
+
 def test_large_buffers_are_aligned_staggered_and_have_spare_bytes(session):
     starts = []
     for _ in range(4):
@@ -183,6 +243,26 @@ def test_svm_is_filled_copied_and_freed_in_order(session):
     assert (host == 7).all() and freed == [(session.queue, 1, other)]
     api.clSVMFree(context, block)
     assert session.messages[-1] == "clSVMFree: svm_pointer is not from clSVMAlloc"
+
+
+@pytest.mark.parametrize("flags", [cl.MEM_USE_HOST_PTR, cl.MEM_COPY_HOST_PTR])
+def test_a_buffer_may_not_be_larger_than_its_svm_block(session, flags):
+    create, block = (
+        session.api.status.clCreateBuffer,
+        session.api.clSVMAlloc(session.context, 0, 64, 0),
+    )
+    statuses = [create(session.context, flags, size, block) for size in (64, 65)]
+    assert statuses == [cl.SUCCESS, cl.INVALID_BUFFER_SIZE]
+
+
+def test_a_migrated_svm_range_lies_in_one_block(session):
+    block = address(session.api.clSVMAlloc(session.context, 0, 64, 0))
+    for pointer, size, expected in (
+        (block + 8, 56, cl.SUCCESS),
+        (block + 8, 57, cl.INVALID_VALUE),
+        (HOST.ctypes.data, 8, cl.INVALID_VALUE),
+    ):
+        assert session.refusal("SVMMigrateMem", 1, [pointer], [size], 0) == expected
 
 
 @pytest.mark.parametrize(

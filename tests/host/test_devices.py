@@ -110,6 +110,8 @@ def test_partitions_run_kernels_and_refuse_what_does_not_fit(run_python):
             root.create_sub_devices([scheme.EQUALLY, 5])
         with pytest.raises(cl.Error, match="INVALID_DEVICE_PARTITION_COUNT"):
             root.create_sub_devices([scheme.EQUALLY, 6])
+        with pytest.raises(cl.Error, match="INVALID_VALUE"):
+            root.create_sub_devices([scheme.EQUALLY, 2, scheme.BY_COUNTS, 1, 0])
 
         family = cl.Context([*parts, root])
         inherited = cl.Program(family, "kernel void k() {}").build(devices=[root])

@@ -1,6 +1,7 @@
 """The order of commands, user events, failures, callbacks and profiling."""
 
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -121,6 +122,38 @@ def test_a_blocked_callback_holds_up_no_command(session, eventually):
     finally:
         leave.set()
         eventually(left.is_set)
+
+
+def test_an_event_may_be_released_while_its_list_is_waited_for(session, eventually):
+    api, (first, second) = session.api, (session.user_event() for _ in range(2))
+
+    def references():
+        return api.info("clGetEventInfo", second, cl.EVENT_REFERENCE_COUNT, as_type="cl_uint")
+
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(api.status.clWaitForEvents, 2, [first, second])
+        try:
+            eventually(lambda: references() == 2)
+        finally:
+            api.clSetUserEventStatus(second, cl.COMPLETE)
+            api.clReleaseEvent(second)
+            api.clSetUserEventStatus(first, cl.COMPLETE)
+    assert waiting.result() == cl.SUCCESS
+    assert api.status.clRetainEvent(second) == cl.INVALID_EVENT
+
+
+def test_the_epilogue_of_a_refused_command_does_not_pass_to_the_next(run_python):
+    run_python("""
+        from lanecl.runtime import commands, device
+        from lanecl.runtime.ffi import lib
+        ran, addresses = [], set()
+        for index in range(20):
+            command = commands.nothing()
+            addresses.add(commands.address_of(command))
+            commands.add_epilogue(command, lambda index=index: ran.append(index))
+            (commands.run_now if index % 2 else lib.command_release)(command)
+        assert len(addresses) < 20 and ran == list(range(1, 20, 2))
+    """)
 
 
 def test_profiling(session):

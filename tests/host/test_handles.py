@@ -95,6 +95,43 @@ def test_the_context_hears_which_call_and_argument_were_wrong(session):
     assert session.messages == ["clEnqueueReadBuffer: buffer is NULL"]
 
 
+def test_the_context_hears_of_a_bad_first_handle(session, new_session):
+    status, other = session.api.status, new_session()
+    buffer, released, event = session.buffer(4), session.buffer(4), session.user_event()
+    session.api.clReleaseMemObject(released)
+    session.api.clReleaseEvent(event)
+    status.clRetainMemObject(released)
+    status.clReleaseKernel(buffer)
+    status.clEnqueueReadBuffer(0, buffer, True, 0, 4, np.zeros(4), 0, None, None)
+    status.clWaitForEvents(1, [event])
+    assert [message.split()[:2] for message in session.messages] == [
+        ["clRetainMemObject:", "memobj"],
+        ["clReleaseKernel:", "kernel"],
+        ["clEnqueueReadBuffer:", "command_queue"],
+        ["clWaitForEvents:", "event_list[0]"],
+    ]
+    assert not other.messages
+
+
+def test_the_callback_hears_why_its_context_was_not_created(session):
+    status, notify = session.api.status, session._notify
+    assert status.clCreateContextFromType(None, cl.DEVICE_TYPE_GPU, notify, None) == (
+        cl.DEVICE_NOT_FOUND
+    )
+    assert status.clCreateContext(None, 1, [0], notify, None) == cl.INVALID_DEVICE
+    assert session.messages == ["clCreateContext: devices[0] is NULL"]
+
+
+def test_calls_of_absent_features_check_their_handles_first(session):
+    api, context = session.api, session.context
+    program = api.clCreateProgramWithSource(context, 1, [" "], None)
+    assert api.status.clSetProgramReleaseCallback(context, None, None) == cl.INVALID_PROGRAM
+    assert api.status.clSetProgramReleaseCallback(program, None, None) == cl.INVALID_OPERATION
+    set_default = api.status.clSetDefaultDeviceCommandQueue
+    assert set_default(context, 0, session.queue) == cl.INVALID_DEVICE
+    assert set_default(context, session.device, session.queue) == cl.INVALID_OPERATION
+
+
 def test_objects_of_two_contexts_do_not_mix(session, new_session):
     other, host = new_session(), np.zeros(4)
     assert session.refusal("ReadBuffer", other.buffer(4), True, 0, 4, host) == cl.INVALID_CONTEXT
