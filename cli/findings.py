@@ -44,7 +44,8 @@ def checking(checks: str, report: Path | None) -> Iterator[list[dict[str, Any]]]
             print(json.dumps(document, indent=2), file=output)
     total = sum(finding["count"] for finding in findings)
     summary = f"{_counted(len(findings), 'fault')}, seen {_counted(total, 'time')}"
-    print(f"lanecl: {summary if findings else 'no faults found in the kernels that ran'}", file=sys.stderr)
+    verdict = summary if findings else "no faults found in the kernels that ran"
+    print(f"lanecl: {verdict}", file=sys.stderr)
 
 
 def _counted(number: int, noun: str) -> str:

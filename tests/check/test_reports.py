@@ -56,7 +56,10 @@ def test_clean_run_passes_the_commands_status_on(checked):
     result = checked(
         *script(f"ocl.run({OVERRUN!r}, 4, np.zeros(4, 'i4'), np.int32(0))", "sys.exit(3)")
     )
-    assert (result.returncode, result.stderr) == (3, "lanecl: no faults found in the kernels that ran\n")
+    assert (result.returncode, result.stderr) == (
+        3,
+        "lanecl: no faults found in the kernels that ran\n",
+    )
 
 
 def test_shadow_memory_has_a_bound(checked):
