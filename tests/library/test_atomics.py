@@ -66,8 +66,8 @@ def test_float_reductions(ocl, name, space):
         "t = atomic_fetch_add_explicit(cell, 1, memory_order_relaxed, memory_scope_device);",
         "do t = *counter; while (atomic_cmpxchg(counter, t, t + 1) != t);",
         "t = atomic_load(cell); while (!atomic_compare_exchange_weak(cell, &t, t + 1));",
-        "while (atomic_xchg(counter + 1, 1)); t = (*counter)++; atomic_xchg(counter + 1, 0);",
-        """while (atomic_flag_test_and_set_explicit(flag, memory_order_acquire));
+        "while (atomic_xchg(counter + 1, 1)) {} t = (*counter)++; atomic_xchg(counter + 1, 0);",
+        """while (atomic_flag_test_and_set_explicit(flag, memory_order_acquire)) {}
            t = (*counter)++;
            atomic_flag_clear_explicit(flag, memory_order_release);""",
     ],
