@@ -47,8 +47,8 @@ class Divergence:
     def left_loop(self, block: Block) -> Loop | None:
         """The outermost divergent loop of which `block` is an exit."""
         found = None
-        sources = self.flow.sources[block]
-        for loop in self.flow.loops_around(sources[0]) if len(sources) == 1 else ():
+        sources = self.flow.sources[block]  # a switch is there once for each of its cases
+        for loop in self.flow.loops_around(sources[0]) if len(set(sources)) == 1 else ():
             if block in loop:
                 break
             if loop in self.loops:

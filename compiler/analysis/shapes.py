@@ -41,10 +41,17 @@ def is_signed_extension(each: Instruction) -> bool:
 
 
 class Shapes:
-    def __init__(self, flow: Flow, seeds: Seeds, may_guess: Container[Instruction] = ()) -> None:
+    def __init__(
+        self,
+        flow: Flow,
+        seeds: Seeds,
+        may_guess: Container[Instruction] = (),
+        loads_agree: bool = True,  # work-items that read one address read one value
+    ) -> None:
         self.flow = flow
         self.seeds = seeds
         self.may_guess = may_guess
+        self.loads_agree = loads_agree
         self.divergence = Divergence(flow)
         self.guesses: dict[Instruction, Guess] = {}
         self._shapes: dict[Value, Shape] = {}
@@ -113,7 +120,7 @@ class Shapes:
             return each.detail.shape  # type: ignore[no-any-return]
         if op == "any":
             return UNIFORM
-        if not (is_pure(each) or (op == "load" and each.detail.plain)):
+        if not (is_pure(each) or (op == "load" and each.detail.plain and self.loads_agree)):
             self._has_rows |= op not in ("store", "keep")
             return PER_ITEM
         known = self._shapes.get

@@ -16,10 +16,12 @@ def may_spin(flow: Flow) -> bool:
 
 
 def _waits(flow: Flow, loop: Loop, used: set[Value]) -> bool:
-    def invariant(value: Value, depth: int = 8) -> bool:
+    def invariant(value: Value, through_loads: bool = False, depth: int = 8) -> bool:
         if not isinstance(value, Instruction) or flow.home[value] not in loop:
             return True
-        return depth > 0 and is_pure(value) and all(invariant(v, depth - 1) for v in value.operands)
+        repeats = is_pure(value) or (through_loads and value.op == "load" and value.detail.plain)
+        operands = (invariant(v, through_loads, depth - 1) for v in value.operands)
+        return depth > 0 and repeats and all(operands)
 
     polls = [
         each
@@ -29,7 +31,7 @@ def _waits(flow: Flow, loop: Loop, used: set[Value]) -> bool:
         and not each.detail.plain
         and each.detail.space != "private"
         and each.detail.operation in LOCKING
-        and invariant(each.address)
+        and invariant(each.address, through_loads=True)  # LLVM moves no load past an atomic
     ]
     # A compare-and-swap that expects what it last saw lets one work-item through each time round.
     retried = {p.address for p in polls if p.op == "cmpxchg" and not invariant(p.operands[1])}

@@ -17,6 +17,8 @@ LARGEST_KERNEL = 100_000  # lines before optimisation, of which about a fifth re
 LARGEST_STACK_FRAME = 8192  # bytes; larger variables belong in scratch memory
 CALL = re.compile(rf" call [^@]*@({NAME})\(")
 NEEDS_WORK_ITEM = re.compile(r"@__lanecl_(?!has_fma|\w+_estimate|round_to_int)")
+POLL = re.compile(r"= (cmpxchg|atomicrmw|load atomic|load volatile .*addrspace)\b")
+SERIAL = "__serial_"  # built-ins that rely on being called for one work-item at a time
 ATTRIBUTES = re.compile(r" (noinline|alwaysinline|optnone|inlinehint)\b")
 
 
@@ -28,7 +30,7 @@ def mark_for_inlining(module: Module, kernel: str, local_variables: list[str]) -
         for name, text in texts.items()
     }
     order = list(TopologicalSorter(calls).static_order())  # callees first
-    required = {kernel}
+    required, polling = {kernel}, set[str]()
     for name in order:
         text = texts[name]
         if (
@@ -38,7 +40,9 @@ def mark_for_inlining(module: Module, kernel: str, local_variables: list[str]) -
             or _stack_bytes(module, bodies[name]) > LARGEST_STACK_FRAME
         ):
             required.add(name)
-    called = {name for name in order if " noinline" in bodies[name][0]} - required
+        if SERIAL not in name and (POLL.search(text) or not polling.isdisjoint(calls[name])):
+            polling.add(name)  # it may take a lock, which must be seen
+    called = {name for name in order if " noinline" in bodies[name][0]} - required - polling
     while choice := _greatest_saving(order, calls, bodies, called, required):
         called.add(choice)
     if called and local_variables:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 ITEM = "lanecl.item"
 LOCAL_VARIABLE = re.compile(rf"(@{NAME}) = [\w ]*addrspace\(3\) global (.*) \w+, align (\d+)")
 PRIMITIVE_DECLARATION = re.compile(r"declare [^@]*@__lanecl_(\w+)\(")
-ADDRESS_SPACE = re.compile(r" addrspace\(\d\)")
+ADDRESS_SPACE = re.compile(r'"[^"]*"| addrspace\(\d\)|(?<=[ (])addrspacecast ')
 MULTIPLY_ADD = re.compile(r"declare (.*) @llvm\.fmuladd\.(\w+)\(")
 # Hosts' pointers and the arguments need not be aligned for vectors.
 VECTOR_ALIGNMENT = re.compile(r"^(?!@|.* alloca )(.*align (?:16|32|64|128)\b.*)", re.MULTILINE)
@@ -61,7 +61,7 @@ def optimised_work_item(text: str, kernel: Kernel, facts: Facts, options: Option
 
     def optimise(unaliased: bool) -> str:
         whole = body + _caller(kernel, parameters, facts.get("constants", {}), unaliased)
-        whole = ADDRESS_SPACE.sub("", whole).replace("addrspacecast", "bitcast")
+        whole = ADDRESS_SPACE.sub(_in_one_space, whole)
         return llvm.optimise(whole, options.target, options.unrolling, options.debugging)
 
     has_images = any(argument["kind"] == "image" for argument in kernel["arguments"])
@@ -83,6 +83,11 @@ def optimised_work_item(text: str, kernel: Kernel, facts: Facts, options: Option
     narrow_counters(function)
     find_address_spaces(function, {p for p, found in arguments.items() if found["kind"] == "local"})
     return WorkItem(module, function, arguments)
+
+
+def _in_one_space(found: re.Match[str]) -> str:
+    """Quoted text stays as it is."""
+    return {" ": "", "a": "bitcast "}.get(found[0][0], found[0])
 
 
 def _subprogram(module: Module, name: str) -> str:

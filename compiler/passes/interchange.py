@@ -13,6 +13,7 @@ from __future__ import annotations
 from lanecl.compiler.analysis.flow import Loop
 from lanecl.compiler.analysis.lattice import UNIFORM, VARYING, Shape
 from lanecl.compiler.analysis.shapes import Shapes, across_the_group
+from lanecl.compiler.analysis.spin_locks import may_spin
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.edit import clone_blocks, rename_source, tidy
 from lanecl.compiler.ir.effects import is_pure
@@ -41,6 +42,8 @@ def interchange_loops(function: Function) -> bool:
     done: set[Block] = set()
     while len(done) < MOST_LOOPS:
         shapes = Shapes(normalise_loops(function), across_the_group)
+        if may_spin(shapes.flow):  # a work-item must not wait at a barrier while it holds a lock
+            break
         loops = (loop for loop in shapes.flow.loops if loop.header not in done)
         loop = next((loop for loop in loops if _Interchange(function, shapes, loop).apply()), None)
         if loop is None:
@@ -98,6 +101,7 @@ class _Interchange:
             return False
         offsets = sorted(slopes(operand).offsets or () for operand in test.operands)
         linear = not offsets[0] and len(offsets[1]) == 2 and 0 < offsets[1][1] <= STEEPEST
+        linear &= test.operands[0].type.bits >= 32  # or it may wrap all the way round in one group
         regular = all(slopes(operand).offsets is not None for operand in test.operands)
         return linear and regular and self._can_foresee(test, DEEPEST_EXPRESSION)
 

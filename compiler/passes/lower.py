@@ -12,11 +12,12 @@ from collections.abc import Container, Mapping
 
 from lanecl.compiler.analysis.addresses import Roots
 from lanecl.compiler.ir.builder import Builder
-from lanecl.compiler.ir.edit import remove_unreachable, rewrite, substitute
+from lanecl.compiler.ir.edit import funnel, predecessors, remove_unreachable, rewrite, substitute
 from lanecl.compiler.ir.effects import intrinsic_name
 from lanecl.compiler.ir.types import I32, I64, PTR, VOID, integer
 from lanecl.compiler.ir.values import (
     ACCESSES,
+    Block,
     Function,
     Instruction,
     Named,
@@ -51,7 +52,23 @@ def lower(function: Function, local_offsets: Mapping[str, int], debugging: bool)
         returning = Builder(function, block)
         returning.metadata = block.end.metadata
         returning.jump(last.block)
+    _open_endless_loops(function, last.block)
     remove_unreachable(function)
+
+
+def _open_endless_loops(function: Function, last: Block) -> None:
+    """Gives them an exit that is never taken, since masks need every block to lead to the last."""
+    sources, returning, pending = predecessors(function), {last}, [last]
+    while pending:
+        new = set(sources[pending.pop()]) - returning
+        returning |= new
+        pending += new
+    rank = {block: index for index, block in enumerate(function.blocks) if block not in returning}
+    for header in rank:
+        if latches := [b for b in sources[header] if rank.get(b, -1) >= rank[header]]:
+            latch = Builder(function, funnel(function, latches, header))
+            dimensions = latch.pure("input", I32, (), ("work_dim", 0))
+            latch.branch(latch.compare("ne", dimensions, 0), header, last)
 
 
 def _place_local_variables(function: Function, offsets: Mapping[str, int]) -> None:

@@ -18,6 +18,7 @@ from typing import NamedTuple
 from lanecl.compiler.analysis.flow import Flow
 from lanecl.compiler.analysis.lattice import UNIFORM, Shape
 from lanecl.compiler.analysis.shapes import Shapes, across_the_group
+from lanecl.compiler.analysis.spin_locks import may_spin
 from lanecl.compiler.ir.builder import Builder, Variable
 from lanecl.compiler.ir.edit import clone_blocks, remove_unreachable, rename_source, tidy
 from lanecl.compiler.ir.effects import is_pure
@@ -55,9 +56,11 @@ def cut_at_barriers(function: Function, frame: Frame) -> Regions:
     following = Shared(Variable(I32), UNIFORM)
     if not any(each.op == "barrier" for each in function.instructions()):
         return Regions([Region(function, [FINISHED])], following, {})
-    shapes = Shapes(normalise_loops(function), across_the_group)
+    flow = normalise_loops(function)
+    unlocked = not may_spin(flow)  # under a lock, each work-item reads what the one before wrote
+    shapes = Shapes(flow, across_the_group, loads_agree=unlocked)
     if share_counters(function, shapes):
-        shapes = Shapes(Flow(function), across_the_group)
+        shapes = Shapes(Flow(function), across_the_group, loads_agree=unlocked)
     cutter = _Cutter(function, shapes, frame, following)
     regions = [cutter.region(number) for number in range(len(cutter.starts))]
     return Regions(regions, following, cutter.homes)

@@ -64,11 +64,18 @@ def addresses_of(values: TileValues, access: Instruction, spot: Spot) -> Address
             return Scattered(base, values.vector(index, spot), scale)
     if access.detail.space == "global":
         return whole
-    # Local and private objects are small, so 32 bits hold any offset into them.
+    # Local and private objects are small, so 32 bits hold any offset from their start. The base
+    # will not do, since it may be far away, with the moving indices leading back.
     total: Value = numbers(I32, values.offsets(address, spot[1]))
+    while step := made_by(address, "getelementptr"):
+        address = step.operands[0]
+    start = values.base(address, spot[0])
+    if start is not base:
+        distance = out.binary("sub", out.to_bits(base), out.to_bits(start))
+        total = out.add(total, out.broadcast(out.resize(distance, I32)))
     for index, scale in moving:
         total = out.add(total, out.multiply(out.resize(values.vector(index, spot), I32), scale))
-    return Scattered(base, total)
+    return Scattered(start, total)
 
 
 def as_vector(out: Lanes, where: Addresses) -> Value:

@@ -53,7 +53,7 @@ class _Row:
         return self.out.pure(op or self.each.op, self.each.type, operands, self.each.detail)
 
     def rows_agree(self) -> Value:
-        return self.at(0)
+        return self.out.compare(self.each.detail, *self.operands)
 
     def no_wrap(self) -> Value:
         signed = is_signed_extension(self.each)

@@ -1,0 +1,110 @@
+"""Unusual control flow, locks and addresses, each under the plan that finds it hardest."""
+
+import numpy as np
+import pytest
+
+from lanecl.runtime import machine
+from tests.compiler import direct
+
+ITEMS = 64
+IDS = np.arange(ITEMS)
+LOCK = "while (atomic_cmpxchg(data, 0, 1)) {}"
+UNLOCK = "atomic_xchg(data, 0);"
+
+
+def compiled(body, plan, shape=(ITEMS, 1, 1)):
+    source = f"""kernel void k(global long *out, global int *data, long n) {{
+        int i = get_global_id(0); {body} }}"""
+    facts = direct.launch_facts(shape, shape) if plan.startswith("tuned") else {}
+    return direct.compiled(source, plan, machine.isa(), options="-cl-std=CL3.0", **facts)
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run(body, plan, data=(0,), n=0, shape=(ITEMS, 1, 1)):
+        out, data = np.full(np.prod(shape), -1, np.int64), np.array(data, np.int32)
+        direct.run(compiled(body, plan, shape), tmp_path, shape, shape, out, data, np.int64(n))
+        return out
+
+    return run
+
+
+def test_pointers_that_differ_by_row_are_compared(run):
+    body = """int y = get_global_id(1), sum = 0; global int *row = data + y * n;
+        for (global int *p = row, *column = data + i; p < row + n; p++, column += 64)
+            sum += *p * *column;
+        out[y * 64 + i] = sum;"""
+    data = np.arange(8 * ITEMS) % 11
+    expected = data[:64].reshape(8, 8) @ data.reshape(8, ITEMS)
+    np.testing.assert_array_equal(run(body, "tuned", data, 8, (ITEMS, 8, 1)), expected.ravel())
+
+
+def test_a_count_that_leaves_a_loop_by_several_cases_crosses_a_barrier(run):
+    body = """int j = 0;
+        for (;; j++) { int c = data[i + j]; if (c == 0 || c == 100 || c == 1000) break; }
+        barrier(CLK_GLOBAL_MEM_FENCE); out[i] = j;"""
+    np.testing.assert_array_equal(run(body, "scalar", np.arange(80) % 5), -IDS % 5)
+
+
+def test_what_is_read_under_a_lock_crosses_a_barrier(run):
+    body = f"{LOCK} int ticket = data[1]++; {UNLOCK} barrier(CLK_GLOBAL_MEM_FENCE);"
+    np.testing.assert_array_equal(np.sort(run(f"{body} out[i] = ticket;", "general", (0, 0))), IDS)
+
+
+def test_a_loop_under_a_lock_is_not_interchanged():
+    body = f"{LOCK} long j = i; do out[0] += data[j + 1]; while ((j += 64) < n); {UNLOCK}"
+    assert not compiled(body, "tuned").entry.staged.interchanged
+
+
+def test_a_lock_may_be_found_through_memory():
+    lock = "data + data[64 + i]"
+    body = f"while (atomic_cmpxchg({lock}, 0, 1)) {{}} out[0]++; atomic_xchg({lock}, 0);"
+    assert compiled(body, "general").recipe.lanes == 1
+
+
+def test_sub_groups_that_take_a_lock_do_not_share_a_tile():
+    body = f"""int sum = sub_group_reduce_add(i); barrier(CLK_GLOBAL_MEM_FENCE);
+        if (get_sub_group_local_id() == 0) {{ {LOCK} out[0] += sum; {UNLOCK} }}"""
+    assert compiled(body, "tuned").entry.bodies[1].tile.parts == 1
+
+
+def test_a_narrow_counter_may_wrap_within_the_group(run):
+    body = """long sum = 0; uchar c = i, end = n;
+        do sum += data[c]; while ((c += 32) < end);
+        out[i] = sum;"""
+    expected = [1 + len(range((item + 32) % 256, 200, 32)) for item in range(272)]
+    np.testing.assert_array_equal(run(body, "tuned", np.ones(256), 200, (272, 1, 1)), expected)
+
+
+@pytest.mark.parametrize("index", ["key + n", "key - 0x300000000L"])
+def test_a_local_index_may_be_the_difference_of_large_numbers(run, index):
+    body = f"""local int table[64]; table[i] = i; barrier(CLK_LOCAL_MEM_FENCE);
+        long key = ((global long *)data)[i]; out[i] = table[{index}];"""
+    keys = (IDS[::-1] + 0x300000000).view(np.int32)
+    np.testing.assert_array_equal(run(body, "general", keys, -0x300000000), IDS[::-1])
+
+
+@pytest.mark.parametrize("plan", ["general", "tuned"])
+@pytest.mark.parametrize(
+    "body", ["if (data[i]) for (;;) {} out[i] = i;", "if (!data[i]) out[i] = i; else for (;;) {}"]
+)
+def test_an_endless_loop_that_nobody_enters(run, body, plan):
+    np.testing.assert_array_equal(run(body, plan, np.zeros(ITEMS)), IDS)
+
+
+def test_a_table_of_local_addresses(run):
+    body = """local int a[64], b[64], c[64]; local int *tables[] = {a, b, c, a + 1, b + 1, c + 1};
+        a[i] = 1; b[i] = 2; c[i] = 3; barrier(CLK_LOCAL_MEM_FENCE); out[i] = *tables[data[i]];"""
+    np.testing.assert_array_equal(run(body, "general", IDS % 6), IDS % 3 + 1)
+
+
+def test_a_lock_may_be_taken_in_a_function_that_asks_to_stay_a_call():
+    source = f"""__attribute__((noinline)) void lock(global int *data) {{ {LOCK} }}
+        kernel void k(global int *data) {{ lock(data); data[1]++; {UNLOCK} }}"""
+    assert direct.compiled(source).recipe.lanes == 1
+
+
+def test_text_that_looks_like_an_address_space(run):
+    text = "an addrspacecast to addrspace(1)"
+    out = run(f'out[i] = "{text}"[i % {len(text)}];', "general")
+    np.testing.assert_array_equal(out, np.resize(list(text.encode()), ITEMS))
