@@ -108,3 +108,26 @@ def test_text_that_looks_like_an_address_space(run):
     text = "an addrspacecast to addrspace(1)"
     out = run(f'out[i] = "{text}"[i % {len(text)}];', "general")
     np.testing.assert_array_equal(out, np.resize(list(text.encode()), ITEMS))
+
+
+SEEN = "int seen = *(volatile global int *)data;"
+
+
+@pytest.mark.parametrize(
+    ("loop", "waits"),
+    [
+        ("while (atomic_inc(data)) atomic_dec(data);", True),
+        ("while (atomic_max(data, 1)) {}", True),
+        (
+            f"for (;;) {{ {SEEN} if (seen < 1 && atomic_cmpxchg(data, seen, 1) == seen) break; }}",
+            True,
+        ),
+        ("while ((i = atomic_inc(data)) < n) out[i] = 1;", False),
+        (
+            f"for (;;) {{ {SEEN} if (seen > i || atomic_cmpxchg(data, seen, i) == seen) break; }}",
+            False,
+        ),
+    ],
+)
+def test_only_loops_that_wait_for_others_leave_the_lanes(loop, waits):
+    assert (compiled(loop, "general").recipe.lanes == 1) == waits
