@@ -29,17 +29,26 @@ double ulp_error(float got, double want)
     return (isnan(got) != isnan(want)) | wrong_zero ? INFINITY : error * per_ulp;
 }
 
+bool is_misrounded(float got, double want)
+{
+    return as_uint(got) != as_uint((float)want) & !(isnan(got) & isnan((float)want));
+}
+
 kernel void sweep(global double *errors, global float *places)
 {
     double worst = 0;
     float place = 0;
-    for (uint high = 0; high < (1UL << 32) / WORK_ITEMS; high++) {
+    for (uint high = 0; high < (1U << 31) / WORK_ITEMS; high++) {
         float x = as_float(high * WORK_ITEMS + (uint)get_global_id(0));
-        float got = NAME(x);
-        double want = NAME((double)x);
-        if (as_uint(got) != as_uint((float)want) & !(isnan(got) & isnan((float)want))) {
-            double error = ulp_error(got, want);
-            place = error > worst ? x : place;
+        if (x > LIMIT)
+            continue;
+        /* Both signs at once: a function that works on fabs(x) is then computed only once. */
+        float2 got = NAME((float2)(x, -x));
+        double2 want = NAME((double2)(x, -(double)x));
+        if (is_misrounded(got.x, want.x) | is_misrounded(got.y, want.y)) {
+            double positive = ulp_error(got.x, want.x), negative = ulp_error(got.y, want.y);
+            double error = max(positive, negative);
+            place = error > worst ? copysign(x, (float)(positive - negative)) : place;
             worst = max(error, worst);
         }
     }
@@ -49,10 +58,10 @@ kernel void sweep(global double *errors, global float *places)
 """
 
 
-def sweep(queue: pyopencl.CommandQueue, name: str) -> tuple[float, float]:
+def sweep(queue: pyopencl.CommandQueue, name: str, limit: str) -> tuple[float, float]:
     """The worst error in ulp, and an input that has it; 0 if all are correctly rounded."""
     program = pyopencl.Program(queue.context, SOURCE)
-    program.build([f"-DNAME={name}", f"-DWORK_ITEMS={WORK_ITEMS}", "-w"])
+    program.build([f"-DNAME={name}", f"-DLIMIT={limit}", f"-DWORK_ITEMS={WORK_ITEMS}", "-w"])
     errors, places = results = np.empty(WORK_ITEMS, "d"), np.empty(WORK_ITEMS, "f")
     buffers = [pyopencl.Buffer(queue.context, 0, result.nbytes) for result in results]
     program.sweep(queue, (WORK_ITEMS,), (256,), *buffers)
@@ -64,10 +73,12 @@ def sweep(queue: pyopencl.CommandQueue, name: str) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=NAMES.split(), metavar="NAME")
+    parser.add_argument("--limit", default="INFINITY", help="skip larger inputs, as in 0x1p17f")
+    options = parser.parse_args()
     context = pyopencl.create_some_context(interactive=False)
     queue = pyopencl.CommandQueue(context)
-    for name in parser.parse_args().names:
-        error, place = sweep(queue, name)
+    for name in options.names:
+        error, place = sweep(queue, name, options.limit)
         verdict = f"{error:.3f} ulp at {place:.9g}" if error else "correctly rounded"
         print(f"{name:8} {verdict}", flush=True)
 
