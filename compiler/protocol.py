@@ -64,7 +64,10 @@ if TYPE_CHECKING:
 
     Isa = Literal["sse4", "avx2", "avx512"]
 
-    class Argument(TypedDict):
+    class ArgumentLimit(TypedDict, total=False):
+        max_bytes: int  # of a pointer's buffer or __local block: SPIR-V's MaxByteOffset
+
+    class Argument(ArgumentLimit):
         """A kernel parameter, and its slot among the launch's arguments.
 
         global, constant: an 8-byte address. local: an 8-byte offset into `local`, a multiple of
@@ -118,6 +121,12 @@ if TYPE_CHECKING:
     class LinkRequest(TypedDict):
         action: Literal["link"]
         units: list[bytes]
+        options: bytes
+
+    class OptionsRequest(TypedDict):
+        """Checks the options of a build that compiles nothing. Its BuildReply has no unit."""
+
+        action: Literal["check_options"]
         options: bytes
 
     class BuildReply(TypedDict):

@@ -81,6 +81,8 @@ def answer(request: Any) -> Any:
             return program.link(request)
         if request["action"] == "inspect":
             return program.inspect(request)
+        if request["action"] == "check_options":
+            return program.check_options(request)
         return program.build(request, meanwhile=_load_back_end)
     except BuildError as error:
         log = str(error)

@@ -30,6 +30,7 @@ _IMAGE_TYPES = {
         "IMAGE3D",
     )
 }
+_DEPTH_TYPES = ("image2d_depth_t", "image2d_array_depth_t")
 _FORBIDDEN_FLAGS = {"read_only": cl.MEM_WRITE_ONLY, "write_only": cl.MEM_READ_ONLY}
 
 
@@ -57,6 +58,12 @@ def _look_up(kernel: Kernel, name: str, value: Pointer, expected: type[T]) -> T:
     return found
 
 
+def _check_size_limit(argument: Argument, name: str, size: int) -> None:
+    limit = argument.get("max_bytes", size)
+    message = f"{name} is given {size} bytes, but its MaxByteOffset is {limit}"
+    require(size <= limit, cl.MAX_SIZE_RESTRICTION_EXCEEDED, message)
+
+
 @entry_point
 def clSetKernelArg(kernel: Kernel, index: int, size: int, value: Pointer) -> None:
     argument = _argument(kernel, index)
@@ -64,6 +71,7 @@ def clSetKernelArg(kernel: Kernel, index: int, size: int, value: Pointer) -> Non
     if kind == "local":
         require(not value, cl.INVALID_ARG_VALUE, f"{name} is __local, so arg_value must be NULL")
         require(size, cl.INVALID_ARG_SIZE, f"{name} is __local, so arg_size cannot be 0")
+        _check_size_limit(argument, name, size)
         kernel.set_local_size(index, size)
         return
 
@@ -79,12 +87,14 @@ def clSetKernelArg(kernel: Kernel, index: int, size: int, value: Pointer) -> Non
         image = _look_up(kernel, name, value, Image)
         declared, access = argument["type_name"], argument["access"]
         fits = _IMAGE_TYPES.get(declared.replace("_depth", ""), image.type) == image.type
+        fits &= declared not in _DEPTH_TYPES or image.format.order == cl.DEPTH
         require(fits, cl.INVALID_MEM_OBJECT, f"{name} is an {declared}, but its image is not")
         forbidden = image.flags & _FORBIDDEN_FLAGS.get(access, 0)
         require(not forbidden, cl.INVALID_ARG_VALUE, f"{name} is {access}, but its image is not")
         kernel.set_bytes(index, image.descriptor, image)
     elif _read_handle(value):
         buffer = _look_up(kernel, name, value, Buffer)
+        _check_size_limit(argument, name, buffer.size)
         kernel.set_bytes(index, buffer.address.to_bytes(8, "little"), buffer)
     else:
         kernel.set_bytes(index, bytes(8))

@@ -57,6 +57,8 @@ def clBuildProgram(
         unit = program.given_binaries[device].unit
         if not unit:
             return builder.translate("build", *program.input(device), options or b"", {})
+        if options and (verdict := builder.check_options(options))["status"] == "bad_options":
+            return verdict
         if not unit["manifest"]:
             return builder.link([unit["ir"]], b"")
         return {"status": "ok", "log": "", "unit": unit, "dependencies": None}
@@ -78,7 +80,9 @@ def clCompileProgram(
     user_data: Pointer,
 ) -> None:
     devices = chosen_devices(num_devices, device_list, program.builds)
-    headers = _embedded_headers(num_input_headers, input_headers, header_include_names)
+    headers = _embedded_headers(
+        program.context, num_input_headers, input_headers, header_include_names
+    )
     _check_callback(pfn_notify, user_data)
     require(
         program.origin in ("source", "spirv")
@@ -109,7 +113,7 @@ def clLinkProgram(
     require(num_input_programs, cl.INVALID_VALUE, "num_input_programs is 0")
     require(input_programs, cl.INVALID_VALUE, "input_programs is NULL")
     _check_callback(pfn_notify, user_data)
-    inputs = handles.look_up_all(input_programs, num_input_programs, Program, "input_programs")
+    inputs = _programs_of(context, input_programs, num_input_programs, "input_programs")
     units = {device: found for device in devices if (found := _linkable_units(inputs, device))}
     require(units, cl.INVALID_OPERATION, "input_programs holds no compiled object or library")
 
@@ -142,14 +146,24 @@ def _check_callback(pfn_notify: Pointer, user_data: Pointer) -> None:
     require(pfn_notify or not user_data, cl.INVALID_VALUE, "user_data is given without pfn_notify")
 
 
-def _embedded_headers(count: int, programs: Pointer, names: Pointer) -> dict[bytes, bytes]:
+def _programs_of(context: Context, array: Pointer, count: int, name: str) -> list[Program]:
+    programs = handles.look_up_all(array, count, Program, name)
+    for index, program in enumerate(programs):
+        is_ours = program.context is context
+        require(is_ours, cl.INVALID_CONTEXT, f"{name}[{index}] is of another context")
+    return programs
+
+
+def _embedded_headers(
+    context: Context, count: int, programs: Pointer, names: Pointer
+) -> dict[bytes, bytes]:
     require(
         bool(count) == bool(programs) == bool(names),
         cl.INVALID_VALUE,
         f"input_headers or header_include_names does not fit num_input_headers of {count}",
     )
     headers: dict[bytes, bytes] = {}
-    for index, header in enumerate(handles.look_up_all(programs, count, Program, "input_headers")):
+    for index, header in enumerate(_programs_of(context, programs, count, "input_headers")):
         require(names[index], cl.INVALID_VALUE, f"header_include_names[{index}] is NULL")
         is_source = header.origin == "source"
         require(is_source, cl.INVALID_OPERATION, f"input_headers[{index}] has no source")
@@ -189,7 +203,8 @@ def _run(
     error = None
     try:
         for device in devices:
-            given = program.given_binaries[device]
+            given, earlier = program.given_binaries[device], program.builds[device]
+            was_built = (program.build_for(device) or earlier).status == cl.BUILD_SUCCESS
             build = program.builds[device] = Build(cl.BUILD_IN_PROGRESS, given, options)
             try:
                 reply = make(device)
@@ -200,6 +215,8 @@ def _run(
                     program.builds[device] = Build(cl.BUILD_SUCCESS, binary, options, build.log)
                 else:
                     error = stage.error(reply)
+                    if was_built and reply["status"] == "bad_options":
+                        program.builds[device] = earlier
             finally:
                 build.status = cl.BUILD_ERROR  # a success has replaced this record
     finally:

@@ -172,6 +172,11 @@ def kernel_names(program: Program) -> list[str]:
     return list({name: None for executable in executables for name in executable.signatures})
 
 
+def _false_once_built(program: Program) -> bool:
+    built_executables(program)
+    return False
+
+
 def _binaries(program: Program) -> list[bytes]:
     return [build.binary.data() for build in program.builds.values()]
 
@@ -191,8 +196,8 @@ PROGRAM_INFO = InfoTable[Program](
         cl.PROGRAM_NUM_KERNELS: (size_t, lambda program: len(kernel_names(program))),
         cl.PROGRAM_KERNEL_NAMES: (string, lambda program: ";".join(kernel_names(program))),
         # These two go with clSetProgramReleaseCallback, which OpenCL 3.0 leaves optional.
-        cl.PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT: (cl_uint, False),
-        cl.PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT: (cl_uint, False),
+        cl.PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT: (cl_uint, _false_once_built),
+        cl.PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT: (cl_uint, _false_once_built),
     }
 )
 

@@ -74,7 +74,14 @@ def inspect(language: Literal["spirv", "spir"], code: bytes) -> protocol.Inspect
     return reply
 
 
-def _remembered(request: protocol.LinkRequest | protocol.InspectRequest) -> Any:
+def check_options(options: bytes) -> protocol.BuildReply:
+    reply: protocol.BuildReply = _remembered({"action": "check_options", "options": options})
+    return reply
+
+
+def _remembered(
+    request: protocol.LinkRequest | protocol.InspectRequest | protocol.OptionsRequest,
+) -> Any:
     key = cache.shared().key(request)
     reply = cache.shared().load(key)
     if reply is None:

@@ -128,5 +128,6 @@ def _is_consistent(kernel: protocol.Kernel) -> bool:
     return (group_size is None or len(group_size) == 3) and all(
         argument["offset"] + argument["size"] <= kernel["argument_bytes"]
         and argument["size"] == _SLOT_BYTES.get(argument["kind"], argument["size"])
+        and _fits(argument.get("max_bytes", 0), range(1 << 64))
         for argument in kernel["arguments"]
     )

@@ -42,6 +42,8 @@ class Kernel(Resource):
             (_KINDS[each["kind"]], each["offset"], each["size"]) for each in signature["arguments"]
         ]
         self.arguments = ffi.new("struct argument[]", slots)
+        for index, argument in enumerate(signature["arguments"]):
+            self.arguments[index].has_size_limit = "max_bytes" in argument
         self.values = ffi.new("char[]", signature["argument_bytes"])
         self._codes = ffi.new(
             "struct device_code[]",

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
         InspectReply,
         InspectRequest,
         LinkRequest,
+        OptionsRequest,
         Unit,
     )
 
@@ -97,6 +98,14 @@ def inspect(request: InspectRequest) -> InspectReply:
     except BuildError as error:
         return {"status": "bad_input", "log": f"{error}\n", "spec_constants": {}}
     return {"status": "ok", "log": "", "spec_constants": {}}
+
+
+def check_options(request: OptionsRequest) -> BuildReply:
+    try:
+        Options(request["options"])
+    except OptionError as error:
+        return _failure("bad_options", f"error: {error}")
+    return {"status": "ok", "log": "", "unit": None, "dependencies": {}}
 
 
 def link(request: LinkRequest) -> BuildReply:

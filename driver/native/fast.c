@@ -79,6 +79,8 @@ cl_int fast_clSetKernelArg(cl_kernel handle, cl_uint index, size_t size, const v
             memcpy(kernel->values + argument->offset, value, size);
         return CL_SUCCESS;
     }
+    if (argument->has_size_limit)
+        return python_clSetKernelArg(handle, index, size, value);
     if (argument->kind == ARGUMENT_LOCAL && size && !value) {
         argument->is_set = true;
         argument->local_bytes = size;

@@ -30,6 +30,7 @@ struct argument {
     struct memory *memory; /* not pinned, so it counts only while its serial is this one */
     uint64_t serial;
     uint64_t local_bytes;
+    bool has_size_limit; /* Python checks it */
 };
 
 struct device_code {

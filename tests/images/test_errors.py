@@ -158,3 +158,28 @@ def test_format_list_arguments(api, context):
     assert status(context, 0, cl.MEM_OBJECT_BUFFER, 1, formats, None) == cl.INVALID_VALUE
     assert status(context, 0, PLANE, 0, formats, None) == cl.INVALID_VALUE
     assert status(context, 1 << 40, PLANE, 1, formats, None) == cl.INVALID_VALUE
+
+
+def test_regions_mapped_for_writing_share_no_pixel(api, queue, images):
+    image, pitch = images.put(HOST), ffi.new("size_t*")
+
+    def tile(calls, x, y):
+        box = [x, y, 0], [2, 2, 1]
+        return calls.clEnqueueMapImage(queue, image, 1, cl.MAP_WRITE, *box, pitch, None, *NO_EVENTS)
+
+    side_by_side = tile(api, 0, 0), tile(api, 2, 0)
+    assert tile(api.status, 1, 1) == cl.INVALID_OPERATION
+    for address in *side_by_side, tile(api, 1, 2):
+        api.clEnqueueUnmapMemObject(queue, image, address, *NO_EVENTS)
+
+
+def test_a_depth_argument_needs_a_depth_image(api, context, images):
+    source = "kernel void k(image2d_depth_t depth, image2d_t any) {}"
+    program = api.clCreateProgramWithSource(context, 1, [source], None)
+    api.clBuildProgram(program, 0, None, "-cl-std=CL3.0", None, None)
+    kernel = api.clCreateKernel(program, "k")
+    for order, expected in (cl.DEPTH, cl.SUCCESS), (cl.R, cl.INVALID_MEM_OBJECT):
+        image = images.create((order, cl.FLOAT), describe(PLANE, (4, 4)))
+        value = ffi.new("cl_mem*", image.int_ptr)
+        assert api.status.clSetKernelArg(kernel, 0, 8, value) == expected
+        assert api.status.clSetKernelArg(kernel, 1, 8, value) == cl.SUCCESS

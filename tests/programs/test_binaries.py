@@ -128,3 +128,18 @@ def test_binaries_of_format_version_1_still_run(programs, ocl):
             mirrored = np.arange(16).reshape(2, 8)[:, ::-1].ravel()
             np.testing.assert_array_equal(result, mirrored * 0.5 + np.tile([1, 2, 4, 8], 4))
             assert sorted(tickets) == [100 + 3 * (16 * launch + i) for i in range(16)]
+
+
+@pytest.mark.parametrize("fixture", ["executable-1.bin", "object-1.bin"])
+def test_options_are_checked_for_a_binary(programs, fixture):
+    program, _ = programs.load((FIXTURES / fixture).read_bytes())
+    assert programs.try_build(program, "-no-such") == cl.INVALID_BUILD_OPTIONS
+    assert "-no-such" in programs.log(program)
+    assert programs.try_build(program, "-I include -DA=1 -cl-mad-enable") == cl.SUCCESS
+
+
+@pytest.mark.parametrize(("limit", "status"), [(64, cl.SUCCESS), ("64", cl.INVALID_BINARY)])
+def test_a_stored_size_limit_must_be_a_number(programs, binary, limit, status):
+    binary_type, manifest, ir = parts(binary)
+    manifest["kernels"][0]["arguments"][0]["max_bytes"] = limit
+    assert programs.load(joined(binary_type, manifest, ir))[1] == status

@@ -128,3 +128,33 @@ def test_a_kernel_must_agree_between_devices(api, device):
     api.clCreateKernelsInProgram(program, 0, None, count)
     assert count[0] == 1
     assert api.status.clBuildProgram(program, 1, [device], "", None, None) == cl.INVALID_DEVICE
+
+
+def test_bad_options_leave_a_built_program_as_it_was(api, programs, ocl):
+    program = programs.build(STORE, "-DVALUE=1")
+    assert programs.try_build(program, "-no-such") == cl.INVALID_BUILD_OPTIONS
+    status = api.status.clCompileProgram(program, 0, None, "-no-such", 0, None, None, None, None)
+    assert status == cl.INVALID_COMPILER_OPTIONS
+    assert programs.build_info(program, cl.PROGRAM_BUILD_STATUS, "cl_int") == cl.BUILD_SUCCESS
+    assert programs.build_info(program, cl.PROGRAM_BUILD_OPTIONS, "str") == "-DVALUE=1"
+    assert first_result(ocl, programs.kernel(program)) == 1
+
+
+def test_inputs_of_another_context_are_refused(api, programs, device):
+    other, compiled = pyopencl.Context([device]), programs.compile(TWICE)
+    status = api.status.clLinkProgram(other, 0, None, "", 1, [compiled], None, None)
+    assert status == cl.INVALID_CONTEXT
+    header = api.clCreateProgramWithSource(other, 1, [TWICE], None)
+    status = api.status.clCompileProgram(compiled, 0, None, "", 1, [header], ["a.h"], None, None)
+    assert status == cl.INVALID_CONTEXT
+
+
+@pytest.mark.parametrize(
+    "name", [cl.PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT, cl.PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT]
+)
+def test_constructor_queries_need_an_executable(api, programs, name):
+    program = programs.create(STORE)
+    status = api.status.clGetProgramInfo(program, name, 4, ffi.new("cl_uint*"), None)
+    assert status == cl.INVALID_PROGRAM_EXECUTABLE
+    assert programs.try_build(program, "-DVALUE=1") == cl.SUCCESS
+    assert api.info("clGetProgramInfo", program, name, as_type="cl_uint") == cl.FALSE

@@ -198,3 +198,23 @@ def test_device_reports_the_readers_tables(api, device):
     extensions = [ffi.string(name) for name in query(cl.DEVICE_SPIRV_EXTENSIONS_KHR, "char*[]")]
     assert extensions == [name.encode() for name in spirv_support.EXTENSIONS]
     assert query(cl.DEVICE_SPIRV_CAPABILITIES_KHR, "cl_uint[]") == list(spirv_support.CAPABILITIES)
+
+
+def test_max_byte_offset_limits_an_arguments_size(api, ocl):
+    module = kernel_module(
+        "%int* %limited, %local* %shared, %int* %free",
+        "",
+        declarations="%local* = OpTypePointer Local %int; %limit = OpConstant %long 32 0",
+        annotations="OpDecorate %limited 45 64; OpDecorateId %shared 47 %limit",
+    )
+    built = pyopencl.Program(program_of(ocl, module)).build()
+    stored = pyopencl.Program(ocl.context, [ocl.device], built.binaries).build()
+    buffers = [ocl.put(np.zeros(size, "u1")) for size in (64, 65)]
+    fitting, larger = (ffi.new("cl_mem*", buffer.int_ptr) for buffer in buffers)
+    status = api.status.clSetKernelArg
+    for kernel in pyopencl.Kernel(built, "k"), pyopencl.Kernel(stored, "k"):
+        assert status(kernel, 0, 8, fitting) == cl.SUCCESS
+        assert status(kernel, 0, 8, larger) == cl.MAX_SIZE_RESTRICTION_EXCEEDED
+        assert status(kernel, 1, 32, None) == cl.SUCCESS
+        assert status(kernel, 1, 33, None) == cl.MAX_SIZE_RESTRICTION_EXCEEDED
+        assert status(kernel, 2, 8, larger) == cl.SUCCESS

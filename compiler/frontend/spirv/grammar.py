@@ -115,7 +115,9 @@ class Decoration(IntEnum):
     ROUNDING = 39
     LINKAGE = 41
     ALIGNMENT = 44
+    MAX_BYTE_OFFSET = 45
     ALIGNMENT_ID = 46
+    MAX_BYTE_OFFSET_ID = 47
     NO_SIGNED_WRAP = 4469
     NO_UNSIGNED_WRAP = 4470
 

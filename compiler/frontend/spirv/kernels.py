@@ -37,7 +37,7 @@ HINTED_TYPES = dict(
     enumerate([*map(values.integer, values.INTEGERS), *map(values.floating, values.FLOATS)])
 )
 BY_VALUE = ("int", "float", "vector", "struct", "array", "image", "sampler")
-COLUMNS = ("addr_space", "access_qual", "type", "base_type", "type_qual", "name")
+COLUMNS = ("addr_space", "access_qual", "type", "base_type", "type_qual", "name", "max_bytes")
 
 
 def kernel_name(entry_point: Instruction) -> str:
@@ -106,12 +106,21 @@ def _describe(module: Module, parameter: Instruction) -> tuple[int, str, str, st
     return type.space, "none", _type_name(type), listed
 
 
+def _max_bytes(module: Module, parameter: Instruction) -> str:
+    """The size limit that the parameter declares, or nothing."""
+    by_id = module.decoration(parameter.result, Decoration.MAX_BYTE_OFFSET_ID)
+    stated = module.decoration(parameter.result, Decoration.MAX_BYTE_OFFSET)
+    limit = module.constant(by_id).number if by_id else stated
+    return "" if limit is None else str(limit)
+
+
 def _argument_metadata(module: Module, name: str, function: Function) -> str:
     count = len(function.parameters)
-    rows = []
+    rows, limits = [], []
     for parameter in function.parameters:
         with blamed_on(parameter):
             rows.append(_describe(module, parameter))
+            limits.append(_max_bytes(module, parameter))
     base_types = [row[2] for row in rows]
     texts = [
         [row[1] for row in rows],
@@ -119,6 +128,7 @@ def _argument_metadata(module: Module, name: str, function: Function) -> str:
         base_types,
         _recorded(module, "type_qual", name, count) or [row[3] for row in rows],
         [module.names.get(parameter.result, "") for parameter in function.parameters],
+        limits,
     ]
     columns = [[f"i32 {row[0]}" for row in rows]]
     columns += [[f"!{quoted(text)}" for text in column] for column in texts]
