@@ -36,7 +36,7 @@ SUITE_OPTIONS = {"bruteforce": "-[1024]", "conversions": "-[4096]"}
 
 
 class Result(NamedTuple):
-    outcome: str  # pass, skip, fail, crash or timeout
+    outcome: str  # pass, skip, fail, crash, timeout or unrun
     options: str  # given to the sub-test, beyond wimpy mode
 
 
@@ -99,11 +99,13 @@ def run_suite(selection: str, arguments: argparse.Namespace) -> bool:
     suite, _, patterns = selection.partition(":")
     program = find_program(arguments.build, suite)
     names = subprocess.check_output([program, "--list"], text=True).split()
+    record_file, journal = RECORDS / f"{suite}.txt", LOGS / f"{suite}.txt"
+    for name in set(names) - read_results(record_file).keys() if arguments.record else ():
+        store_result(record_file, name, Result("unrun", SUITE_OPTIONS.get(suite, "")))
     names = [n for n in names if any(fnmatchcase(n, p or "*") for p in patterns.split(","))]
     if not names:
         sys.exit(f"no sub-test matches {selection}")
     (LOGS / suite).mkdir(parents=True, exist_ok=True)
-    record_file, journal = RECORDS / f"{suite}.txt", LOGS / f"{suite}.txt"
     if not (arguments.resume or patterns):
         journal.unlink(missing_ok=True)
     recorded, finished = read_results(record_file), read_results(journal)
@@ -123,20 +125,22 @@ def run_suite(selection: str, arguments: argparse.Namespace) -> bool:
         newly_skipped = (before.outcome, result.outcome) == ("pass", "skip")
         counts["newly skipped" if newly_skipped else result.outcome] += 1
         line = f"{suite}:{name} {result.outcome} {time.monotonic() - started:.1f}s"
-        line += f" (recorded: {before.outcome})" * (before.outcome not in ("", result.outcome))
+        line += f" (recorded: {before.outcome})" * (before.outcome not in ("", "unrun", result.outcome))
         print(line + f" {log}" * (result.outcome not in GOOD), flush=True)
     print(f"{suite}: {', '.join(f'{count} {outcome}' for outcome, count in counts.items())}")
     return set(counts) <= set(GOOD)
 
 
 def table() -> str:
-    rows = ["| Suite | Pass | Skip | Fail | Options | Failing |", "|---|--:|--:|--:|---|---|"]
+    rows = ["| Suite | Pass | Skip | Fail | Not run | Options | Failing |"]
+    rows += ["|---|--:|--:|--:|--:|---|---|"]
     for path in sorted(RECORDS.glob("*.txt")):
         results = read_results(path)
         counts = Counter(result.outcome for result in results.values())
-        failing = [f"`{name}` ({how})" for name, (how, _) in results.items() if how not in GOOD]
+        outcomes = ((name, how) for name, (how, _) in results.items() if how != "unrun")
+        failing = [f"`{name}` ({how})" for name, how in outcomes if how not in GOOD]
         options = sorted({f"`{result.options}`" for result in results.values() if result.options})
-        cells = [path.stem, counts["pass"], counts["skip"], len(failing)]
+        cells = [path.stem, counts["pass"], counts["skip"], len(failing), counts["unrun"]]
         rows += [f"| {' | '.join(map(str, [*cells, ', '.join(options), ', '.join(failing)]))} |"]
     return "\n".join(rows) + "\n"
 

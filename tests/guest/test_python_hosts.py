@@ -11,6 +11,7 @@ from tests.support.c_programs import GUEST, compile_c, run
 SCRIPT = """
 import ctypes, os, signal, sys, threading
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
 host = ctypes.PyDLL(sys.argv[1])  # the host keeps its GIL during these calls
 host.compute(3)
 assert not any(name.startswith("lanecl") for name in sys.modules)
