@@ -125,7 +125,9 @@ def run_suite(selection: str, arguments: argparse.Namespace) -> bool:
         newly_skipped = (before.outcome, result.outcome) == ("pass", "skip")
         counts["newly skipped" if newly_skipped else result.outcome] += 1
         line = f"{suite}:{name} {result.outcome} {time.monotonic() - started:.1f}s"
-        line += f" (recorded: {before.outcome})" * (before.outcome not in ("", "unrun", result.outcome))
+        line += f" (recorded: {before.outcome})" * (
+            before.outcome not in ("", "unrun", result.outcome)
+        )
         print(line + f" {log}" * (result.outcome not in GOOD), flush=True)
     print(f"{suite}: {', '.join(f'{count} {outcome}' for outcome, count in counts.items())}")
     return set(counts) <= set(GOOD)

@@ -18,6 +18,7 @@ from lanecl.compiler.backend.geometry import Geometry
 from lanecl.compiler.backend.plans import Plan
 from lanecl.compiler.ir.edit import clone_function
 from lanecl.compiler.ir.effects import is_pure
+from lanecl.compiler.ir.types import DOUBLE
 from lanecl.compiler.ir.values import ACCESSES, Function, Instruction, Value
 from lanecl.compiler.passes.normal_loops import normalise_loops
 from lanecl.compiler.target import Target
@@ -46,6 +47,8 @@ def choose_tile(
     shares_loads = height > 1 and _rows_share_loads(flow, shapes)
     size = sum(shapes(each).offsets is None for each in instructions) + REGION_SIZE * regions
     vectors = min(LARGEST_BODY // size, MOST_VECTORS if shares_loads or _only_computes(flow) else 4)
+    if not flow.loops and any(e.type is DOUBLE and shapes(e).offsets is None for e in instructions):
+        vectors = min(vectors, 4 * target.bits // (64 * lanes))  # as many registers as for floats
     vectors = _power_of_two(min(vectors, _fitting(flow, shapes, lanes, target)))
     if plan.has("wide"):
         vectors *= 2
