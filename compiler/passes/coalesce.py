@@ -34,10 +34,8 @@ class _Group:
     def runs(self) -> Iterator[list[Instruction]]:
         run: list[Instruction] = []
         for offset in sorted(self.members):
-            if run and (offset - self.size not in self.members or len(run) == LARGEST_RUN):
-                yield run
-                run = []
-            if run and self.members[offset - self.size] is not run[-1]:
+            before = self.members.get(offset - self.size)
+            if run and (before is not run[-1] or len(run) == LARGEST_RUN):
                 yield run
                 run = []
             run.append(self.members[offset])
