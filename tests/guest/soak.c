@@ -72,9 +72,23 @@ static long resident_kib(void) {
     return pages * getpagesize() / 1024;
 }
 
+/* The tuner loads its modules once, when a kernel first gets hot: before the first reading. */
+static void start_tuner(void) {
+    size_t size = 1 << 24;
+    struct client client = shared;
+    client.buffer = clCreateBuffer(client.context, 0, size * sizeof(int), NULL, NULL);
+    launch(&client, 0, NULL);
+    for (int i = 0; i < 40; i++)
+        OK(clEnqueueNDRangeKernel(client.queue, client.kernel, 1, NULL, &size, NULL, 0, NULL,
+                                  NULL));
+    OK(clFinish(client.queue));
+    OK(clReleaseMemObject(client.buffer));
+}
+
 int main(int count, char **words) {
     EXPECT(count == 2);
     shared = open_client(1);
+    start_tuner();
     for (int quarters = 1; quarters <= 3; quarters += 2) {
         rounds = atol(words[1]) * quarters / (4 * THREADS * CALLS_PER_ROUND);
         run_threads(THREADS, work, 2 << 20);
