@@ -40,11 +40,24 @@ def translate(
     }
     # The folder matters only to a program that includes files.
     key = cache.shared().key({**request, "directory": None})
+    if reply := _stored(key, request):
+        return reply
+    from lanecl.runtime.build_locks import lock_for
+
+    with lock_for(key):
+        return _stored(key, request) or _translate(key, request)
+
+
+def _stored(key: str, request: protocol.BuildRequest) -> protocol.BuildReply | None:
     stored: tuple[bytes, protocol.BuildReply] | None = cache.shared().load(key)
     if stored:
         directory, reply = stored
         if _is_current(reply["dependencies"] or {}, directory == request["directory"]):
             return reply
+    return None
+
+
+def _translate(key: str, request: protocol.BuildRequest) -> protocol.BuildReply:
     fresh: protocol.BuildReply = compiler_pool.ask(request)
     if fresh["status"] == "ok" and fresh["dependencies"] is not None:
         cache.shared().store(key, (request["directory"], fresh))

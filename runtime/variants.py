@@ -47,7 +47,12 @@ class Generator:
         self._loaded: dict[str, Variant] = {}
 
     def get(self, plan: str, facts: protocol.Facts, background: bool = False) -> Variant:
-        return self.load(plan, facts) or self._build(plan, facts, background)
+        if variant := self.load(plan, facts):
+            return variant
+        from lanecl.runtime.build_locks import lock_for
+
+        with lock_for(cache.shared().key(self.key, plan, facts)):
+            return self.load(plan, facts) or self._build(plan, facts, background)
 
     def load(self, plan: str, facts: protocol.Facts) -> Variant | None:
         """The variant, if it needs no build."""
