@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from lanecl.compiler.protocol import GenerateReply, GenerateRequest
 
 _SIGKILL = 9
+_OBJECTS_TO_COLLECT, _OBJECTS_TO_END = 200_000, 2_000_000
 
 
 def _set_limits() -> None:
@@ -106,8 +107,7 @@ def answer(request: Any) -> Any:
 
 def serve() -> None:
     _set_limits()
-    # Compiling makes many objects that live to the end of a request, and few cycles.
-    gc.set_threshold(200_000)
+    gc.disable()  # most objects live to the end of their request
     with open(os.dup(0), "rb") as requests, open(os.dup(1), "wb") as replies:
         # Neither what LLVM prints nor `#include "/dev/stdin"` may touch the messages.
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -125,6 +125,10 @@ def serve() -> None:
             reply = marshal.dumps({**answer(request), "seconds": time.process_time() - start})
             replies.write(len(reply).to_bytes(8, "little") + reply)
             replies.flush()
+            if gc.get_count()[0] > _OBJECTS_TO_END:
+                break  # a new process is quicker than collecting them, and smaller
+            if gc.get_count()[0] > _OBJECTS_TO_COLLECT:
+                gc.collect()
         os._exit(0)  # tearing LLVM down takes time, and gains nothing
 
 

@@ -18,6 +18,7 @@ from lanecl.compiler.ir.values import ACCESSES, Instruction
 
 # Above this share of lane-by-lane accesses among the vector operations, lanes may not pay.
 MOSTLY_SCATTERED = 0.12
+MOSTLY_TRANSPOSED = 0.01  # the same, for accesses in which one work-item fills a register
 MOSTLY_NARROW = 0.6
 MANY = 1 << 20
 
@@ -33,7 +34,7 @@ def alternatives(recipe: Recipe, entry: Entry) -> list[str]:
     worthwhile = {
         "packed": _share(bodies, _is_narrow) > MOSTLY_NARROW and (geometry.width or MANY) >= 32,
         "unrolled": any(map(_walks_rows, bodies)),
-        "single": scattered > MOSTLY_SCATTERED,
+        "single": scattered > MOSTLY_SCATTERED or _share(bodies, _is_wide) > MOSTLY_TRANSPOSED,
         "cached" if entry.staged.streaming else "streaming": entry.staged.streamed_bytes
         >= WORTH_TRYING,
         "wide": 2 * min(vectors) * recipe.lanes <= room,
@@ -70,6 +71,10 @@ def _share(bodies: list[Body], counts: Callable[[Instruction, Shapes], bool]) ->
 
 def _is_scattered(each: Instruction, shapes: Shapes) -> bool:
     return each.op in ACCESSES and shapes(each.address).offsets is None
+
+
+def _is_wide(each: Instruction, shapes: Shapes) -> bool:
+    return each.op in ("load", "store") and each.accessed_type.size >= 32
 
 
 def _is_narrow(each: Instruction, shapes: Shapes) -> bool:

@@ -12,6 +12,10 @@ from lanecl.compiler.target import TRIPLE, Target
 # That mostly adds to what is widened, as the tile gives the same parallelism.
 UNROLLING = {"little": (150, False), "full": (400, False), "partial": (400, True)}
 OPTIONS = ("-unroll-allow-peeling=false", "-unroll-max-count=4", "-unroll-partial-threshold=120")
+# Some passes walk all blocks for each load or loop. Past this many branches they are left out.
+MANY_BRANCHES = 3000
+
+_options: dict[str, int] = {}
 
 
 @cache
@@ -30,12 +34,24 @@ def _machine(target: Target, level: int) -> binding.TargetMachine:
     )
 
 
+def _set(option: str, value: int) -> None:
+    if _options.get(option) != value:  # each call takes LLVM a third of a millisecond
+        binding.set_option("lanecl", f"-{option}={value}")
+        _options[option] = value
+
+
+def _is_huge(text: str) -> bool:
+    return text.count("\n  br ") > MANY_BRANCHES
+
+
 def optimise(text: str, target: Target, unrolling: str, debugging: bool) -> str:
     """For `debugging`, it only inlines and folds constants."""
     machine = _machine(target, 2)
     size, partly = UNROLLING[unrolling]
-    for option in (f"threshold={size}", f"runtime={partly}", f"allow-partial={partly}"):
-        binding.set_option("lanecl", f"-unroll-{option}")
+    _set("unroll-threshold", size)
+    _set("unroll-runtime", partly)
+    _set("unroll-allow-partial", partly)
+    _set("enable-gvn-memdep", not _is_huge(text))
     tuning = binding.create_pipeline_tuning_options(speed_level=2)
     tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_interleaving = False
     with (
@@ -58,6 +74,8 @@ def _for_debugging() -> binding.ModulePassManager:
 
 def machine_code(text: str, target: Target, level: int, assembly: bool = False) -> bytes:
     machine = _machine(target, level)
+    for option in ("disable-lsr", "disable-machine-sink"):
+        _set(option, _is_huge(text))
     with binding.create_context() as context, binding.parse_assembly(text, context) as module:
         module.verify()  # code generation would crash instead of reporting
         return machine.emit_assembly(module).encode() if assembly else machine.emit_object(module)  # type: ignore[no-any-return]

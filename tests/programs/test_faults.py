@@ -245,7 +245,7 @@ def test_threads_build_at_once_and_released_code_is_unloaded(run, cache_mib):
 def test_threads_that_want_one_kernel_compile_it_once(run):
     script = """
         from concurrent.futures import ThreadPoolExecutor
-        kept = [ocl.build("kernel void k(global int *o) { *o = 7; }") for _ in range(4)]
+        kept = [ocl.kernel("kernel void k(global int *o) { *o = 7; }") for _ in range(4)]
         with ThreadPoolExecutor(4) as pool:
             assert list(pool.map(lambda k: ocl.run(k, 1, np.int32([0]))[0][0], kept)) == [7] * 4
     """
