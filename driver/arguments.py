@@ -85,7 +85,7 @@ def clSetKernelArg(kernel: Kernel, index: int, size: int, value: Pointer) -> Non
         kernel.set_bytes(index, sampler.bits.to_bytes(argument["size"], "little"))
     elif kind == "image":
         image = _look_up(kernel, name, value, Image)
-        declared, access = argument["type_name"], argument["access"]
+        declared, access = argument.get("base_type", argument["type_name"]), argument["access"]
         fits = _IMAGE_TYPES.get(declared.replace("_depth", ""), image.type) == image.type
         fits &= declared not in _DEPTH_TYPES or image.format.order == cl.DEPTH
         require(fits, cl.INVALID_MEM_OBJECT, f"{name} is an {declared}, but its image is not")

@@ -129,5 +129,6 @@ def _is_consistent(kernel: protocol.Kernel) -> bool:
         argument["offset"] + argument["size"] <= kernel["argument_bytes"]
         and argument["size"] == _SLOT_BYTES.get(argument["kind"], argument["size"])
         and _fits(argument.get("max_bytes", 0), range(1 << 64))
+        and _fits(argument.get("base_type", ""), str)
         for argument in kernel["arguments"]
     )

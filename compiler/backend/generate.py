@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from hashlib import blake2b
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -17,7 +18,13 @@ from lanecl.compiler.backend.plans import Plan
 from lanecl.compiler.backend.primitives import SUB_GROUP_PRIMITIVES
 from lanecl.compiler.backend.shared_object import link
 from lanecl.compiler.backend.stages import Recipe
-from lanecl.compiler.backend.work_item import Options, WorkItem, optimised_work_item
+from lanecl.compiler.backend.work_item import (
+    Optimised,
+    Options,
+    WorkItem,
+    optimise_work_item,
+    read_work_item,
+)
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.printer import print_module
 from lanecl.compiler.ir.types import FLOAT, VOID
@@ -27,11 +34,25 @@ from lanecl.compiler.passes.widen.lanes import NotInLanesError
 from lanecl.compiler.target import TARGETS, Target
 
 if TYPE_CHECKING:
-    from lanecl.compiler.protocol import Facts, GenerateRequest, Variant
+    from lanecl.compiler.protocol import Facts, GenerateRequest, Kernel, Variant
 
 
 MOST_LANES = 32
 GROUP_PRIMITIVES = ("barrier", "local_id_0", "group_id_0", "local_size_0")
+REMEMBERED_VARIANTS = 256
+
+_recent: dict[bytes, Variant] = {}
+
+
+class _Job(NamedTuple):
+    """With the layout of the arguments, all that the variant's code depends on."""
+
+    optimised: Optimised
+    recipe: Recipe
+    reason: str
+    sub_groups: bool
+    debugging: bool
+    stepped: bool  # a debugger can step through it and read its variables
 
 
 class Compiled(NamedTuple):
@@ -46,7 +67,18 @@ class Compiled(NamedTuple):
 
 
 def generate(scalar_ir: str, request: GenerateRequest) -> Variant:
-    _, recipe, entry, reason, text, debugging = compile_kernel(scalar_ir, request)
+    """Programs that differ, as in a macro that this kernel does not use, often optimise alike."""
+    kernel, job = request["kernel"], _prepare(scalar_ir, request, TARGETS[request["isa"]])
+    layout = [(each["kind"], each["offset"], each["size"]) for each in kernel["arguments"]]
+    key = blake2b(ascii((job, layout)).encode()).digest()
+    _recent[key] = _recent.pop(key, None) or _variant(_compile(job, kernel))
+    if len(_recent) > REMEMBERED_VARIANTS:
+        del _recent[next(iter(_recent))]
+    return _recent[key]
+
+
+def _variant(compiled: Compiled) -> Variant:
+    _, recipe, entry, reason, text, debugging = compiled
     object_file = llvm.machine_code(text, recipe.target, 0 if debugging else 2)
     code = link_for_debuggers(object_file) if debugging else link(object_file, recipe.name)
     return {
@@ -64,12 +96,13 @@ def generate(scalar_ir: str, request: GenerateRequest) -> Variant:
 def compile_kernel(
     scalar_ir: str, request: GenerateRequest, target: Target | None = None
 ) -> Compiled:
-    kernel, plan, facts = (
-        request["kernel"],
-        Plan.named(request["plan"]),
-        _with_kernel_facts(request),
-    )
-    target = target or TARGETS[request["isa"]]
+    job = _prepare(scalar_ir, request, target or TARGETS[request["isa"]])
+    return _compile(job, request["kernel"])
+
+
+def _prepare(scalar_ir: str, request: GenerateRequest, target: Target) -> _Job:
+    kernel, plan = request["kernel"], Plan.named(request["plan"])
+    facts = _with_kernel_facts(request)
     if plan.has("inserts"):
         target = target._replace(prefers_gathers=False)
     debugging = "emissionKind: FullDebug" in scalar_ir
@@ -81,10 +114,16 @@ def compile_kernel(
         reason = "it is built for debugging" if debugging else "the plan asks for it"
     linear = sub_groups or (plan.tuned and not reason and _rows_are_short(scalar_ir, facts, lanes))
     options = Options(target, plan.unrolling, linear, debugging and not sub_groups)
-    item = optimised_work_item(scalar_ir, kernel, facts, options)
-    if not reason and not sub_groups and may_spin(Flow(item.function)):
-        reason = "a loop may wait for another work-item"
+    optimised = optimise_work_item(scalar_ir, kernel, facts, options)
     recipe = Recipe(f"{kernel['name']}.kernel", facts, target, plan, 1 if reason else lanes, linear)
+    return _Job(optimised, recipe, reason, sub_groups, debugging, options.debugging)
+
+
+def _compile(job: _Job, kernel: Kernel) -> Compiled:
+    optimised, recipe, reason, sub_groups, debugging, stepped = job
+    item = read_work_item(optimised, kernel, stepped)
+    if not reason and not sub_groups and may_spin(Flow(item.function)):
+        reason, recipe = "a loop may wait for another work-item", recipe._replace(lanes=1)
     try:
         entry = build_entry(item, recipe)
     except NotInLanesError as error:
@@ -92,9 +131,8 @@ def compile_kernel(
             raise
         reason, recipe = str(error), recipe._replace(lanes=1)
         entry = build_entry(item, recipe)
-    return Compiled(
-        item, recipe, entry, reason, _module_text(item.module, entry.function, target), debugging
-    )
+    text = _module_text(item.module, entry.function, recipe.target)
+    return Compiled(item, recipe, entry, reason, text, debugging)
 
 
 def _uses(scalar_ir: str, primitives: tuple[str, ...]) -> bool:

@@ -39,6 +39,12 @@ class WorkItem(NamedTuple):
     arguments: dict[Named, Argument]
 
 
+class Optimised(NamedTuple):
+    text: str
+    local_offsets: dict[str, int]
+    has_lines: bool
+
+
 class Options(NamedTuple):
     target: Target
     unrolling: str
@@ -46,7 +52,7 @@ class Options(NamedTuple):
     debugging: bool
 
 
-def optimised_work_item(text: str, kernel: Kernel, facts: Facts, options: Options) -> WorkItem:
+def optimise_work_item(text: str, kernel: Kernel, facts: Facts, options: Options) -> Optimised:
     module, symbol = read_module(text), escaped(kernel["name"])
     if options.debugging:
         declare_local_memory(module, symbol)
@@ -69,17 +75,20 @@ def optimised_work_item(text: str, kernel: Kernel, facts: Facts, options: Option
     optimised = optimise(unaliased)
     if unaliased and FOREIGN_POINTER.search(optimised):  # it might lead into an argument's buffer
         optimised = optimise(False)
+    return Optimised(optimised, local_offsets, bool(re.search(r"!dbg !\d+", definition[0])))
+
+
+def read_work_item(optimised: Optimised, kernel: Kernel, debugging: bool) -> WorkItem:
     relaxed = VECTOR_ALIGNMENT.sub(
-        lambda line: re.sub(r"align \d\d+", "align 8", line[1]), optimised
+        lambda line: re.sub(r"align \d\d+", "align 8", line[1]), optimised.text
     )
     module = read_module(relaxed)
     function = read_function(module, ITEM)
     del module.functions[ITEM]
-    scope = re.search(r"!dbg !\d+", definition[0])
-    function.suffix = _subprogram(module, symbol) if scope else ""
+    function.suffix = _subprogram(module, escaped(kernel["name"])) if optimised.has_lines else ""
     arguments = dict(zip(function.parameters, kernel["arguments"], strict=True))
     mark_rare_branches(function, module)
-    lower(function, local_offsets, options.debugging)
+    lower(function, optimised.local_offsets, debugging)
     narrow_counters(function)
     find_address_spaces(function, {p for p, found in arguments.items() if found["kind"] == "local"})
     return WorkItem(module, function, arguments)

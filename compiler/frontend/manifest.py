@@ -103,6 +103,8 @@ def _arguments(module: Module, function: str, metadata: dict[str, list[str]]) ->
                 "integer": kind == "value" and type_ in _INTEGERS,
             }
         )
+        if kind == "image" and fact("base_type", index) not in ("", fact("type", index)):
+            arguments[-1]["base_type"] = fact("base_type", index)
         if limit := fact("max_bytes", index):
             arguments[-1]["max_bytes"] = int(limit)
         offset += round_up(size, 8)

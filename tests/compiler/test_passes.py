@@ -3,6 +3,9 @@
 import re
 
 from lanecl.compiler.analysis.shapes import Shapes, across_the_group
+from lanecl.compiler.backend.generate import generate
+from lanecl.compiler.frontend.kernel_module import scalar_ir
+from lanecl.compiler.frontend.program import build_source
 from lanecl.compiler.ir.printer import print_function
 from lanecl.compiler.ir.reader import read_function, read_module
 from lanecl.compiler.ir.verifier import verify
@@ -99,3 +102,15 @@ done:
     shapes = Shapes(normalise_loops(function), across_the_group)
     stores = [each for block in shapes.flow.order for each in block.body if each.op == "store"]
     assert [shapes(store.operands[0]).uniform for store in stores] == [True, False]
+
+
+def test_kernels_that_optimise_alike_are_compiled_once_and_no_others():
+    def variant(body, parameters="global int *o"):
+        unit = build_source(f"kernel void k({parameters}) {{ {body} }}")
+        request = {"kernel": unit["manifest"]["kernels"][0], "facts": {}}
+        return generate(scalar_ir(unit["ir"], "k"), {**request, "plan": "general", "isa": "avx2"})
+
+    first = variant("*o = 6;")
+    assert variant("int two = 2; *o = two * 3;") is first
+    assert variant("*o = 7;") is not first
+    assert variant("*o = 6;", "local int *o") is not first

@@ -183,3 +183,9 @@ def test_a_depth_argument_needs_a_depth_image(api, context, images):
         value = ffi.new("cl_mem*", image.int_ptr)
         assert api.status.clSetKernelArg(kernel, 0, 8, value) == expected
         assert api.status.clSetKernelArg(kernel, 1, 8, value) == cl.SUCCESS
+
+
+def test_an_image_s_type_is_checked_behind_a_typedef(api, ocl, images):
+    kernel = ocl.kernel("typedef image3d_t volume; kernel void k(volume v) {}")
+    plane = ffi.new("cl_mem*", images.put(HOST, (cl.RGBA, cl.UNORM_INT8)).int_ptr)
+    assert api.status.clSetKernelArg(kernel, 0, 8, plane) == cl.INVALID_MEM_OBJECT
