@@ -66,6 +66,7 @@ class Code(Resource):
     def add_route(
         self, facts: protocol.Facts, best: Variant, rank: int, is_fallback: bool = False
     ) -> Route:
+        self.checked = best.details.get("checked")
         route = Route(facts, best, rank, is_fallback)
         self._routes.append(route)
         lib.code_add_route(self.native, route.native)
@@ -98,6 +99,8 @@ def _traits(facts: protocol.Facts) -> int:
     traits = 0 if facts.get("large_ids") else lib.TRAIT_SMALL_IDS
     if facts.get("uniform_groups"):
         traits |= lib.TRAIT_UNIFORM_GROUPS
+    if facts.get("few_items"):
+        traits |= lib.TRAIT_FEW_ITEMS
     if facts.get("disjoint"):
         traits |= lib.TRAIT_DISJOINT
     return traits

@@ -9,8 +9,10 @@ from lanecl import settings
 from lanecl.runtime import cache
 from lanecl.runtime.check import CHECKS
 from lanecl.runtime.code import Code, Route
+from lanecl.runtime.errors import CLError
 from lanecl.runtime.ffi import lib
-from lanecl.runtime.service import Service
+from lanecl.runtime.log import log
+from lanecl.runtime.service import Service, start_thread
 from lanecl.runtime.variants import Generator
 
 TYPE_CHECKING = False
@@ -19,10 +21,12 @@ if TYPE_CHECKING:
     from lanecl.runtime.executable import ProgramData
     from lanecl.runtime.tuning.record import Family, Record
     from lanecl.runtime.tuning.search import Search
-    from lanecl.runtime.variants import Module
+    from lanecl.runtime.variants import Module, Variant
 
 GENERAL = "general"
 HOT_NS = 6_000_000  # of all threads together
+_ALLOWANCE = 1 / 8  # a stand-in may run for this part of its build time before it is replaced
+_STAND_IN_RANK = -3  # below the general routes
 
 _FORCED_PLAN = settings.PLAN.text()
 _TUNES = settings.TUNING.enabled() and not _FORCED_PLAN
@@ -36,6 +40,7 @@ def _wake_tuner(identity: int) -> None:
     from lanecl.runtime.tuning import tuner
 
     if (reference := _watched.get(identity)) and (code := reference()):
+        code.relieve_stand_in()
         tuner.wake(code)
 
 
@@ -54,6 +59,8 @@ class KernelCode(Code):
         self._module, self._data, self._is_initialiser = module, data, is_initialiser
         self.data_bytes = data.size
         self._lock = _thread.allocate_lock()
+        self._stand_in: Variant | None = None
+        self._is_relieving = False
         self.restored: list[tuple[Family, Route]] = []
         self.generator: Generator  # from the first launch on
         self.record: Record | None = None
@@ -71,8 +78,6 @@ class KernelCode(Code):
     def _start(self) -> None:
         checks = [] if self._is_initialiser else CHECKS
         self.generator = Generator(self._module, self.signature, checks)
-        if checks:
-            self.checked = self.generator.get(GENERAL, {}).details["checked"]
         if not _TUNES or self._is_initialiser:
             return
         try:
@@ -102,8 +107,35 @@ class KernelCode(Code):
             from lanecl.runtime.facts import for_compiler, of_launch
 
             facts = for_compiler(of_launch(self.signature, launch, traits))
-        variant = self.generator.get(plan, facts)
-        self.add_route(facts, variant, rank=-1 - large_ids, is_fallback=True)
+        is_small = traits & lib.TRAIT_FEW_ITEMS and not large_ids
+        if is_small and self.identity in _watched and settings.STAND_INS.enabled():
+            variant = self.generator.get(plan, {"few_items": True})
+        else:
+            variant = self.generator.get(plan, facts)
+        if variant.details["is_stand_in"]:
+            self._stand_in = variant
+            variant.native.allowance_ns = max(int(variant.seconds * 1e9 * _ALLOWANCE), HOT_NS)
+            self.add_route({"few_items": True}, variant, _STAND_IN_RANK, is_fallback=True)
+        else:
+            self._add_general(facts, variant)
+
+    def _add_general(self, facts: protocol.Facts, variant: Variant) -> None:
+        self.add_route(facts, variant, rank=-1 - ("large_ids" in facts), is_fallback=True)
+        if self._stand_in:
+            lib.variant_hand_over(self._stand_in.native, variant.native)
+
+    def relieve_stand_in(self) -> None:
+        """Once it has spent its allowance, starts to build general code in its place."""
+        native = self._stand_in.native if self._stand_in else None
+        if native and native.spent_ns >= native.allowance_ns and not self._is_relieving:
+            self._is_relieving = True
+            start_thread(self._build_general)
+
+    def _build_general(self) -> None:
+        try:
+            self._add_general({}, self.generator.get(GENERAL, {}, background=True))
+        except CLError as error:
+            log(f"a stand-in goes on without a successor: {error}")
 
 
 def _general_facts(large_ids: bool) -> protocol.Facts:

@@ -56,6 +56,8 @@ class Generator:
 
     def load(self, plan: str, facts: protocol.Facts) -> Variant | None:
         """The variant, if it needs no build."""
+        if "few_items" in facts and (variant := self.load(plan, _for_any_count(facts))):
+            return variant
         store = cache.shared()
         key = store.key(self.key, plan, facts)
         if key not in self._loaded and (entry := store.load(key)):
@@ -86,6 +88,7 @@ class Generator:
                 f"no code could be made for the kernel {self._signature['name']!r}"
                 f" (plan {plan}): {reply['log'].strip()}",
             )
+        facts = facts if details["is_stand_in"] else _for_any_count(facts)
         store, seconds = cache.shared(), reply["seconds"]
         name = _file_name(details["code"])
         is_stored = store.write(name, details["code"])
@@ -107,6 +110,12 @@ class Generator:
                 f"{f' ({reason})' if reason else ''}, facts: {describe(self._signature, facts)}",
                 level,
             )
+
+
+def _for_any_count(facts: protocol.Facts) -> protocol.Facts:
+    rest = facts.copy()
+    rest.pop("few_items", None)
+    return rest
 
 
 def _file_name(code: bytes) -> str:

@@ -20,6 +20,7 @@ def pytest_configure(config):
     os.environ.update(
         OCL_ICD_VENDORS=str(vendors_folder()),
         XDG_CACHE_HOME=cache,
+        LANECL_STAND_INS="0",  # or most tests, being small, would miss the vector path
         PYOPENCL_NO_CACHE="1",
         PYOPENCL_CTX="lanecl",
         PYTHONPATH=os.pathsep.join([str(PACKAGE.parent), str(ROOT)]),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from hashlib import blake2b
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -40,6 +41,8 @@ if TYPE_CHECKING:
 MOST_LANES = 32
 GROUP_PRIMITIVES = ("barrier", "local_id_0", "group_id_0", "local_size_0")
 REMEMBERED_VARIANTS = 256
+LONG_KERNEL = 300  # scalar operations; widening as many adds some 40 ms to the build
+STAND_IN = "it stands in until the kernel is hot"
 
 _recent: dict[bytes, Variant] = {}
 
@@ -86,6 +89,7 @@ def _variant(compiled: Compiled) -> Variant:
         "entry": recipe.name,
         "lanes": recipe.lanes,
         "reason": reason,
+        "is_stand_in": reason == STAND_IN,
         "scratch_fixed": entry.scratch_fixed,
         "scratch_per_item": entry.scratch_per_item,
         "merges_groups": entry.merges_groups,
@@ -115,6 +119,9 @@ def _prepare(scalar_ir: str, request: GenerateRequest, target: Target) -> _Job:
     linear = sub_groups or (plan.tuned and not reason and _rows_are_short(scalar_ir, facts, lanes))
     options = Options(target, plan.unrolling, linear, debugging and not sub_groups)
     optimised = optimise_work_item(scalar_ir, kernel, facts, options)
+    may_stand_in = facts.pop("few_items", False) and not reason and not sub_groups
+    if may_stand_in and _operations(optimised.text) > LONG_KERNEL:
+        reason = STAND_IN
     recipe = Recipe(f"{kernel['name']}.kernel", facts, target, plan, 1 if reason else lanes, linear)
     return _Job(optimised, recipe, reason, sub_groups, debugging, options.debugging)
 
@@ -133,6 +140,12 @@ def _compile(job: _Job, kernel: Kernel) -> Compiled:
         entry = build_entry(item, recipe)
     text = _module_text(item.module, entry.function, recipe.target)
     return Compiled(item, recipe, entry, reason, text, debugging)
+
+
+def _operations(text: str) -> int:
+    """Roughly, with one for each element of a short vector."""
+    widths = re.findall(r"\n  (?![^\n]*element )[^<\n]*<(\d+) x", text)
+    return text.count("\n  ") + sum(int(width) - 1 for width in widths)
 
 
 def _uses(scalar_ir: str, primitives: tuple[str, ...]) -> bool:

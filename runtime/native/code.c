@@ -40,6 +40,11 @@ void route_close(struct route *route)
     __atomic_store_n(&route->is_closed, true, __ATOMIC_RELAXED);
 }
 
+void variant_hand_over(struct variant *stand_in, struct variant *successor)
+{
+    __atomic_store_n(&stand_in->successor, successor, __ATOMIC_RELEASE);
+}
+
 static bool matches(const struct route *route, const uint64_t *words, uint32_t traits)
 {
     if (route->needed_traits & ~traits || __atomic_load_n(&route->is_closed, __ATOMIC_RELAXED))

@@ -9,7 +9,12 @@
 
 /* python: begin */
 /* What can be true of a launch, besides its bytes. */
-enum trait { TRAIT_SMALL_IDS = 1, TRAIT_UNIFORM_GROUPS = 2, TRAIT_DISJOINT = 4 };
+enum trait {
+    TRAIT_SMALL_IDS = 1,
+    TRAIT_UNIFORM_GROUPS = 2,
+    TRAIT_DISJOINT = 4,
+    TRAIT_FEW_ITEMS = 8
+};
 
 /* A logged launch is these words, and then the launch's own. */
 enum log_word { LOG_VARIANT, LOG_TRAITS, LOG_ITEMS, LOG_BUSY_NS, LOG_HEADER_WORDS };
@@ -23,6 +28,10 @@ struct variant {
     uintptr_t entry;
     uint64_t lanes, scratch_fixed, scratch_per_item;
     bool has_finished_a_launch;
+    /* Only a stand-in has an allowance. It posts to CHANNEL_TUNING once that is spent, and hands
+     * over to its successor as soon as it has one, even within a launch. */
+    uint64_t allowance_ns, spent_ns;
+    struct variant *successor;
 };
 
 struct route {
@@ -56,6 +65,7 @@ struct code {
 void code_add_route(struct code *code, struct route *route);
 void route_choose(struct route *route, struct variant *best, struct variant *rival, uint32_t turn);
 void route_close(struct route *route);
+void variant_hand_over(struct variant *stand_in, struct variant *successor);
 bool code_covers(const struct code *code, const uint64_t *words, uint32_t traits);
 /* Posts to CHANNEL_TUNING once the watched launches have run for `ns`, on all threads together. */
 void code_watch(struct code *code, uint64_t ns, bool everything);

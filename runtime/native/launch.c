@@ -1,10 +1,13 @@
 #include "runtime/native/launch.h"
 
+#include "runtime/native/channel.h"
 #include "runtime/native/check.h"
+#include "runtime/native/scheduler.h"
 #include "runtime/native/thread.h"
 #include <string.h>
 
 #define SMALL_ID_LIMIT (UINT64_C(1) << 31)
+#define FEW_ITEMS (1 << 18) /* without loops, they run in less time than widening takes */
 #define WORTH_CPU_CLOCK_NS 200000 /* reading that clock is a system call */
 
 /* A rival's first long launch runs in slices, and its reserve takes over if they take too long. */
@@ -106,9 +109,28 @@ static bool run_groups(const struct launch_command *self, const struct variant *
     return true;
 }
 
+static bool run_stand_in(struct launch_command *self, uint64_t first, uint64_t end)
+{
+    struct variant *variant = self->pick.variant, *successor;
+    uint64_t slice = self->command.job.work.count / TRIAL_SLICES + 1;
+    while (!(successor = __atomic_load_n(&variant->successor, __ATOMIC_ACQUIRE)) && first < end) {
+        uint64_t count = end - first < slice ? end - first : slice, start_ns = clock_ns();
+        if (!run_groups(self, variant, first, first + count))
+            return false;
+        uint64_t ns = clock_ns() - start_ns;
+        uint64_t before = __atomic_fetch_add(&variant->spent_ns, ns, __ATOMIC_RELAXED);
+        if (before < variant->allowance_ns && before + ns >= variant->allowance_ns)
+            channel_post(CHANNEL_TUNING, (uintptr_t)self->code);
+        first += count;
+    }
+    return first == end || run_groups(self, successor, first, end);
+}
+
 static bool run(struct command *command, uint64_t first, uint64_t end)
 {
     struct launch_command *self = (struct launch_command *)command;
+    if (self->pick.variant->allowance_ns)
+        return run_stand_in(self, first, end);
     if (!self->pick.reserve)
         return run_groups(self, self->pick.variant, first, end);
 
@@ -198,7 +220,7 @@ static uint32_t traits_of(const struct launch *shape)
         if (shape->group_count[d] * shape->local_size[d] != shape->global_size[d])
             traits &= ~TRAIT_UNIFORM_GROUPS;
     }
-    return traits;
+    return product(shape->global_size) <= FEW_ITEMS ? traits | TRAIT_FEW_ITEMS : traits;
 }
 
 enum launch_problem command_create_launch(struct command **result, const struct kernel *kernel,

@@ -1,0 +1,75 @@
+"""A long kernel's small first launch runs at width 1, until the kernel proves hot."""
+
+import re
+import textwrap
+
+import pytest
+
+PRELUDE = """
+import numpy as np, pyopencl
+from tests.support.kernels import Harness
+
+ocl = Harness()
+steps = "".join(f"x = (x ^ x >> {1 + i % 7}) + {i};" for i in range(STEPS))
+kernel = ocl.kernel('''kernel void k(global uint *out, volatile global int *go) {
+    uint x = get_global_id(0);
+    for (int turn = *go; turn > 0; turn--) { %s }
+    out[get_global_id(0)] += x;
+}''' % steps)
+
+def launch(size, turns=1):
+    x = np.arange(size, dtype="u4")
+    got, _ = ocl.run(kernel, size, np.ones_like(x), np.int32([turns]), local=16)
+    for i in list(range(STEPS)) * turns:
+        x = (x ^ x >> np.uint32(1 + i % 7)) + np.uint32(i)
+    assert np.array_equal(got, x + 1)
+"""
+
+
+@pytest.fixture
+def run(run_python, tmp_path):
+    """Returns the lanes of the general code that was built, in order."""
+
+    def run(script, steps=200, **variables):
+        variables = {"LANECL_STAND_INS": 1, "LANECL_LOG": "info", "LANECL_PLAN": "", **variables}
+        script = f"STEPS = {steps}" + PRELUDE + textwrap.dedent(script)
+        log = run_python(script, LANECL_CACHE_DIR=tmp_path / "cache", **variables).stderr
+        return [int(lanes) > 1 for lanes in re.findall(r"built.*general, lanes (\d+)", log)]
+
+    return run
+
+
+def test_a_brief_launch_needs_only_the_stand_in_which_is_cached(run):
+    assert run("launch(64); launch(32)") == [False]
+    assert run("launch(64)") == []
+
+
+def test_a_large_launch_gets_lanes_which_later_small_ones_use(run):
+    assert run("launch(1 << 19); launch(64)") == [True]
+    assert run("launch(64)") == []
+
+
+def test_a_large_launch_after_a_small_one(run):
+    assert run("launch(64); launch(1 << 19); launch(64)") == [False, True]
+
+
+def test_a_short_kernel_is_built_once_for_all_sizes(run):
+    assert run("launch(64)", steps=3) == [True]
+    assert run("launch(1 << 19)", steps=3) == []
+
+
+@pytest.mark.parametrize("setting", ["LANECL_STAND_INS", "LANECL_TUNING"])
+def test_stand_ins_can_be_turned_off(run, setting):
+    assert run("launch(64)", **{setting: 0}) == [True]
+
+
+def test_a_long_launch_is_handed_over_with_each_group_run_once(run):
+    script = """
+        import glob, os, time
+        deadline = time.monotonic() + 60
+        while len(glob.glob(os.environ["LANECL_CACHE_DIR"] + "/*.so")) < 2:
+            launch(1 << 16, turns=200)
+            assert time.monotonic() < deadline
+        launch(1 << 16, turns=2)
+    """
+    assert run(script) == [False, True]
