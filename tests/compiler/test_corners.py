@@ -122,6 +122,24 @@ SEEN = "int seen = *(volatile global int *)data;"
             f"for (;;) {{ {SEEN} if (seen < 1 && atomic_cmpxchg(data, seen, 1) == seen) break; }}",
             True,
         ),
+        (
+            f"for (;;) {{ {SEEN} if (atomic_cmpxchg(data, seen & ~1, 1) == (seen & ~1)) break; }}",
+            True,
+        ),
+        (f"for (;;) {{ {SEEN} if (atomic_cmpxchg(data, seen, 1) == seen && !seen) break; }}", True),
+        (
+            f"for (;;) {{ {SEEN} if (atomic_cmpxchg(data, seen, i) == seen || seen > i) break; }}",
+            False,
+        ),
+        (
+            f"{SEEN} while (!atomic_compare_exchange_weak((atomic_int *)data, &seen, seen * i));",
+            False,
+        ),
+        (
+            f"{SEEN} int old; do old = seen; while (as_float(old) != as_float("
+            "seen = atomic_cmpxchg(data, old, as_int(as_float(old) + i))));",
+            False,
+        ),
         ("while ((i = atomic_inc(data)) < n) out[i] = 1;", False),
         (
             f"for (;;) {{ {SEEN} if (seen > i || atomic_cmpxchg(data, seen, i) == seen) break; }}",
@@ -131,3 +149,16 @@ SEEN = "int seen = *(volatile global int *)data;"
 )
 def test_only_loops_that_wait_for_others_leave_the_lanes(loop, waits):
     assert (compiled(loop, "general").recipe.lanes == 1) == waits
+
+
+@pytest.mark.parametrize("source", ["float", "double"])
+@pytest.mark.parametrize("target", ["char", "uchar", "short", "ushort", "int", "uint", "ulong"])
+def test_floats_out_of_range_convert_alike_at_every_width(run, source, target):
+    values = np.float32([1, 200, 300, 4e4, 7e4, 2**31, 3e9, 2**32, 5e9, 1e19, 1e30, np.inf, np.nan])
+    data = np.resize([*values, *-values], 2 * ITEMS).view(np.int32)
+    body = f"""local {target} kept[64]; kept[i] = ({target})({source})as_float(data[i]);
+        barrier(CLK_LOCAL_MEM_FENCE); out[i] = kept[i];"""
+    scalar = run(body, "scalar", data)
+    assert scalar[0] == 1
+    for plan in ("general", "tuned"):
+        np.testing.assert_array_equal(run(body, plan, data), scalar)
