@@ -121,7 +121,7 @@ class Shapes:
         if op == "any":
             return UNIFORM
         if not (is_pure(each) or (op == "load" and each.detail.plain and self.loads_agree)):
-            self._has_rows |= op not in ("store", "keep")
+            self._has_rows |= op not in ("store", "keep", "expect")
             return PER_ITEM
         known = self._shapes.get
         shapes = [known(operand) or self(operand) for operand in each.operands]

@@ -81,7 +81,9 @@ def _could_agree(each: Instruction, shape: Shape, moving: int, number: int | Non
     return len({compare_numbers(each.detail, *pair[::step], bits) for pair in pairs}) == 1  # type: ignore[call-arg]
 
 
-def restartable(flow: Flow) -> set[Instruction]:
+def restartable(
+    flow: Flow, harmless: Callable[[Instruction], bool] = lambda _: False
+) -> set[Instruction]:
     """The instructions before which nothing was written, so that a wrong guess can start over.
 
     Masked blocks run one after another, so that is judged by their order and not by paths.
@@ -90,7 +92,7 @@ def restartable(flow: Flow) -> set[Instruction]:
     headers = {loop.header: loop for loop in flow.loops}
 
     def has_effect(each: Instruction) -> bool:
-        return writes_memory(each) or each.op == "keep"
+        return (writes_memory(each) or each.op == "keep") and not harmless(each)
 
     def spoils(block: Block) -> bool:
         return block in headers and any(map(has_effect, headers[block].instructions()))

@@ -74,7 +74,7 @@ def generate(scalar_ir: str, request: GenerateRequest) -> Variant:
     kernel, job = request["kernel"], _prepare(scalar_ir, request, TARGETS[request["isa"]])
     layout = [(each["kind"], each["offset"], each["size"]) for each in kernel["arguments"]]
     key = blake2b(ascii((job, layout)).encode()).digest()
-    _recent[key] = _recent.pop(key, None) or _variant(_compile(job, kernel))
+    _recent[key] = _recent.pop(key) if key in _recent else _variant(_compile(job, kernel))
     if len(_recent) > REMEMBERED_VARIANTS:
         del _recent[next(iter(_recent))]
     return _recent[key]

@@ -17,6 +17,7 @@ from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.edit import clone_function, rewrite, substitute
 from lanecl.compiler.ir.types import I32, I64
 from lanecl.compiler.ir.values import Block, Function, Instruction, Value, constant, numbers
+from lanecl.compiler.passes.expectations import expecting_no_faults
 from lanecl.compiler.passes.idle_items import drop_idle_items
 from lanecl.compiler.passes.plain_atomics import perform
 from lanecl.compiler.passes.regions import FINISHED, Region, Regions, Shared
@@ -73,7 +74,8 @@ class Sweep:
         restores = (each.detail for each in function.instructions() if each.op == "restore")
         self.restored = {shared: out.get(shared.variable) for shared in restores}
         tile_for = self.style.tile_for if (self.geometry.width or out.lanes) >= out.lanes else None
-        tile = tile_for(function, self.geometry) if tile_for else Tile(out.lanes)
+        hopeful = expecting_no_faults(function) if tile_for and self.style.guess else function
+        tile = tile_for(hopeful, self.geometry) if tile_for else Tile(out.lanes)
         width, height, depth = self.extent
         with (
             out.count(ZERO, depth) as z,
@@ -83,13 +85,15 @@ class Sweep:
             if out.lanes == 1:
                 self._one_item(function, (x, y, z))
             elif tile_for:
-                self._fast_then_general(function, tile, (x, y, z))
+                self._fast_then_general(hopeful, function, tile, (x, y, z))
             else:
                 self.bodies.append(self._general(function, (x, y, z)))
 
-    def _fast_then_general(self, function: Function, tile: Tile, point: Point) -> None:
+    def _fast_then_general(
+        self, hopeful: Function, function: Function, tile: Tile, point: Point
+    ) -> None:
         out, geometry, (x, y, z) = self.out, self.geometry, point
-        fast = prepare_body(function, tile, geometry, partial=False, guess=self.style.guess)
+        fast = prepare_body(hopeful, tile, geometry, partial=False, guess=self.style.guess)
         self.bodies.append(fast)
         retreat, done = out.function.new_block(), out.function.new_block()
         ends = out.add(x, tile.width), out.add(y, tile.rows)
@@ -99,7 +103,7 @@ class Sweep:
                 out.continue_if(out.compare("ule", end, extent), retreat, LIKELY)
         self._widen(fast, point, None, retreat)
         out.jump(done)
-        if any(ragged) or fast.shapes.guesses:
+        if any(ragged) or fast.shapes.guesses or hopeful is not function:
             out.move_to(retreat)
             right, bottom = (out.minimum(*pair) for pair in zip(ends, self.extent, strict=False))
             with out.count(y, bottom) as row, out.count(x, right, out.lanes) as column:

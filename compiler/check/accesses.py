@@ -138,7 +138,7 @@ def guard(scope: Scope, builder: Builder, each: Instruction) -> Value | None:
     site = scope.site(each)
     checked = [(span, _resolved(builder, span, place)) for span, place in checked]
     scope.kernel.checked_places += (place for _, place in checked)
-    verdicts = [_is_allowed(builder, site, span, place) for span, place in checked]
+    verdicts = [_is_allowed(scope, builder, site, span, place) for span, place in checked]
 
     def make() -> list[Value]:
         shadowed = [pair for pair in checked if scope.kernel.shadows and _has_history(*pair)]
@@ -179,7 +179,7 @@ def _resolved(builder: Builder, span: Span, place: Place) -> Place:
     return place_of(list(builder.choose(is_unknown, look_up, lambda: place.fields)), place.origins)
 
 
-def _is_allowed(builder: Builder, site: Value, span: Span, place: Place) -> Value:
+def _is_allowed(scope: Scope, builder: Builder, site: Value, span: Span, place: Place) -> Value:
     extent = builder.add(builder.multiply(builder.add(span.count, -1), span.stride), span.bytes)
     offset = place.offset
     if span.count is not ONE:  # a copy of nothing may start anywhere
@@ -187,7 +187,9 @@ def _is_allowed(builder: Builder, site: Value, span: Span, place: Place) -> Valu
         extent, offset = (builder.select(is_empty, zero(I64), each) for each in (extent, offset))
     forbidden: Value = zero(I32)
     if address_space(span.pointer) in GLOBAL_SPACES:
-        forbidden = routine(builder, "flags", I32, place.object)
+        # LLVM cannot tell that the table stays as it is, and would read it for each access.
+        where = builder if isinstance(place.object, Instruction) else scope.prologue
+        forbidden = routine(where, "flags", I32, place.object)
     how, alignment = constant(I32, span.how), constant(I64, span.alignment)
     arguments = site, how, place.object, offset, place.size, extent, alignment, forbidden
     return routine(builder, "access", I1, *arguments)

@@ -12,6 +12,19 @@ def faulty(checked):
     return checked("-m", "tests.check.corpus")
 
 
+def test_tuned_code_reports_what_general_code_does(checked):
+    def findings(plan):
+        options = "--checks", "bounds,barriers,division"
+        found = checked("-m", "tests.check.corpus", options=options, LANECL_PLAN=plan).findings
+        # Which work-items are counted as having missed a barrier depends on their order.
+        return sorted(
+            (each["kernel"], each["kind"], each["line"], each["kind"] == "barrier" or each["count"])
+            for each in found
+        )
+
+    assert findings("tuned") == findings("general") != []
+
+
 @pytest.mark.parametrize("kernel", EXPECTED)
 def test_fault_is_reported_at_its_lines(faulty, kernel):
     found = {

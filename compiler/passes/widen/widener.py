@@ -109,7 +109,7 @@ class _Widener:
 
     def _instruction(self, each: Instruction) -> None:
         values, out, op = self.values, self.out, each.op
-        if each.mask or not is_pure(each) or op.endswith(("div", "rem")):
+        if op != "expect" and (each.mask or not is_pure(each) or op.endswith(("div", "rem"))):
             self._check_guesses()
         if each in self.shapes.guesses:
             holds = build_guess(values, each, self.shapes.guesses[each])
@@ -132,7 +132,7 @@ class _Widener:
             values.bases[each] = [base_of(values, each, row) for row in values.rows(each)]
         elif op in ("load", "store") and (each.detail.plain or each.detail.space == "private"):
             (self.accesses.load if op == "load" else self.accesses.store)(each)
-        elif op in ("any", "ballot", "shuffle", "keep"):
+        elif op in ("any", "ballot", "shuffle", "keep", "expect"):
             getattr(self, f"_{op}")(each)
         elif op == "prefetch":
             self.accesses.prefetch(each.operands[0])
@@ -158,6 +158,20 @@ class _Widener:
             values.bases[each] = [
                 self.out.any(*(values.vector(mask, s) for s in values.spots(mask)))
             ]
+
+    def _expect(self, each: Instruction) -> None:
+        values, out, condition = self.values, self.out, each.operands[0]
+        if self.shapes(condition).uniform:
+            holds = values.base(condition)
+        else:
+            failures = [
+                out.binary(
+                    "and", out.negate(values.vector(condition, spot)), values.mask(each, spot)
+                )
+                for spot in values.spots(condition, each.mask)
+            ]
+            holds = out.negate(out.any(*failures))
+        self.guard = out.binary("and", self.guard, holds)
 
     def _ballot(self, each: Instruction) -> None:
         out, spot = self.out, (0, 0)
