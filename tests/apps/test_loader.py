@@ -37,3 +37,7 @@ def test_mpi_ranks_agree_and_keep_to_their_cpus(tmp_path):
 def test_sixteen_ranks_start_on_one_cold_cache(tmp_path):
     host = compile_c(GUEST / "host.c", tmp_path / "host")
     assert mpirun(16, "sh", "-c", '"$0" plain && echo ok', host, cache=tmp_path) == "ok\n" * 16
+
+
+def test_numba_and_its_llvm_share_the_process():
+    assert run(sys.executable, Path(__file__).with_name("neighbours.py")).stdout == "lanecl\n"
