@@ -6,9 +6,21 @@ import _thread
 import os
 from weakref import WeakValueDictionary
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import TypeVar
+
+    T = TypeVar("T")
+
 _locks: WeakValueDictionary[str, _thread.LockType] = WeakValueDictionary()
 os.register_at_fork(after_in_child=_locks.clear)
 
 
-def lock_for(key: str) -> _thread.LockType:
-    return _locks.setdefault(key, _thread.allocate_lock())
+def build_once(key: str, stored: Callable[[], T | None], build: Callable[[], T]) -> T:
+    lock = _locks.setdefault(key, _thread.allocate_lock())
+    is_first = not lock.locked()
+    with lock:
+        if is_first:
+            return stored() or build()
+    return stored() or build()  # what cannot be stored, such as a failure, is built side by side

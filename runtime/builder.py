@@ -42,10 +42,9 @@ def translate(
     key = cache.shared().key({**request, "directory": None})
     if reply := _stored(key, request):
         return reply
-    from lanecl.runtime.build_locks import lock_for
+    from lanecl.runtime.build_locks import build_once
 
-    with lock_for(key):
-        return _stored(key, request) or _translate(key, request)
+    return build_once(key, lambda: _stored(key, request), lambda: _translate(key, request))
 
 
 def _stored(key: str, request: protocol.BuildRequest) -> protocol.BuildReply | None:

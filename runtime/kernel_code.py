@@ -108,7 +108,7 @@ class KernelCode(Code):
 
             facts = for_compiler(of_launch(self.signature, launch, traits))
         is_small = traits & lib.TRAIT_FEW_ITEMS and not large_ids
-        if is_small and self.identity in _watched and settings.STAND_INS.enabled():
+        if is_small and self._may_stand_in():
             variant = self.generator.get(plan, {"few_items": True})
         else:
             variant = self.generator.get(plan, facts)
@@ -119,6 +119,14 @@ class KernelCode(Code):
         else:
             self._add_general(facts, variant)
 
+    def _may_stand_in(self) -> bool:
+        """Not if an earlier process found the kernel hot: it may have ended in mid-build."""
+        can_be_relieved = self.identity in _watched and settings.STAND_INS.enabled()
+        return can_be_relieved and not cache.shared().load(self._hot_key())
+
+    def _hot_key(self) -> str:
+        return cache.shared().key(self.generator.key, "hot")
+
     def _add_general(self, facts: protocol.Facts, variant: Variant) -> None:
         self.add_route(facts, variant, rank=-1 - ("large_ids" in facts), is_fallback=True)
         if self._stand_in:
@@ -128,8 +136,9 @@ class KernelCode(Code):
         """Once it has spent its allowance, starts to build general code in its place."""
         native = self._stand_in.native if self._stand_in else None
         if native and native.spent_ns >= native.allowance_ns and not self._is_relieving:
-            self._is_relieving = True
+            cache.shared().store(self._hot_key(), True)
             start_thread(self._build_general)
+            self._is_relieving = True
 
     def _build_general(self) -> None:
         try:

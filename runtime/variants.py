@@ -49,10 +49,12 @@ class Generator:
     def get(self, plan: str, facts: protocol.Facts, background: bool = False) -> Variant:
         if variant := self.load(plan, facts):
             return variant
-        from lanecl.runtime.build_locks import lock_for
+        from lanecl.runtime.build_locks import build_once
 
-        with lock_for(cache.shared().key(self.key, plan, facts)):
-            return self.load(plan, facts) or self._build(plan, facts, background)
+        key = cache.shared().key(self.key, plan, facts)
+        return build_once(
+            key, lambda: self.load(plan, facts), lambda: self._build(plan, facts, background)
+        )
 
     def load(self, plan: str, facts: protocol.Facts) -> Variant | None:
         """The variant, if it needs no build."""

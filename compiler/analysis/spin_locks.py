@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from lanecl.compiler.analysis.flow import Flow, Loop
 from lanecl.compiler.ir.effects import is_pure
-from lanecl.compiler.ir.values import ACCESSES, FALSE, TRUE, Instruction, Value, made_by
+from lanecl.compiler.ir.values import ACCESSES, FALSE, TRUE, Constant, Instruction, Value, made_by
 
 # Counters make progress by themselves; these operations are how locks are taken.
 LOCKING = ("", "xchg", "or", "and")
@@ -65,6 +65,8 @@ def _was_seen(expected: Value, flow: Flow, loop: Loop) -> bool:
             continue
         if value.op in ("phi", "select", "bitcast", "freeze", "extractvalue"):
             sources = value.operands[value.op == "select" :]
+            if value not in loop.header.phis and any(isinstance(v, Constant) for v in sources):
+                return False
             pending += [source for source in sources if source not in pending]
         elif value.op not in ACCESSES:
             return False
@@ -84,7 +86,8 @@ def _outcome_on_success(condition: Value, swap: Instruction) -> bool | None:
     if condition.op == "extractvalue":
         return condition.operands[0] is swap or None
     if condition.op in ("icmp", "fcmp"):
-        tests_swap = any(_is_result(operand, swap) for operand in condition.operands)
+        compared = set(map(_origin, condition.operands))
+        tests_swap = compared == {swap, _origin(swap.operands[1])}
         return {"eq": True, "ne": False}.get(condition.detail[-2:]) if tests_swap else None
     if condition.op not in ("and", "or", "select"):
         return None
@@ -95,7 +98,7 @@ def _outcome_on_success(condition: Value, swap: Instruction) -> bool | None:
     return is_or if is_or in outcomes else None
 
 
-def _is_result(value: Value, swap: Instruction) -> bool:
+def _origin(value: Value) -> Value:
     while step := made_by(value, "bitcast", "extractvalue"):
         value = step.operands[0]
-    return value is swap
+    return value

@@ -74,7 +74,8 @@ class Sweep:
         restores = (each.detail for each in function.instructions() if each.op == "restore")
         self.restored = {shared: out.get(shared.variable) for shared in restores}
         tile_for = self.style.tile_for if (self.geometry.width or out.lanes) >= out.lanes else None
-        hopeful = expecting_no_faults(function) if tile_for and self.style.guess else function
+        guesses = tile_for and self.style.guess and out.lanes > 1
+        hopeful = expecting_no_faults(function) if guesses else function
         tile = tile_for(hopeful, self.geometry) if tile_for else Tile(out.lanes)
         width, height, depth = self.extent
         with (

@@ -92,7 +92,7 @@ def _lower_instruction(builder: Builder, each: Instruction) -> Value | None:
         return each.operands[0]
     if each.op == "call" and each.detail.name.startswith(PRIMITIVE):
         return _primitive(builder, each, each.detail.name.removeprefix(PRIMITIVE))
-    if each.op in ("fptosi", "fptoui"):
+    if each.op == "fptoui":
         return pinned_conversion(builder, each)
     if intrinsic_name(each) in HINTS:
         return undefined(each.type)

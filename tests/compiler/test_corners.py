@@ -140,6 +140,12 @@ SEEN = "int seen = *(volatile global int *)data;"
             "seen = atomic_cmpxchg(data, old, as_int(as_float(old) + i))));",
             False,
         ),
+        (f"for (;;) {{ {SEEN} if (!atomic_cmpxchg(data, seen, 1)) break; }}", True),
+        (
+            f"for (;;) {{ {SEEN} seen = seen == 7 ? 0 : seen;"
+            "if (atomic_cmpxchg(data, seen, 7) == seen) break; }",
+            True,
+        ),
         ("while ((i = atomic_inc(data)) < n) out[i] = 1;", False),
         (
             f"for (;;) {{ {SEEN} if (seen > i || atomic_cmpxchg(data, seen, i) == seen) break; }}",
@@ -151,7 +157,7 @@ def test_only_loops_that_wait_for_others_leave_the_lanes(loop, waits):
     assert (compiled(loop, "general").recipe.lanes == 1) == waits
 
 
-@pytest.mark.parametrize("source", ["float", "double"])
+@pytest.mark.parametrize("source", ["half", "float", "double"])
 @pytest.mark.parametrize("target", ["char", "uchar", "short", "ushort", "int", "uint", "ulong"])
 def test_floats_out_of_range_convert_alike_at_every_width(run, source, target):
     values = np.float32([1, 200, 300, 4e4, 7e4, 2**31, 3e9, 2**32, 5e9, 1e19, 1e30, np.inf, np.nan])
@@ -162,3 +168,8 @@ def test_floats_out_of_range_convert_alike_at_every_width(run, source, target):
     assert scalar[0] == 1
     for plan in ("general", "tuned"):
         np.testing.assert_array_equal(run(body, plan, data), scalar)
+
+
+def test_a_constant_out_of_range_converts_like_any_other_value(run):
+    body = "float x = 200; out[i] = (uchar)(x * 1.5f) + (char)(x * 2);"
+    np.testing.assert_array_equal(run(body, "general"), 300 - 256 + 400 - 512)

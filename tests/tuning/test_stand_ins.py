@@ -73,3 +73,13 @@ def test_a_long_launch_is_handed_over_with_each_group_run_once(run):
         launch(1 << 16, turns=2)
     """
     assert run(script) == [False, True]
+
+
+def test_a_process_that_ends_before_the_hand_over_leaves_word_to_the_next(run):
+    script = """
+        import time
+        ocl.run(kernel, 1 << 16, np.ones(1 << 16, "u4"), np.int32([20]))
+        time.sleep(0.05)
+    """
+    built = run(script, steps=2000) + run("launch(64)", steps=2000)
+    assert built == [False, True]
