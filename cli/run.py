@@ -42,14 +42,16 @@ def execute(arguments: Namespace) -> int:
         return start(command, replace=True)
     # Each observer sets its variables on entry, and reports on exit.
     with ExitStack() as observers:
-        from lanecl.cli.findings import checking
+        from lanecl.cli.findings import Outcome, checking
         from lanecl.cli.timeline import tracing
 
         if arguments.trace:
             observers.enter_context(tracing(arguments.trace))
-        findings = observers.enter_context(checking(checks, arguments.report)) if checks else []
-        status = start(command, replace=False)
-    return 1 if findings else status
+        outcome = (
+            observers.enter_context(checking(checks, arguments.report)) if checks else Outcome()
+        )
+        outcome.status = start(command, replace=False)
+    return 1 if outcome.findings else outcome.status
 
 
 def start(command: list[str], *, replace: bool) -> int:

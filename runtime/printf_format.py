@@ -5,9 +5,11 @@ from __future__ import annotations
 import math
 import re
 
+from lanecl import settings
+
 Value = str | list[int] | list[float]
 
-MAX_FIELD_DIGITS = 4  # of a width or a precision
+MAX_FIELD_DIGITS = settings.PRINTF_FIELD_DIGITS
 # compiler/builtins/printf.cl pairs conversions with arguments by the same rule.
 DIRECTIVE = re.compile(r"(%[-+ #.vhlzt0-9]*.?)", re.DOTALL)
 CONVERSION = re.compile(

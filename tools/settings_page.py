@@ -23,7 +23,7 @@ def page() -> str:
         "",
         "## Limits",
         "",
-        "`clinfo` shows the device's own limits, such as the largest buffer, image and work-group.",
+        "`lanecl run -- clinfo` shows the device's own, such as the largest buffer and work-group.",
         "",
         "| Limit | Meaning |",
         "|--:|---|",

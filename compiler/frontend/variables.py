@@ -11,7 +11,7 @@ import re
 
 from lanecl.compiler.frontend.layout import Variable, address_space, round_up, split_type
 from lanecl.compiler.frontend.module import SYMBOL, BuildError, Module, references, split_list
-from lanecl.compiler.protocol import MEMORY_ALIGNMENT
+from lanecl.settings import VARIABLE_ALIGNMENT
 
 INITIALISER = "__lanecl_initialise"
 CONSTRUCTORS = "llvm.global_ctors"
@@ -41,8 +41,8 @@ def lower_variables(module: Module) -> int:
     module.add(_DECLARATIONS)
     size, offsets, lines = 0, {}, []
     for name, variable in variables.items():
-        if variable.alignment > MEMORY_ALIGNMENT:
-            raise BuildError(f"error: '{name}' is aligned to more than {MEMORY_ALIGNMENT} bytes")
+        if variable.alignment > VARIABLE_ALIGNMENT:
+            raise BuildError(f"error: '{name}' is aligned to more than {VARIABLE_ALIGNMENT} bytes")
         offsets[name] = round_up(size, variable.alignment)
         size = offsets[name] + variable.size
         lines += _fill(module, variables, variable, "i32 0", variable.type, variable.value)

@@ -73,6 +73,11 @@ MAX_COMPILERS = limit(8, "processes", "Builds that run at once. Further ones wai
 MAX_BUILD_LOG = limit(1 << 20, "characters", "Clang's diagnostics for one build. The rest are cut.")
 
 PRINTF_BYTES = limit(4 << 20, "bytes", "The printf records of one launch.")
+PRINTF_FIELD_DIGITS = limit(4, "digits", "A width or a precision in printf.")
+VARIABLE_ALIGNMENT = limit(128, "bytes", "The alignment of a program-scope variable.")
+SPIRV_TYPE_DEPTH = limit(255, "levels", "The nesting of a SPIR-V type.")
+SPIRV_TYPE_BYTES = limit(1 << 40, "bytes", "The size of a SPIR-V type.")
+SPIRV_CONSTANT_BYTES = limit(256 << 20, "bytes", "The constants of a SPIR-V module, as text.")
 IMAGE_2D_SIZE = limit(32768, "pixels", "The width and height of a 1D or 2D image.")
 IMAGE_3D_SIZE = limit(2048, "pixels", "Each side of a 3D image.")
 IMAGE_ARRAY_SIZE = limit(2048, "images", "The length of an image array.")

@@ -119,3 +119,20 @@ def test_checks_keep_the_results_of_right_kernels(checked, run_python):
     )
     result = checked(*statements)
     assert (result.findings, result.stdout) == ([], run_python(statements[1]).stdout)
+
+
+def test_a_crash_is_part_of_the_verdict(checked):
+    result = checked("-c", "import os; os.kill(os.getpid(), 9)")
+    assert result.unchecked == ["the command was cut short (Killed), and so was the check"]
+    assert result.unchecked[0] in result.stderr
+    assert result.returncode == 137
+
+
+def test_a_pointer_into_a_struct_argument_may_go_through_memory(checked):
+    source = """typedef struct { int values[4]; } Four;
+        kernel void k(global int *out, Four four) {
+            int *rows[2] = {four.values, four.values + 2};
+            *out = rows[*out][1]; }"""
+    argument = "np.void(np.int32([1, 2, 3, 4]).tobytes())"
+    result = checked(*script(f"print(*ocl.run({source!r}, 1, np.int32([1]), {argument}))"))
+    assert (result.findings, result.stdout) == ([], "[4]\n")

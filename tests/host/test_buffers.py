@@ -284,3 +284,27 @@ def test_a_failed_allocation_is_an_error_and_the_application_goes_on(run_python)
         for size in (30, 29, 50):  # The last needs the room of the blocks that were kept.
             cl.Buffer(context, 0, size << 20).release()
     """)
+
+
+def test_a_buffer_with_properties_keeps_them_and_its_contents_through_a_migration(session):
+    api, data = session.api, noise(64)
+    buffer = api.clCreateBufferWithProperties(session.context, [0], cl.MEM_COPY_HOST_PTR, 64, data)
+    assert api.info("clGetMemObjectInfo", buffer, cl.MEM_PROPERTIES, as_type="cl_ulong[]") == [0]
+    session.enqueue("MigrateMemObjects", 1, [buffer], cl.MIGRATE_MEM_OBJECT_HOST)
+    np.testing.assert_array_equal(session.read(buffer), data)
+
+
+@pytest.mark.parametrize("flags", [0, cl.MEM_SVM_FINE_GRAIN_BUFFER | cl.MEM_SVM_ATOMICS])
+def test_a_kernel_counts_in_svm_that_it_reaches_through_a_stored_pointer(session, flags):
+    api = session.api
+    block = api.clSVMAlloc(session.context, flags, 4, 0)
+    counter, pointers = ffi.cast("int*", block), np.uint64([address(block)])
+    source = "kernel void k(global ulong *p) { atomic_inc((global int *)*p); }"
+    kernel = session.kernel(source, session.buffer(pointers))
+    api.clSetKernelExecInfo(kernel, cl.KERNEL_EXEC_INFO_SVM_PTRS, 8, pointers)
+    session.enqueue("SVMMap", True, cl.MAP_WRITE, block, 4)
+    counter[0] = 5
+    session.enqueue("SVMUnmap", block)
+    session.launch(kernel, [1000])
+    session.enqueue("SVMMap", True, cl.MAP_READ, block, 4)
+    assert counter[0] == 1005

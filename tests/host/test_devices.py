@@ -152,3 +152,34 @@ def test_the_timer_is_the_hosts_monotonic_clock(session):
     before = time.monotonic_ns()
     session.api.clGetDeviceAndHostTimer(session.device, device_time, host_time)
     assert before <= device_time[0] == host_time[0] <= time.monotonic_ns()
+
+
+def test_uuids_are_whole_and_the_same_in_another_process(session, run_python):
+    script = f"""
+        import pyopencl
+        from tests.support.api import Api
+        device = pyopencl.get_platforms()[0].get_devices()[0]
+        for name in {cl.DEVICE_UUID_KHR}, {cl.DRIVER_UUID_KHR}:
+            print(Api(pyopencl._cl.__file__).info("clGetDeviceInfo", device, name, as_type="bytes"))
+    """
+    uuids = [
+        session.api.info("clGetDeviceInfo", session.device, name, as_type="bytes")
+        for name in (cl.DEVICE_UUID_KHR, cl.DRIVER_UUID_KHR)
+    ]
+    assert [len(uuid) for uuid in set(uuids)] == [16, 16]
+    assert run_python(script).stdout.splitlines() == list(map(str, uuids))
+
+
+def test_calls_of_opencl_1_0_and_1_1_still_work(session):
+    api, before, gate = session.api, ffi.new("cl_ulong*", 7), session.user_event()
+    api.clSetCommandQueueProperty(session.queue, cl.QUEUE_PROFILING_ENABLE, True, before)
+    now = api.info("clGetCommandQueueInfo", session.queue, cl.QUEUE_PROPERTIES, as_type="cl_ulong")
+    assert (before[0], now) == (0, cl.QUEUE_PROFILING_ENABLE)
+    api.clUnloadCompiler()
+    api.clEnqueueWaitForEvents(session.queue, 1, [gate])
+    launched = session.launch(session.kernel("kernel void k(void) {}"), [1])
+    api.clFlush(session.queue)
+    assert session.status(launched) == cl.QUEUED
+    api.clSetUserEventStatus(gate, cl.COMPLETE)
+    api.clFinish(session.queue)
+    assert session.status(launched) == cl.COMPLETE

@@ -153,3 +153,21 @@ def test_sub_group_barrier_orders_local_memory(ocl):
     }"""
     (out,) = ocl.run(source, 24, np.zeros(24, "i4"), local=24, options=CL3)
     assert out.tolist() == [(i ^ 7) ** 2 for i in range(24)]
+
+
+def test_the_largest_group_with_large_private_arrays_and_every_fence(ocl):
+    source = """kernel void k(global int *out) {
+        int own[4096], item = get_local_id(0);
+        local int shared[4096];
+        for (int i = 0; i < 4096; i++) own[i] = item + i;
+        shared[item] = own[out[item]];
+        write_mem_fence(CLK_LOCAL_MEM_FENCE), mem_fence(CLK_GLOBAL_MEM_FENCE);
+        atomic_work_item_fence(CLK_LOCAL_MEM_FENCE, memory_order_release, memory_scope_work_group);
+        work_group_barrier(CLK_LOCAL_MEM_FENCE, memory_scope_work_group);
+        read_mem_fence(CLK_LOCAL_MEM_FENCE);
+        out[item] = shared[4095 - item] + own[4095 - out[item]];
+    }"""
+    size = ocl.device.max_work_group_size
+    picks = np.random.default_rng(1).integers(0, 4096, size, "i4")
+    (out,) = ocl.run(source, size, picks, local=size, options="-cl-std=CL3.0")
+    np.testing.assert_array_equal(out, 2 * 4095 + picks[::-1] - picks)

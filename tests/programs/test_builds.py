@@ -158,3 +158,17 @@ def test_constructor_queries_need_an_executable(api, programs, name):
     assert status == cl.INVALID_PROGRAM_EXECUTABLE
     assert programs.try_build(program, "-DVALUE=1") == cl.SUCCESS
     assert api.info("clGetProgramInfo", program, name, as_type="cl_uint") == cl.FALSE
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        b"\xef\xbb\xbfkernel void k(global int *o) { o[0] = 7; }\n",
+        b"#define VALUE \\\r\n 7\r\nkernel void k(global int *o) { o[0] = VALUE; }\r\n",
+        b"/* caf\xe9 */ kernel void k(global int *o) { o[0] = 7; } // \xa9",
+    ],
+)
+def test_source_as_editors_save_it(api, context, programs, ocl, source):
+    program = api.clCreateProgramWithSource(context, 1, [source], None)
+    assert programs.try_build(program) == cl.SUCCESS
+    assert first_result(ocl, programs.kernel(program)) == 7

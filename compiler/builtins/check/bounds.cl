@@ -45,8 +45,10 @@ __attribute__((noinline)) uint __serial_check_search(global State *state, ulong 
 ROUTINE uint __lanecl_check_find(ulong address, ulong bytes, uint space) {
     if (address < 4096)
         return NULL_OBJECT;
-    if (space == 0 || (space == 4 && __lanecl_address_space(address) == 0))
-        return TRUSTED_OBJECT;
+    ulong last = address + bytes - 1;
+    bool is_private = __lanecl_address_space(address) == 0 && __lanecl_address_space(last) == 0;
+    if (space == 0 || (space == 4 && is_private))
+        return is_private ? TRUSTED_OBJECT : WILD_OBJECT;
     return __serial_check_search(state(), address, bytes);
 }
 

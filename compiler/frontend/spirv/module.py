@@ -8,12 +8,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from lanecl import settings
 from lanecl.compiler.frontend.spirv.binary import Instruction, SpirvError, read_string, require
 from lanecl.compiler.frontend.spirv.grammar import Decoration, Linkage
 from lanecl.compiler.frontend.spirv.values import Type, Value
 
 # Composites may repeat each other, so that a small module spells an enormous text.
-MAX_TEXT_BYTES = 256 << 20
+MAX_TEXT_BYTES = settings.SPIRV_CONSTANT_BYTES
 LINKAGES = {Linkage.EXPORT: "", Linkage.IMPORT: "", Linkage.ONCE: "weak_odr "}
 
 Line = tuple[str, Instruction]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from lanecl import settings
 from lanecl.compiler.frontend.spirv import values
 from lanecl.compiler.frontend.spirv.binary import (
     Instruction,
@@ -15,8 +16,7 @@ from lanecl.compiler.frontend.spirv.module import Module
 from lanecl.compiler.frontend.spirv.values import Type
 
 # LLVM walks types by recursion, and counts their bits in 64.
-MAX_DEPTH = 255
-MAX_BYTES = 1 << 40
+MAX_DEPTH, MAX_BYTES = settings.SPIRV_TYPE_DEPTH, settings.SPIRV_TYPE_BYTES
 PLAIN_TYPES = {
     "TypeVoid": values.VOID,
     "TypeBool": values.BOOL,
