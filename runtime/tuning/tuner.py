@@ -27,6 +27,7 @@ _EAGER_SECONDS = 4.0  # of builds for one family, over all processes
 _EAGER_RATIO = 20  # an eager build may take this many times as long as its kernel has run
 _EAGER_SHARE = 0.05  # of the time of all kernels
 _EARNING_RATIO = 16  # any other needs this many times its length of run time, in this process
+_FIRST_EARNING_RATIO = 1  # but the first gains far more than its alternatives
 _PROCESS_SECONDS, _PROCESS_RATIO = 1.0, 0.5  # all builds: this much, and this part of run time
 _LULL_SECONDS, _PATIENCE_SECONDS = 0.02, 3.0
 
@@ -67,7 +68,8 @@ class _Tuner:
         if self.build_seconds > _PROCESS_SECONDS + _PROCESS_RATIO * all_seconds:
             return False
         estimate = max(family["latest_build_seconds"], _SHORTEST_BUILD_SECONDS)
-        if contest.run_seconds >= _EARNING_RATIO * (contest.build_seconds + estimate):
+        ratio = _FIRST_EARNING_RATIO if contest.unbuilt_plan() == "tuned" else _EARNING_RATIO
+        if contest.run_seconds >= ratio * (contest.build_seconds + estimate):
             return True
         if not contest.run_seconds and not family["long_launches"]:
             return False
