@@ -2,11 +2,14 @@
 
 import itertools
 import random
+from types import SimpleNamespace
 
 import pytest
 
-from lanecl.runtime.tuning import duel
+from lanecl.runtime.tuning import duel, tuner
 from lanecl.runtime.tuning.families import MAX_FAMILIES, next_facts
+from lanecl.runtime.tuning.record import new_family
+from lanecl.runtime.tuning.search import Contest
 
 MS = 1_000_000
 
@@ -79,3 +82,13 @@ def test_ever_changing_launches_end_in_one_family():
             families.append(next_facts({launch: (50, 100)}, families))
     assert len(families) <= MAX_FAMILIES
     assert families[-1] == {("small_ids", True)}
+
+
+@pytest.mark.parametrize(("plan", "is_due"), [("tuned", True), ("tuned+wide", False)])
+def test_a_late_kernel_with_a_small_share_earns_its_first_variant(monkeypatch, plan, is_due):
+    monkeypatch.setattr(tuner, "lib", SimpleNamespace(code_total_ns=lambda: 60_000 * MS))
+    general = SimpleNamespace(plan="general", digest=b"", seconds=0.05)
+    contest = Contest({**new_family(frozenset(), {}, general), "pending": [plan]}, None)
+    contest.run_seconds = contest.family["run_seconds"] = 0.2
+    search = SimpleNamespace(is_counted=True, record={"sessions": 1})
+    assert tuner._Tuner()._is_due(search, contest) == is_due
