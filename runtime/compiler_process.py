@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _SIGABRT, _SIGKILL = 6, 9
 _ALL_SIGNALS = range(1, 32)
 _CHUNK_BYTES = 1 << 16
+_POLL_SECONDS = 0.5
 
 # posix_spawn cannot close the host's files, so that is the first thing that the child does.
 _BOOTSTRAP = """import os, sys
@@ -131,16 +132,19 @@ class CompilerProcess:
             raise CompilerCrash(f"the compiler ended unexpectedly{self.stop()}") from None
 
     def _transfer(self, message: bytes, seconds: float) -> bytearray:
-        deadline = time.monotonic() + seconds
+        remaining = seconds
         unsent, received = memoryview(message), bytearray()
         poller = select.poll()
         poller.register(self._requests, select.POLLOUT)
         poller.register(self._replies, select.POLLIN)
         while len(received) < 8 + int.from_bytes(received[:8], "little"):
-            remaining = deadline - time.monotonic()
             if remaining <= 0:
                 raise TimeoutError
-            for descriptor, _ in poller.poll(min(remaining, 3600) * 1000):
+            start = time.monotonic()
+            ready = poller.poll(_POLL_SECONDS * 1000)
+            # Any longer, and this process was suspended, as by a debugger or a batch system.
+            remaining -= min(time.monotonic() - start, _POLL_SECONDS)
+            for descriptor, _ in ready:
                 if descriptor == self._replies:
                     chunk = os.read(descriptor, _CHUNK_BYTES)
                     if not chunk:

@@ -250,3 +250,16 @@ def test_threads_that_want_one_kernel_compile_it_once(run):
             assert list(pool.map(lambda k: ocl.run(k, 1, np.int32([0]))[0][0], kept)) == [7] * 4
     """
     assert run(script).stderr.count("built in") == 1
+
+
+def test_time_for_which_the_job_is_suspended_does_not_count_against_a_build(run):
+    script = """
+        import subprocess
+        check(2)
+        (compiler,) = children()
+        os.kill(compiler, signal.SIGSTOP)
+        steps = 'sleep 0.5; kill -STOP "$0"; sleep 6; kill -CONT "$0"; sleep 0.2; kill -CONT "$1"'
+        with subprocess.Popen(["sh", "-c", steps, str(os.getpid()), str(compiler)]):
+            check(3)
+    """
+    run(script, LANECL_COMPILER_SECONDS=6)
