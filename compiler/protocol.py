@@ -64,11 +64,11 @@ if TYPE_CHECKING:
 
     Isa = Literal["sse4", "avx2", "avx512"]
 
-    class OptionalFacts(TypedDict, total=False):
+    class OptionalFields(TypedDict, total=False):
         max_bytes: int  # of a pointer's buffer or __local block: SPIR-V's MaxByteOffset
         base_type: str  # of an image whose type_name is a typedef
 
-    class Argument(OptionalFacts):
+    class Argument(OptionalFields):
         """A kernel parameter, and its slot among the launch's arguments.
 
         global, constant: an 8-byte address. local: an 8-byte offset into `local`, a multiple of
