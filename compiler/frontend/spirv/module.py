@@ -13,8 +13,6 @@ from lanecl.compiler.frontend.spirv.binary import Instruction, SpirvError, read_
 from lanecl.compiler.frontend.spirv.grammar import Decoration, Linkage
 from lanecl.compiler.frontend.spirv.values import Type, Value
 
-# Composites may repeat each other, so that a small module spells an enormous text.
-MAX_TEXT_BYTES = settings.SPIRV_CONSTANT_BYTES
 LINKAGES = {Linkage.EXPORT: "", Linkage.IMPORT: "", Linkage.ONCE: "weak_odr "}
 
 Line = tuple[str, Instruction]
@@ -78,7 +76,9 @@ class Module:
 
     def spend(self, text_bytes: int) -> None:
         self.text_bytes += text_bytes
-        require(self.text_bytes <= MAX_TEXT_BYTES, "the module's constants expand past 256 MiB")
+        # Composites may repeat each other, so that a small module spells an enormous text.
+        limit = settings.SPIRV_CONSTANT_BYTES
+        require(self.text_bytes <= limit, f"the module's constants expand past {limit >> 20} MiB")
 
     def decorated(self, id: int, decoration: Decoration) -> bool:
         return decoration in self.decorations[id]

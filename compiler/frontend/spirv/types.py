@@ -15,8 +15,6 @@ from lanecl.compiler.frontend.spirv.grammar import ADDRESS_SPACES, Decoration
 from lanecl.compiler.frontend.spirv.module import Module
 from lanecl.compiler.frontend.spirv.values import Type
 
-# LLVM walks types by recursion, and counts their bits in 64.
-MAX_DEPTH, MAX_BYTES = settings.SPIRV_TYPE_DEPTH, settings.SPIRV_TYPE_BYTES
 PLAIN_TYPES = {
     "TypeVoid": values.VOID,
     "TypeBool": values.BOOL,
@@ -43,8 +41,10 @@ def declare_type(module: Module, op: Instruction) -> None:
         module.types[op[0]] = values.pointer(choose(ADDRESS_SPACES, op[1], "storage class"))
         return
     type = _read_type(module, op)
-    require(type.depth <= MAX_DEPTH, f"types nest more than {MAX_DEPTH} deep")
-    require(type.size <= MAX_BYTES, f"a type of {type.size} bytes is too large")
+    # LLVM walks types by recursion, and counts their bits in 64.
+    depth = settings.SPIRV_TYPE_DEPTH
+    require(type.depth <= depth, f"types nest more than {depth} deep")
+    require(type.size <= settings.SPIRV_TYPE_BYTES, f"a type of {type.size} bytes is too large")
     declared = module.types.setdefault(op.result, type)
     require(declared.text == type.text, "it differs from its forward declaration")
     declared.members = type.members
