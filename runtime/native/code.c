@@ -8,6 +8,9 @@
 #define WORTH_TUNING_NS 2000
 #define GOLDEN_RATIO UINT64_C(0x9E3779B97F4A7C15)
 
+/* A rival whose first launch is this much faster keeps the next few, until the tuner has judged. */
+enum { CLEAR_LEAD = 3, LEADING_TURNS = 4 };
+
 enum pair { PAIR_NONE, PAIR_AWAITS_BEST, PAIR_AWAITS_RIVAL };
 
 static uint64_t total_ns;
@@ -28,6 +31,7 @@ void route_choose(struct route *route, struct variant *best, struct variant *riv
     scheduler_lock();
     if (rival != route->rival) {
         route->turn = turn;
+        route->leading_turns = 0;
         memset(route->pairs, PAIR_NONE, sizeof route->pairs);
     }
     route->best = best;
@@ -81,6 +85,10 @@ struct pick code_pick(const struct code *code, const uint64_t *words, uint32_t t
     struct route *route = find_route(code, words, traits);
     if (!route->rival)
         return (struct pick){route->best, NULL};
+    if (route->leading_turns) {
+        route->leading_turns--;
+        return (struct pick){route->rival, NULL};
+    }
 
     /* Equal launches go in pairs, one to each side, so both sides see all of a cycle of arguments.
      * The order in a pair is random, so that it keeps step with no cycle in the data. */
@@ -116,6 +124,10 @@ void code_record(struct code *code, struct variant *variant, const uint64_t *wor
     /* Too high a guess costs a wake-up; too low a one leaves cores idle. */
     double measured = (double)(sample.busy_ns + 1) / (double)sample.items;
     if (!sample.is_estimate) {
+        if (!variant->has_finished_a_launch && measured * CLEAR_LEAD < code->ns_per_item) {
+            struct route *route = find_route(code, words, traits);
+            route->leading_turns = variant == route->rival ? LEADING_TURNS : 0;
+        }
         code->ns_per_item = measured > code->ns_per_item / 2 ? measured : code->ns_per_item / 2;
         variant->has_finished_a_launch = true;
         total_ns += sample.busy_ns;

@@ -42,7 +42,7 @@ struct route {
     bool is_closed;
     struct variant *best;
     struct variant *rival; /* if there is one, it takes half of the launches */
-    uint32_t turn;
+    uint32_t turn, leading_turns;
     uint8_t pairs[256]; /* by a hash of the launch */
     struct route *next;
 };

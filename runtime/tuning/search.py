@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 
 from lanecl.runtime import cache, facts
+from lanecl.runtime.ffi import lib
 from lanecl.runtime.kernel_code import GENERAL, HOT_NS, plan_facts
 from lanecl.runtime.log import INFO, log
 from lanecl.runtime.tuning import duel
@@ -33,6 +34,7 @@ class Contest:
     def __init__(self, family: Family, route: Route) -> None:
         self.family, self.route = family, route
         self.run_seconds = self.build_seconds = 0.0
+        self.seen_at = lib.code_total_ns() / 1e9  # all kernels' run time at its latest launch
         self.built: dict[str, Variant] = {}
 
     def unbuilt_plan(self) -> str | None:
@@ -105,6 +107,7 @@ class Search:
     def _count(self, contest: Contest, variant: int, timing: Timing, seconds: float) -> None:
         family = contest.family
         ns = timing[2]
+        contest.seen_at = lib.code_total_ns() / 1e9
         contest.run_seconds += seconds
         family["run_seconds"] += seconds
         family["long_launches"], family["has_recurred"] = ns > _LONG_LAUNCH_NS, True

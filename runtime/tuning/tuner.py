@@ -26,9 +26,11 @@ _SHORTEST_BUILD_SECONDS = 0.1
 _EAGER_SECONDS = 4.0  # of builds for one family, over all processes
 _EAGER_RATIO = 20  # an eager build may take this many times as long as its kernel has run
 _EAGER_SHARE = 0.05  # of the time of all kernels
+_ALTERNATIVES_SECONDS = 0.4  # a family's run time, before which only its first build is eager
 _EARNING_RATIO = 16  # any other needs this many times its length of run time, in this process
 _FIRST_EARNING_RATIO = 1  # but the first gains far more than its alternatives
 _PROCESS_SECONDS, _PROCESS_RATIO = 1.0, 0.5  # all builds: this much, and this part of run time
+_ABSENCE_SECONDS = 0.1  # of all kernels' run time, since a family's launches were last taken in
 _LULL_SECONDS, _PATIENCE_SECONDS = 0.02, 3.0
 
 
@@ -68,7 +70,11 @@ class _Tuner:
         if self.build_seconds > _PROCESS_SECONDS + _PROCESS_RATIO * all_seconds:
             return False
         estimate = max(family["latest_build_seconds"], _SHORTEST_BUILD_SECONDS)
-        ratio = _FIRST_EARNING_RATIO if contest.unbuilt_plan() == "tuned" else _EARNING_RATIO
+        is_first = contest.unbuilt_plan() == "tuned"
+        # The application has gone on to other kernels, so nothing would time an alternative.
+        if not is_first and all_seconds - contest.seen_at > _ABSENCE_SECONDS:
+            return False
+        ratio = _FIRST_EARNING_RATIO if is_first else _EARNING_RATIO
         if contest.run_seconds >= ratio * (contest.build_seconds + estimate):
             return True
         if not contest.run_seconds and not family["long_launches"]:
@@ -82,6 +88,7 @@ class _Tuner:
         return (
             search.record["sessions"].bit_count() == 1
             and family["build_seconds"] < _EAGER_SECONDS
+            and (is_first or family["run_seconds"] >= _ALTERNATIVES_SECONDS)
             and contest.run_seconds >= _EAGER_SHARE * all_seconds
             and family["run_seconds"] * _EAGER_RATIO >= family["build_seconds"] + estimate
         )

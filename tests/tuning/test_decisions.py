@@ -6,10 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from lanecl.runtime.tuning import duel, tuner
+from lanecl.runtime.tuning import duel, search, tuner
 from lanecl.runtime.tuning.families import MAX_FAMILIES, next_facts
 from lanecl.runtime.tuning.record import new_family
-from lanecl.runtime.tuning.search import Contest
 
 MS = 1_000_000
 
@@ -84,11 +83,30 @@ def test_ever_changing_launches_end_in_one_family():
     assert families[-1] == {("small_ids", True)}
 
 
-@pytest.mark.parametrize(("plan", "is_due"), [("tuned", True), ("tuned+wide", False)])
-def test_a_late_kernel_with_a_small_share_earns_its_first_variant(monkeypatch, plan, is_due):
-    monkeypatch.setattr(tuner, "lib", SimpleNamespace(code_total_ns=lambda: 60_000 * MS))
-    general = SimpleNamespace(plan="general", digest=b"", seconds=0.05)
-    contest = Contest({**new_family(frozenset(), {}, general), "pending": [plan]}, None)
-    contest.run_seconds = contest.family["run_seconds"] = 0.2
-    search = SimpleNamespace(is_counted=True, record={"sessions": 1})
-    assert tuner._Tuner()._is_due(search, contest) == is_due
+@pytest.fixture
+def is_due(monkeypatch):
+    def ask(plan, run_ms, all_ms, absent_ms=0):
+        clock = SimpleNamespace(code_total_ns=lambda: (all_ms - absent_ms) * MS)
+        monkeypatch.setattr(search, "lib", clock)
+        monkeypatch.setattr(tuner, "lib", SimpleNamespace(code_total_ns=lambda: all_ms * MS))
+        general = SimpleNamespace(plan="general", digest=b"", seconds=0.05)
+        contest = search.Contest({**new_family(frozenset(), {}, general), "pending": [plan]}, None)
+        contest.run_seconds = contest.family["run_seconds"] = run_ms / 1000
+        owner = SimpleNamespace(is_counted=True, record={"sessions": 1})
+        return tuner._Tuner()._is_due(owner, contest)
+
+    return ask
+
+
+def test_a_late_kernel_with_a_small_share_earns_only_its_first_variant(is_due):
+    assert is_due("tuned", 500, 60_000) and not is_due("tuned+wide", 500, 60_000)
+
+
+def test_alternatives_wait_until_the_kernel_has_run_for_a_while(is_due):
+    assert is_due("tuned", 50, 50) and is_due("tuned+wide", 500, 500)
+    assert not is_due("tuned+wide", 50, 50)
+
+
+def test_a_kernel_that_the_application_has_left_gets_no_more_alternatives(is_due):
+    assert is_due("tuned", 500, 1000, absent_ms=500)
+    assert not is_due("tuned+wide", 500, 1000, absent_ms=500)
