@@ -10,6 +10,7 @@ from lanecl.compiler.analysis.lattice import Shape, Tile
 from lanecl.compiler.analysis.shapes import Shapes
 from lanecl.compiler.backend.bodies import seeds_for
 from lanecl.compiler.backend.generate import Compiled, compile_kernel
+from lanecl.compiler.backend.width import MOVES_VECTORS, WALKS_SEGMENTS
 from lanecl.compiler.check.sites import Sites
 from lanecl.compiler.frontend.kernel_module import scalar_ir
 from lanecl.compiler.ir.edit import clone_function
@@ -47,10 +48,15 @@ class Explanation(NamedTuple):
 
 
 def explain(request: GenerateRequest) -> Explanation:
-    compiled = compile_kernel(scalar_ir(request["ir"], request["kernel"]["name"]), request)
-    remarks = _Remarks(compiled).all() if compiled.recipe.lanes > 1 else []
+    scalar = scalar_ir(request["ir"], request["kernel"]["name"])
+    compiled = in_lanes = compile_kernel(scalar, request)
+    summary = list(_summary(compiled))
+    if compiled.reason in (MOVES_VECTORS, WALKS_SEGMENTS):
+        in_lanes = compile_kernel(scalar, {**request, "plan": f"{request['plan']}+lanes"})
+        summary.append("the remarks say what lanes would make of it")
+    remarks = _Remarks(in_lanes).all() if in_lanes.recipe.lanes > 1 else []
     distinct = {(*remark.site.values(), remark.text): remark for remark in remarks}
-    return Explanation(list(_summary(compiled)), [distinct[key] for key in sorted(distinct)])
+    return Explanation(summary, [distinct[key] for key in sorted(distinct)])
 
 
 def _summary(compiled: Compiled) -> Iterator[str]:

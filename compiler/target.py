@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from lanecl.compiler.ir import types
-from lanecl.compiler.ir.builder import Builder
+from lanecl.compiler.ir.builder import LIKELY, Builder
 from lanecl.compiler.ir.types import FLOAT, I32, VOID, Type
 from lanecl.compiler.ir.values import Callee, Value, constant, undefined
 
 TRIPLE = "x86_64-unknown-linux-gnu"
+SMALLEST_STREAMED = 16  # bytes
 # For 4 lanes and for 8. AVX-512's own estimates are more exact, so they would not agree with these.
 ESTIMATES = {
     "rcp_estimate": ("x86.sse.rcp.ps", "x86.avx.rcp.ps.256"),
@@ -65,6 +67,20 @@ class Target(NamedTuple):
         for_reading_into_every_cache = (constant(I32, number) for number in (0, 3, 1))
         builder.emit(
             "call", VOID, (address, *for_reading_into_every_cache), Callee("llvm.prefetch")
+        )
+
+    def stream(self, builder: Builder, value: Value, address: Value) -> None:
+        """Stores past the caches, if the address is aligned for that."""
+        align = min(value.type.size, self.bits // 8)
+
+        def past_the_caches() -> Sequence[Value]:
+            builder.store(value, address, align).metadata += ", !nontemporal !{i32 1}"
+            return ()
+
+        misalignment = builder.binary("and", builder.to_bits(address), align - 1)
+        aligned = builder.compare("eq", misalignment, 0)
+        builder.choose(
+            aligned, past_the_caches, lambda: [builder.store(value, address)][:0], LIKELY
         )
 
     def finish_streaming(self, builder: Builder) -> None:

@@ -13,6 +13,12 @@ from lanecl.compiler.backend.entry import Entry
 from lanecl.compiler.backend.stages import Recipe
 from lanecl.compiler.backend.streaming import WORTH_TRYING
 from lanecl.compiler.backend.tiling import weighted
+from lanecl.compiler.backend.width import (
+    MOVES_VECTORS,
+    WALKS_SEGMENTS,
+    is_vector_access,
+    is_wide_access,
+)
 from lanecl.compiler.ir.types import DOUBLE
 from lanecl.compiler.ir.values import ACCESSES, Instruction
 
@@ -23,20 +29,35 @@ MOSTLY_NARROW = 0.6
 MANY = 1 << 20
 
 
-def alternatives(recipe: Recipe, entry: Entry) -> list[str]:
+def alternatives(recipe: Recipe, entry: Entry, reason: str) -> list[str]:
+    other_stores = "cached" if entry.staged.streaming else "streaming"
+    worthwhile = {other_stores: entry.staged.streamed_bytes >= WORTH_TRYING}
     if recipe.lanes == 1:
-        return []
+        worthwhile["lanes"] = _may_suit_lanes(recipe, entry, reason)
+    else:
+        worthwhile = _in_lanes(recipe, entry, worthwhile)
+    return [f"tuned+{option}" for option, wanted in worthwhile.items() if wanted]
+
+
+def _may_suit_lanes(recipe: Recipe, entry: Entry, reason: str) -> bool:
+    """Segments may be short or equally long, and vectors may leave part of a register idle."""
+    if reason != MOVES_VECTORS:
+        return reason == WALKS_SEGMENTS
+    accesses = filter(is_vector_access, entry.function.instructions())
+    return any(8 * each.accessed_type.size < recipe.target.bits for each in accesses)
+
+
+def _in_lanes(recipe: Recipe, entry: Entry, stores: dict[str, bool]) -> dict[str, bool]:
     bodies, geometry = entry.bodies, entry.geometry
     scattered = _share(bodies, _is_scattered)
     room = (geometry.width or MANY) * (geometry.height or 1)
     vectors = [body.tile.parts * body.tile.rows for body in bodies]
     types = {each.type for body in bodies for each in body.shapes.flow.function.instructions()}
-    worthwhile = {
+    return {
         "packed": _share(bodies, _is_narrow) > MOSTLY_NARROW and (geometry.width or MANY) >= 32,
         "unrolled": any(map(_walks_rows, bodies)),
         "single": scattered > MOSTLY_SCATTERED or _share(bodies, _is_wide) > MOSTLY_TRANSPOSED,
-        "cached" if entry.staged.streaming else "streaming": entry.staged.streamed_bytes
-        >= WORTH_TRYING,
+        **stores,
         "wide": 2 * min(vectors) * recipe.lanes <= room,
         "narrow": max(vectors) > 1,
         "inserts": scattered > 0 and recipe.target.prefers_gathers,
@@ -46,7 +67,6 @@ def alternatives(recipe: Recipe, entry: Entry) -> list[str]:
         "inorder": entry.staged.interchanged,
         "cautious": any(body.shapes.guesses for body in bodies),
     }
-    return [f"tuned+{option}" for option, wanted in worthwhile.items() if wanted]
 
 
 def _walks_rows(body: Body) -> bool:
@@ -74,7 +94,7 @@ def _is_scattered(each: Instruction, shapes: Shapes) -> bool:
 
 
 def _is_wide(each: Instruction, shapes: Shapes) -> bool:
-    return each.op in ("load", "store") and each.accessed_type.size >= 32
+    return is_wide_access(each)
 
 
 def _is_narrow(each: Instruction, shapes: Shapes) -> bool:

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from lanecl.compiler import protocol
 from lanecl.compiler.analysis.flow import Flow
-from lanecl.compiler.analysis.spin_locks import may_spin
 from lanecl.compiler.backend import llvm
 from lanecl.compiler.backend.alternatives import alternatives
 from lanecl.compiler.backend.debugging import link_for_debuggers
@@ -19,6 +18,7 @@ from lanecl.compiler.backend.plans import Plan
 from lanecl.compiler.backend.primitives import SUB_GROUP_PRIMITIVES
 from lanecl.compiler.backend.shared_object import link
 from lanecl.compiler.backend.stages import Recipe
+from lanecl.compiler.backend.width import reason_for_one_lane
 from lanecl.compiler.backend.work_item import (
     Optimised,
     Options,
@@ -93,7 +93,7 @@ def _variant(compiled: Compiled) -> Variant:
         "scratch_fixed": entry.scratch_fixed,
         "scratch_per_item": entry.scratch_per_item,
         "merges_groups": entry.merges_groups,
-        "alternatives": alternatives(recipe, entry) if recipe.plan.name == "tuned" else [],
+        "alternatives": alternatives(recipe, entry, reason) if recipe.plan.name == "tuned" else [],
     }
 
 
@@ -129,8 +129,9 @@ def _prepare(scalar_ir: str, request: GenerateRequest, target: Target) -> _Job:
 def _compile(job: _Job, kernel: Kernel) -> Compiled:
     optimised, recipe, reason, sub_groups, debugging, stepped = job
     item = read_work_item(optimised, kernel, stepped)
-    if not reason and not sub_groups and may_spin(Flow(item.function)):
-        reason, recipe = "a loop may wait for another work-item", recipe._replace(lanes=1)
+    if not reason and not sub_groups:
+        reason = reason_for_one_lane(Flow(item.function), recipe.plan)
+        recipe = recipe._replace(lanes=1) if reason else recipe
     try:
         entry = build_entry(item, recipe)
     except NotInLanesError as error:

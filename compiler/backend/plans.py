@@ -18,6 +18,7 @@ OPTIONS = {
     "inorder": "no loop interchange",
     "streaming": "stores bypass the caches",
     "cached": "no store bypasses the caches",
+    "lanes": "lanes, even where the compiler expects width 1 to be faster",
 }
 
 

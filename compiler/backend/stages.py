@@ -16,7 +16,7 @@ from lanecl.compiler.passes.coalesce import coalesce
 from lanecl.compiler.passes.expand import expand
 from lanecl.compiler.passes.frame import place_private_variables
 from lanecl.compiler.passes.interchange import interchange_loops
-from lanecl.compiler.passes.prefetch import add_prefetches
+from lanecl.compiler.passes.prefetch import add_prefetches, prefetch_segments
 from lanecl.compiler.passes.regions import Regions, cut_at_barriers
 from lanecl.compiler.passes.split import split_composites
 from lanecl.compiler.passes.widen.lanes import NotInLanesError
@@ -57,12 +57,13 @@ def run_stages(item: WorkItem, recipe: Recipe) -> Staged:
     if lanes > 1:
         expand(function)
         split_composites(function)
-        if merges or one_row:  # only then are whole cache lines written one after another
-            streamed, streaming = mark_streaming_stores(function, item, facts, plan)
+    if merges or one_row:  # only then are whole cache lines written one after another
+        streamed, streaming = mark_streaming_stores(function, item, facts, plan, lanes)
     if plan.tuned and one_row and not linear and not plan.has("inorder"):
         interchanged = interchange_loops(function)
-    if plan.tuned and lanes > 1 and not plan.has("unfetched"):
-        prefetches = add_prefetches(function, None if merges else group)
+    if plan.tuned and not plan.has("unfetched"):
+        apart = None if merges else group
+        prefetches = add_prefetches(function, apart) if lanes > 1 else prefetch_segments(function)
     redeclare_after_barriers(function)
     frame = place_private_variables(function, lanes)
     regions = cut_at_barriers(function, frame)

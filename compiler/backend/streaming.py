@@ -6,9 +6,11 @@ import math
 from typing import TYPE_CHECKING
 
 from lanecl.compiler.analysis.addresses import Roots
+from lanecl.compiler.analysis.slopes import by_item, slope
 from lanecl.compiler.backend.plans import Plan
 from lanecl.compiler.backend.work_item import WorkItem
-from lanecl.compiler.ir.values import ACCESSES, Function
+from lanecl.compiler.ir.values import ACCESSES, Function, Instruction
+from lanecl.compiler.target import SMALLEST_STREAMED
 
 if TYPE_CHECKING:
     from lanecl.compiler.protocol import Facts
@@ -19,7 +21,7 @@ PROBABLY_BETTER = 16 << 20
 
 
 def mark_streaming_stores(
-    function: Function, item: WorkItem, facts: Facts, plan: Plan
+    function: Function, item: WorkItem, facts: Facts, plan: Plan, lanes: int
 ) -> tuple[int, bool]:
     """Returns the bytes that a launch would stream (0 if unknown), and whether it does."""
     if not plan.tuned:
@@ -31,6 +33,8 @@ def mark_streaming_stores(
     read = {root for each in accesses if each.op != "store" for root in roots(each.address)}
     outputs = {p for p, argument in item.arguments.items() if argument["kind"] == "global"} - read
     stores = [each for each in accesses if roots(each.address) <= outputs]
+    if lanes == 1:
+        stores = [each for each in stores if _fills_lines(each)]
     size = sum(each.accessed_type.size for each in stores) * math.prod(
         facts.get("global_size", (0,))
     )
@@ -40,3 +44,10 @@ def mark_streaming_stores(
     for each in stores if streaming else ():
         each.flags = "stream"
     return size, streaming
+
+
+def _fills_lines(store: Instruction) -> bool:
+    """Whether one work-item after another stores a whole vector, with no gaps between."""
+    type = store.accessed_type
+    is_vector = type.kind == "vector" and type.size == type.count * type.element.size
+    return is_vector and SMALLEST_STREAMED <= type.size == slope(store.address, by_item)

@@ -13,7 +13,7 @@ from lanecl.compiler.analysis.lattice import Tile
 from lanecl.compiler.backend.bodies import Body, prepare_body
 from lanecl.compiler.backend.geometry import Geometry
 from lanecl.compiler.backend.launch import Launch
-from lanecl.compiler.ir.builder import Builder
+from lanecl.compiler.ir.builder import LIKELY, Builder
 from lanecl.compiler.ir.edit import clone_function, rewrite, substitute
 from lanecl.compiler.ir.types import I32, I64
 from lanecl.compiler.ir.values import Block, Function, Instruction, Value, constant, numbers
@@ -21,7 +21,7 @@ from lanecl.compiler.passes.expectations import expecting_no_faults
 from lanecl.compiler.passes.idle_items import drop_idle_items
 from lanecl.compiler.passes.plain_atomics import perform
 from lanecl.compiler.passes.regions import FINISHED, Region, Regions, Shared
-from lanecl.compiler.passes.widen.lanes import LIKELY, Lanes
+from lanecl.compiler.passes.widen.lanes import Lanes
 from lanecl.compiler.passes.widen.widener import Surroundings, widen
 
 FRAMES_OFFSET = 512  # past the group's own scratch, and the slack that inactive lanes may touch
@@ -170,6 +170,12 @@ class Sweep:
                 return self._outside(each)
             if each.op == "estimate":
                 return out.target.estimate(builder, each.detail, each.operands[0])
+            if each.op == "prefetch":
+                out.target.prefetch(builder, each.operands[0])
+                return each
+            if each.op == "store" and "stream" in each.flags:
+                out.target.stream(builder, *each.operands)
+                return each
             if each.op == "keep":
                 builder.set(each.detail.variable, each.operands[0])
                 return each

@@ -30,6 +30,7 @@ from lanecl.compiler.ir.values import (
     undefined,
 )
 
+LIKELY = ', !prof !{!"branch_weights", i32 64, i32 1}'
 FOLDS: dict[str, Callable[[int, int], int]] = {
     "add": operator.add,
     "sub": operator.sub,

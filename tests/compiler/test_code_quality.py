@@ -4,6 +4,7 @@ import pytest
 
 from lanecl.compiler.analysis.lattice import Tile
 from lanecl.compiler.backend.alternatives import alternatives
+from lanecl.compiler.backend.width import MOVES_VECTORS, WALKS_SEGMENTS
 from tests.compiler.direct import compiled, launch_facts
 
 LINE = launch_facts((4096,), (256,))
@@ -13,6 +14,10 @@ SQUARE = launch_facts((512, 512), (16, 16))
 def kernel(body):
     start = "int i = get_global_id(0), y = get_global_id(1), l = get_local_id(0);"
     return f"kernel void k(global float *a, global float *b, int n) {{ {start} {body} }}"
+
+
+def offered(result):
+    return alternatives(result.recipe, result.entry, result.reason)
 
 
 def shapes_of(body, op):
@@ -99,9 +104,53 @@ def test_atomics_lock_once_or_not_at_all():
 
 
 def test_width_one_is_tried_first_where_accesses_are_scattered():
-    loop = "for (int j = b[i]; j < (int)b[i + 1]; j++) s += b[j] * b[(int)b[j + n]];"
-    result = compiled(kernel(f"float s = 0; {loop} a[i] = s;"), "tuned", **LINE)
-    assert alternatives(result.recipe, result.entry)[0] == "tuned+single"
+    loop = "for (int j = 0; j < n; j++) s = b[(int)s];"
+    result = compiled(kernel(f"float s = a[i]; {loop} a[i] = s;"), "tuned", **LINE)
+    assert offered(result)[0] == "tuned+single"
+
+
+def over_a_segment(step, start="starts[i]"):
+    loop = f"for (int j = {start}; j < starts[i + 1]; j++) s += {step};"
+    return kernel(f"global int *starts = (global int *)a; float s = 0; {loop} a[i + n] = s;")
+
+
+@pytest.mark.parametrize("start", ["starts[i]", "starts[starts[i + n]] + 1"])
+def test_a_walk_over_a_segment_starts_at_width_one_and_prefetches(start):
+    source = over_a_segment("b[j] * b[starts[j]]", start)
+    assert compiled(source).reason == WALKS_SEGMENTS
+    tuned = compiled(source, "tuned", **LINE)
+    assert "llvm.prefetch" in tuned.text and offered(tuned) == ["tuned+lanes"]
+    assert compiled(source, "tuned+lanes", **LINE).recipe.lanes == 8
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        over_a_segment("exp(b[j])"),
+        over_a_segment("b[j]", start="starts[n]"),
+        over_a_segment("b[j]", start="starts[y]"),
+        over_a_segment("b[j]", start="starts[i / n]"),
+        over_a_segment("b[j * n + i]"),
+        kernel("((global float8 *)a)[i] = sin(((global float8 *)b)[i]);"),
+        kernel("float4 s = 0; for (; n--;) s += ((global float4 *)b)[i + n]; a[i] = s.x * s.w;"),
+    ],
+)
+def test_arithmetic_and_shared_starts_keep_their_lanes(source):
+    assert compiled(source).recipe.lanes == 8
+
+
+@pytest.mark.parametrize(("type", "others"), [("float4", ["tuned+lanes"]), ("float16", [])])
+def test_whole_vectors_are_moved_at_width_one(type, others):
+    source = kernel(f"((global {type} *)a)[i] = 2 * ((global {type} *)b)[i + n];")
+    assert compiled(source).reason == MOVES_VECTORS
+    assert offered(compiled(source, "tuned", **LINE)) == others
+
+
+@pytest.mark.parametrize(("index", "streams"), [("i", True), ("2 * i", False)])
+def test_width_one_streams_a_large_output_without_gaps(index, streams):
+    source = kernel(f"((global float4 *)a)[{index}] = ((global float4 *)b)[i];")
+    result = compiled(source, "tuned", **launch_facts((1 << 22,), (256,)))
+    assert ("nontemporal" in result.text) == ("sfence" in result.text) == streams
 
 
 def test_a_spin_lock_runs_at_width_one_but_a_retry_loop_in_lanes():

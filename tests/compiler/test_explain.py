@@ -43,6 +43,15 @@ def test_remarks_stand_under_their_lines(tmp_path):
     assert "\x1b" not in text
 
 
+def test_a_kernel_that_is_faster_at_width_one_still_gets_remarks(tmp_path):
+    source = """kernel void k(global int *starts, global int *marks) {
+        for (int j = starts[get_global_id(0)]; marks[j]; j++)
+            marks[j] = 0;
+    }"""
+    text = explain(tmp_path, source).stdout
+    assert "width 1, because each work-item walks" in text and "store of marks: scattered" in text
+
+
 def test_a_terminal_gets_colour(tmp_path):
     reading, writing = pty.openpty()
     with open(reading, "rb", buffering=0) as terminal, open(writing, "wb") as screen:

@@ -128,3 +128,41 @@ def test_all_plans_give_the_same_bits(options, tmp_path):
         direct.run(result, tmp_path, (ITEMS, 1, 1), (GROUP, 1, 1), results[-1], np.int32(5))
     assert np.isfinite(results[0]).all() and (results[0] != start).all()
     assert len({values.tobytes() for values in results}) == 1
+
+
+EITHER_WIDTH = ("general", "general+lanes", "tuned", "tuned+lanes", "tuned+streaming")
+
+
+def run_plan(source, plan, folder, *arguments):
+    facts = direct.launch_facts((ITEMS,), (GROUP,)) if "tuned" in plan else {}
+    result = direct.compiled(source, plan, machine.isa(), **facts)
+    assert (result.recipe.lanes > 1) == ("lanes" in plan)
+    direct.run(result, folder, (ITEMS, 1, 1), (GROUP, 1, 1), *arguments)
+
+
+@pytest.mark.parametrize("plan", EITHER_WIDTH)
+def test_segments_are_summed_at_either_width(plan, tmp_path):
+    source = """kernel void k(global int *out, global int *starts, global int *values) {
+        int i = get_global_id(0), sum = 0;
+        for (int j = starts[i]; j < starts[i + 1] && values[j] >= 0; j++)
+            sum += values[j];
+        out[i] = sum;
+    }"""
+    random = np.random.default_rng(6)
+    starts = np.cumsum(random.integers(0, 9, ITEMS + 1), dtype=np.int32)
+    values, out = random.integers(-1, 9, starts[-1], np.int32), np.zeros(ITEMS, np.int32)
+    run_plan(source, plan, tmp_path, out, starts, values)
+    segments = np.split(values, starts)[1:-1]
+    assert out.tolist() == [segment[np.cumprod(segment >= 0) > 0].sum() for segment in segments]
+
+
+@pytest.mark.parametrize("plan", EITHER_WIDTH)
+@pytest.mark.parametrize("skipped", [0, 1, 4])
+def test_vectors_are_moved_at_either_width_and_any_alignment(plan, skipped, tmp_path):
+    source = """kernel void k(global float *out, global float8 *in) {
+        vstore8(2 * in[get_global_id(0)], get_global_id(0), out);
+    }"""
+    values, room = np.arange(8 * ITEMS, dtype=np.float32), np.zeros(8 * ITEMS + 32, np.float32)
+    out = room[-room.ctypes.data // 4 % 8 + skipped :][: values.size]
+    run_plan(source, plan, tmp_path, out, values)
+    assert np.array_equal(out, 2 * values) and room.sum() == out.sum()

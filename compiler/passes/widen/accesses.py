@@ -6,17 +6,18 @@ from collections.abc import Callable, Sequence
 
 from lanecl.compiler.analysis.shapes import Shapes
 from lanecl.compiler.ir import types
+from lanecl.compiler.ir.builder import LIKELY
 from lanecl.compiler.ir.types import I32, Type
 from lanecl.compiler.ir.values import TRUE, Instruction, Value, made_by, number_of, numbers, zero
 from lanecl.compiler.passes.prefetch import LINE
 from lanecl.compiler.passes.split import reinterpret
 from lanecl.compiler.passes.widen import vector_memory
 from lanecl.compiler.passes.widen.addressing import Addresses, Pattern, Scattered, addresses_of
-from lanecl.compiler.passes.widen.lanes import LIKELY, NotInLanesError
+from lanecl.compiler.passes.widen.lanes import NotInLanesError
 from lanecl.compiler.passes.widen.tile_values import Spot, TileValues
+from lanecl.compiler.target import SMALLEST_STREAMED
 
 LINES_FETCHED = 4
-STREAMING = ", !nontemporal !{i32 1}"
 
 
 class Accesses:
@@ -107,7 +108,7 @@ class Accesses:
                 and mask is out.all_on
                 and self._streams(each, units[0])
             ):
-                self._stream(where.first(out), units[0])
+                out.target.stream(out, units[0], where.first(out))
             else:
                 vector_memory.store(out, where, mask, units, each.detail.space != "global")
             return ()
@@ -124,17 +125,7 @@ class Accesses:
                 )
 
     def _streams(self, each: Instruction, value: Value) -> bool:
-        return self.streaming and "stream" in each.flags and value.type.size >= 16
-
-    def _stream(self, address: Value, value: Value) -> None:
-        out, align = self.out, min(value.type.size, self.out.target.bits // 8)
-
-        def past_the_caches() -> Sequence[Value]:
-            out.store(value, address, align).metadata += STREAMING
-            return ()
-
-        aligned = out.compare("eq", out.binary("and", out.to_bits(address), align - 1), 0)
-        out.choose(aligned, past_the_caches, lambda: [out.store(value, address)][:0], LIKELY)
+        return self.streaming and "stream" in each.flags and value.type.size >= SMALLEST_STREAMED
 
     def _retyped(self, vector: Value, element: Type) -> Value:
         out = self.out

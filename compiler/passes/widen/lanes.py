@@ -21,8 +21,6 @@ from lanecl.compiler.ir.values import (
 )
 from lanecl.compiler.target import Target
 
-LIKELY = ', !prof !{!"branch_weights", i32 64, i32 1}'
-
 
 class NotInLanesError(Exception):
     """The kernel must run at width 1; the message says why."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from lanecl.compiler.ir import types
+from lanecl.compiler.ir.builder import LIKELY
 from lanecl.compiler.ir.types import VOID, Type
 from lanecl.compiler.ir.values import Callee, Value, numbers_of, zero
 from lanecl.compiler.passes.widen.addressing import (
@@ -14,7 +15,7 @@ from lanecl.compiler.passes.widen.addressing import (
     as_vector,
     lane_by_lane,
 )
-from lanecl.compiler.passes.widen.lanes import LIKELY, Lanes
+from lanecl.compiler.passes.widen.lanes import Lanes
 from lanecl.compiler.passes.widen.transposition import load_lanes, store_lanes
 
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from lanecl.compiler.analysis.lattice import Tile
 from lanecl.compiler.analysis.shapes import Shapes
+from lanecl.compiler.ir.builder import LIKELY
 from lanecl.compiler.ir.effects import is_pure
 from lanecl.compiler.ir.types import I1, I32, VOID
 from lanecl.compiler.ir.values import TRUE, Block, Instruction, Value, undefined
@@ -17,7 +18,7 @@ from lanecl.compiler.passes.rare_branches import RARE_ELSE
 from lanecl.compiler.passes.widen.accesses import Accesses
 from lanecl.compiler.passes.widen.arithmetic import base_of, vector_of
 from lanecl.compiler.passes.widen.guards import build_guess
-from lanecl.compiler.passes.widen.lanes import LIKELY, Lanes, NotInLanesError
+from lanecl.compiler.passes.widen.lanes import Lanes, NotInLanesError
 from lanecl.compiler.passes.widen.serial import run_serially
 from lanecl.compiler.passes.widen.tile_values import TileValues
 

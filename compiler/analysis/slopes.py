@@ -1,0 +1,89 @@
+"""How fast an address grows, by work-item or by iteration.
+
+Slopes ignore overflow and clamping, so they may guide a choice but prove nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from lanecl.compiler.analysis.flow import Loop
+from lanecl.compiler.ir.effects import intrinsic_name
+from lanecl.compiler.ir.values import Instruction, Value, made_by, number_of
+
+DEEPEST_EXPRESSION = 12
+PASSED_THROUGH = {"sext", "zext", "trunc", "freeze", "smin", "smax", "umin", "umax", "usub.sat"}
+QUOTIENTS = {"udiv", "sdiv", "lshr"}
+
+Seed = Callable[[Instruction], int | None]
+
+
+def slope(value: Value, seed: Seed, depth: int = DEEPEST_EXPRESSION) -> int:
+    """How much the value grows when the seeds grow as they say."""
+    if not isinstance(value, Instruction) or not depth:
+        return 0
+    if (seeded := seed(value)) is not None:
+        return seeded
+    operation = intrinsic_name(value) or value.op
+    if operation in ("mul", "shl"):
+        by = number_of(value.operands[1]) or 0
+        return slope(value.operands[0], seed, depth - 1) * (
+            by if operation == "mul" else 1 << by % 64
+        )
+    weights = {"add": (1, 1), "or": (1, 1), "sub": (1, -1)}.get(operation, ())
+    if operation == "getelementptr":
+        weights = (1, value.detail.size)
+    elif operation in PASSED_THROUGH:
+        weights = (1, 1)
+    pairs = zip(weights, value.operands, strict=False)
+    return sum(weight * slope(operand, seed, depth - 1) for weight, operand in pairs)
+
+
+def by_item(each: Instruction) -> int | None:
+    return int(each.detail[1] == 0) if each.op == "id" else None
+
+
+def by_iteration(loop: Loop) -> Seed:
+    def seed(each: Instruction) -> int | None:
+        if each not in loop.header.phis:
+            return None
+        advance = made_by(
+            each.operands[each.targets.index(loop.latches[0])], "add", "getelementptr"
+        )
+        if not advance or advance.operands[0] is not each:
+            return 0
+        scale = advance.detail.size if advance.detail else 1
+        return scale * (number_of(advance.operands[1]) or 0)
+
+    return seed
+
+
+def segment_accesses(loop: Loop) -> list[Instruction]:
+    """Those that walk global memory from a place that each work-item has looked up for itself.
+
+    The rows of a sparse matrix and a graph's lists of edges are such segments.
+    """
+    inside = set(loop.instructions())
+
+    def by_start(each: Instruction) -> int | None:
+        if each in loop.header.phis:
+            pairs = zip(each.operands, each.targets, strict=True)
+            return slope(next(value for value, source in pairs if source not in loop), by_start)
+        return each not in inside and _follows_id(each) if each.op == "load" else None
+
+    return [
+        each
+        for each in loop.instructions()
+        if each.op in ("load", "store")
+        and each.detail.space == "global"
+        and slope(each.address, by_iteration(loop)) == each.accessed_type.size
+        and slope(each.address, by_start)
+    ]
+
+
+def _follows_id(value: Instruction) -> bool:
+    """Whether it likely differs between neighbours along x, which a quotient does not."""
+    sources = {value}
+    for _ in range(DEEPEST_EXPRESSION):
+        sources |= {v for each in sources for v in each.operands if isinstance(v, Instruction)}
+    return any(map(by_item, sources)) and not any(each.op in QUOTIENTS for each in sources)
