@@ -16,6 +16,8 @@ demo: native
 
 test: lint native
 	$(PYTHON) -m pytest --ignore tests/apps
+	@# Many of the library's small vector kernels have just run at width 1.
+	LANECL_PLAN=general+lanes $(PYTHON) -m pytest tests/library
 
 test-apps: native
 	tools/install_test_apps.sh

@@ -103,7 +103,7 @@ class KernelCode(Code):
         plan = _FORCED_PLAN or GENERAL
         large_ids = not traits & lib.TRAIT_SMALL_IDS
         facts = _general_facts(large_ids)
-        if plan not in (GENERAL, "scalar"):
+        if plan.startswith("tuned"):
             from lanecl.runtime.facts import for_compiler, of_launch
 
             facts = for_compiler(of_launch(self.signature, launch, traits))

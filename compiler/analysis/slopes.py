@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from lanecl.compiler.analysis.flow import Loop
+from lanecl.compiler.analysis.flow import Flow, Loop
 from lanecl.compiler.ir.effects import intrinsic_name
 from lanecl.compiler.ir.values import Instruction, Value, made_by, number_of
 
@@ -58,7 +58,7 @@ def by_iteration(loop: Loop) -> Seed:
     return seed
 
 
-def segment_accesses(loop: Loop) -> list[Instruction]:
+def segment_accesses(loop: Loop, varying: set[Value]) -> list[Instruction]:
     """Those that walk global memory from a place that each work-item has looked up for itself.
 
     The rows of a sparse matrix and a graph's lists of edges are such segments.
@@ -69,7 +69,7 @@ def segment_accesses(loop: Loop) -> list[Instruction]:
         if each in loop.header.phis:
             pairs = zip(each.operands, each.targets, strict=True)
             return slope(next(value for value, source in pairs if source not in loop), by_start)
-        return each not in inside and _follows_id(each) if each.op == "load" else None
+        return each not in inside and each in varying if each.op == "load" else None
 
     return [
         each
@@ -81,9 +81,13 @@ def segment_accesses(loop: Loop) -> list[Instruction]:
     ]
 
 
-def _follows_id(value: Instruction) -> bool:
-    """Whether it likely differs between neighbours along x, which a quotient does not."""
-    sources = {value}
-    for _ in range(DEEPEST_EXPRESSION):
-        sources |= {v for each in sources for v in each.operands if isinstance(v, Instruction)}
-    return any(map(by_item, sources)) and not any(each.op in QUOTIENTS for each in sources)
+def varying_along_x(flow: Flow) -> set[Value]:
+    """The values that likely differ between neighbours, which those of a quotient do not."""
+    derived: set[Value] = set()
+    divided: set[Value] = set()
+    for each in (each for block in flow.order for each in block.instructions()):
+        if by_item(each) or not derived.isdisjoint(each.operands):
+            derived.add(each)
+            if each.op in QUOTIENTS or not divided.isdisjoint(each.operands):
+                divided.add(each)
+    return derived - divided

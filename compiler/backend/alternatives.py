@@ -30,21 +30,27 @@ MANY = 1 << 20
 
 
 def alternatives(recipe: Recipe, entry: Entry, reason: str) -> list[str]:
+    if recipe.plan.name not in ("tuned", "tuned+lanes"):
+        return []
     other_stores = "cached" if entry.staged.streaming else "streaming"
     worthwhile = {other_stores: entry.staged.streamed_bytes >= WORTH_TRYING}
     if recipe.lanes == 1:
         worthwhile["lanes"] = _may_suit_lanes(recipe, entry, reason)
     else:
         worthwhile = _in_lanes(recipe, entry, worthwhile)
-    return [f"tuned+{option}" for option, wanted in worthwhile.items() if wanted]
+    return [f"{recipe.plan.name}+{option}" for option, wanted in worthwhile.items() if wanted]
 
 
 def _may_suit_lanes(recipe: Recipe, entry: Entry, reason: str) -> bool:
-    """Segments may be short or equally long, and vectors may leave part of a register idle."""
+    """Only straight code that moves whole registers is sure to gain nothing from them."""
     if reason != MOVES_VECTORS:
         return reason == WALKS_SEGMENTS
-    accesses = filter(is_vector_access, entry.function.instructions())
-    return any(8 * each.accessed_type.size < recipe.target.bits for each in accesses)
+    return any(
+        len(each.targets) > 1
+        or (is_vector_access(each) and 8 * each.accessed_type.size < recipe.target.bits)
+        for region in entry.staged.regions.regions
+        for each in region.function.instructions()
+    )
 
 
 def _in_lanes(recipe: Recipe, entry: Entry, stores: dict[str, bool]) -> dict[str, bool]:

@@ -93,7 +93,7 @@ def _variant(compiled: Compiled) -> Variant:
         "scratch_fixed": entry.scratch_fixed,
         "scratch_per_item": entry.scratch_per_item,
         "merges_groups": entry.merges_groups,
-        "alternatives": alternatives(recipe, entry, reason) if recipe.plan.name == "tuned" else [],
+        "alternatives": alternatives(recipe, entry, reason),
     }
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from lanecl.compiler.analysis.flow import Flow, Loop
-from lanecl.compiler.analysis.slopes import segment_accesses
+from lanecl.compiler.analysis.slopes import segment_accesses, varying_along_x
 from lanecl.compiler.analysis.spin_locks import may_spin
 from lanecl.compiler.backend.plans import Plan
 from lanecl.compiler.backend.tiling import weighted
@@ -27,14 +27,15 @@ def reason_for_one_lane(flow: Flow, plan: Plan) -> str:
     if plan.has("lanes"):
         return ""
     work = {each: weight for each, weight in weighted(flow) if each.op not in _NEARLY_FREE}
-    moves = {each for each, weight in work.items() if _is_move(each, in_loop=weight > 1)}
+    varying = varying_along_x(flow)
+    moves = {each for each in work if _is_move(each, work[each] > 1) and each.address in varying}
     moved = sum(each.accessed_type.size * work[each] for each in moves)
     others = work.keys() - moves - _indexing(moves)
     if moved and moved >= BYTES_AN_OPERATION * sum(work[each] for each in others):
         return MOVES_VECTORS
     innermost = set(flow.loops) - {loop.parent for loop in flow.loops}
-    walks = {each for loop in innermost if _only_walks(loop) for each in loop.instructions()}
-    walked = sum(work.get(each, 0) for each in walks)
+    walks = [loop for loop in innermost if _is_light(loop) and segment_accesses(loop, varying)]
+    walked = sum(work.get(each, 0) for loop in walks for each in loop.instructions())
     return WALKS_SEGMENTS if 2 * walked > sum(work.values()) else ""
 
 
@@ -67,8 +68,7 @@ def _indexing(accesses: set[Instruction]) -> set[Instruction]:
     return found
 
 
-def _only_walks(loop: Loop) -> bool:
+def _is_light(loop: Loop) -> bool:
     work = [each for block in loop.blocks for each in block.body if each.op not in _NEARLY_FREE]
     accesses = sum(each.op in ("load", "store") for each in work)
-    is_light = len(work) <= LOOP_OPERATIONS + OPERATIONS_AN_ACCESS * accesses
-    return is_light and bool(segment_accesses(loop))
+    return len(work) <= LOOP_OPERATIONS + OPERATIONS_AN_ACCESS * accesses

@@ -10,7 +10,13 @@ from __future__ import annotations
 from itertools import product
 
 from lanecl.compiler.analysis.addresses import as_sum
-from lanecl.compiler.analysis.slopes import by_item, by_iteration, segment_accesses, slope
+from lanecl.compiler.analysis.slopes import (
+    by_item,
+    by_iteration,
+    segment_accesses,
+    slope,
+    varying_along_x,
+)
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.types import VOID
 from lanecl.compiler.ir.values import Function, Instruction
@@ -61,8 +67,9 @@ def add_prefetches(function: Function, group: tuple[int, int, int] | None) -> bo
 def prefetch_segments(function: Function) -> bool:
     """For width 1, where the next work-items' segments follow. Returns whether any was added."""
     flow, added = normalise_loops(function), False
+    varying = varying_along_x(flow)
     for loop in flow.loops:
-        for each, exit in product(segment_accesses(loop), loop.exits):
+        for each, exit in product(segment_accesses(loop, varying), loop.exits):
             if flow.dominates(flow.home[each], exit):
                 builder = Builder(function, exit)
                 for distance in SEGMENT_DISTANCES:

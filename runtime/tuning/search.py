@@ -167,9 +167,8 @@ class Search:
             variant := self._generator.load(plan, family["facts"])
         ):
             contest.built[plan] = variant
-            listed = family["tried"] + pending
-            offered = dict.fromkeys(variant.details["alternatives"])
-            pending += [plan for plan in offered if plan not in listed][: _MAX_PLANS - len(listed)]
+            if plan == "tuned":  # any other must win before its own alternatives count
+                _add_alternatives(family, variant)
         while pending and (variant := contest.built.get(pending[0])):
             if variant.digest not in family["codes"]:
                 contest.route.choose(best, variant, turn=sum(map(len, family["duel"])))
@@ -191,6 +190,7 @@ class Search:
         if ratio < _GAIN_TO_WIN:
             best, family["best"] = rival, rival.plan
             family["history"] = rival_timings
+            _add_alternatives(family, rival)
         family["duel"] = [], []
         family["codes"].append(rival.digest)
         self._dismiss(family, rival.plan, best, outcome)
@@ -209,3 +209,9 @@ class Search:
             f" facts: {facts.describe(self._signature, family['facts'])}",
             INFO,
         )
+
+
+def _add_alternatives(family: Family, variant: Variant) -> None:
+    listed = family["tried"] + family["pending"]
+    offered = [plan for plan in variant.details["alternatives"] if plan not in listed]
+    family["pending"] += offered[: _MAX_PLANS - len(listed)]

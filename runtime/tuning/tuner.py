@@ -79,6 +79,8 @@ class _Tuner:
             return True
         if not contest.run_seconds and not family["long_launches"]:
             return False
+        if not is_first and family["run_seconds"] < _ALTERNATIVES_SECONDS:
+            return False
         if not search.is_counted:
             search.is_counted = True
             search.record["sessions"] += 1
@@ -88,7 +90,6 @@ class _Tuner:
         return (
             search.record["sessions"].bit_count() == 1
             and family["build_seconds"] < _EAGER_SECONDS
-            and (is_first or family["run_seconds"] >= _ALTERNATIVES_SECONDS)
             and contest.run_seconds >= _EAGER_SHARE * all_seconds
             and family["run_seconds"] * _EAGER_RATIO >= family["build_seconds"] + estimate
         )

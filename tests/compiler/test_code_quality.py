@@ -120,7 +120,8 @@ def test_a_walk_over_a_segment_starts_at_width_one_and_prefetches(start):
     assert compiled(source).reason == WALKS_SEGMENTS
     tuned = compiled(source, "tuned", **LINE)
     assert "llvm.prefetch" in tuned.text and offered(tuned) == ["tuned+lanes"]
-    assert compiled(source, "tuned+lanes", **LINE).recipe.lanes == 8
+    in_lanes = compiled(source, "tuned+lanes", **LINE)
+    assert in_lanes.recipe.lanes == 8 and "tuned+lanes+inserts" in offered(in_lanes)
 
 
 @pytest.mark.parametrize(
@@ -131,6 +132,8 @@ def test_a_walk_over_a_segment_starts_at_width_one_and_prefetches(start):
         over_a_segment("b[j]", start="starts[y]"),
         over_a_segment("b[j]", start="starts[i / n]"),
         over_a_segment("b[j * n + i]"),
+        kernel("if (!i) *(global float16 *)a = *(global float16 *)b; a[i + n] = 2 * b[i];"),
+        kernel("float8 s = i; for (; n--;) s *= ((global float8 *)b)[n]; vstore8(s, i, a);"),
         kernel("((global float8 *)a)[i] = sin(((global float8 *)b)[i]);"),
         kernel("float4 s = 0; for (; n--;) s += ((global float4 *)b)[i + n]; a[i] = s.x * s.w;"),
     ],
@@ -139,9 +142,16 @@ def test_arithmetic_and_shared_starts_keep_their_lanes(source):
     assert compiled(source).recipe.lanes == 8
 
 
-@pytest.mark.parametrize(("type", "others"), [("float4", ["tuned+lanes"]), ("float16", [])])
-def test_whole_vectors_are_moved_at_width_one(type, others):
-    source = kernel(f"((global {type} *)a)[i] = 2 * ((global {type} *)b)[i + n];")
+@pytest.mark.parametrize(
+    ("guard", "type", "others"),
+    [
+        ("", "float4", ["tuned+lanes"]),
+        ("", "float16", []),
+        ("if (b[i])", "float16", ["tuned+lanes"]),
+    ],
+)
+def test_whole_vectors_are_moved_at_width_one(guard, type, others):
+    source = kernel(f"{guard} ((global {type} *)a)[i] = 2 * ((global {type} *)b)[i + n];")
     assert compiled(source).reason == MOVES_VECTORS
     assert offered(compiled(source, "tuned", **LINE)) == others
 
