@@ -25,8 +25,8 @@ STAGES = {
 def add_source_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("file", type=Path, help="OpenCL C, C++ for OpenCL (.clcpp), SPIR-V or SPIR")
-    add("-D", dest="macros", action="append", default=[], metavar="NAME[=VALUE]")
-    add("-I", dest="folders", action="append", default=[], metavar="FOLDER")
+    add("-D", dest="macros", action="append", default=[], metavar="NAME[=VALUE]", help="a macro")
+    add("-I", dest="folders", action="append", default=[], metavar="FOLDER", help="for #include")
     add("--options", default="", metavar="TEXT", help="as for clBuildProgram; write --options=TEXT")
     add("--kernel", metavar="NAME", help="show only this kernel")
     add("--isa", choices=("sse4", "avx2", "avx512"), default=machine.isa(), help="to show code for")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 import subprocess
 import sys
 from argparse import ArgumentParser, Namespace
@@ -96,7 +97,8 @@ def findings() -> Iterator[Finding]:
         yield Finding("note", f"OCL_ICD_VENDORS makes loaders read {override}")
 
     if loader := find_library("OpenCL"):
-        install = UNSET_VENDORS if override else "sudo lanecl install --system"
+        as_root = shlex.join(["sudo", sys.executable, "-m", "lanecl", "install", "--system"])
+        install = UNSET_VENDORS if override else as_root
         yield from check_loader("the system's loader", loader, [vendors], install)
     else:
         cure = "for C programs, install one (on Debian: apt install ocl-icd-libopencl1)"

@@ -16,6 +16,8 @@ def page() -> str:
         "## Environment variables",
         "",
         "Set them before the first OpenCL call. A number that cannot be read counts as unset.",
+        "[Tuning](tuning.md) explains variants, plans and general code, and",
+        "[debugging](debugging.md) the checks and their shadow memory.",
         "",
         "| Variable | Default | Meaning |",
         "|---|---|---|",

@@ -1,4 +1,7 @@
-"""Eight kinds of kernel that the main benchmark lacks, in the form that its `--suite` takes."""
+"""Eight kinds of kernel that the main benchmark lacks, in the form that its `--suite` takes.
+
+`spec` is a module of that benchmark, kept outside this repository: see docs/performance.md.
+"""
 
 import zlib
 

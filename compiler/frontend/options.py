@@ -38,7 +38,8 @@ _FLAGS: dict[str, list[str]] = {
 }
 _LINK_FLAGS = (*_PERMISSIONS, "-create-library", "-enable-link-options")
 
-# What outlives compilation does so as an attribute of each function.
+# What outlives compilation does so as an attribute of each function. The two of our own that
+# the back end ignores are permissions; binaries keep them for a release that may use them.
 _MARKS = {
     "-cl-denorms-are-zero": '"lanecl-flush-denormals"',
     "-cl-fast-relaxed-math": RELAXED_MATH,

@@ -33,11 +33,14 @@ def publish(launch: CheckedLaunch) -> None:
         gaps.append(f"races are not checked after {launch.header.group_epochs - 2} barriers")
     if launch.header.finding_count == settings.MAX_CHECK_FINDINGS:
         gaps.append(f"only {settings.MAX_CHECK_FINDINGS} faults of a launch are reported")
-    entries = []
+    folded: dict[str, Record] = {}
     for finding in launch.findings():
         record = record_of(launch, finding)
-        entries.append({"identity": _identity(record), "finding": record})
-        _print_once(_identity(record), text_of(record))
+        folded.setdefault(_identity(record), {**record, "count": 0})["count"] += record["count"]
+    entries = []
+    for identity, record in folded.items():
+        entries.append({"identity": identity, "finding": record})
+        _print_once(identity, text_of(record))
     for gap in gaps:
         text = f"kernel '{launch.kernel_name}': {gap}"
         if _print_once(text, f"lanecl: note: {printable(text)}\n"):

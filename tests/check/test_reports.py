@@ -136,3 +136,9 @@ def test_a_pointer_into_a_struct_argument_may_go_through_memory(checked):
     argument = "np.void(np.int32([1, 2, 3, 4]).tobytes())"
     result = checked(*script(f"print(*ocl.run({source!r}, 1, np.int32([1]), {argument}))"))
     assert (result.findings, result.stdout) == ([], "[4]\n")
+
+
+def test_a_race_seen_from_both_sides_is_counted_as_one(checked):
+    result = checked(ROOT / "examples/faulty_sum.py")
+    printed = re.findall(r"(\d+) times in this launch", result.stderr)
+    assert list(map(int, printed)) == [finding["count"] for finding in result.findings] != []

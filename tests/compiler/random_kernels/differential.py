@@ -1,6 +1,6 @@
 """Runs random kernels on the driver, under the plan that LANECL_PLAN forces, beside the reference.
 
-lanecl run -- python -m tests.compiler.random_kernels.differential FIRST_SEED END_SEED
+lanecl run -- python -m tests.compiler.random_kernels.differential FIRST_SEED END_SEED [LAUNCHES]
 """
 
 import itertools
