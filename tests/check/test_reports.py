@@ -1,7 +1,9 @@
 """What a checked run says, and what it leaves alone."""
 
 import os
+import re
 
+from tests.conftest import ROOT
 from tests.spirv.modules import kernel_module
 
 HOST = """
