@@ -6,7 +6,7 @@ enum {
     CACHE_LINE = 64,
     UNITS_PER_SEAT = 256, /* so a thread that ends last is late by under half a percent */
     MIN_UNIT_NS = 2000,
-    MIN_ROWS_PER_SEAT = 16,
+    MIN_ROWS_PER_SEAT = 128,
     MERGED_PIECES = 16,
     BITE = 6 /* a thread takes a sixth of its share at a time, and the rest can be stolen */
 };
