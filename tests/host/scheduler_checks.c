@@ -89,7 +89,7 @@ static void meet(struct probe *probe, uint64_t first, uint64_t end)
 static void all_threads_take_part(void)
 {
     for (int round = 0; round < 3; round++, usleep(5000))
-        run_and_release(new_probe(pieces(7 * 1000, 7, COST_UNKNOWN), meet));
+        run_and_release(new_probe(pieces(7 * 3000, 7, COST_UNKNOWN), meet));
 }
 
 static void stall_at_start(struct probe *probe, uint64_t first, uint64_t end)
