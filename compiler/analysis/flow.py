@@ -92,6 +92,10 @@ class Flow:
             yield loop
             loop = loop.parent
 
+    @cached_property
+    def innermost(self) -> set[Loop]:
+        return set(self.loops) - {loop.parent for loop in self.loops}
+
     def preheader(self, loop: Loop) -> Block:
         return self.dominator[loop.header]
 

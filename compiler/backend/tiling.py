@@ -74,10 +74,9 @@ def _fitting(flow: Flow, shapes: Shapes, lanes: int, target: Target) -> int:
         varying = isinstance(value, Instruction) and shapes(value).offsets is None
         return varying * max(value.type.bits, 32) * lanes / target.bits
 
-    innermost = set(flow.loops) - {loop.parent for loop in flow.loops}
     extra = DIVERGENCE_REGISTERS * bool(shapes.divergence.loops)
-    peak = extra + max((_pressure(flow, loop, cost) for loop in innermost), default=0)
-    carried = extra + max((sum(map(cost, loop.header.phis)) for loop in innermost), default=0)
+    peak = extra + max((_pressure(flow, loop, cost) for loop in flow.innermost), default=0)
+    carried = extra + max((sum(map(cost, loop.header.phis)) for loop in flow.innermost), default=0)
     despite_spills = (
         4 if 8 * carried <= target.registers else 2 if 2 * carried <= target.registers else 1
     )

@@ -33,8 +33,7 @@ def reason_for_one_lane(flow: Flow, plan: Plan) -> str:
     others = work.keys() - moves - _indexing(moves)
     if moved and moved >= BYTES_AN_OPERATION * sum(work[each] for each in others):
         return MOVES_VECTORS
-    innermost = set(flow.loops) - {loop.parent for loop in flow.loops}
-    walks = [loop for loop in innermost if _is_light(loop) and segment_accesses(loop, varying)]
+    walks = [loop for loop in flow.innermost if _is_light(loop) and segment_accesses(loop, varying)]
     walked = sum(work.get(each, 0) for loop in walks for each in loop.instructions())
     return WALKS_SEGMENTS if 2 * walked > sum(work.values()) else ""
 

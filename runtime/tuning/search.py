@@ -61,6 +61,7 @@ class Search:
     def observe(self, code: KernelCode) -> None:
         """Takes in the launches since the last time."""
         launches, watched_ns = code.take_log()
+        all_seconds = lib.code_total_ns() / 1e9
         scale = watched_ns / max(sum(launch[3] for launch in launches), 1)  # the log may overflow
         for variant, traits, items, ns, launch in launches:
             shape = hash((int.from_bytes(launch, "little") & self._mask, traits))
@@ -71,6 +72,7 @@ class Search:
             known = self._facts_of[shape]
             contest = next((each for each in self.contests if each.family["known"] <= known), None)
             if contest:
+                contest.seen_at = all_seconds
                 self._count(contest, variant, (shape, items, ns), ns * scale / 1e9)
             else:
                 self._count_stray(known, int(ns * scale))
@@ -107,7 +109,6 @@ class Search:
     def _count(self, contest: Contest, variant: int, timing: Timing, seconds: float) -> None:
         family = contest.family
         ns = timing[2]
-        contest.seen_at = lib.code_total_ns() / 1e9
         contest.run_seconds += seconds
         family["run_seconds"] += seconds
         family["long_launches"], family["has_recurred"] = ns > _LONG_LAUNCH_NS, True

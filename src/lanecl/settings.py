@@ -60,7 +60,9 @@ STAND_INS = Variable(
 PLAN = Variable(
     "LANECL_PLAN", "", "For tests: builds every launch with this plan, such as `tuned` or `scalar`."
 )
-BUILD_OPTIONS = Variable("LANECL_BUILD_OPTIONS", "", "Added to every build from source, such as `-g`.")
+BUILD_OPTIONS = Variable(
+    "LANECL_BUILD_OPTIONS", "", "Added to every build from source, such as `-g`."
+)
 CHECK = Variable(
     "LANECL_CHECK", "", "`1` checks kernels; or some of `bounds,barriers,division,races`."
 )
