@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from lanecl.driver import handles, info
-from lanecl.driver.entry import Pointer, entry_point, require
+from lanecl.driver.entry import Address, Pointer, entry_point, require
 from lanecl.driver.info import Answer, InfoTable
 from lanecl.runtime import cl
 from lanecl.runtime.context import Context
 from lanecl.runtime.event import Event, user_command
 from lanecl.runtime.ffi import lib
+from lanecl.runtime.service import LazyThread
+
+_CALLBACKS = LazyThread(lib.callbacks_serve)
 
 EVENT_INFO = InfoTable[Event](
     {
@@ -106,22 +109,13 @@ def clSetUserEventStatus(event: Event, status: int) -> None:
 
 
 @entry_point
-def clSetEventCallback(event: Event, status: int, callback: Pointer, data: Pointer) -> None:
+def clSetEventCallback(event: Event, status: int, callback: Address, data: Address) -> None:
     require(callback, cl.INVALID_VALUE, "pfn_notify is NULL")
     require(
         status in (cl.SUBMITTED, cl.RUNNING, cl.COMPLETE),
         cl.INVALID_VALUE,
         f"command_exec_callback_type {status} is not a status to wait for",
     )
-
-    def call_back() -> None:
-        reached = event.state.status
-        callback(event.handle, reached if reached < 0 else status, data)
-        clReleaseEvent(event)
-
-    clRetainEvent(event)
-    try:
-        event.watch(status, call_back)
-    except BaseException:
-        clReleaseEvent(event)
-        raise
+    _CALLBACKS.start()
+    if not lib.callback_add(event.handle, status, callback, data):
+        raise MemoryError

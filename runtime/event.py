@@ -7,17 +7,11 @@ from lanecl.runtime.errors import allocated
 from lanecl.runtime.ffi import lib
 from lanecl.runtime.queue import Queue
 from lanecl.runtime.resource import UNPINNING, address_of, pinned_resource
-from lanecl.runtime.service import Service
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from lanecl.runtime.commands import Command
     from lanecl.runtime.context import Context
-
-_watchers: dict[int, Callable[[], None]] = {}
-_WATCHERS = Service(lib.CHANNEL_WATCHERS, lambda token: _watchers.pop(token)())
 
 
 class Event:
@@ -43,14 +37,6 @@ class Event:
         lib.scheduler_flush()
         status: int = self.state.status
         return status
-
-    def watch(self, status: int, callback: Callable[[], None]) -> None:
-        """Calls back once that status or a later one is reached, on a thread kept for this."""
-        _WATCHERS.start()
-        _watchers[id(callback)] = callback
-        if not lib.command_watch(self.command, status, id(callback)):
-            del _watchers[id(callback)]
-            raise MemoryError
 
 
 def user_command(context: Context) -> Command:

@@ -45,6 +45,9 @@ class Resource:
     def unpin(self) -> None:
         if lib.resource_unpin(self.counter):
             _forget_if_unpinned(self.identity)
+        else:
+            # It falls to UNPINNING, whose one thread gets too few turns to keep up with many.
+            lib.channel_let_catch_up(lib.CHANNEL_UNPINNED)
 
 
 def pinned_resource(identity: int) -> Any:

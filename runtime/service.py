@@ -22,11 +22,11 @@ def start_thread(function: Callable[[], object]) -> None:
         lib.signals_restore()
 
 
-class Service:
-    """Calls `handler` with each token of a channel, in order, on a thread of its own."""
+class LazyThread:
+    """Runs a function that never returns, from its first need in each process."""
 
-    def __init__(self, channel: int, handler: Callable[[int], object]) -> None:
-        self._channel, self._handler = channel, handler
+    def __init__(self, function: Callable[[], object]) -> None:
+        self._function = function
         self._forget_thread()
         os.register_at_fork(after_in_child=self._forget_thread)
 
@@ -34,13 +34,21 @@ class Service:
         """Call it before anything can post. It does nothing while the thread runs."""
         if self._started.acquire(blocking=False):
             try:
-                start_thread(self._serve)
+                start_thread(self._function)
             except BaseException:
                 self._started.release()
                 raise
 
     def _forget_thread(self) -> None:
         self._started = _thread.allocate_lock()
+
+
+class Service(LazyThread):
+    """Calls `handler` with each token of a channel, in order, on a thread of its own."""
+
+    def __init__(self, channel: int, handler: Callable[[int], object]) -> None:
+        super().__init__(self._serve)
+        self._channel, self._handler = channel, handler
 
     def _serve(self) -> None:
         while True:

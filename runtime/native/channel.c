@@ -3,6 +3,9 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
+
+enum { SHORT_BACKLOG = 16, NAP_US = 200, MAX_IDLE_NAPS = 50 };
 
 struct letter {
     uintptr_t token;
@@ -12,8 +15,11 @@ struct letter {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     struct letter *first, *last;
+    uint64_t sent, received;
+    uint64_t stalled_at; /* one more than `received`, when a wait for the receiver gave up */
     pthread_cond_t posted;
 } channels[CHANNEL_COUNT];
+static __thread unsigned received_channels; /* a bit for each */
 
 bool channel_post(enum channel channel, uintptr_t token)
 {
@@ -27,6 +33,7 @@ bool channel_post(enum channel channel, uintptr_t token)
     else
         channels[channel].first = letter;
     channels[channel].last = letter;
+    channels[channel].sent++;
     pthread_mutex_unlock(&lock);
     pthread_cond_signal(&channels[channel].posted);
     return true;
@@ -34,15 +41,37 @@ bool channel_post(enum channel channel, uintptr_t token)
 
 uintptr_t channel_receive(enum channel channel)
 {
+    received_channels |= 1u << channel;
     pthread_mutex_lock(&lock);
     while (!channels[channel].first)
         pthread_cond_wait(&channels[channel].posted, &lock);
     struct letter *letter = channels[channel].first;
     channels[channel].first = letter->next;
+    channels[channel].received++;
     pthread_mutex_unlock(&lock);
     uintptr_t token = letter->token;
     free(letter);
     return token;
+}
+
+void channel_let_catch_up(enum channel channel)
+{
+    if (received_channels >> channel & 1)
+        return;
+    pthread_mutex_lock(&lock);
+    uint64_t sent = channels[channel].sent, seen = channels[channel].received;
+    int idle_naps = 0;
+    while (seen + SHORT_BACKLOG < sent && channels[channel].stalled_at != seen + 1) {
+        pthread_mutex_unlock(&lock);
+        usleep(NAP_US);
+        pthread_mutex_lock(&lock);
+        idle_naps = channels[channel].received == seen ? idle_naps + 1 : 0;
+        seen = channels[channel].received;
+        /* The receiver may be in a callback that waits for this very thread. */
+        if (idle_naps == MAX_IDLE_NAPS)
+            channels[channel].stalled_at = seen + 1;
+    }
+    pthread_mutex_unlock(&lock);
 }
 
 void channels_lock(void)
@@ -60,6 +89,7 @@ void channels_reset_in_child(void)
 {
     for (int channel = 0; channel < CHANNEL_COUNT; channel++) {
         channels[channel].first = NULL;
+        channels[channel].received = channels[channel].sent;
         pthread_cond_init(&channels[channel].posted, NULL);
     }
 }

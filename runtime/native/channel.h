@@ -1,4 +1,4 @@
-/* Queues of tokens from C to the Python threads that wait on them. C never calls Python. */
+/* Queues of tokens from C to the threads that wait on them. C never calls Python. */
 #pragma once
 
 #include <stdbool.h>
@@ -16,6 +16,8 @@ enum channel {
 /* False if memory ran out. */
 bool channel_post(enum channel channel, uintptr_t token);
 uintptr_t channel_receive(enum channel channel);
+/* Waits until few of the tokens posted so far are left, unless the receiver is stuck. */
+void channel_let_catch_up(enum channel channel);
 
 /* A thread that is started between these two never gets the application's signals. */
 void signals_block(void);

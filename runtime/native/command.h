@@ -55,8 +55,6 @@ const struct event *command_event(const struct command *command);
 bool command_has_run(const struct command *command);
 /* Ends a user event or an epilogue. False if it has ended already. */
 bool command_conclude(struct command *command, int32_t status);
-/* Posts `token` to CHANNEL_WATCHERS once the status is `status` or lower. */
-bool command_watch(struct command *command, int32_t status, uintptr_t token);
 /* python: end */
 
 /* The values of the API, which events show as they are. */
@@ -127,6 +125,8 @@ struct sleeper {
 /* `size` is that of a struct that starts with a struct command; the rest is not cleared. */
 void *command_create(const struct command_class *class, size_t size, uint32_t uses);
 int32_t command_status(const struct command *command);
+/* Posts `token` to CHANNEL_WATCHERS once the status is `status` or lower. */
+bool command_watch(struct command *command, int32_t status, uintptr_t token);
 bool queue_lacked_resources(const struct queue *queue);
 /* False if memory ran out, and then nothing has changed. The caller keeps its reference. */
 bool queue_submit(struct queue *queue, struct command *command, uint32_t count,

@@ -42,3 +42,21 @@ def test_a_million_calls_from_sixteen_threads(tmp_path):
     soak = compile_c(GUEST / "soak.c", tmp_path / "soak")
     early_kib, late_kib = map(int, run(soak, 1_000_000).stdout.split())
     assert late_kib - early_kib < 4096
+
+
+@pytest.fixture(scope="module")
+def backlog(tmp_path_factory):
+    program = compile_c(GUEST / "backlog.c", tmp_path_factory.mktemp("backlog") / "backlog")
+    return lambda case, rounds: map(int, run(program, case, rounds).stdout.split())
+
+
+# Enough rounds that what falls due while a thread waits for a core is a small part of them.
+@pytest.mark.parametrize(("case", "rounds"), [("callbacks", 2000), ("released_buffers", 500)])
+def test_deferred_work_keeps_up_with_sixteen_threads(backlog, case, rounds):
+    most_outstanding, total = backlog(case, rounds)
+    assert most_outstanding < total / 2
+
+
+def test_a_blocked_destructor_holds_up_no_release(backlog):
+    most_outstanding, total = backlog("blocked_destructors", 200)
+    assert most_outstanding == total
