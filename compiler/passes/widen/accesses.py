@@ -61,13 +61,20 @@ class Accesses:
 
         def build(where: Addresses) -> Sequence[Value]:
             element, count = _units(leaves, where)
-            units = vector_memory.load(out, where, mask, element, count)
+            needed = out.all_on if self._stays_in_padding(each, where, element) else mask
+            units = vector_memory.load(out, where, needed, element, count)
             if count != len(leaves):
                 units = reinterpret(out, units, types.integer(leaves[0].bits), len(leaves))
             pairs = zip(units, leaves, strict=True)
             return [self._retyped(unit, leaf) for unit, leaf in pairs]
 
         return self._at_best_addresses(each, spot, build)
+
+    def _stays_in_padding(self, each: Instruction, where: Addresses, element: Type) -> bool:
+        """Local and private memory is padded, and the only vector of a tile has an active lane."""
+        is_contiguous = isinstance(where, Pattern) and where.has_stride(element.size)
+        tile = self.values.tile
+        return is_contiguous and each.detail.space != "global" and tile.parts == tile.rows == 1
 
     def store(self, each: Instruction) -> None:
         values, out = self.values, self.out

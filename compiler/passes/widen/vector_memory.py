@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.builder import LIKELY
 from lanecl.compiler.ir.types import VOID, Type
-from lanecl.compiler.ir.values import Callee, Value, numbers_of, zero
+from lanecl.compiler.ir.values import Access, Callee, Value, numbers_of, zero
 from lanecl.compiler.passes.widen.addressing import (
     Addresses,
     Pattern,
@@ -139,7 +139,9 @@ def store(out: Lanes, where: Addresses, mask: Value, members: Sequence[Value], o
 
 
 def blend_into(out: Lanes, address: Value, mask: Value, value: Value) -> None:
-    out.store(out.blend(mask, value, out.load(value.type, address)), address)
+    # Or LLVM would fold the three into a masked store, which is microcode on AMD's AVX2 cores.
+    access = Access(volatile=not out.target.mask_registers)
+    out.store(out.blend(mask, value, out.emit("load", value.type, (address,), access)), address)
 
 
 def _store_pattern(out: Lanes, where: Pattern, members: Sequence[Value]) -> Sequence[Value]:
