@@ -14,7 +14,7 @@ from lanecl.compiler.ir.printer import escaped, print_module
 from lanecl.compiler.ir.reader import NAME, FunctionReader, read_function, read_module, read_type
 from lanecl.compiler.ir.types import round_up
 from lanecl.compiler.ir.values import Function, Module, Named
-from lanecl.compiler.passes.conversions import through_int
+from lanecl.compiler.passes.conversions import pin_conversions
 from lanecl.compiler.passes.lower import find_address_spaces, lower
 from lanecl.compiler.passes.narrow import narrow_counters
 from lanecl.compiler.passes.rare_branches import mark_rare_branches
@@ -64,7 +64,7 @@ def optimise_work_item(text: str, kernel: Kernel, facts: Facts, options: Options
     definition[0] = definition[0].replace("define ", "define internal ", 1)
     parameters = FunctionReader(module).header(symbol, definition[0]).parameters
     _define_primitives(module, Primitives(facts, options.target, options.linear))
-    body = through_int(_fix_contraction(module, options.target))
+    body = pin_conversions(_fix_contraction(module, options.target))
 
     def optimise(unaliased: bool) -> str:
         whole = body + _caller(kernel, parameters, facts.get("constants", {}), unaliased)

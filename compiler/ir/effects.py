@@ -11,7 +11,7 @@ ELEMENTWISE_INTRINSICS: dict[str, int | None] = dict.fromkeys(
     """fma fmuladd sqrt fabs floor ceil trunc rint nearbyint round roundeven copysign minnum maxnum
     minimum maximum minimumnum maximumnum canonicalize ldexp lrint llrint smin smax umin umax ctpop
     bswap bitreverse fshl fshr scmp ucmp sadd.sat uadd.sat ssub.sat usub.sat sshl.sat ushl.sat
-    fptosi.sat fptoui.sat""".split()  # noqa: SIM905
+    fptosi.sat fptoui.sat arithmetic.fence""".split()  # noqa: SIM905
 )
 ELEMENTWISE_INTRINSICS |= {"abs": 1, "ctlz": 1, "cttz": 1, "is.fpclass": 1}
 PURE = ELEMENTWISE | {"getelementptr", "extractelement", "insertelement", "shufflevector"}

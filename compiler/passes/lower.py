@@ -27,7 +27,6 @@ from lanecl.compiler.ir.values import (
     number_of,
     undefined,
 )
-from lanecl.compiler.passes.conversions import pinned_conversion
 
 PRIMITIVE = "__lanecl_item_"
 SOURCE_LINE = re.compile(r", !dbg !\d+")
@@ -92,8 +91,6 @@ def _lower_instruction(builder: Builder, each: Instruction) -> Value | None:
         return each.operands[0]
     if each.op == "call" and each.detail.name.startswith(PRIMITIVE):
         return _primitive(builder, each, each.detail.name.removeprefix(PRIMITIVE))
-    if each.op == "fptoui":
-        return pinned_conversion(builder, each)
     if intrinsic_name(each) in HINTS:
         return undefined(each.type)
     return _as_extension(builder, each) if each.type is I64 else None

@@ -173,3 +173,16 @@ def test_floats_out_of_range_convert_alike_at_every_width(run, source, target):
 def test_a_constant_out_of_range_converts_like_any_other_value(run):
     body = "float x = 200; out[i] = (uchar)(x * 1.5f) + (char)(x * 2);"
     np.testing.assert_array_equal(run(body, "general"), 300 - 256 + 400 - 512)
+
+
+@pytest.mark.parametrize("target", ["int", "uint", "long", "ulong"])
+@pytest.mark.parametrize("factor", ["-1.0f", "1e9f", "1e19f", "-1e19", "(float)i * 1e18f"])
+def test_a_value_that_becomes_a_constant_converts_like_any_other(run, target, factor):
+    unknown = run(f"out[i] = ({target})(n * {factor});", "general", n=3)
+    for plan in ("scalar", "general", "tuned"):
+        known = run(f"long three = 3; out[i] = ({target})(three * {factor});", plan)
+        np.testing.assert_array_equal(known, unknown)
+
+
+def test_a_negative_float_wraps_as_an_unsigned_integer(run):
+    np.testing.assert_array_equal(run("out[i] = (uint)(float)n;", "general", n=-5), 2**32 - 5)
