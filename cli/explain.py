@@ -50,7 +50,9 @@ def _lines(name: str, found: Explanation) -> Iterator[tuple[str, int]]:
             source = "".join(text[line - 1 : line])
             yield f"{line:6} | {source.expandtabs(4)}", 0
             for remark in remarks:
-                indent = len(source[: max(remark.site["column"] - 1, 0)].expandtabs(4))
+                # What LLVM merged from several places in a line has no column.
+                column = remark.site["column"] or len(source) - len(source.lstrip()) + 1
+                indent = len(source[: column - 1].expandtabs(4))
                 yield f"{'':6} | {'':{indent}}^ {remark.text}", COST_COLOURS[remark.cost]
     yield "", 0
     topics = {remark.topic for remark in found.remarks}

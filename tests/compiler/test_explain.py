@@ -52,6 +52,14 @@ def test_a_kernel_that_is_faster_at_width_one_still_gets_remarks(tmp_path):
     assert "width 1, because each work-item walks" in text and "store of marks: scattered" in text
 
 
+def test_a_remark_without_a_column_stands_under_the_statement(tmp_path):
+    source = """kernel void k(global int *next, global float *out) {
+        for (int j = next[get_global_id(0)]; j >= 0; j = next[j])
+            out[j] += 1;
+    }"""
+    assert f"| {'':8}^ load of next: contiguous" in explain(tmp_path, source).stdout
+
+
 def test_a_terminal_gets_colour(tmp_path):
     reading, writing = pty.openpty()
     with open(reading, "rb", buffering=0) as terminal, open(writing, "wb") as screen:
