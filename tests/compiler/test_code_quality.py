@@ -3,8 +3,10 @@
 import pytest
 
 from lanecl.compiler.analysis.lattice import Tile
+from lanecl.compiler.backend import llvm
 from lanecl.compiler.backend.alternatives import alternatives
 from lanecl.compiler.backend.width import MOVES_VECTORS, WALKS_SEGMENTS
+from lanecl.compiler.target import TARGETS
 from tests.compiler.direct import compiled, launch_facts
 
 LINE = launch_facts((4096,), (256,))
@@ -65,6 +67,14 @@ def test_a_private_array_is_lane_major():
     source = kernel("float t[64]; for (int j = 0; j < n; j++) t[j] = b[j] * i; a[i] = t[n / 2];")
     (body,) = compiled(source).entry.bodies
     assert {shape.offsets for shape in shapes_of(body, "store")} == {tuple(range(0, 32, 4))}
+
+
+def test_a_private_array_needs_no_masked_move():
+    fill = "float t[64]; for (int j = 0; j < n; j++) t[j] = b[j];"
+    change = "for (int j = 1; j < n; j++) if (t[j] > i) t[j] += t[j - 1];"
+    text = compiled(kernel(f"{fill} {change} if (t[n / 2] == i) *a = 1;")).text
+    assembly = llvm.machine_code(text, TARGETS["avx2"], 2, assembly=True)
+    assert b"vaddps" in assembly and b"maskmov" not in assembly
 
 
 def test_only_what_cannot_be_recomputed_crosses_a_barrier():
