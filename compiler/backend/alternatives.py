@@ -59,7 +59,9 @@ def _in_lanes(recipe: Recipe, entry: Entry, stores: dict[str, bool]) -> dict[str
     room = (geometry.width or MANY) * (geometry.height or 1)
     vectors = [body.tile.parts * body.tile.rows for body in bodies]
     types = {each.type for body in bodies for each in body.shapes.flow.function.instructions()}
-    return {
+    # One vector of doubles takes two registers, so only fewer lanes can relieve a crowded body.
+    first = ["half"] if DOUBLE in types and min(vectors) == 1 else []
+    return dict.fromkeys(first, False) | {
         "packed": _share(bodies, _is_narrow) > MOSTLY_NARROW and (geometry.width or MANY) >= 32,
         "unrolled": any(map(_walks_rows, bodies)),
         "single": scattered > MOSTLY_SCATTERED or _share(bodies, _is_wide) > MOSTLY_TRANSPOSED,

@@ -119,6 +119,14 @@ def test_width_one_is_tried_first_where_accesses_are_scattered():
     assert offered(result)[0] == "tuned+single"
 
 
+@pytest.mark.parametrize("isa", ["avx2", "avx512"])
+@pytest.mark.parametrize(("scalar", "is_first"), [("double", True), ("float", False)])
+def test_fewer_lanes_are_tried_first_where_doubles_crowd_the_registers(scalar, is_first, isa):
+    loop = f"{scalar}16 s = vload16(i, (global {scalar} *)b), t = -s; for (; n--;) t += s *= t;"
+    result = compiled(kernel(f"{loop} a[i] = all(s < t);"), "tuned", isa, **LINE)
+    assert (offered(result)[0] == "tuned+half") == is_first
+
+
 def over_a_segment(step, start="starts[i]"):
     loop = f"for (int j = {start}; j < starts[i + 1]; j++) s += {step};"
     return kernel(f"global int *starts = (global int *)a; float s = 0; {loop} a[i + n] = s;")
