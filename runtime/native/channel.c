@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { SHORT_BACKLOG = 16, NAP_US = 200, MAX_IDLE_NAPS = 50 };
+enum { SHORT_BACKLOG = 16, NAP_US = 200, MAX_NAPS = 25 };
 
 struct letter {
     uintptr_t token;
@@ -16,7 +16,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     struct letter *first, *last;
     uint64_t sent, received;
-    uint64_t stalled_at; /* one more than `received`, when a wait for the receiver gave up */
+    uint64_t excused; /* backlog beyond the short one, for which nobody waits */
     pthread_cond_t posted;
 } channels[CHANNEL_COUNT];
 static __thread unsigned received_channels; /* a bit for each */
@@ -59,18 +59,21 @@ void channel_let_catch_up(enum channel channel)
     if (received_channels >> channel & 1)
         return;
     pthread_mutex_lock(&lock);
-    uint64_t sent = channels[channel].sent, seen = channels[channel].received;
-    int idle_naps = 0;
-    while (seen + SHORT_BACKLOG < sent && channels[channel].stalled_at != seen + 1) {
+    uint64_t sent = channels[channel].sent;
+    int naps = 0;
+    while (channels[channel].received + SHORT_BACKLOG + channels[channel].excused < sent) {
+        if (naps++ == MAX_NAPS) {
+            /* The receiver is in a slow callback, which may even wait for this thread. */
+            channels[channel].excused = 2 * (sent - channels[channel].received);
+            naps = 0;
+            break;
+        }
         pthread_mutex_unlock(&lock);
         usleep(NAP_US);
         pthread_mutex_lock(&lock);
-        idle_naps = channels[channel].received == seen ? idle_naps + 1 : 0;
-        seen = channels[channel].received;
-        /* The receiver may be in a callback that waits for this very thread. */
-        if (idle_naps == MAX_IDLE_NAPS)
-            channels[channel].stalled_at = seen + 1;
     }
+    if (naps)
+        channels[channel].excused /= 2;
     pthread_mutex_unlock(&lock);
 }
 

@@ -16,7 +16,7 @@ enum channel {
 /* False if memory ran out. */
 bool channel_post(enum channel channel, uintptr_t token);
 uintptr_t channel_receive(enum channel channel);
-/* Waits until few of the tokens posted so far are left, unless the receiver is stuck. */
+/* Waits a few milliseconds at most, until few of the tokens posted so far are left. */
 void channel_let_catch_up(enum channel channel);
 
 /* A thread that is started between these two never gets the application's signals. */

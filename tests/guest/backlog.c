@@ -8,7 +8,8 @@
 enum { THREADS = 16 };
 
 static struct client shared;
-static int rounds;
+static int rounds, destructor_us;
+static atomic_bool released_all;
 static atomic_long outstanding, most_outstanding;
 static pthread_mutex_t destructor_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -25,6 +26,7 @@ static void event_ended(cl_event event, cl_int status, void *unused) {
 
 static void buffer_ended(cl_mem buffer, void *unused) {
     (void)buffer, (void)unused;
+    if (destructor_us && !released_all) usleep(destructor_us);
     pthread_mutex_lock(&destructor_lock);
     outstanding--;
     pthread_mutex_unlock(&destructor_lock);
@@ -66,8 +68,10 @@ int main(int count, char **words) {
     shared = open_client(1);
     step = strcmp(words[1], "callbacks") ? release_in_use : call_back;
     int is_blocked = !strcmp(words[1], "blocked_destructors");
+    destructor_us = strcmp(words[1], "slow_destructors") ? 0 : 5000;
     if (is_blocked) pthread_mutex_lock(&destructor_lock);
     run_threads(THREADS, work, 2 << 20);
+    released_all = 1;
     if (is_blocked) pthread_mutex_unlock(&destructor_lock);
     while (outstanding) usleep(1000);
     launch(&shared, 5, NULL);

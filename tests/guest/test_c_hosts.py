@@ -60,3 +60,8 @@ def test_deferred_work_keeps_up_with_sixteen_threads(backlog, case, rounds):
 def test_a_blocked_destructor_holds_up_no_release(backlog):
     most_outstanding, total = backlog("blocked_destructors", 200)
     assert most_outstanding == total
+
+
+def test_slow_destructors_do_not_set_the_pace_of_releases(backlog):
+    most_outstanding, total = backlog("slow_destructors", 200)
+    assert most_outstanding > total / 10
