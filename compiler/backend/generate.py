@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from lanecl.compiler.protocol import Facts, GenerateRequest, Kernel, Variant
 
 
-MOST_LANES = 32
+MOST_LANES = protocol.LOCAL_SLACK // 8  # a vector of longs may reach past local memory
 GROUP_PRIMITIVES = ("barrier", "local_id_0", "group_id_0", "local_size_0")
 REMEMBERED_VARIANTS = 256
 LONG_KERNEL = 300  # scalar operations; widening as many adds some 40 ms to the build

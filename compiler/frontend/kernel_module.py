@@ -21,6 +21,7 @@ from lanecl.compiler.frontend.module import (
 )
 from lanecl.compiler.frontend.normalise import is_kernel
 from lanecl.compiler.frontend.options import RELAXED_MATH
+from lanecl.compiler.frontend.poison import without_poison
 from lanecl.compiler.frontend.printf import rewrite_printf
 
 _LAYOUT = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
@@ -71,7 +72,7 @@ def _prepare(module: Module, kernel: str) -> None:
     for name, text in list(module.symbols.items()):
         if text.startswith("define "):
             first, newline, body = text.partition("\n")
-            text = guard_division(_KERNEL_METADATA.sub("", first) + newline + body)
+            text = guard_division(_KERNEL_METADATA.sub("", first) + newline + without_poison(body))
             module.replace(name, text)
             if RELAXED_MATH in header(text):
                 _relax(module, name)

@@ -184,5 +184,15 @@ def test_a_value_that_becomes_a_constant_converts_like_any_other(run, target, fa
         np.testing.assert_array_equal(known, unknown)
 
 
+@pytest.mark.parametrize("plan", ["scalar", "general", "tuned"])
+@pytest.mark.parametrize(
+    "undefined",
+    ["(int)INFINITY", "(uchar)300.0f", "((int4)((int)3e9f, i, i, i)).x", "(float)(int)3e9f > 1"],
+)
+def test_an_undefined_constant_is_zero_and_removes_no_code(run, undefined, plan):
+    body = f"if (({undefined}) > n) out[i] = 7; else out[i] = i % 2 ? {undefined} : 5;"
+    np.testing.assert_array_equal(run(body, plan, n=3), np.where(IDS % 2, 0, 5))
+
+
 def test_a_negative_float_wraps_as_an_unsigned_integer(run):
     np.testing.assert_array_equal(run("out[i] = (uint)(float)n;", "general", n=-5), 2**32 - 5)
