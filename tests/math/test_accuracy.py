@@ -35,6 +35,13 @@ def test_bounds_hold_without_fma(run_python):
     assert run_python(script, LANECL_ISA="sse4").stdout == "checked\n"
 
 
+def test_atan_does_not_inherit_the_rounding_of_pi(ocl):
+    x = np.linspace(1.6, 100, 1 << 16, dtype="f4")
+    got = apply(ocl, "y = atan(x)", x=x, y=x)["y"]
+    errors = (got - np.arctan(x.astype(LONG))) / np.spacing(got)
+    assert abs(errors.mean()) < 0.1
+
+
 @each_type
 def test_sincos_is_sin_and_cos(ocl, real):
     (x,) = sample(real)

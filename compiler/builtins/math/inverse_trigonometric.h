@@ -2,10 +2,11 @@
 
 typedef struct {
     real per_radian, half_turn;
+    real excess; /* of half of `half_turn` over a true quarter turn */
 } AngleUnit;
 
-#define RADIANS ((AngleUnit){1, PI})
-#define HALF_TURNS ((AngleUnit){INVERSE_PI, 1})
+#define RADIANS ((AngleUnit){1, PI, (0.5f * PI - HALF_PI) - HALF_PI_2})
+#define HALF_TURNS ((AngleUnit){INVERSE_PI, 1, 0})
 
 /* asin(a) up to 1/2, and beyond it acos(a) / 2, which is asin(sqrt((1 - a) / 2)). */
 STEP real folded_asin(real a, AngleUnit unit)
@@ -36,7 +37,7 @@ STEP real first_quadrant(real t, bool inverted, AngleUnit unit)
 {
     real z = t * t;
     real angle = (t * z * atan_series(z) + t) * unit.per_radian;
-    return inverted ? 0.5f * unit.half_turn - angle : angle;
+    return inverted ? 0.5f * unit.half_turn - (angle + unit.excess) : angle;
 }
 
 STEP real arctangent(real x, AngleUnit unit)
