@@ -29,12 +29,12 @@ def configure(parser: ArgumentParser) -> None:
     parser.epilog = "The exit status is 1 if there is a problem."
 
 
-def probe(action: str, library: str | Path) -> tuple[bool, str]:
+def probe(action: str, library: str | Path, **variables: str) -> tuple[bool, str]:
     """Whether it succeeded, and its answer or its complaint."""
     try:
         result = subprocess.run(
             [sys.executable, "-m", "lanecl.cli.probe", action, library],
-            env={**os.environ, "LANECL_LOG": "error"},
+            env={**os.environ, "LANECL_LOG": "error", **variables},
             capture_output=True,
             errors="replace",
             timeout=PROBE_SECONDS,
@@ -70,19 +70,20 @@ def check_icd_file(icd_file: Path, install: str) -> Finding:
     return Finding("problem", text, install)
 
 
-def check_loader(title: str, library: str, folders: list[Path], install: str) -> Iterator[Finding]:
-    for folder in folders:
-        for icd_file in sorted(folder.glob("*.icd")):
-            yield check_icd_file(icd_file, install)
-    passed, answer = probe("platforms", library)
+def check_vendors(folder: Path, install: str) -> Iterator[Finding]:
+    for icd_file in sorted(folder.glob("*.icd")):
+        yield check_icd_file(icd_file, install)
+
+
+def check_loader(title: str, library: str | Path, install: str, **variables: str) -> Finding:
+    passed, answer = probe("platforms", library, **variables)
     names = answer.splitlines()
     if not passed:
         cure = "remove the broken driver's .icd file, or use `lanecl run -- CMD`"
-        yield Finding("problem", f"{title} failed: {answer}", cure)
-    elif "lanecl" in names:
-        yield Finding("ok", f"{title} finds: {', '.join(names)}")
-    else:
-        yield Finding("note", f"{title} finds: {', '.join(names) or 'no platform'}", install)
+        return Finding("problem", f"{title} failed: {answer}", cure)
+    if "lanecl" in names:
+        return Finding("ok", f"{title} finds: {', '.join(names)}")
+    return Finding("note", f"{title} finds: {', '.join(names) or 'no platform'}", install)
 
 
 def findings() -> Iterator[Finding]:
@@ -96,16 +97,22 @@ def findings() -> Iterator[Finding]:
     elif override:
         yield Finding("note", f"OCL_ICD_VENDORS makes loaders read {override}")
 
+    as_root = shlex.join(["sudo", sys.executable, "-m", "lanecl", "install", "--system"])
+    install = UNSET_VENDORS if override else as_root
+    yield from check_vendors(vendors, install)
     if loader := find_library("OpenCL"):
-        as_root = shlex.join(["sudo", sys.executable, "-m", "lanecl", "install", "--system"])
-        install = UNSET_VENDORS if override else as_root
-        yield from check_loader("the system's loader", loader, [vendors], install)
+        yield check_loader("the system's loader", loader, install)
     else:
         cure = "for C programs, install one (on Debian: apt install ocl-icd-libopencl1)"
         yield Finding("note", "the system has no OpenCL loader", cure)
     if own_vendors := registration.pyopencl_vendors():
+        if not override:
+            install = "lanecl install"
+            yield from check_vendors(own_vendors, install)
+        # Importing pyopencl sets this variable, by which its loader finds that folder.
+        package = str(own_vendors.parent)
         for path in own_vendors.glob("libOpenCL*"):
-            yield from check_loader("pyopencl's loader", str(path), [own_vendors], "lanecl install")
+            yield check_loader("pyopencl's loader", path, install, PYOPENCL_HOME=package)
 
     system = registration.for_system()
     if home.is_current(system.folder) and (closed := registration.closed_to_others()):

@@ -1,3 +1,5 @@
+import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -5,10 +7,16 @@ from pathlib import Path
 
 import pytest
 
+from lanecl.icd import registration
 from tests.support.c_programs import run
 from tools import settings_page
 
 LANECL = (sys.executable, "-m", "lanecl")
+WITHOUT_SYSTEM_LOADER = (
+    sys.executable,
+    "-c",
+    "import ctypes.util; ctypes.util.find_library = lambda name: None; import lanecl.__main__",
+)
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
@@ -69,11 +77,28 @@ def test_a_folder_of_the_users_is_left_alone(tmp_path):
     assert own.exists()
 
 
-def test_doctor_names_the_cure(tmp_path):
+@pytest.mark.parametrize("command", [LANECL, WITHOUT_SYSTEM_LOADER], ids=["as is", "no loader"])
+def test_doctor_names_the_cure(tmp_path, command):
     (tmp_path / "lanecl.icd").write_text(f"{tmp_path}/liblanecl.so\n")
-    report = run(*LANECL, "doctor", OCL_ICD_VENDORS=tmp_path, status=1).stdout
-    assert "which is gone" in report
-    assert "cure: " in report
+    report = run(*command, "doctor", OCL_ICD_VENDORS=tmp_path, status=1).stdout
+    assert report.count("which is gone") == 1
+    assert "pyopencl's loader finds: no platform\n         cure: unset OCL_ICD_VENDORS" in report
+
+
+def test_doctor_sees_what_install_did_for_pyopencl(tmp_path):
+    # A package of our own with the wheel's loader, so that the real one stays unregistered.
+    libraries = tmp_path / "pyopencl/.libs"
+    libraries.mkdir(parents=True)
+    (libraries.parent / "__init__.py").touch()
+    shutil.copy(*registration.pyopencl_vendors().glob("libOpenCL*"), libraries)
+    env = {k: v for k, v in os.environ.items() if k not in ("OCL_ICD_VENDORS", "PYOPENCL_HOME")}
+    env["PYTHONPATH"] = os.pathsep.join([str(tmp_path), *sys.path])
+
+    run(*LANECL, "install", env=env)
+    # The status also depends on the system's own drivers.
+    report = subprocess.run([*LANECL, "doctor"], env=env, capture_output=True, text=True).stdout
+    assert f"{libraries}/lanecl.icd names this install" in report
+    assert "ok       pyopencl's loader finds: " in report
 
 
 def test_settings_page_is_current():
