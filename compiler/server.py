@@ -116,7 +116,7 @@ def serve() -> None:
         for prepare in (lambda: import_module("lanecl.compiler.frontend.program"), _load_back_end):
             if not select.select([requests], [], [], 0)[0]:
                 prepare()  # nothing is asked yet, so this is free
-        # An idle compiler would hold its memory, and hold up a host that waits for all children.
+        # An idle compiler would hold its memory.
         while select.select([requests], [], [], settings.COMPILER_IDLE_SECONDS)[0]:
             if len(length := requests.read(8)) < 8:
                 break

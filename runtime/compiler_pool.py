@@ -43,7 +43,7 @@ class _Pool:
             self.retire(process)
 
     def retire(self, process: CompilerProcess) -> None:
-        process.stop()
+        process.close()
         self.processes.discard(process)
 
     def wait_for_place(self) -> _thread.LockType:

@@ -11,20 +11,18 @@ import time
 
 import lanecl
 from lanecl import settings
+from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.log import DEBUG, log
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_SIGABRT, _SIGKILL = 6, 9
-_ALL_SIGNALS = range(1, 32)
+_SIGKILL = 9
 _CHUNK_BYTES = 1 << 16
 _POLL_SECONDS = 0.5
 
-# posix_spawn cannot close the host's files, so that is the first thing that the child does.
 _BOOTSTRAP = """import os, sys
-os.closerange(3, os.sysconf("SC_OPEN_MAX"))
 os.chdir("/")
 if sys.argv[1] not in sys.path:
     sys.path.insert(0, sys.argv[1])
@@ -61,29 +59,46 @@ def _file_behind(descriptor: int) -> tuple[int, int] | None:
     return status.st_dev, status.st_ino
 
 
-def _environment() -> dict[str, str]:
+def _spawn(streams: list[int]) -> int:
+    flags = "-I", "-X", "utf8", "-X", "faulthandler"
+    command = sys.executable, *flags, "-c", _BOOTSTRAP, os.path.dirname(lanecl.__path__[0])
     names = (*_INHERITED, *(variable.name for variable in settings.VARIABLES))
-    return {name: os.environ[name] for name in names if name in os.environ}
+    variables = [f"{name}={os.environ[name]}" for name in names if name in os.environ]
+    arguments, environment = (
+        [*(ffi.new("char[]", os.fsencode(text)) for text in texts), ffi.NULL]
+        for texts in (command, variables)
+    )
+    result: int = lib.process_start(arguments, environment, streams)
+    if result < 0:
+        raise OSError(-result, os.strerror(-result), sys.executable)
+    return result
 
 
 class CompilerProcess:
-    """Serves one request at a time. It ends by itself when the pipes close."""
+    """Serves one request at a time. It is not our child, and ends when the pipes close."""
 
     def __init__(self) -> None:
         self._descriptors: dict[int, object] = {}
+        child_outputs = []
         try:
             # We keep the child's end too: a write after its death must not raise SIGPIPE here.
             child_input, self._requests = _pipe()
             self._own(child_input, self._requests)
-            self._replies, child_output = _pipe()
-            self._own(self._replies)
-            try:
-                self.pid = self._spawn(child_input, child_output)
-            finally:
-                os.close(child_output)
+            readers = []
+            for reader, writer in (_pipe() for _ in range(2)):
+                self._own(reader)
+                readers.append(reader)
+                child_outputs.append(writer)
+            self._replies, self._errors = readers
+            os.set_blocking(self._errors, False)
+            os.set_blocking(child_outputs[1], False)  # it is read only after a crash
+            self.pid = _spawn([child_input, *child_outputs])
         except OSError as error:
             self.close()
             raise CompilerError(f"the compiler could not be started: {error}") from None
+        finally:
+            for writer in child_outputs:
+                os.close(writer)
         os.set_blocking(self._requests, False)
         log(f"started the compiler as process {self.pid}", DEBUG)
 
@@ -98,38 +113,21 @@ class CompilerProcess:
         poller.register(self._replies, select.POLLIN)
         return not poller.poll(0)
 
-    @staticmethod
-    def _spawn(child_input: int, child_output: int) -> int:
-        package_parent = os.path.dirname(lanecl.__path__[0])
-        return os.posix_spawn(
-            sys.executable,
-            [sys.executable, "-I", "-X", "utf8", "-c", _BOOTSTRAP, package_parent],
-            _environment(),
-            file_actions=[
-                (os.POSIX_SPAWN_DUP2, child_input, 0),
-                (os.POSIX_SPAWN_DUP2, child_output, 1),
-                (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0),
-            ],
-            setpgroup=0,  # out of reach of the terminal's Ctrl-C, which the host may survive
-            setsigmask=(),
-            setsigdef=_ALL_SIGNALS,
-        )
-
     def exchange(self, request: Any) -> object:
-        """The reply. After a CompilerError the process is gone."""
+        """The reply. After a CompilerError the process is of no more use."""
         body = marshal.dumps(request)
         seconds = settings.COMPILER_SECONDS.number()
         try:
             reply = self._transfer(len(body).to_bytes(8, "little") + body, seconds)
             return marshal.loads(reply)
         except TimeoutError:
-            self.stop()
+            self._kill()
             raise CompilerError(
                 f"the compiler was stopped at its time limit of {seconds} s"
                 f" ({settings.COMPILER_SECONDS.name})"
             ) from None
         except (OSError, EOFError, ValueError):
-            raise CompilerCrash(f"the compiler ended unexpectedly{self.stop()}") from None
+            raise CompilerCrash(f"the compiler ended unexpectedly{self._last_words()}") from None
 
     def _transfer(self, message: bytes, seconds: float) -> bytearray:
         remaining = seconds
@@ -156,25 +154,23 @@ class CompilerProcess:
                         poller.unregister(descriptor)
         return received[8:]
 
-    def stop(self) -> str:
-        """Ends the process and says how it ended, unless the host has reaped it."""
-        if not self._descriptors:
-            return ""
+    def _kill(self) -> None:
+        """It has just been seen to hold its pipe, so its id has not gone to another process."""
         try:
-            # While it is our unreaped child, its id cannot have gone to another process.
-            ended, status = os.waitpid(self.pid, os.WNOHANG)
-            if not ended:
+            if self.pid:
                 os.killpg(self.pid, _SIGKILL)
-                status = os.waitpid(self.pid, 0)[1]
         except OSError:
-            return ""
-        finally:
-            self.close()
-        code = os.waitstatus_to_exitcode(status)
-        if code == -_SIGABRT:  # LLVM's answer to a failed allocation
-            limit = settings.COMPILER_MIB
-            return f", perhaps at its memory limit of {limit.number()} MiB ({limit.name})"
-        return f" with signal {-code}" if code < 0 else f" with status {code}"
+            return
+
+    def _last_words(self) -> str:
+        try:
+            words = os.read(self._errors, _CHUNK_BYTES).decode(errors="replace").strip()
+        except OSError:
+            words = ""
+        limit, guess = settings.COMPILER_MIB, ""
+        if "Aborted" in words:  # LLVM's answer to a failed allocation
+            guess = f", perhaps at its memory limit of {limit.number()} MiB ({limit.name})"
+        return f"{guess}\n{words}".rstrip()
 
     def close(self) -> None:
         while self._descriptors:

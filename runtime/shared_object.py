@@ -38,7 +38,10 @@ class SharedObject:
         return bool(self._native.handle)
 
     def _load_from_memory(self, code: bytes) -> bool:
-        with open(os.memfd_create("lanecl-kernel"), "wb") as file:
+        descriptor = lib.shared_object_memory_file()  # not every Python has it in `os`
+        if descriptor < 0:
+            raise OSError(ffi.errno, os.strerror(ffi.errno))
+        with open(descriptor, "wb") as file:
             file.write(code)
             file.flush()
             # dlopen knows a library by its path, and descriptors recur: spell each path anew.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 from collections.abc import Sequence
 from importlib.machinery import PathFinder
@@ -9,6 +10,7 @@ from importlib.machinery import PathFinder
 from lanecl.compiler import language
 
 HEADER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "include", "opencl.h")
+_LIBC = ctypes.CDLL(None, use_errno=True)
 
 
 def zig_path() -> str:
@@ -38,7 +40,10 @@ class MemoryFile:
     """A file with no name on any disk, so that nothing is left behind whatever happens."""
 
     def __init__(self, contents: bytes = b"") -> None:
-        self._file = open(os.memfd_create("lanecl", 0), "w+b")  # noqa: SIM115
+        descriptor = _LIBC.memfd_create(b"lanecl", 0)  # not every Python has it in `os`
+        if descriptor < 0:
+            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+        self._file = open(descriptor, "w+b")  # noqa: SIM115
         self._file.write(contents)
         self._file.seek(0)
         self._file.flush()

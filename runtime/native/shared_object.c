@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <stdio.h>
+#include <sys/mman.h>
 
 pthread_mutex_t loading_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -26,4 +27,9 @@ void shared_object_close(struct shared_object *object)
         dlclose(object->handle);
     pthread_mutex_unlock(&loading_lock);
     object->handle = NULL;
+}
+
+int shared_object_memory_file(void)
+{
+    return memfd_create("lanecl-kernel", MFD_CLOEXEC);
 }

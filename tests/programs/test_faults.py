@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 PRELUDE = """
-import glob, os, signal, threading, time
+import contextlib, glob, os, signal, threading, time
 import numpy as np, pyopencl
 from tests.support.kernels import Harness
 ocl = Harness()
@@ -23,6 +23,23 @@ def check(factor=3):
 def children(pid="self"):
     paths = glob.glob(f"/proc/{pid}/task/*/children")
     return [int(word) for path in paths for word in open(path).read().split()]
+
+def files_of(pid):
+    found = set()
+    for path in glob.glob(f"/proc/{pid}/fd/*"):
+        with contextlib.suppress(OSError):
+            found.add(os.readlink(path))
+    return found
+
+def compilers():
+    pipes = {file for file in files_of("self") if file.startswith("pipe:")}
+    found = set()
+    for path in glob.glob("/proc/[0-9]*/cmdline"):
+        with contextlib.suppress(OSError):
+            pid = int(path.split("/")[2])
+            if b"\\0-I\\0" in open(path, "rb").read() and pipes & files_of(pid):
+                found.add(pid)
+    return [pid for pid in found if os.getpgid(pid) == pid]
 
 def build_log(source):
     try:
@@ -57,7 +74,7 @@ def test_a_warm_run_starts_no_compiler_and_maps_the_cache_s_file(run, cache):
         kernel = ocl.kernel(
             "kernel void k(global int *o) { o[get_global_id(0)] = 3 * get_global_id(0); }")
         ocl.run(kernel, 1, np.int32([0]))
-        assert not children()
+        assert not compilers()
         print(open("/proc/self/maps").read())
     """)
     assert "started the compiler" not in warm.stderr
@@ -155,22 +172,62 @@ def test_a_killed_compiler_is_started_again(run, on_child_signal):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
         signal.signal(signal.SIGCHLD, signal.{on_child_signal})
         check(2)
-        os.kill(*children(), signal.SIGKILL)
+        os.kill(*compilers(), signal.SIGKILL)
         check(3)
-        (compiler,) = children()
+        (compiler,) = compilers()
         os.kill(compiler, signal.SIGSTOP)
         threading.Timer(0.1, os.kill, (compiler, signal.SIGKILL)).start()
         check(4)
-        assert len(children()) == 1
+        assert len(compilers()) == 1
+    """)
+
+
+@pytest.mark.parametrize("is_subreaper", [0, 1])
+def test_a_host_that_waits_for_its_children_meets_none_of_ours(run, is_subreaper):
+    run(f"""
+        import ctypes, pytest
+        os.kill(*compilers(), signal.SIGKILL)
+        assert ctypes.CDLL(None).prctl(36, {is_subreaper}, 0, 0, 0) == 0
+        signals = []
+        signal.signal(signal.SIGCHLD, lambda *_: signals.append(1))
+        check(2)
+        threading.Thread(target=build_log, args=(ENDLESS,), daemon=True).start()
+        (compiler,) = compilers()
+        while not children(compiler):
+            time.sleep(0.01)
+        (clang,) = children(compiler)
+        pytest.raises(ChildProcessError, os.wait)
+        os.killpg(compiler, signal.SIGKILL)
+        while clang in children() or compilers() in ([], [compiler]):
+            time.sleep(0.01)
+        pytest.raises(ChildProcessError, os.wait)
+        assert not signals
+        own = os.posix_spawn("/bin/true", ["true"], {{}})
+        assert os.wait() == (own, 0)
+        pytest.raises(ChildProcessError, os.wait)
+    """)
+
+
+def test_a_crash_of_the_compiler_is_described(run):
+    run("""
+        def crash():
+            for _ in range(2):
+                while not (busy := [pid for pid in compilers() if children(pid)]):
+                    time.sleep(0.01)
+                os.killpg(*busy, signal.SIGSEGV)
+                while busy[0] in compilers():
+                    time.sleep(0.01)
+        threading.Thread(target=crash, daemon=True).start()
+        assert "Segmentation fault" in build_log(ENDLESS)
     """)
 
 
 def test_an_endless_build_is_stopped_with_a_log(run):
     script = """
+        print(*compilers())
         assert "time limit of 2 s" in build_log(ENDLESS)
-        assert not children()
     """
-    run(script, LANECL_COMPILER_SECONDS=2)
+    wait_for_end(int(run(script, LANECL_COMPILER_SECONDS=2).stdout))
 
 
 def test_the_compiler_has_none_of_the_host_s_files_and_ends_with_it(run):
@@ -178,9 +235,9 @@ def test_the_compiler_has_none_of_the_host_s_files_and_ends_with_it(run):
         secret = open("open file", "w")
         os.set_inheritable(secret.fileno(), True)
         check()
-        os.kill(*children(), signal.SIGKILL)
+        os.kill(*compilers(), signal.SIGKILL)
         check(4)
-        (compiler,) = children()
+        (compiler,) = compilers()
         assert not [p for p in glob.glob(f"/proc/{compiler}/fd/*") if "open file" in os.readlink(p)]
         assert b"PYTHONPATH" not in open(f"/proc/{compiler}/environ", "rb").read()
         threading.Thread(target=build_log, args=(ENDLESS,), daemon=True).start()
@@ -208,7 +265,7 @@ def test_a_forked_child_has_a_compiler_of_its_own(run):
         if not os.fork():
             ocl = Harness()
             check(3)
-            os._exit(len(children()) - 1)
+            os._exit(len(compilers()) - 1)
         check(4)
         assert os.wait()[1] == 0
     """)
@@ -256,7 +313,7 @@ def test_time_for_which_the_job_is_suspended_does_not_count_against_a_build(run)
     script = """
         import subprocess
         check(2)
-        (compiler,) = children()
+        (compiler,) = compilers()
         os.kill(compiler, signal.SIGSTOP)
         steps = 'sleep 0.5; kill -STOP "$0"; sleep 6; kill -CONT "$0"; sleep 0.2; kill -CONT "$1"'
         with subprocess.Popen(["sh", "-c", steps, str(os.getpid()), str(compiler)]):
