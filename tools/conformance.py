@@ -2,6 +2,7 @@
 
     python tools/conformance.py run BUILD api buffers      whole suites, a process per sub-test
     python tools/conformance.py run BUILD 'api:get_*'      some sub-tests
+    python tools/conformance.py run BUILD --jobs 8         all recorded suites, eight at a time
     python tools/conformance.py table                      put the counts in docs/conformance.md
 
 BUILD is the folder in which OpenCL-CTS was built. Logs go to build/conformance/. The exit status
@@ -20,8 +21,10 @@ import shlex
 import signal
 import subprocess
 import sys
+import threading
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
@@ -31,13 +34,30 @@ from lanecl.icd.home import vendors_folder
 RECORDS = Path(__file__).resolve().parent / "conformance_results"
 LOGS = RECORDS.parent.parent / "build/conformance"
 PAGE = RECORDS.parent.parent / "docs/conformance.md"
-GOOD = ("pass", "skip")
+GOOD = ("pass", "empty", "skip")
 SUITE_OPTIONS = {"bruteforce": "-[1024]", "conversions": "-[4096]"}
+# What a sub-test prints when, in wimpy mode, it passes without testing anything.
+EMPTY_PASS = re.compile(rb"wimpy mode, skipping long test|Wimpy mode enabled, skipping test")
+# These size their data by the machine's memory, or compare clocks, so nothing runs beside them.
+ALONE = ("allocations:*", "basic:imagedim_*", "api:min_max_mem_alloc_size", "device_timer:*")
+
+stopping = threading.Event()
 
 
 class Result(NamedTuple):
-    outcome: str  # pass, skip, fail, crash, timeout or unrun
+    outcome: str  # pass, empty, skip, fail, crash, timeout or unrun
     options: str  # given to the sub-test, beyond wimpy mode
+
+
+class SubTest(NamedTuple):
+    suite: str
+    name: str
+    program: Path
+    recorded: Result
+    finished: Result | None  # by the run that this one resumes
+
+    def runs_alone(self) -> bool:
+        return any(fnmatchcase(f"{self.suite}:{self.name}", pattern) for pattern in ALONE)
 
 
 def read_results(path: Path) -> dict[str, Result]:
@@ -76,74 +96,100 @@ def run_sub_test(program: Path, name: str, options: str, log: Path, seconds: flo
             stderr=output,
             start_new_session=True,
         )
+    deadline = time.monotonic() + seconds
     try:
-        status = child.wait(seconds)
-    except subprocess.TimeoutExpired:
-        return "timeout"
+        while (status := child.poll()) is None:
+            if stopping.wait(0.02):
+                raise KeyboardInterrupt
+            if time.monotonic() > deadline:
+                return "timeout"
     finally:
         with contextlib.suppress(ProcessLookupError):
             os.killpg(child.pid, signal.SIGKILL)
         child.wait()
     if status:
         return "crash" if status < 0 else "fail"
+    text = log.read_bytes()
+    if EMPTY_PASS.search(text):
+        return "empty"
     if report.exists():
         return str(json.loads(report.read_text())["results"].get(name, "fail"))
     # spir has a harness of its own, which writes no report.
-    text = log.read_bytes()
     if b"cl_khr_spir is not supported" in text:
         return "skip"
     return "pass" if b"PASSED" in text and b"FAILED" not in text else "fail"
 
 
-def run_suite(selection: str, arguments: argparse.Namespace) -> bool:
+def select(selection: str, arguments: argparse.Namespace) -> list[SubTest]:
     suite, _, patterns = selection.partition(":")
     program = find_program(arguments.build, suite)
     names = subprocess.check_output([program, "--list"], text=True).split()
     record_file, journal = RECORDS / f"{suite}.txt", LOGS / f"{suite}.txt"
+    unrun = Result("unrun", SUITE_OPTIONS.get(suite, ""))
     for name in set(names) - read_results(record_file).keys() if arguments.record else ():
-        store_result(record_file, name, Result("unrun", SUITE_OPTIONS.get(suite, "")))
+        store_result(record_file, name, unrun)
     names = [n for n in names if any(fnmatchcase(n, p or "*") for p in patterns.split(","))]
     if not names:
         sys.exit(f"no sub-test matches {selection}")
     (LOGS / suite).mkdir(parents=True, exist_ok=True)
     if not (arguments.resume or patterns):
         journal.unlink(missing_ok=True)
-    recorded, finished = read_results(record_file), read_results(journal)
-    counts: Counter[str] = Counter()
-    for name in names:
-        before = recorded.get(name, Result("", SUITE_OPTIONS.get(suite, "")))
-        if arguments.failed and before.outcome in GOOD:
-            continue
-        log, started = LOGS / suite / f"{name}.log", time.monotonic()
-        result = finished.get(name) if arguments.resume else None
-        if result is None:
-            options = before.options if arguments.options is None else arguments.options
-            result = Result(run_sub_test(program, name, options, log, arguments.timeout), options)
-            store_result(journal, name, result)
-        if arguments.record:
-            store_result(record_file, name, result)
-        newly_skipped = (before.outcome, result.outcome) == ("pass", "skip")
-        counts["newly skipped" if newly_skipped else result.outcome] += 1
-        line = f"{suite}:{name} {result.outcome} {time.monotonic() - started:.1f}s"
-        line += f" (recorded: {before.outcome})" * (
-            before.outcome not in ("", "unrun", result.outcome)
-        )
-        print(line + f" {log}" * (result.outcome not in GOOD), flush=True)
-    print(f"{suite}: {', '.join(f'{count} {outcome}' for outcome, count in counts.items())}")
-    return set(counts) <= set(GOOD)
+    recorded = read_results(record_file)
+    finished = read_results(journal) if arguments.resume else {}
+    tests = [SubTest(suite, n, program, recorded.get(n, unrun), finished.get(n)) for n in names]
+    return [test for test in tests if not (arguments.failed and test.recorded.outcome in GOOD)]
+
+
+def judge(test: SubTest, arguments: argparse.Namespace) -> str:
+    """Runs a sub-test, stores and prints its result, and returns what it counts as."""
+    suite, name, program, before, result = test
+    log, started = LOGS / suite / f"{name}.log", time.monotonic()
+    if result is None:
+        options = before.options if arguments.options is None else arguments.options
+        result = Result(run_sub_test(program, name, options, log, arguments.timeout), options)
+        store_result(LOGS / f"{suite}.txt", name, result)
+    if arguments.record:
+        store_result(RECORDS / f"{suite}.txt", name, result)
+    line = f"{suite}:{name} {result.outcome} {time.monotonic() - started:.1f}s"
+    line += f" (recorded: {before.outcome})" * (before.outcome not in ("unrun", result.outcome))
+    print(line + f" {log}" * (result.outcome not in GOOD) + "\n", end="", flush=True)
+    newly_skipped = before.outcome == "pass" and result.outcome in ("skip", "empty")
+    return "newly skipped" if newly_skipped else result.outcome
+
+
+def run(tests: list[SubTest], arguments: argparse.Namespace) -> bool:
+    counts: dict[str, Counter[str]] = {test.suite: Counter() for test in tests}
+    for alone in (False, True):
+        batch = [test for test in tests if test.runs_alone() == alone]
+        with ThreadPoolExecutor(1 if alone else arguments.jobs) as pool:
+            try:
+                outcomes = pool.map(lambda test: judge(test, arguments), batch)
+                for test, outcome in zip(batch, outcomes, strict=True):
+                    counts[test.suite][outcome] += 1
+            except BaseException:
+                stopping.set()
+                pool.shutdown(cancel_futures=True)
+                raise
+    for suite, outcomes in counts.items():
+        print(f"{suite}: {', '.join(f'{count} {how}' for how, count in outcomes.items())}")
+    return all(how in GOOD for outcomes in counts.values() for how in outcomes)
 
 
 def table() -> str:
-    rows = ["| Suite | Pass | Skip | Fail | Not run | Options | Failing |"]
-    rows += ["|---|--:|--:|--:|--:|---|---|"]
+    rows = ["| Suite | Pass | Empty | Skip | Fail | Not run | Options | Failing |"]
+    totals = [0] * 5
+    rows += ["|---|--:|--:|--:|--:|--:|---|---|"]
     for path in sorted(RECORDS.glob("*.txt")):
         results = read_results(path)
         counts = Counter(result.outcome for result in results.values())
         outcomes = ((name, how) for name, (how, _) in results.items() if how != "unrun")
         failing = [f"`{name}` ({how})" for name, how in outcomes if how not in GOOD]
         options = sorted({f"`{result.options}`" for result in results.values() if result.options})
-        cells = [path.stem, counts["pass"], counts["skip"], len(failing), counts["unrun"]]
-        rows += [f"| {' | '.join(map(str, [*cells, ', '.join(options), ', '.join(failing)]))} |"]
+        numbers = [*(counts[how] for how in GOOD), len(failing), counts["unrun"]]
+        totals = [total + number for total, number in zip(totals, numbers, strict=True)]
+        cells = [path.stem, *numbers, ", ".join(options), ", ".join(failing)]
+        rows += [f"| {' | '.join(map(str, cells))} |"]
+    rows += [f"| **All** | {' | '.join(f'**{total}**' for total in totals)} |  |  |"]
     return "\n".join(rows) + "\n"
 
 
@@ -155,26 +201,27 @@ def update_page() -> None:
 def main() -> int:
     formatter = argparse.RawDescriptionHelpFormatter
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=formatter)
-    commands = parser.add_subparsers(dest="command", required=True)
-    commands.add_parser("table")
-    run = commands.add_parser("run")
-    run.add_argument("build", type=Path)
-    run.add_argument("suites", nargs="*", metavar="SUITE[:PATTERN,...]", help="default: recorded")
-    run.add_argument("--record", action="store_true", help="update the recorded results")
-    run.add_argument("--resume", action="store_true", help="go on where the last run stopped")
-    run.add_argument("--failed", action="store_true", help="leave out recorded passes and skips")
-    run.add_argument("--options", help="for each sub-test, in place of the recorded ones")
-    run.add_argument("--timeout", type=float, default=600, help="seconds for each sub-test")
-    arguments = parser.parse_args()
+    add = parser.add_argument
+    add("command", choices=("run", "table"))
+    add("build", type=Path, nargs="?", metavar="BUILD")
+    add("suites", nargs="*", metavar="SUITE[:PATTERN,...]", help="default: the recorded ones")
+    add("--jobs", type=int, default=1, metavar="N", help="how many sub-tests run at a time")
+    add("--record", action="store_true", help="update the recorded results")
+    add("--resume", action="store_true", help="go on where the last run stopped")
+    add("--failed", action="store_true", help="leave out recorded passes and skips")
+    add("--options", help="for each sub-test, in place of the recorded ones")
+    add("--timeout", type=float, default=600, help="seconds for each sub-test")
+    arguments = parser.parse_intermixed_args()
     if arguments.command == "table":
         update_page()
         return 0
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the sub-test ends too
+    if not arguments.build or arguments.jobs < 1:
+        parser.error("run needs BUILD, and at least one job")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the sub-tests end too
     os.environ["OCL_ICD_VENDORS"] = str(vendors_folder())
-    RECORDS.mkdir(exist_ok=True)
     suites = arguments.suites or sorted(path.stem for path in RECORDS.glob("*.txt"))
-    outcomes = [run_suite(selection, arguments) for selection in suites]
-    return 0 if all(outcomes) else 1
+    tests = [test for selection in suites for test in select(selection, arguments)]
+    return 0 if run(tests, arguments) else 1
 
 
 if __name__ == "__main__":
