@@ -35,6 +35,11 @@ EXTENSIONS = {
     "cl_khr_spir": (1, 0, 0),
 }
 
+_DOT_PRODUCT_FEATURES = (
+    "__opencl_c_integer_dot_product_input_4x8bit",
+    "__opencl_c_integer_dot_product_input_4x8bit_packed",
+)
+
 # The optional features of OpenCL C 3.0.
 FEATURES = (
     "__opencl_c_3d_image_writes",
@@ -50,8 +55,7 @@ FEATURES = (
     "__opencl_c_read_write_images",
     "__opencl_c_subgroups",
     "__opencl_c_work_group_collective_functions",
-    "__opencl_c_integer_dot_product_input_4x8bit",
-    "__opencl_c_integer_dot_product_input_4x8bit_packed",
+    *_DOT_PRODUCT_FEATURES,
     "__opencl_c_ext_fp16_global_atomic_load_store",
     "__opencl_c_ext_fp16_local_atomic_load_store",
     *(
@@ -61,3 +65,13 @@ FEATURES = (
         for operation in ("add", "min_max")
     ),
 )
+
+
+def macros(standard: str) -> list[str]:
+    """The extensions and features whose functions exist under `-cl-std=standard`."""
+    if not standard.startswith("CL1."):
+        return [*EXTENSIONS, *FEATURES]
+    # Float atomics extend the atomic types of OpenCL C 2.0.
+    return [
+        name for name in (*EXTENSIONS, *_DOT_PRODUCT_FEATURES) if name != "cl_ext_float_atomics"
+    ]

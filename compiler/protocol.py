@@ -9,7 +9,8 @@ A variant's entry point runs the work-groups [first, end), numbered with x faste
     void entry(const struct launch *, void *local, void *scratch, uint64_t first, uint64_t end);
 
 `local` and `scratch` belong to the calling thread, are aligned to MEMORY_ALIGNMENT and need no
-particular contents. `local` holds the kernel's own `local_bytes`, then its __local arguments.
+particular contents. `local` starts a page, and holds the kernel's own `local_bytes`, then its
+__local arguments.
 `scratch` follows it, and both have LOCAL_SLACK spare bytes on each side. The entry point needs at
 most STACK_BYTES of stack, and MXCSR at 0x1F80.
 """
@@ -67,6 +68,10 @@ if TYPE_CHECKING:
     class OptionalFields(TypedDict, total=False):
         max_bytes: int  # of a pointer's buffer or __local block: SPIR-V's MaxByteOffset
         base_type: str  # of an image whose type_name is a typedef
+        alignment: int  # of a __local block whose type needs more than MEMORY_ALIGNMENT
+
+    class OptionalKernelFields(TypedDict, total=False):
+        required_sub_groups: int  # in a work-group: SPIR-V's SubgroupsPerWorkgroup
 
     class Argument(OptionalFields):
         """A kernel parameter, and its slot among the launch's arguments.
@@ -84,7 +89,7 @@ if TYPE_CHECKING:
         qualifiers: list[str]  # of const, restrict, volatile
         integer: bool  # an integer scalar, which is worth specialising on
 
-    class Kernel(TypedDict):
+    class Kernel(OptionalKernelFields):
         name: str
         arguments: list[Argument]
         argument_bytes: int

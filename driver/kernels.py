@@ -178,7 +178,8 @@ def _signature_on(kernel: Kernel, device: Device | None) -> protocol.Kernel:
 
 
 def _largest_group(signature: protocol.Kernel) -> int:
-    x, y, z = signature["required_group_size"] or (MAX_GROUP_SIZE, 1, 1)
+    most = signature.get("required_sub_groups", 0) * SUB_GROUP_SIZE or MAX_GROUP_SIZE
+    x, y, z = signature["required_group_size"] or (most, 1, 1)
     return min(x * y * z, MAX_GROUP_SIZE)
 
 
@@ -261,7 +262,7 @@ def clGetKernelSubGroupInfo(
             ),
             cl.KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT: (array(size_t), local_size),
             cl.KERNEL_MAX_NUM_SUB_GROUPS: (size_t, _sub_group_count(_largest_group(signature))),
-            cl.KERNEL_COMPILE_NUM_SUB_GROUPS: (size_t, 0),
+            cl.KERNEL_COMPILE_NUM_SUB_GROUPS: (size_t, signature.get("required_sub_groups", 0)),
         }
     ).answer(None, Answer(None, param_name, param_value_size, param_value, param_value_size_ret))
 

@@ -34,6 +34,10 @@ _PROBLEMS = {
         cl.INVALID_WORK_GROUP_SIZE,
         "local_work_size {group} is not its reqd_work_group_size {required}",
     ),
+    lib.LAUNCH_NOT_REQUIRED_SUB_GROUPS: (
+        cl.INVALID_WORK_GROUP_SIZE,
+        "local_work_size {group} does not have its {sub_groups} sub-groups",
+    ),
     lib.LAUNCH_NOT_UNIFORM: (
         cl.INVALID_WORK_GROUP_SIZE,
         "local_work_size {group} does not divide global_work_size {size}",
@@ -64,6 +68,7 @@ def _check(problem: int, kernel: Kernel, shape: Pointer) -> None:
         size=list(shape.global_size)[: shape.work_dim],
         group=list(shape.local_size)[: shape.work_dim],
         required=signature["required_group_size"],
+        sub_groups=signature.get("required_sub_groups"),
         unset=", ".join(name for name, state in arguments if not state.is_set),
         released=", ".join(
             name

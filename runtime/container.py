@@ -125,10 +125,13 @@ def _is_manifest(manifest: Any) -> bool:
 
 def _is_consistent(kernel: protocol.Kernel) -> bool:
     group_size = kernel["required_group_size"]
+    if not _fits(kernel.get("required_sub_groups", 1), range(1, 1 << 16)):
+        return False
     return (group_size is None or len(group_size) == 3) and all(
         argument["offset"] + argument["size"] <= kernel["argument_bytes"]
         and argument["size"] == _SLOT_BYTES.get(argument["kind"], argument["size"])
         and _fits(argument.get("max_bytes", 0), range(1 << 64))
         and _fits(argument.get("base_type", ""), str)
+        and argument.get("alignment", 256) in (256, 512, 1024, 2048, 4096)
         for argument in kernel["arguments"]
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from lanecl.compiler.protocol import MEMORY_ALIGNMENT, SUB_GROUP_SIZE
 from lanecl.runtime.check import CHECKS
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.resource import Resource
@@ -44,6 +45,7 @@ class Kernel(Resource):
         self.arguments = ffi.new("struct argument[]", slots)
         for index, argument in enumerate(signature["arguments"]):
             self.arguments[index].has_size_limit = "max_bytes" in argument
+            self.arguments[index].alignment = argument.get("alignment", MEMORY_ALIGNMENT)
         self.values = ffi.new("char[]", signature["argument_bytes"])
         self._codes = ffi.new(
             "struct device_code[]",
@@ -55,6 +57,9 @@ class Kernel(Resource):
         native.values, native.argument_bytes = self.values, signature["argument_bytes"]
         native.codes, native.code_count = self._codes, len(codes)
         native.required_size = signature["required_group_size"] or (0, 0, 0)
+        if count := signature.get("required_sub_groups"):
+            native.fewest_items = (count - 1) * SUB_GROUP_SIZE + 1
+            native.most_items = count * SUB_GROUP_SIZE
         native.needs_uniform_groups = signature["uniform_groups"]
         native.needs_python = bool(CHECKS) or any(
             each.signature["prints"] for each in codes.values()

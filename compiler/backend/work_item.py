@@ -29,7 +29,7 @@ PRIMITIVE_DECLARATION = re.compile(r"declare [^@]*@__lanecl_(\w+)\(")
 ADDRESS_SPACE = re.compile(r'"[^"]*"| addrspace\(\d\)|(?<=[ (])addrspacecast ')
 MULTIPLY_ADD = re.compile(r"declare (.*) @llvm\.fmuladd\.(\w+)\(")
 # Hosts' pointers and the arguments need not be aligned for vectors.
-VECTOR_ALIGNMENT = re.compile(r"^(?!@|.* alloca )(.*align (?:16|32|64|128)\b.*)", re.MULTILINE)
+VECTOR_ALIGNMENT = re.compile(r"^(?!@|.* alloca )(.*align \d\d+\b.*)", re.MULTILINE)
 SYNCHRONISATION = re.compile(r"@__lanecl_\w*barrier|\b(fence|atomic|atomicrmw|cmpxchg|volatile)\b")
 FOREIGN_POINTER = re.compile(r"load (volatile )?ptr|inttoptr")
 

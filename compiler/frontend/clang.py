@@ -22,9 +22,7 @@ def zig_path() -> str:
 
 def language_arguments(standard: str) -> list[str]:
     """What selects a language version, with our header, extensions and features."""
-    names = list(language.EXTENSIONS)
-    if not standard.startswith("CL1."):
-        names += language.FEATURES
+    names = language.macros(standard)
     return [
         *("-triple", "spir64-unknown-unknown", "-x", "clcpp" if "++" in standard else "cl"),
         f"-cl-std={standard}",

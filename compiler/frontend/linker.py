@@ -7,16 +7,31 @@ from collections.abc import Sequence
 
 from lanecl.compiler.builtins import library
 from lanecl.compiler.builtins.mangling import function_name
-from lanecl.compiler.frontend.module import BuildError, Module, is_definition, suffixed, unquoted
+from lanecl.compiler.frontend import assembly
+from lanecl.compiler.frontend.module import (
+    NAME,
+    BuildError,
+    Module,
+    is_definition,
+    suffixed,
+    unquoted,
+)
 from lanecl.compiler.frontend.normalise import is_internal, is_kernel, linkage
 from lanecl.compiler.frontend.variables import CONSTRUCTORS, is_program_variable
+from lanecl.settings import VARIABLE_ALIGNMENT
 
 _UNSUPPORTED = {
     'target("spirv.Pipe"': "pipes are not supported",
     'target("spirv.ReserveId"': "pipes are not supported",
     'target("spirv.': "device-side enqueue is not supported",
-    " asm ": "inline assembly is not supported",
+    " asm ": assembly.REFUSAL,
 }
+_DESTRUCTORS = "llvm.global_dtors"
+_LISTS = (CONSTRUCTORS, _DESTRUCTORS)
+_STRING = re.compile(r'c"[^"]*"')
+_ALIAS = re.compile(rf"@{NAME} = [a-z_ ]*alias ")
+_OTHER_SPACE = re.compile(r"addrspace\((\d\d+|[5-9])\)")
+_ALIGNMENT = re.compile(r" align (\d{4,})\b")
 
 
 class PlacedError(BuildError):
@@ -53,7 +68,7 @@ def join(modules: Sequence[Module]) -> Module:
     whole = Module()
     next_metadata = 0
     for number, module in enumerate(modules):
-        own = [n for n, t in module.symbols.items() if is_internal(t) or n.startswith(CONSTRUCTORS)]
+        own = [n for n, t in module.symbols.items() if is_internal(t) or n.startswith(_LISTS)]
         module.rename({name: suffixed(name, str(number)) for name in own})
         module.rename_types({name: suffixed(name, str(number)) for name in module.types})
         module.shift_metadata(next_metadata)
@@ -80,7 +95,7 @@ def offered_part(module: Module) -> Module:
     roots = [
         name
         for name, text in module.symbols.items()
-        if name.startswith(CONSTRUCTORS)
+        if name.startswith(_LISTS)
         or (is_definition(text) and not is_internal(text) and not name.startswith("llvm."))
     ]
     return module.subset(module.reach(roots))
@@ -92,10 +107,17 @@ def live_part(module: Module) -> Module:
         name
         for name, text in module.symbols.items()
         if is_kernel(text)
-        or name.startswith(CONSTRUCTORS)
+        or name.startswith(_LISTS)
         or (is_program_variable(name, text) and is_definition(text))
     ]
     return module.subset(module.reach(roots))
+
+
+def resolve_aliases(module: Module) -> None:
+    while alias := next((n for n, t in module.symbols.items() if _ALIAS.match(t)), None):
+        target = module.references(alias)[0]
+        del module.symbols[alias]
+        module.rename({alias: target})
 
 
 def check(module: Module) -> None:
@@ -106,6 +128,7 @@ def check(module: Module) -> None:
             if mark in module.symbols[name]:
                 raise PlacedError(message, name, mark)
     for name, text in module.symbols.items():
+        _check_attributes(module, name, text)
         if not (is_definition(text) or _is_provided(name, text)):
             user = next(user for user in module.symbols if name in module.references(user))
             kind = "variable" if text[0] == "@" else "function"
@@ -113,6 +136,18 @@ def check(module: Module) -> None:
                 f"{kind} '{_readable(name)}' is used but never defined", user, f"@{name}"
             )
     _check_recursion(module, functions)
+
+
+def _check_attributes(module: Module, name: str, text: str) -> None:
+    if name.startswith(_DESTRUCTORS):
+        raise PlacedError("attribute 'destructor' is not supported", module.references(name)[0], "")
+    text = _STRING.sub("", text) if text[0] == "@" else text
+    if space := _OTHER_SPACE.search(text):
+        raise PlacedError(f"address_space({space[1]}) is not supported", name, space[0])
+    for found in _ALIGNMENT.finditer(text):
+        if int(found[1]) > VARIABLE_ALIGNMENT:
+            message = f"aligned({found[1]}) is past the limit of {VARIABLE_ALIGNMENT} bytes"
+            raise PlacedError(message, name, found[0])
 
 
 def _is_provided(name: str, declaration: str) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from functools import cache
+from math import prod
 
 from lanecl.compiler.frontend.layout import (
     Variable,
@@ -12,10 +13,22 @@ from lanecl.compiler.frontend.layout import (
     size_and_alignment,
     split_type,
 )
-from lanecl.compiler.frontend.module import Module, header, split_function, split_list, unquoted
+from lanecl.compiler.frontend.module import (
+    BuildError,
+    Module,
+    header,
+    split_function,
+    split_list,
+    unquoted,
+)
 from lanecl.compiler.frontend.normalise import is_kernel
 from lanecl.compiler.frontend.variables import INITIALISER
-from lanecl.compiler.protocol import IMAGE_ARGUMENT_BYTES
+from lanecl.compiler.protocol import (
+    IMAGE_ARGUMENT_BYTES,
+    MAX_GROUP_SIZE,
+    MEMORY_ALIGNMENT,
+    SUB_GROUP_SIZE,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,6 +41,8 @@ _POINTER_KINDS = {
     f"ptr addrspace({n})": k for n, k in enumerate(("global", "constant", "local"), 1)
 }
 _INTEGERS = {"i8": "char", "i16": "short", "i32": "int", "i64": "long"}
+_SIZES = ("reqd_work_group_size", "work_group_size_hint", "intel_reqd_sub_group_size")
+_SUB_GROUPS = "required_num_sub_groups"
 _AGGREGATE_ALLOCA = re.compile(r" = alloca ([%{[].*)")
 
 
@@ -59,8 +74,29 @@ def describe(module: Module, data_bytes: int) -> Manifest:
                 "uniform_groups": '"uniform-work-group-size"="true"' in header(text),
                 "prints": "printf" in reached,
             }
+            _add_requirements(kernels[name], metadata)
     initialiser = kernels.pop(INITIALISER, None)
     return {"kernels": list(kernels.values()), "data_bytes": data_bytes, "initialiser": initialiser}
+
+
+def _add_requirements(kernel: Kernel, metadata: dict[str, list[str]]) -> None:
+    """What a kernel demands of its groups is met or refused. Its other metadata are hints."""
+
+    def require(condition: bool, message: str) -> None:
+        if not condition:
+            raise BuildError(f"error: {message}, in '{kernel['name']}'")
+
+    for kind in metadata:
+        is_known = kind in (*_SIZES, _SUB_GROUPS) or not kind.startswith(("req", "intel_req"))
+        require(is_known, f"attribute '{kind}' is not supported")
+    for size in _integers(metadata.get("intel_reqd_sub_group_size", [])):
+        offered = f"sub-groups have {SUB_GROUP_SIZE} work-items"
+        require(size == SUB_GROUP_SIZE, f"intel_reqd_sub_group_size({size}) is not met: {offered}")
+    for count in _integers(metadata.get(_SUB_GROUPS, [])):
+        kernel["required_sub_groups"] = count
+        items = prod(kernel["required_group_size"] or [min(count * SUB_GROUP_SIZE, MAX_GROUP_SIZE)])
+        is_met = count > 0 and -(-items // SUB_GROUP_SIZE) == count
+        require(is_met, f"SubgroupsPerWorkgroup {count} does not suit a group of {items}")
 
 
 def _attachments(module: Module, line: str) -> dict[str, list[str]]:
@@ -105,6 +141,9 @@ def _arguments(module: Module, function: str, metadata: dict[str, list[str]]) ->
         )
         if kind == "image" and fact("base_type", index) not in ("", fact("type", index)):
             arguments[-1]["base_type"] = fact("base_type", index)
+        stated = re.search(r"\balign (\d+)", rest)
+        if kind == "local" and stated and int(stated[1]) > MEMORY_ALIGNMENT:
+            arguments[-1]["alignment"] = int(stated[1])
         if limit := fact("max_bytes", index):
             arguments[-1]["max_bytes"] = int(limit)
         offset += round_up(size, 8)
@@ -115,7 +154,7 @@ def _attributes(metadata: dict[str, list[str]]) -> str:
     """The kernel's attributes as the source had them."""
     attributes = []
     for kind, operands in metadata.items():
-        if kind in ("reqd_work_group_size", "work_group_size_hint"):
+        if kind in _SIZES:
             attributes.append(f"{kind}({','.join(map(str, _integers(operands)))})")
         elif kind == "vec_type_hint":
             width, _, element = split_type(operands[0])[0].strip("<>").rpartition(" x ")

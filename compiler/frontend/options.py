@@ -36,7 +36,7 @@ _FLAGS: dict[str, list[str]] = {
     "-spir-std=1.2": [],
     "-w": ["-w"],
 }
-_LINK_FLAGS = (*_PERMISSIONS, "-create-library", "-enable-link-options")
+_LINK_FLAGS = ("-create-library", "-enable-link-options")
 
 # What outlives compilation does so as an attribute of each function. The two of our own that
 # the back end ignores are permissions; binaries keep them for a release that may use them.
@@ -55,7 +55,8 @@ class OptionError(Exception):
 
 
 class Options:
-    def __init__(self, text: bytes, directory: bytes = b"/") -> None:
+    def __init__(self, text: bytes, directory: bytes = b"/", is_link: bool = False) -> None:
+        """A link takes the options of a compile too, as applications pass one string to both."""
         self.standard = "CL1.2"
         self.arguments: list[str] = []
         self.include_paths: list[str] = []
@@ -69,7 +70,10 @@ class Options:
                 if not value:
                     raise OptionError(f"option '{word}' needs a value")
                 word += " " * (word == "-s") + value
-            self._add(word)
+            if is_link and word in _LINK_FLAGS:
+                self.flags.add(word)
+            else:
+                self._add(word)
 
     def _add(self, word: str) -> None:
         if word in _FLAGS:
@@ -94,10 +98,7 @@ class Options:
 
 
 def creates_library(link_options: bytes) -> bool:
-    words = split_words(link_options)
-    for word in words:
-        if word not in _LINK_FLAGS:
-            raise OptionError(f"unknown link option '{word}'")
+    words = Options(link_options, is_link=True).flags
     if "-enable-link-options" in words and "-create-library" not in words:
         raise OptionError("option '-enable-link-options' needs '-create-library'")
     return "-create-library" in words

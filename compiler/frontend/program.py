@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 
-from lanecl.compiler.frontend import linker
+from lanecl.compiler.frontend import assembly, linker
 from lanecl.compiler.frontend.manifest import describe
 from lanecl.compiler.frontend.module import BuildError, Module
 from lanecl.compiler.frontend.normalise import merge_kernel_twins, normalise
@@ -145,6 +145,7 @@ def load(ir: bytes) -> Module:
 
 
 def _unit(text: str, options: Options, action: str) -> Unit:
+    assembly.refuse_at_file_scope(text)
     module = Module(text)
     merge_kernel_twins(module)
     module = linker.live_part(module) if action == "build" else linker.offered_part(module)
@@ -157,6 +158,8 @@ def _object(module: Module) -> Unit:
 
 
 def _executable(module: Module) -> Unit:
+    assembly.remove_empty_assembly(module)
+    linker.resolve_aliases(module)
     linker.check(module)
     data_bytes = lower_variables(module)
     return {"ir": _object(module)["ir"], "manifest": describe(module, data_bytes)}

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 from lanecl import settings
 from lanecl.compiler import protocol
-from lanecl.compiler.frontend import clang
+from lanecl.compiler.frontend import clang, directives
 from lanecl.compiler.frontend.module import BuildError
 from lanecl.compiler.frontend.options import Options
 
@@ -82,22 +82,29 @@ class Compilation:
                 " the program may be nested too deeply, or need more than the memory limit of"
                 f" {settings.COMPILER_MIB.number()} MiB ({settings.COMPILER_MIB.name})"
             )
+        if any(directives.WORDS.search(each) for each in self._all_texts() or self._texts):
+            directives.check(clang.Run([*self._arguments, "-E"]).finish()[1].replace(_FOLDER, ""))
         return text
 
-    def dependencies(self) -> dict[bytes, bytes | None] | None:
-        """As the protocol's BuildReply has them."""
-        included = [
+    def _included(self) -> list[str]:
+        return [
             path
             for path in _prerequisites(self._rule.read())
             if path != clang.HEADER
             and os.path.normpath(path) not in self._files
             and not path.startswith("/proc/self/fd/")
         ]
+
+    def _all_texts(self) -> list[bytes] | None:
         try:
-            texts = [*self._texts, *map(_read, included)]
+            return [*self._texts, *map(_read, self._included())]
         except OSError:
             return None
-        if any(_UNREPEATABLE.search(text) for text in texts):
+
+    def dependencies(self) -> dict[bytes, bytes | None] | None:
+        """As the protocol's BuildReply has them."""
+        included, texts = self._included(), self._all_texts()
+        if texts is None or any(_UNREPEATABLE.search(text) for text in texts):
             return None
         # A file that appears in another searched folder may be included in place of this one.
         folders = {

@@ -10,8 +10,7 @@ from __future__ import annotations
 import re
 
 from lanecl.compiler.frontend.layout import Variable, address_space, round_up, split_type
-from lanecl.compiler.frontend.module import SYMBOL, BuildError, Module, references, split_list
-from lanecl.settings import VARIABLE_ALIGNMENT
+from lanecl.compiler.frontend.module import NAME, SYMBOL, Module, references, split_list
 
 INITIALISER = "__lanecl_initialise"
 CONSTRUCTORS = "llvm.global_ctors"
@@ -21,6 +20,7 @@ _DECLARATIONS = f"""
 declare ptr addrspace(1) @__lanecl_program_data() nounwind willreturn memory(none)
 declare void @{_COPY}(ptr, ptr addrspace(2), i64, i1)
 """
+_CONSTRUCTOR = re.compile(rf"i32 (\d+), ptr @({NAME})")  # with its priority
 _ZEROS = ("zeroinitializer", "0", "null", "false", "undef", "poison", "0.000000e+00")
 _EXPRESSION_OR_SYMBOL = re.compile(
     r"\b((?:getelementptr|add|sub|xor)(?: inbounds| nuw| nusw| nsw)*"
@@ -41,12 +41,12 @@ def lower_variables(module: Module) -> int:
     module.add(_DECLARATIONS)
     size, offsets, lines = 0, {}, []
     for name, variable in variables.items():
-        if variable.alignment > VARIABLE_ALIGNMENT:
-            raise BuildError(f"error: '{name}' is aligned to more than {VARIABLE_ALIGNMENT} bytes")
         offsets[name] = round_up(size, variable.alignment)
         size = offsets[name] + variable.size
         lines += _fill(module, variables, variable, "i32 0", variable.type, variable.value)
-    lines += (f"call void @{function}()" for name in lists for function in module.references(name))
+    constructors = [each for name in lists for each in _CONSTRUCTOR.findall(module.symbols[name])]
+    constructors.sort(key=lambda constructor: int(constructor[0]))
+    lines += (f"call void @{function}()" for _, function in constructors)
     if lines:
         body = "".join(f"  {line}\n" for line in [*lines, "ret void"])
         module.add(f"define spir_kernel void @{INITIALISER}() nounwind {{\n{body}}}")

@@ -16,9 +16,10 @@ from typing import NamedTuple
 from lanecl.compiler.analysis.addresses import Roots, pointer_sources
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.edit import rewrite
-from lanecl.compiler.ir.types import PTR, round_up
-from lanecl.compiler.ir.values import Function, Instruction, Value, made_by
+from lanecl.compiler.ir.types import I64, PTR, round_up
+from lanecl.compiler.ir.values import Function, Instruction, Value, constant, made_by
 from lanecl.compiler.passes.split import access_in_pieces
+from lanecl.compiler.protocol import MEMORY_ALIGNMENT
 
 
 class Place(NamedTuple):
@@ -61,9 +62,13 @@ def place_private_variables(function: Function, lanes: int) -> Frame:
         if each.op == "alloca":
             granule = granules.get(each, 0)
             alignment = granule or int(each.flags.split()[1])
-            return builder.emit(
-                "frame", PTR, (), frame.reserve(each.detail.size, alignment, granule)
-            )
+            spare = max(alignment - MEMORY_ALIGNMENT, 0)  # as the frames are aligned no better
+            reserved = frame.reserve(each.detail.size + spare, alignment - spare, granule)
+            start = builder.emit("frame", PTR, (), reserved)
+            if not spare:
+                return start
+            negated = builder.binary("sub", constant(I64, 0), builder.to_bits(start))
+            return builder.offset(start, builder.binary("and", negated, alignment - 1))
         granule = granule_at.get(each, 0)
         if not granule:
             return None

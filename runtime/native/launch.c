@@ -8,6 +8,7 @@
 
 #define SMALL_ID_LIMIT (UINT64_C(1) << 31)
 #define FEW_ITEMS (1 << 18) /* without loops, they run in less time than widening takes */
+#define LOCAL_START 4096 /* in a thread's pages: the largest alignment of a variable */
 #define WORTH_CPU_CLOCK_NS 200000 /* reading that clock is a system call */
 
 /* A rival's first long launch runs in slices, and its reserve takes over if they take too long. */
@@ -94,10 +95,10 @@ static bool run_groups(const struct launch_command *self, const struct variant *
     uint64_t scratch_bytes =
         variant->scratch_fixed + variant->scratch_per_item * width * sizes[1] * sizes[2];
     /* Slack on all sides, for the lanes of a vector load that are not used. */
-    char *block = thread_scratch(self->local_bytes + scratch_bytes + 3 * LOCAL_SLACK);
+    char *block = thread_scratch(self->local_bytes + scratch_bytes + LOCAL_START + 2 * LOCAL_SLACK);
     if (!block)
         return false;
-    char *local = block + LOCAL_SLACK, *scratch = local + self->local_bytes + LOCAL_SLACK;
+    char *local = block + LOCAL_START, *scratch = local + self->local_bytes + LOCAL_SLACK;
     struct check_state *alone = lone_state(launch);
     if (alone) {
         check_begin(alone);
@@ -193,7 +194,7 @@ static enum launch_problem take_arguments(struct launch_command *self, const str
         if (argument->kind == ARGUMENT_LOCAL) {
             if (argument->local_bytes > LOCAL_MEMORY_BYTES)
                 return LAUNCH_TOO_MUCH_LOCAL_MEMORY;
-            uint64_t offset = aligned(local_end);
+            uint64_t step = argument->alignment, offset = (aligned(local_end) + step - 1) & -step;
             memcpy(values + argument->offset, &offset, sizeof offset);
             local_end = offset + argument->local_bytes;
             local_total += argument->local_bytes;

@@ -30,6 +30,7 @@ struct argument {
     struct memory *memory; /* not pinned, so it counts only while its serial is this one */
     uint64_t serial;
     uint64_t local_bytes;
+    uint32_t alignment;  /* of a __local block */
     bool has_size_limit; /* Python checks it */
 };
 
@@ -46,6 +47,7 @@ struct kernel {
     char *values;
     struct device_code *codes;
     uint64_t required_size[3]; /* 0 if there is none */
+    uint64_t fewest_items, most_items; /* of a group with the required sub-groups, or 0 */
     bool needs_uniform_groups;
     bool needs_python; /* its launches get an epilogue */
 };
@@ -60,6 +62,7 @@ enum launch_problem {
     LAUNCH_GROUP_TOO_LONG,
     LAUNCH_GROUP_TOO_LARGE,
     LAUNCH_NOT_REQUIRED_SIZE,
+    LAUNCH_NOT_REQUIRED_SUB_GROUPS,
     LAUNCH_NOT_UNIFORM,
     LAUNCH_ARGUMENT_UNSET,
     LAUNCH_ARGUMENT_RELEASED,

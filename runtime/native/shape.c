@@ -57,8 +57,11 @@ static enum launch_problem check_groups(const struct launch *launch, const struc
         if (local[d] > MAX_GROUP_SIZE)
             return LAUNCH_GROUP_TOO_LONG;
     }
-    if (local[0] * local[1] * local[2] > MAX_GROUP_SIZE)
+    uint64_t items = local[0] * local[1] * local[2];
+    if (items > MAX_GROUP_SIZE)
         return LAUNCH_GROUP_TOO_LARGE;
+    if (kernel->most_items && (items < kernel->fewest_items || items > kernel->most_items))
+        return LAUNCH_NOT_REQUIRED_SUB_GROUPS;
     for (int d = 0; d < 3; d++) {
         if (kernel->required_size[d] && local[d] != kernel->required_size[d])
             return LAUNCH_NOT_REQUIRED_SIZE;
@@ -91,7 +94,10 @@ enum launch_problem launch_shape(struct launch *launch, const struct kernel *ker
     if (overflows || items > INT64_MAX)
         return LAUNCH_TOO_MANY_ITEMS;
 
-    if (!local && !kernel->required_size[0])
+    if (!local && !kernel->required_size[0] && kernel->most_items) {
+        launch->local_size[0] = kernel->most_items;
+        launch->local_size[1] = launch->local_size[2] = 1;
+    } else if (!local && !kernel->required_size[0])
         choose_groups(launch, items, threads, kernel->needs_uniform_groups);
     enum launch_problem problem = check_groups(launch, kernel);
     for (int d = 0; d < 3 && !problem; d++)

@@ -76,7 +76,7 @@ MAX_BUILD_LOG = limit(1 << 20, "characters", "Clang's diagnostics for one build.
 
 PRINTF_BYTES = limit(4 << 20, "bytes", "The printf records of one launch.")
 PRINTF_FIELD_DIGITS = limit(4, "digits", "A width or a precision in printf.")
-VARIABLE_ALIGNMENT = limit(128, "bytes", "The alignment of a program-scope variable.")
+VARIABLE_ALIGNMENT = limit(4096, "bytes", "The alignment of a variable or a type.")
 SPIRV_TYPE_DEPTH = limit(255, "levels", "The nesting of a SPIR-V type.")
 SPIRV_TYPE_BYTES = limit(1 << 40, "bytes", "The size of a SPIR-V type.")
 SPIRV_CONSTANT_BYTES = limit(256 << 20, "bytes", "The constants of a SPIR-V module, as text.")

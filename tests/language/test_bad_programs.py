@@ -41,6 +41,7 @@ KERNEL = "kernel void k(global int *o) {\n  *o = f(*o);\n}\n"
         ("kernel void k(read_only pipe int p) {}", "-cl-std=CL3.0", "<source>:1:"),
         ("kernel void k(queue_t q) {}", "-cl-std=CL2.0", "device-side enqueue is not supported"),
         ('kernel void k() { __asm__("nop"); }', "", "<source>:1:19: error: inline assembly"),
+        ('__asm__("nop");', "", "inline assembly is not supported, unless it is empty"),
         ('#include "absent.h"', "", "'absent.h' file not found"),
         ("#warning careful\n", "-Werror", "<source>:1:2: error: careful"),
     ],

@@ -263,3 +263,10 @@ def test_cxx_with_templates_and_program_scope_constructors(ocl, standard):
         o[0] = second.total; o[1] = twice(own.total);
     }"""
     assert ints(ocl, source, 2, f"-cl-std={standard}") == [42, 10]
+
+
+def test_overload_of_a_built_in_that_takes_a_size(ocl):
+    source = """
+    __attribute__((overloadable)) int vload2(int x) { return x + 1; }
+    kernel void k(global int *o) { o[1] = vload2(vload2(0, o).x); }"""
+    assert ints(ocl, source, 2) == [0, 1]

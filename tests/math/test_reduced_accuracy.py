@@ -82,3 +82,13 @@ def test_relaxed_logarithms(ocl, name):
 def test_relaxed_powers_keep_the_sign(ocl, name, exponent_type):
     x, y = uniform(-9, 9), uniform(-6, 6)[::-1].round().astype(exponent_type)
     assert_ulps(call(ocl, name, x, y, options=RELAXED), expected(name, x, y), 256, [x, y])
+
+
+@pytest.mark.parametrize(
+    "name", ["sin", "cos", "sinpi", "cospi", "native_sin", "native_cos", "half_sin", "half_cos"]
+)
+def test_fast_sines_stay_within_one(ocl, name):
+    bits = np.random.default_rng(3).integers(0, 0x7F800000, SAMPLES, "u4")
+    peaks = np.pi / 2 * uniform(-8, 8).round() + uniform(-0.02, 0.02)
+    x = np.concatenate([bits.view("f"), -bits.view("f"), peaks, np.full(8, np.finfo("f").max)])
+    assert (abs(call(ocl, name, x.astype("f"), options=RELAXED)) <= 1).all()

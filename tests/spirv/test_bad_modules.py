@@ -34,6 +34,23 @@ FAULTS = {
     "OpMemoryModel at word 5: .*Physical64": assemble("OpMemoryModel 1 2"),
     "OpCapability at word 5: capability Pipes": assemble("OpCapability 17"),
     "OpExtension.*SPV_NV_cooperative_matrix": assemble('OpExtension "SPV_NV_cooperative_matrix"'),
+    "capability CooperativeMatrixKHR": assemble("OpCapability 6022"),
+    "decoration ArrayStride": with_parts(annotations="OpDecorate %int* 6 8"),
+    "decoration Offset": with_parts(annotations="OpMemberDecorate %int 0 35 8"),
+    "parameter attribute 99": with_parts(annotations="OpDecorate %out Attribute 99"),
+    "OpFAdd.*FPRoundingMode": with_parts(
+        "%f = OpConvertUToF %float %id; %x = OpFAdd %float %f %f",
+        annotations="OpDecorate %x Rounding 1",
+    ),
+    "OpIAdd.*SaturatedConversion": with_parts(
+        "%x = OpIAdd %int %1 %1", annotations="OpDecorate %x Saturated"
+    ),
+    "execution mode RoundingModeRTZ": with_parts(annotations="OpExecutionMode %k 4463 32"),
+    "SubgroupSize 3": with_parts(annotations="OpExecutionMode %k 35 3"),
+    "OpStore.*MakePointerAvailable": with_parts("OpStore %out %1 8 %1"),
+    "initialiser of a Workgroup": with_parts(
+        declarations="%shared* = OpTypePointer Local %int; %v = OpVariable %shared* Local %1"
+    ),
     "OpFunction.*ends before": GOOD[:-4],
     "OpStore.*ends within it": GOOD[:-12],
     "OpNop.*word count of 0": GOOD + bytes(4),

@@ -218,3 +218,20 @@ def test_max_byte_offset_limits_an_arguments_size(api, ocl):
         assert status(kernel, 1, 32, None) == cl.SUCCESS
         assert status(kernel, 1, 33, None) == cl.MAX_SIZE_RESTRICTION_EXCEEDED
         assert status(kernel, 2, 8, larger) == cl.SUCCESS
+
+
+def test_sub_groups_per_work_group_decide_the_local_size(ocl):
+    module = kernel_module(
+        "%int* %out",
+        "%n = OpLoad %int %count; %at = OpPtrAccessChain %int* %out %id; OpStore %at %n",
+        "%count* = OpTypePointer Input %int; %count = OpVariable %count* Input",
+        "OpExecutionMode %k 36 3; OpDecorate %count BuiltIn 39",
+    )
+    kernel = pyopencl.Kernel(pyopencl.Program(ocl.context, module).build(), "k")
+    query = pyopencl.kernel_sub_group_info.COMPILE_NUM_SUB_GROUPS
+    assert kernel.get_sub_group_info(ocl.device, query) == 3
+    for local in None, 17, 24:
+        assert ocl.run(kernel, 408, np.zeros(408, "i4"), local=local)[0].tolist() == [3] * 408
+    for local in 12, 34:
+        with pytest.raises(pyopencl.Error, match="INVALID_WORK_GROUP_SIZE"):
+            ocl.run(kernel, 408, np.zeros(408, "i4"), local=local)

@@ -80,25 +80,28 @@ STEP Angle native_angle(float x, float scale)
     return (Angle){bits_of(rounded), x * scale + (ROUNDER - rounded)};
 }
 
+/* A huge angle leaves a huge rest, for which the series are far outside [-1, 1]. */
 STEP float native_sine(Angle angle)
 {
-    return negated_by(angle.rest * native_sinpi_series(angle.rest * angle.rest), swap_bit(angle));
+    float sine = angle.rest * native_sinpi_series(angle.rest * angle.rest);
+    return negated_by(limited(sine, -1, 1), swap_bit(angle));
 }
 
 STEP float native_cosine(Angle angle)
 {
-    return negated_by(native_cospi_series(angle.rest * angle.rest), swap_bit(angle));
+    float cosine = native_cospi_series(angle.rest * angle.rest);
+    return negated_by(limited(cosine, -1, 1), swap_bit(angle));
 }
 
 OVERLOAD float native_sin(float x) { return native_sine(native_angle(x, INVERSE_PI)); }
 OVERLOAD float native_cos(float x) { return native_cosine(native_angle(x, INVERSE_PI)); }
 OVERLOAD float native_tan(float x) { return native_sin(x) / native_cos(x); }
 
-/* sin(x - (2n + odd) pi/2), negated if n is odd. Past 2^16, the bound keeps it finite. */
+/* sin(x - (2n + odd) pi/2), negated if n is odd. Past 2^16, only the bound holds. */
 STEP float half_sine(float x, float rounded, float odd)
 {
-    float r = limited(less_quarter_turns(x, 2 * (rounded - ROUNDER) + odd), -1.58f, 1.58f);
-    return negated_by(r * half_sin_series(r * r), bits_of(rounded) << 31);
+    float r = less_quarter_turns(x, 2 * (rounded - ROUNDER) + odd);
+    return negated_by(limited(r * half_sin_series(r * r), -1, 1), bits_of(rounded) << 31);
 }
 
 OVERLOAD float half_sin(float x) { return half_sine(x, x * INVERSE_PI + ROUNDER, -0.0f); }

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from lanecl.compiler.frontend.spirv.binary import Instruction, SpirvError, blamed_on, require
+from lanecl.compiler.frontend.spirv.grammar import Decoration
 from lanecl.compiler.frontend.spirv.mangling import mangle
 from lanecl.compiler.frontend.spirv.module import Line, Module
 from lanecl.compiler.frontend.spirv.values import (
@@ -21,6 +22,7 @@ from lanecl.compiler.frontend.spirv.values import (
 
 Handler = Callable[["Body", Instruction], Value | None]
 HANDLERS: dict[str, Handler] = {}
+DERIVATIONS = ("AccessChain", "Bitcast", "CopyObject", "CastToGeneric", "CastToPtr")
 
 
 def translates(*names: str) -> Callable[[Handler], Handler]:
@@ -47,12 +49,24 @@ class Body:
         outer, self.current = self.current, op
         with blamed_on(op):
             require(op.name in HANDLERS, "this instruction is not supported here")
+            self._heed_decorations(op)
             result = HANDLERS[op.name](self, op)
             if result and self.type.kind != "void":
                 found, expected = result.type.text, self.type.text
                 require(found == expected, f"it makes {found}, but its type is {expected}")
                 self.values[op.result] = Value(self.type, result.text)
         self.current = outer
+
+    def _heed_decorations(self, op: Instruction) -> None:
+        """What is derived from a volatile pointer is volatile. Only conversions round as told."""
+        module, converts = self.module, "Convert" in op.name
+        if op.name.endswith(DERIVATIONS) and module.decorated(op[0], Decoration.VOLATILE):
+            module.decorations[op.result][Decoration.VOLATILE] = ()
+        if op.result in module.decorations and not converts:
+            rounding = module.decoration(op.result, Decoration.ROUNDING)
+            require(not rounding, "decoration FPRoundingMode is not supported on it")
+            saturates = module.decorated(op.result, Decoration.SATURATED)
+            require(not saturates, "decoration SaturatedConversion is not supported on it")
 
     @property
     def type(self) -> Type:

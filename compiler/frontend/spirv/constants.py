@@ -28,6 +28,8 @@ ADDRESS_EXPRESSION = re.compile(
 
 def declare_value(module: Module, op: Instruction) -> None:
     type = module.stored_type(op.type)
+    if op.name == "Undef":
+        module.undefined.add(op.result)
     if op.name == "ConstantSampler" or module.decorated(op.result, Decoration.BUILT_IN):
         module.deferred[op.result] = op
     else:
@@ -137,6 +139,8 @@ def _define_variable(module: Module, op: Instruction, type: Type) -> str:
     if linkage is Linkage.IMPORT:
         prefix, initial = "external ", ""
     elif type.space == LOCAL:
+        is_undefined = len(op.operands) < 2 or op[1] in module.undefined
+        require(is_undefined, "an initialiser of a Workgroup variable is not supported")
         prefix, initial = "internal ", " undef"
     elif len(op.operands) > 1:
         value = module.constant(op[1])

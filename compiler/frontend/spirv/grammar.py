@@ -5,7 +5,7 @@ from __future__ import annotations
 from enum import IntEnum
 
 
-def _numbered(listing: str) -> dict[int, str]:
+def numbered(listing: str) -> dict[int, str]:
     """Counts through the names of `listing`; `7:name` restarts the count."""
     names, number = {}, 0
     for entry in listing.split():
@@ -16,7 +16,7 @@ def _numbered(listing: str) -> dict[int, str]:
 
 
 # An instruction has a type and a result, or only a result (`=`), or neither (`!`).
-OPCODES = _numbered("""
+OPCODES = numbered("""
     0:Nop! Undef SourceContinued! Source! SourceExtension! Name! MemberName! String= Line!
     10:Extension! ExtInstImport= ExtInst 14:MemoryModel! EntryPoint! ExecutionMode! Capability!
     19:TypeVoid= TypeBool= TypeInt= TypeFloat= TypeVector= TypeMatrix= TypeImage= TypeSampler=
@@ -77,7 +77,7 @@ OPCODES = _numbered("""
     ExpectKHR DecorateString! MemberDecorateString! 6035:AtomicFAddEXT
 """)
 
-OPENCL_STD = _numbered("""
+OPENCL_STD = numbered("""
     0:acos acosh acospi asin asinh asinpi atan atan2 atanh atanpi atan2pi cbrt ceil copysign cos
     cosh cospi erfc erf exp exp2 exp10 expm1 fabs fdim floor fma fmax fmin fmod fract frexp
     hypot ilogb ldexp lgamma lgamma_r log log2 log10 log1p logb mad maxmag minmag modf nan
@@ -93,13 +93,6 @@ OPENCL_STD = _numbered("""
     u_mad24 s_mul24 u_mul24 vloadn vstoren vload_half vload_halfn vstore_half vstore_half_r
     vstore_halfn vstore_halfn_r vloada_halfn vstorea_halfn vstorea_halfn_r shuffle shuffle2
     printf prefetch bitselect select 201:u_abs u_abs_diff u_mul_hi u_mad_hi
-""")
-
-# Capabilities that a producer may well ask for, so that the refusal can name them.
-ABSENT_CAPABILITIES = _numbered("""
-    0:Matrix Shader Geometry Tessellation 15:ImageMipmap 17:Pipes 19:DeviceEnqueue 59:NamedBarrier
-    PipeStorage 68:GroupNonUniformQuad 5055:ShaderClockKHR 6016:DotProductInputAll
-    6400:GroupUniformArithmeticKHR
 """)
 
 
@@ -122,13 +115,21 @@ class Decoration(IntEnum):
     NO_UNSIGNED_WRAP = 4470
 
 
+HONOURED_DECORATIONS = frozenset(Decoration)
+# These only permit, promise or describe: RelaxedPrecision, Aliased, Coherent, NonWritable,
+# NonReadable, Uniform, UniformId, FPFastMathMode, NoContraction, NonUniform and UserSemantic.
+HINT_DECORATIONS = frozenset((0, 20, 23, 24, 25, 26, 27, 40, 42, 5300, 5635))
+
+
 class Attribute(IntEnum):
     ZERO_EXTEND = 0
     SIGN_EXTEND = 1
     BY_VALUE = 2
     STRUCT_RETURN = 3
     NO_ALIAS = 4
+    NO_CAPTURE = 5
     NO_WRITE = 6
+    NO_READ_WRITE = 7
 
 
 class Mode(IntEnum):

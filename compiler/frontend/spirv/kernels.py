@@ -24,6 +24,7 @@ from lanecl.compiler.frontend.spirv.grammar import (
 )
 from lanecl.compiler.frontend.spirv.locations import subprogram
 from lanecl.compiler.frontend.spirv.module import Function, Module, checked_symbol, look_up
+from lanecl.compiler.frontend.spirv.names import MODE_NAMES
 from lanecl.compiler.frontend.spirv.values import Type, quoted
 from lanecl.compiler.protocol import SUB_GROUP_SIZE
 
@@ -159,7 +160,12 @@ def _mode_metadata(module: Module, function_id: int) -> str:
                 type = values.vector(type, count) if count > 1 else type
                 attachments["vec_type_hint"] = [f"{type.text} poison", "i32 0"]
             elif op[1] == Mode.SUB_GROUP_SIZE:
-                require(op[2] == SUB_GROUP_SIZE, f"sub-groups have {SUB_GROUP_SIZE} work-items")
-            elif op[1] not in (Mode.CONTRACTION_OFF, Mode.SUB_GROUPS, Mode.SUB_GROUPS_ID):
-                raise SpirvError(f"execution mode {op[1]} is not supported")
+                offered = f"sub-groups have {SUB_GROUP_SIZE} work-items"
+                require(op[2] == SUB_GROUP_SIZE, f"SubgroupSize {op[2]} is not met: {offered}")
+                attachments["intel_reqd_sub_group_size"] = [f"i32 {op[2]}"]
+            elif op[1] in (Mode.SUB_GROUPS, Mode.SUB_GROUPS_ID):
+                require(len(numbers) == 1 and numbers[0] < 1 << 31, "it needs one count")
+                attachments["required_num_sub_groups"] = [f"i32 {numbers[0]}"]
+            elif op[1] != Mode.CONTRACTION_OFF:
+                raise SpirvError(f"execution mode {MODE_NAMES.get(op[1], op[1])} is not supported")
     return "".join(_attachment(module, title, items) for title, items in attachments.items())

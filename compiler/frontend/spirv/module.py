@@ -39,6 +39,7 @@ class Module:
         self.spec_constants = spec_constants
         self.types: dict[int, Type] = {}
         self.values: dict[int, Value] = {}
+        self.undefined: set[int] = set()
         self.result_types: dict[int, int] = {}
         # Built-in variables and literal samplers need code, so each function makes its own.
         self.deferred: dict[int, Instruction] = {}

@@ -2,9 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from lanecl.compiler.frontend.spirv.binary import Instruction, read_string, require
-from lanecl.compiler.frontend.spirv.grammar import ABSENT_CAPABILITIES, Decoration
+from lanecl.compiler.frontend.spirv.grammar import (
+    HINT_DECORATIONS,
+    HONOURED_DECORATIONS,
+    Attribute,
+    Decoration,
+)
 from lanecl.compiler.frontend.spirv.module import Module
+from lanecl.compiler.frontend.spirv.names import CAPABILITY_NAMES, DECORATION_NAMES
 from lanecl.compiler.spirv_support import CAPABILITIES, EXTENDED_INSTRUCTION_SETS, EXTENSIONS
 
 PHYSICAL_64, OPENCL_MEMORY, KERNEL_MODEL = 2, 2, 6
@@ -12,7 +20,6 @@ PHYSICAL_64, OPENCL_MEMORY, KERNEL_MODEL = 2, 2, 6
 DESCRIPTIVE_SETS = ("NonSemantic.", "OpenCL.DebugInfo.100", "DebugInfo", "SPIRV.debug")
 IGNORED = {
     *("Nop", "Source", "SourceContinued", "SourceExtension", "ModuleProcessed", "MemberName"),
-    *("MemberDecorate", "GroupMemberDecorate", "DecorateString", "MemberDecorateString"),
     "DecorationGroup",
 }
 
@@ -23,11 +30,17 @@ def is_descriptive(module: Module, op: Instruction) -> bool:
     return op.name in IGNORED
 
 
+def _require_hints(decorations: Iterable[int]) -> None:
+    for number in decorations:
+        name = DECORATION_NAMES.get(number, number)
+        require(number in HINT_DECORATIONS, f"decoration {name} is not supported")
+
+
 def read_preamble(module: Module, op: Instruction) -> bool:
     """Takes note of `op`, or returns False if it is not part of the preamble."""
     match op.name:
         case "Capability":
-            name = ABSENT_CAPABILITIES.get(op[0], op[0])
+            name = CAPABILITY_NAMES.get(op[0], op[0])
             require(op[0] in CAPABILITIES, f"capability {name} is not supported")
         case "Extension":
             name, _ = read_string(op.operands)
@@ -50,8 +63,14 @@ def read_preamble(module: Module, op: Instruction) -> bool:
             module.strings[op.result], _ = read_string(op.operands)
         case "Name":
             module.names[op[0]], _ = read_string(op.operands[1:])
-        case "Decorate" | "DecorateId":
+        case "MemberDecorate" | "MemberDecorateString":
+            _require_hints([op[2]])
+        case "GroupMemberDecorate":
+            _require_hints(module.decorations[op[0]])
+        case "Decorate" | "DecorateId" | "DecorateString":
+            _require_hints({op[1]} - HONOURED_DECORATIONS)
             if op[1] == Decoration.PARAMETER_ATTRIBUTE:
+                require(op[2] in list(Attribute), f"parameter attribute {op[2]} is not supported")
                 module.attributes[op[0]].add(op[2])
             else:
                 module.decorations[op[0]][op[1]] = op.operands[2:]

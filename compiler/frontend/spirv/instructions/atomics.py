@@ -105,12 +105,18 @@ def _fence_flags(semantics: int) -> Value:
 @translates("ControlBarrier")
 def barrier(body: Body, op: Instruction) -> None:
     group = choose(GROUP_SCOPES, body.value(op[0]).number, "execution scope")
+    scope = body.value(op[1]).text
+    if not scope.isdigit() or int(scope) < min(GROUP_SCOPES):  # it orders for other groups too
+        _fence(body, _semantics(body, op[2]))
     body.builtin(f"{group}_barrier", VOID, _fence_flags(_semantics(body, op[2])), signature="u")
 
 
 @translates("MemoryBarrier")
 def fence(body: Body, op: Instruction) -> None:
-    semantics = _semantics(body, op[1])
+    _fence(body, _semantics(body, op[1]))
+
+
+def _fence(body: Body, semantics: int) -> None:
     if semantics & ORDER_BITS or semantics & sum(FENCE_FLAGS):
         arguments = _fence_flags(semantics), int32(SEQUENTIAL), int32(DEVICE_SCOPE)
         body.builtin("atomic_work_item_fence", VOID, *arguments, signature="uop")

@@ -18,7 +18,8 @@ from lanecl.compiler.frontend.spirv.values import (
     vector,
 )
 
-VOLATILE, ALIGNED = 1, 2
+VOLATILE, ALIGNED, NONTEMPORAL = 1, 2, 4
+REFUSED_OPERANDS = {8: "MakePointerAvailable", 16: "MakePointerVisible", 32: "NonPrivatePointer"}
 PER_DIMENSION = {
     24: "get_num_groups",
     25: "get_local_size",
@@ -73,6 +74,9 @@ def _built_in(body: Body, number: int) -> Value:
 def _access(body: Body, op: Instruction, start: int, type: Type) -> tuple[bool, int, int]:
     """Reads memory operands: whether it is volatile, its alignment, and where they end."""
     flags = op[start] if start < len(op.operands) else 0
+    for bit, name in REFUSED_OPERANDS.items():
+        require(not flags & bit, f"memory operand {name} is not supported")
+    require(flags <= VOLATILE | ALIGNED | NONTEMPORAL, f"memory operands {flags:#x} are unknown")
     if flags & ALIGNED:
         return bool(flags & VOLATILE), checked_alignment(op[start + 1]), start + 2
     return bool(flags & VOLATILE), 1 if body.module.has_packed_types else type.alignment, start + 1
@@ -107,6 +111,7 @@ def copy_memory(body: Body, op: Instruction) -> None:
         size, start = body.resize(body.value(op[2]), LONG), 3
     is_volatile, _, end = _access(body, op, start, target.type.pointee)
     is_volatile |= _access(body, op, end, source.type.pointee)[0]
+    is_volatile |= any(body.module.decorated(id, Decoration.VOLATILE) for id in op.operands[:2])
     name = f"llvm.memcpy.p{target.type.space}.p{source.type.space}.i64"
     body.call(name, VOID, target, source, size, Value(BOOL, str(is_volatile).lower()))
 
