@@ -40,6 +40,6 @@ def _prototypes(name: str, standard: str) -> str:
         f"__attribute__((overloadable)) {result} {signature};\n"
         for result, signature in _CANDIDATE.findall(completions)
     )
-    text = re.sub("<#|#>", "", text).replace("()", "(void)").replace("__size_t", "size_t")
+    text = re.sub("<#|#>|__(?=size_t|ptrdiff_t)", "", text).replace("()", "(void)")
     text = _ATOMIC.sub(lambda m: f"atomic_{'u' if m[1] else ''}{m[2]}", text)
     return _VECTOR.sub(lambda m: f"{'u' if m[1] else ''}{m[2]}{m[4]}{m[3]}", text)
