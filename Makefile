@@ -3,13 +3,14 @@ PYTHON ?= .venv/bin/python
 SETUP := $(if $(filter .venv/%,$(PYTHON)),.venv/ready)
 LANECL := $(PYTHON) -m lanecl
 export PYTHONPATH := $(CURDIR)/src
+export ZIG_GLOBAL_CACHE_DIR := $(CURDIR)/build/zig-cache
 
 .PHONY: demo test test-apps lint native clean
 
 demo: native
 	@$(PYTHON) -c 'from lanecl.icd.abi import client_header; print(client_header())' >build/cl.h
 	@driver="$$(dirname "$$($(LANECL) vendors)")" && \
-	$(CC) -O2 -Wall -Wextra -DLANECL_DEMO -include build/cl.h examples/vector_add.c \
+	$(PYTHON) -m ziglang cc -O2 -Wall -Wextra -DLANECL_DEMO -include build/cl.h examples/vector_add.c \
 	    -o build/vector_add -L"$$driver" -Wl,-rpath,"$$driver" -llanecl
 	build/vector_add
 	$(LANECL) run -- $(PYTHON) examples/mandelbrot.py build/mandelbrot.png

@@ -1,5 +1,6 @@
 """Builds the native libraries and the built-ins with the package. The rest is pyproject.toml."""
 
+import os
 import subprocess
 import sys
 
@@ -16,8 +17,16 @@ class BuildWithLibraries(build_py):
     def run(self):
         super().run()
         folder = "src" if self.editable_mode else self.build_lib
+        # A user's flags, such as -march=native, could make the wheel's tag untrue.
+        environment = {**os.environ, "CFLAGS": ""}
         for module in ("lanecl.icd.build", "lanecl.compiler.builtins.build"):
-            subprocess.run([sys.executable, "-B", "-m", module], cwd=folder, check=True)
+            command = [sys.executable, "-B", "-m", module]
+            if subprocess.run(command, cwd=folder, env=environment).returncode:
+                sys.exit(f"{module} failed")
 
 
-setup(distclass=NativeDistribution, cmdclass={"build_py": BuildWithLibraries})
+setup(
+    distclass=NativeDistribution,
+    cmdclass={"build_py": BuildWithLibraries},
+    options={"bdist_wheel": {"plat_name": "manylinux_2_28_x86_64"}},  # as icd/build.py targets
+)

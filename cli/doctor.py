@@ -64,9 +64,9 @@ def check_icd_file(icd_file: Path, install: str) -> Finding:
         return Finding("ok", f"{icd_file} names another driver, {library}")
     if not library.exists():
         return Finding("problem", f"{icd_file} names {library}, which is gone", install)
-    if home.is_current(library.parent):
+    if home.offers_this_install(library.parent):
         return Finding("ok", f"{icd_file} names this install")
-    text = f"{icd_file} names another install, or one from before an upgrade of Python or lanecl"
+    text = f"{icd_file} names another install of lanecl, or one that has to be registered again"
     return Finding("problem", text, install)
 
 
@@ -86,7 +86,16 @@ def check_loader(title: str, library: str | Path, install: str, **variables: str
     return Finding("note", f"{title} finds: {', '.join(names) or 'no platform'}", install)
 
 
+def system_loader() -> str | None:
+    """Its whole path, since a conda Python would open its own loader by the bare name."""
+    folders = ("/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/usr/lib")
+    if not home.is_conda():
+        return find_library("OpenCL")
+    return next(filter(os.path.exists, (f"{folder}/libOpenCL.so.1" for folder in folders)), None)
+
+
 def findings() -> Iterator[Finding]:
+    home.links()  # raises if this Python is unfit
     yield check_kernel()
     override = os.environ.get("OCL_ICD_VENDORS")
     vendors = Path(override or registration.SYSTEM_VENDORS)
@@ -97,27 +106,38 @@ def findings() -> Iterator[Finding]:
     elif override:
         yield Finding("note", f"OCL_ICD_VENDORS makes loaders read {override}")
 
-    as_root = shlex.join(["sudo", sys.executable, "-m", "lanecl", "install", "--system"])
-    install = UNSET_VENDORS if override else as_root
-    yield from check_vendors(vendors, install)
-    if loader := find_library("OpenCL"):
-        yield check_loader("the system's loader", loader, install)
+    if others := os.environ.get("OCL_ICD_FILENAMES"):
+        yield Finding("note", f"OCL_ICD_FILENAMES makes the Khronos loader list {others} first")
+
+    def check_place(folder: Path, install: str) -> Iterator[Finding]:
+        return iter(()) if override else check_vendors(folder, install)
+
+    def cure(*words: str) -> str:
+        return UNSET_VENDORS if override else shlex.join(words)
+
+    as_root = cure("sudo", sys.executable, "-m", "lanecl", "install", "--system")
+    yield from check_vendors(vendors, as_root)
+    if loader := system_loader():
+        yield check_loader("the system's loader", loader, as_root)
     else:
-        cure = "for C programs, install one (on Debian: apt install ocl-icd-libopencl1)"
-        yield Finding("note", "the system has no OpenCL loader", cure)
+        advice = "for C programs, install one (on Debian: apt install ocl-icd-libopencl1)"
+        yield Finding("note", "the system has no OpenCL loader", advice)
+    if prefix := registration.conda_prefix():
+        install = cure("lanecl", "install", "--prefix", str(prefix))
+        yield from check_place(registration.for_prefix(prefix).icd_file.parent, install)
+        yield check_loader("conda's loader", prefix / "lib/libOpenCL.so.1", install)
     if own_vendors := registration.pyopencl_vendors():
-        if not override:
-            install = "lanecl install"
-            yield from check_vendors(own_vendors, install)
+        install = cure("lanecl", "install")
+        yield from check_place(own_vendors, install)
         # Importing pyopencl sets this variable, by which its loader finds that folder.
         package = str(own_vendors.parent)
         for path in own_vendors.glob("libOpenCL*"):
             yield check_loader("pyopencl's loader", path, install, PYOPENCL_HOME=package)
 
     system = registration.for_system()
-    if home.is_current(system.folder) and (closed := registration.closed_to_others()):
-        cure = "install lanecl with a Python and a venv that they can read"
-        yield Finding("problem", f"other users cannot read {closed}, which the driver needs", cure)
+    if home.offers_this_install(system.folder) and (closed := registration.closed_to_others()):
+        text = f"other users cannot read {closed}, which the driver needs"
+        yield Finding("problem", text, "install lanecl with a Python and a venv that they can read")
 
 
 def execute(arguments: Namespace) -> int:

@@ -9,7 +9,7 @@ from argparse import REMAINDER, ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import ExitStack
 from pathlib import Path
 
-from lanecl.icd.home import SetupError, vendors_folder
+from lanecl.icd.home import SetupError, vendors_setting
 from lanecl.runtime.check import CHECKS, KINDS
 
 
@@ -34,7 +34,8 @@ def execute(arguments: Namespace) -> int:
     command = arguments.command[1:] if arguments.command[:1] == ["--"] else arguments.command
     if not command:
         raise SetupError("Give a command to run, as in `lanecl run -- clinfo`.")
-    os.environ["OCL_ICD_VENDORS"] = str(vendors_folder())
+    os.environ["OCL_ICD_VENDORS"] = vendors_setting()
+    os.environ.pop("OCL_ICD_FILENAMES", None)  # the Khronos loader would list those drivers first
     checks = arguments.checks or ",".join(CHECKS)
     if not checks and (arguments.check or arguments.report):
         checks = ",".join(KINDS)

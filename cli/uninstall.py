@@ -12,15 +12,16 @@ __all__ = ["configure", "execute"]
 
 
 def execute(arguments: Namespace) -> int:
-    if arguments.system or arguments.prefix or registration.pyopencl_vendors():
-        icd_file, folder = chosen(arguments)
-    else:  # `lanecl run` makes the folder, pyopencl or not
-        icd_file, folder = None, home.default_folder()
+    is_default = not (arguments.system or arguments.prefix)
+    folders = [home.default_folder()] * is_default  # `lanecl run` makes it, registered or not
     removed = []
-    if icd_file and icd_file.exists():
-        icd_file.unlink()
-        removed.append(icd_file)
-    if home.is_driver_folder(folder):
+    if not is_default or registration.pyopencl_vendors() or registration.conda_prefix():
+        icd_file, folder = chosen(arguments)
+        folders.append(folder)
+        if icd_file.exists():
+            icd_file.unlink()
+            removed.append(icd_file)
+    for folder in filter(home.is_driver_folder, folders):
         shutil.rmtree(folder)
         removed.append(folder)
     print("\n".join(f"removed {path}" for path in removed) or "nothing was installed there")

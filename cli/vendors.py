@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
-from lanecl.icd.home import vendors_folder
+from lanecl.icd.home import vendors_setting
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -12,5 +12,5 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> int:
-    print(vendors_folder())
+    print(vendors_setting())
     return 0

@@ -1,6 +1,6 @@
 """Generates the C that follows from the API table.
 
-A call reaches `clFoo` in liblanecl.so or a handle's dispatch table, then `fast_clFoo` if there is
+A call reaches `clFoo` in platform.so or a handle's dispatch table, then `fast_clFoo` if there is
 one, then `python_clFoo`, and through cffi's `extern_clFoo` the driver's Python.
 """
 
@@ -15,6 +15,7 @@ from lanecl.driver.identity import PLATFORM_STRINGS
 from lanecl.runtime import cl
 
 PACKAGE = Path(__file__).parent.parent
+EXPORT = '__attribute__((visibility("default")))'
 TYPES = (PACKAGE / "driver/api/types.h").read_text("utf-8")
 
 
@@ -55,9 +56,24 @@ def header() -> str:
     return "\n".join(lines) + "\n"
 
 
-def exports() -> str:
+def relays() -> str:
     """The second half of icd/native/library.c."""
-    answered = named_in("own_", PACKAGE / "icd/native/library.c")
+    lines = []
+    for name in FUNCTION_NAMES:
+        lists_platforms = name in ("clGetPlatformIDs", "clIcdGetPlatformIDsKHR")
+        absent = f"return no_platform({signature(name)[1][2][1]});" if lists_platforms else ""
+        lines += [
+            f"{EXPORT} {prototype(name, name)} {{\n"
+            f"    static __typeof__({name}) *_Atomic relayed;\n"
+            f'    if (!relayed && !(relayed = find("{name}"))) {{ {absent or refusal(name)} }}\n'
+            f"    return {call(name, 'relayed')};\n}}\n"
+        ]
+    return "".join(lines)
+
+
+def exports() -> str:
+    """The second half of icd/native/platform.c."""
+    answered = named_in("own_", PACKAGE / "icd/native/platform.c")
     lines = [
         f"static inline {prototype(name, f'forward_{name}')} {{\n"
         "    const struct dispatch *table = driver();\n"
@@ -68,7 +84,7 @@ def exports() -> str:
     for name in FUNCTION_NAMES:
         callee = f"own_{name}" if name in answered else f"forward_{name}"
         lines += [f"static {prototype(name, callee)};"]
-        lines += [f"EXPORT {prototype(name, name)} {{ return {call(name, callee)}; }}"]
+        lines += [f"{EXPORT} {prototype(name, name)} {{ return {call(name, callee)}; }}"]
     lines += [f"static const struct dispatch platform_dispatch = {{{', '.join(FUNCTION_NAMES)}}};"]
     lines += ["static void *extension_function(const char *name) {"]
     lines += [f'    if (!strcmp(name, "{n}")) return {n};' for n in FUNCTION_NAMES[DISPATCH_SLOTS:]]

@@ -23,11 +23,7 @@ _bound: set[str] = set()
 _binding = _thread.allocate_lock()
 
 
-def start(digest: str) -> None:
-    """`digest` names the build that the driver's folder was copied from."""
-    with open(f"{os.path.dirname(__file__)}/liblanecl.digest", encoding="utf-8") as file:
-        if file.read() != digest:
-            raise RuntimeError("lanecl has changed since it was registered: run `lanecl install`")
+def start() -> None:
     sys.unraisablehook = lambda event: report(event.exc_type, event.exc_value, event.exc_traceback)
     builtins.__import__ = import_between_forks
     os.register_at_fork(

@@ -1,11 +1,13 @@
-"""The driver's folder: liblanecl.so and the private Python that it starts.
+"""The driver's folder: liblanecl.so, and links to the package and its Python.
 
+vendors/lanecl.icd    names the next; this is the folder for OCL_ICD_VENDORS
 liblanecl.so          what a loader opens
-vendors/lanecl.icd    names it; this is the folder for OCL_ICD_VENDORS
-python.so, _native.so, modules/*.so    copies with renamed symbols
-modules/lanecl_start.py                where this install's Python and package are
-stdlib                a link to the standard library
-origin                what the copies were made from
+platform.so           a link into the package, which does the work
+python, libpython.so, stdlib, extensions, cffi.so    links into this install's Python
+copies/               those libraries with renamed symbols, which platform.so keeps current
+origin                what the folder was made for
+
+A registered folder outlives upgrades, so later releases must work with these names.
 """
 
 from __future__ import annotations
@@ -20,86 +22,83 @@ import zlib
 from importlib.util import find_spec
 from pathlib import Path
 
-from lanecl.icd.rename import copy_renamed
-
 PACKAGE = Path(__file__).parent.parent
 LIBRARY = PACKAGE / "icd/liblanecl.so"
+PLATFORM = PACKAGE / "icd/platform.so"
 DIGEST = PACKAGE / "icd/liblanecl.digest"
 NATIVE_MODULE = PACKAGE / "runtime/_native.so"
 ICD_FILE = Path("vendors/lanecl.icd")
-
-# All that the private Python can load. It has no OpenSSL, whose state the host may be using.
-EXTENSION_MODULES = (
-    *("_bisect", "_blake2", "_cffi_backend", "_contextvars", "_heapq", "_json", "_md5", "_opcode"),
-    *("_posixsubprocess", "_queue", "_random", "_sha1", "_sha2", "_sha256", "_sha3", "_sha512"),
-    *("_socket", "_struct", "array", "binascii", "fcntl", "math", "mmap", "resource", "select"),
-    *("unicodedata", "zlib"),
-)
-
-START_MODULE = """\
-import sys
-
-sys.executable = {executable!a}
-sys.path.append({site!a})
-import lanecl
-
-sys.path.pop()  # an extension module from there would bind to the host's Python
-from lanecl.icd.embedded import start
-
-start({digest!a})
-"""
 
 
 class SetupError(Exception):
     """Something that the user can put right. The message says how."""
 
 
+def is_conda() -> bool:
+    return Path(sys.base_prefix, "conda-meta").is_dir()
+
+
+def require_gil() -> None:
+    """The driver frees its objects by reference counts that only the usual build keeps exact."""
+    if sysconfig.get_config_var("Py_GIL_DISABLED"):
+        raise SetupError(
+            f"{sys.executable} is a free-threaded Python, which lanecl cannot run on. Install "
+            "lanecl with a usual build. Any program can then use it: `lanecl run -- CMD`."
+        )
+
+
 def shared_python() -> Path:
     """A static `python` has this library too, under the name that a shared build would give it."""
+    version = sysconfig.get_python_version()
     name = f"libpython{sysconfig.get_config_var('LDVERSION')}.so"
     folders = (sysconfig.get_config_var("LIBDIR"), f"{sys.base_prefix}/lib")
     for path in (Path(folder, name + suffix) for folder in folders for suffix in (".1.0", "")):
         if path.exists():
             return path
-    raise SetupError(
-        f"{sys.executable} has no shared library {name}. Install it (on Debian: apt install "
-        f"{name.removesuffix('.so')}), or use a Python built with --enable-shared."
+    cure = (
+        f"Install it: conda install -p {sys.base_prefix} -c conda-forge libpython={version}"
+        if is_conda()
+        else f"Install it (on Debian: apt install {name.removesuffix('.so')}), or use a Python "
+        "built with --enable-shared, such as a current one from `uv python install`."
     )
+    raise SetupError(f"{sys.executable} has no shared library {name}. {cure}")
 
 
-def originals() -> dict[str, Path]:
-    """The files to copy with renamed symbols, by their names in the folder."""
+def links() -> dict[str, Path]:
+    """What each link names. These paths last through upgrades, so none of them is resolved."""
+    require_gil()
     if not (DIGEST.exists() and NATIVE_MODULE.exists()):
         raise SetupError("The native libraries have not been built. Run `make native`.")
-    files = {"python.so": shared_python(), "_native.so": NATIVE_MODULE}
-    for name in EXTENSION_MODULES:
-        spec = find_spec(name)
-        if spec and spec.origin and spec.has_location:
-            files[f"modules/{name}.so"] = Path(spec.origin)
-    return files
-
-
-def start_module() -> str:
-    site, digest = str(PACKAGE.parent), DIGEST.read_text()
+    cffi = find_spec("_cffi_backend")
+    if not (cffi and cffi.origin):
+        raise SetupError("cffi is missing. Install it: pip install cffi")
     # One name, whichever of `python`, `python3` and the `lanecl` script was run.
-    version = sysconfig.get_python_version()
-    executable = os.path.join(os.path.dirname(sys.executable), f"python{version}")
-    if not os.path.exists(executable):
-        executable = sys.executable
-    return START_MODULE.format(executable=executable, site=site, digest=digest)
+    executable = Path(sys.executable).with_name(f"python{sysconfig.get_python_version()}")
+    extensions = sysconfig.get_path("platstdlib", vars={"platbase": sys.base_exec_prefix})
+    return {
+        PLATFORM.name: PLATFORM,
+        "python": executable if executable.exists() else Path(sys.executable),
+        "libpython.so": shared_python(),
+        "stdlib": Path(sysconfig.get_path("stdlib")),
+        "extensions": Path(extensions, "lib-dynload"),
+        "cffi.so": Path(cffi.origin),
+    }
 
 
 def origin(folder: Path) -> str:
-    """Text that changes with an upgrade of Python, cffi or lanecl, and when the folder moves."""
-    files = [
-        (str(path), path.stat().st_size, path.stat().st_mtime) for path in originals().values()
-    ]
-    return ascii((str(folder), start_module(), files))
+    """Text that changes with an upgrade of lanecl, and when the folder or its Python moves."""
+    return ascii([str(folder), *map(str, links().values()), DIGEST.read_text()])
+
+
+def offers_this_install(folder: Path) -> bool:
+    """Whether it was made for this package and Python, perhaps before an upgrade."""
+    pairs = [(folder / name, target) for name, target in links().items()]
+    return all(link.is_symlink() and link.readlink() == target for link, target in pairs)
 
 
 def is_current(folder: Path) -> bool:
-    record = folder / "origin"
-    return record.exists() and record.read_text() == origin(folder)
+    expected, record = origin(folder), folder / "origin"
+    return record.exists() and record.read_text() == expected
 
 
 def is_driver_folder(folder: Path) -> bool:
@@ -109,18 +108,15 @@ def is_driver_folder(folder: Path) -> bool:
 def fill(draft: Path, folder: Path) -> None:
     import compileall
 
-    for name in ("modules", "vendors"):
+    for name in ("copies", "vendors"):
         (draft / name).mkdir()
-    for name, source in originals().items():
-        copy_renamed(source, draft / name, is_module=name.startswith("modules/"))
+    for name, target in links().items():
+        (draft / name).symlink_to(target)
     shutil.copyfile(LIBRARY, draft / LIBRARY.name)
-    (draft / "stdlib").symlink_to(sysconfig.get_path("stdlib"))
-    (draft / "modules/lanecl_start.py").write_text(start_module())
     (draft / ICD_FILE).write_bytes(bytes(folder / LIBRARY.name) + b"\n")
     (draft / "origin").write_text(origin(folder))
     # The programs that use the driver may have no right to write bytecode.
-    layers = [path for path in PACKAGE.iterdir() if path.is_dir()]
-    for sources in (draft / "modules", PACKAGE, *layers):
+    for sources in (PACKAGE, *filter(Path.is_dir, PACKAGE.iterdir())):
         compileall.compile_dir(sources, maxlevels=0 if sources == PACKAGE else None, quiet=2)
 
 
@@ -164,3 +160,8 @@ def vendors_folder() -> Path:
     folder = default_folder()
     refresh(folder)
     return folder / ICD_FILE.parent
+
+
+def vendors_setting() -> str:
+    """For OCL_ICD_VENDORS. The CUDA toolkit's loader puts no slash before a file's name."""
+    return f"{vendors_folder()}/"

@@ -36,8 +36,16 @@ def pyopencl_vendors() -> Path | None:
     return folder if folder and folder.is_dir() else None
 
 
+def conda_prefix() -> Path | None:
+    """This Python's conda environment, if it has a loader, which reads the prefix's folder."""
+    prefix = Path(sys.base_prefix)
+    return prefix if home.is_conda() and (prefix / "lib/libOpenCL.so.1").exists() else None
+
+
 def for_pyopencl() -> Registration:
     vendors = pyopencl_vendors()
+    if not vendors and (prefix := conda_prefix()):
+        return for_prefix(prefix)
     if not vendors:
         raise home.SetupError(
             "This environment has no pyopencl wheel. Install one (pip install pyopencl), "

@@ -29,7 +29,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
-from lanecl.icd.home import vendors_folder
+from lanecl.icd.home import vendors_setting
 
 RECORDS = Path(__file__).resolve().parent / "conformance_results"
 LOGS = RECORDS.parent.parent / "build/conformance"
@@ -218,7 +218,7 @@ def main() -> int:
     if not arguments.build or arguments.jobs < 1:
         parser.error("run needs BUILD, and at least one job")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the sub-tests end too
-    os.environ["OCL_ICD_VENDORS"] = str(vendors_folder())
+    os.environ["OCL_ICD_VENDORS"] = vendors_setting()
     suites = arguments.suites or sorted(path.stem for path in RECORDS.glob("*.txt"))
     tests = [test for selection in suites for test in select(selection, arguments)]
     return 0 if run(tests, arguments) else 1

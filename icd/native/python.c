@@ -5,16 +5,16 @@
 #include <sys/stat.h>
 
 #include "icd/native/bridge.h"
-#include "lanecl_api.h"
-#include "runtime/native/fork.h"
+#include "icd/native/start.h"
 
 PyMODINIT_FUNC PyInit__native(void);
 
 uintptr_t lanecl_platform;
+static const struct start_request *request;
 
 static PyStatus add_search_path(PyConfig *config, const char *folder, const char *name) {
     char path[2 * PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s", folder, name);
+    snprintf(path, sizeof path, "%s%s", folder, name);
     wchar_t *wide = Py_DecodeLocale(path, NULL);
     if (!wide) return PyStatus_NoMemory();
     PyStatus status = PyWideStringList_Append(&config->module_search_paths, wide);
@@ -36,8 +36,8 @@ static PyStatus initialise(const char *folder) {
     config.module_search_paths_set = 1;
     if (!PyStatus_Exception(status = PyConfig_SetBytesString(&config, &config.home, folder)) &&
         !PyStatus_Exception(status = PyConfig_SetBytesString(&config, &config.executable, folder)) &&
-        !PyStatus_Exception(status = add_search_path(&config, folder, "modules")) &&
-        !PyStatus_Exception(status = add_search_path(&config, folder, "stdlib")))
+        !PyStatus_Exception(status = add_search_path(&config, folder, "/stdlib")) &&
+        !PyStatus_Exception(status = add_search_path(&config, request->site, "")))
         status = Py_InitializeFromConfig(&config);
     PyConfig_Clear(&config);
     return status;
@@ -68,6 +68,24 @@ static bool import_signal_harmlessly(void) {
     return imported;
 }
 
+static PyObject *load_module_copy(PyObject *self, PyObject *original) {
+    (void)self;
+    struct copy copy;
+    request->load_copy(&copy, request->folder, PyBytes_AsString(original), true);
+    if (!copy.handle) return PyErr_Format(PyExc_ImportError, "%s", copy.name);
+    return PyUnicode_DecodeFSDefault(copy.name);
+}
+
+static bool start_driver(void) {
+    static PyMethodDef loader = {"load_copy", load_module_copy, METH_O, NULL};
+    PyObject *module = PyImport_ImportModule("lanecl.icd.modules");
+    return module &&
+           PyObject_CallMethod(module, "prepare", "yN", request->folder,
+                               PyCFunction_New(&loader, NULL)) &&
+           PyInit__native() && (module = PyImport_ImportModule("lanecl.icd.embedded")) &&
+           PyObject_CallMethod(module, "start", NULL);
+}
+
 static const char *take_exception_text(void) {
     PyObject *type, *value, *traceback;
     PyErr_Fetch(&type, &value, &traceback);
@@ -76,7 +94,7 @@ static const char *take_exception_text(void) {
     return message ? message : "Python raised an exception";
 }
 
-static PyGILState_STATE state_before_fork; /* liblanecl.so lets one thread fork at a time */
+static PyGILState_STATE state_before_fork; /* platform.so lets one thread fork at a time */
 
 /* Python's hooks go outside the pool's, so that they find its locks free. */
 static void before_fork(void) {
@@ -101,19 +119,19 @@ static void after_fork_in_child(void) {
     if (state_before_fork == PyGILState_UNLOCKED) PyEval_SaveThread();
 }
 
-/* Returns the driver's functions, or NULL and the reason. liblanecl.so calls it once. */
-__attribute__((visibility("default"))) const struct dispatch *
-lanecl_start(const char *folder, uintptr_t platform, struct fork_hooks *hooks,
-             const char **problem) {
+__attribute__((visibility("default"))) start_function lanecl_start;
+
+const struct dispatch *lanecl_start(const struct start_request *given, struct fork_hooks *hooks,
+                                    const char **problem) {
     ENTER_PYTHON;
-    lanecl_platform = platform;
-    PyStatus status = initialise_with_any_stdin(folder);
+    request = given;
+    lanecl_platform = request->platform;
+    PyStatus status = initialise_with_any_stdin(request->folder);
     if (PyStatus_Exception(status)) {
         *problem = status.err_msg ? status.err_msg : "Python did not start";
         return NULL;
     }
-    bool started =
-        import_signal_harmlessly() && PyInit__native() && PyImport_ImportModule("lanecl_start");
+    bool started = import_signal_harmlessly() && start_driver();
     if (!started) *problem = take_exception_text();
     PyEval_SaveThread();
     if (!started) return NULL;

@@ -13,11 +13,12 @@ from tests.support.c_programs import GUEST, compile_c, run
 def test_soak_and_hosts(sanitizer, tmp_path):
     flag = f"-fsanitize={sanitizer}"
     shutil.copytree(PACKAGE, tmp_path / "lanecl")
-    run(sys.executable, "-m", "lanecl.icd.build", cwd=tmp_path, CFLAGS=flag)
-    run(sys.executable, "-m", "lanecl", "install", "--prefix", tmp_path, cwd=tmp_path)
-    assert f"__{sanitizer[0]}san_".encode() in (tmp_path / "lib/lanecl/_native.so").read_bytes()
+    run(sys.executable, "-m", "lanecl.icd.build", "--compiler=cc", cwd=tmp_path, CFLAGS=flag)
+    make_folder = "from lanecl.icd import home; home.refresh(home.Path.cwd() / 'driver')"
+    run(sys.executable, "-c", make_folder, cwd=tmp_path)
+    assert f"__{sanitizer[0]}san_".encode() in (tmp_path / "lanecl/runtime/_native.so").read_bytes()
     variables = {
-        "OCL_ICD_VENDORS": tmp_path / "etc/OpenCL/vendors",
+        "OCL_ICD_VENDORS": tmp_path / "driver/vendors",
         "ASAN_OPTIONS": "detect_leaks=0",  # Python is never finalised; the soak test finds leaks
     }
     soak, host = (compile_c(GUEST / f"{n}.c", tmp_path / n, flag) for n in ("soak", "host"))

@@ -21,8 +21,17 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 def test_vendors_prints_only_the_folder(library):
-    folder = Path(run(*LANECL, "vendors").stdout.removesuffix("\n"))
-    assert [path.read_text() for path in folder.iterdir()] == [f"{library}\n"]
+    folder = run(*LANECL, "vendors").stdout.removesuffix("\n")
+    assert os.listdir(folder) == ["lanecl.icd"]
+    # The CUDA toolkit's loader joins the two like this.
+    assert Path(folder + "lanecl.icd").read_text() == f"{library}\n"
+
+
+def test_run_hides_the_other_drivers(library):
+    shown = run(*LANECL, "run", "--", "env", OCL_ICD_FILENAMES="libother.so").stdout.splitlines()
+    assert [line for line in shown if "OCL_ICD_" in line] == [
+        f"OCL_ICD_VENDORS={library.parent}/vendors/"
+    ]
 
 
 def test_run_passes_on_words_and_status():

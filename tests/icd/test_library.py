@@ -1,7 +1,9 @@
 """liblanecl.so, as a loader and a linker see it."""
 
 import ctypes
+import re
 import shutil
+import sys
 
 import pytest
 
@@ -9,6 +11,7 @@ from lanecl.driver.api import DISPATCH_SLOTS, FUNCTION_NAMES
 from lanecl.icd import home
 from lanecl.runtime import cl
 from tests.support.api import ffi
+from tests.support.c_programs import run
 
 CLIENT = """
 import os
@@ -23,7 +26,7 @@ def first_device():
     return api.status.clGetDeviceIDs(platform[0], cl.DEVICE_TYPE_ALL, 1, device, None)
 
 def has_python():
-    return "/python.so" in open("/proc/self/maps").read()
+    return "/copies/libpython.so" in open("/proc/self/maps").read()
 """
 
 
@@ -69,20 +72,29 @@ def test_any_path_will_do(run_python, own_folder):
     assert result.stdout == "0\n"
 
 
-@pytest.mark.parametrize("lost", ["python.so", "modules/_cffi_backend.so", "modules"])
-def test_failed_start_is_an_error_code(run_python, own_folder, lost):
-    (shutil.rmtree if lost == "modules" else type(own_folder).unlink)(own_folder / lost)
+@pytest.mark.parametrize("link", ["libpython.so", "cffi.so"])
+def test_failed_start_is_an_error_code(run_python, own_folder, link):
+    (own_folder / link).unlink()
+    (own_folder / link).write_text("damaged")
     script, library = CLIENT + "print(first_device())", own_folder / "liblanecl.so"
     quiet = run_python(script, LIBRARY=library)
     assert (quiet.stdout, quiet.stderr) == (f"{cl.OUT_OF_RESOURCES}\n", "")
-    assert "cannot start" in run_python(script, LIBRARY=library, LANECL_LOG="error").stderr
+    assert link in run_python(script, LIBRARY=library, LANECL_LOG="error").stderr
 
 
-def test_folder_from_another_build_is_refused(run_python, own_folder):
-    start = own_folder / "modules/lanecl_start.py"
-    start.write_text(start.read_text().replace(home.DIGEST.read_text(), "older"))
-    script, library = CLIENT + "assert first_device()", own_folder / "liblanecl.so"
-    assert "lanecl install" in run_python(script, LIBRARY=library, LANECL_LOG="error").stderr
+@pytest.mark.parametrize("link", ["platform.so", "python", "libpython.so", "cffi.so", "stdlib"])
+def test_no_platform_once_a_package_is_gone(run_python, library, own_folder, link):
+    (own_folder / link).unlink()
+    (own_folder / link).symlink_to(own_folder / "gone")
+    script = """
+        import pyopencl
+        try:
+            print(pyopencl.get_platforms())
+        except pyopencl.LogicError as error:
+            print(error.code)
+    """
+    result = run_python(script, OCL_ICD_VENDORS=own_folder / "vendors")
+    assert (result.stdout, result.stderr) == (f"{cl.PLATFORM_NOT_FOUND_KHR}\n", "")
 
 
 def test_second_install_stands_down(run_python, library, own_folder):
@@ -94,17 +106,53 @@ def test_second_install_stands_down(run_python, library, own_folder):
     assert run_python(script, OCL_ICD_VENDORS=own_folder / "vendors").stdout == "[1]\n"
 
 
-def test_upgrade_makes_the_folder_stale(own_folder, monkeypatch, tmp_path):
-    assert home.is_current(own_folder)
-    upgraded = shutil.copyfile(home.shared_python(), tmp_path / "libpython.so")
-    monkeypatch.setattr(home, "shared_python", lambda: upgraded)
-    assert not home.is_current(own_folder)
+@pytest.mark.parametrize("link", ["libpython.so", "cffi.so"])
+def test_an_upgrade_renews_the_copy(run_python, own_folder, tmp_path, link):
+    script, library = CLIENT + "assert first_device() == 0", own_folder / "liblanecl.so"
+    run_python(script, LIBRARY=library)
+    upgraded = tmp_path / "upgraded.so"
+    upgraded.write_bytes((own_folder / link).read_bytes() + b"newer")
+    (own_folder / link).unlink()
+    (own_folder / link).symlink_to(upgraded)
+    run_python(script, LIBRARY=library)
+    assert (own_folder / "copies" / link).read_bytes().endswith(b"newer")
+
+
+def test_copies_that_cannot_be_written_are_made_in_memory(run_python, own_folder):
+    shutil.rmtree(own_folder / "copies")
+    command = ["-m", "lanecl.cli.probe", "kernel", own_folder / "liblanecl.so"]
+    run(sys.executable, *command, LANECL_CACHE_MIB=0)
+    assert not (own_folder / "copies").exists()
+
+
+def test_a_folder_of_the_first_release_is_replaced(own_folder):
+    (own_folder / "origin").write_text("('what', 'the copies', 'were made from')")
+    (own_folder / "python.so").touch()
     home.refresh(own_folder)
     assert home.is_current(own_folder)
+    assert not (own_folder / "python.so").exists()
+
+
+@pytest.mark.parametrize("path", [home.LIBRARY, home.PLATFORM, home.NATIVE_MODULE])
+def test_glibc_2_28_will_do(path):
+    """A function that is newer than the build's target is left without a version."""
+    needed = re.findall(r"^ +U (\S+)", run("nm", "--dynamic", path).stdout, re.MULTILINE)
+    versions = {name: name.partition("@GLIBC_2.")[2] for name in needed if "Py" not in name}
+    assert versions
+    assert [name for name, minor in versions.items() if not minor or float(minor) > 28] == []
+
+
+def test_free_threaded_python_is_refused(monkeypatch, tmp_path):
+    monkeypatch.setattr(home.sysconfig, "get_config_var", {"Py_GIL_DISABLED": 1}.get)
+    with pytest.raises(home.SetupError, match="with a usual build"):
+        home.refresh(tmp_path / "driver")
+    assert not list(tmp_path.iterdir())
 
 
 def test_python_without_a_shared_library_is_explained(monkeypatch):
     variables = {"LDVERSION": "3.99", "LIBDIR": "/nowhere"}
     monkeypatch.setattr(home.sysconfig, "get_config_var", variables.get)
-    with pytest.raises(home.SetupError, match=r"apt install libpython3\.99"):
-        home.shared_python()
+    for is_conda, cure in {False: r"apt install libpython3\.99", True: "conda install"}.items():
+        monkeypatch.setattr(home, "is_conda", is_conda.__bool__)
+        with pytest.raises(home.SetupError, match=cure):
+            home.shared_python()
