@@ -215,6 +215,7 @@ if TYPE_CHECKING:
         lanes: int  # 1 on the scalar path
         reason: str  # why it has one lane, or empty
         is_stand_in: bool  # it has one lane only because that is quicker to build
+        may_wait: bool  # a work-group may wait for another, or for the host
         scratch_fixed: int
         scratch_per_item: int
         merges_groups: bool  # small groups cost nothing, so a NULL local size needs no care

@@ -33,6 +33,7 @@ class Variant:
         self.plan, self.seconds = plan, seconds
         self.native = native = ffi.new("struct variant *")
         native.entry, native.lanes = self._library.entry, details["lanes"]
+        native.may_wait = details["may_wait"]
         native.scratch_fixed = details["scratch_fixed"]
         native.scratch_per_item = details["scratch_per_item"]
         self.identity = address_of(native)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from lanecl.compiler import protocol
 from lanecl.compiler.analysis.flow import Flow
+from lanecl.compiler.analysis.waiting_groups import groups_may_wait
 from lanecl.compiler.backend import llvm
 from lanecl.compiler.backend.alternatives import alternatives
 from lanecl.compiler.backend.debugging import link_for_debuggers
@@ -81,7 +82,7 @@ def generate(scalar_ir: str, request: GenerateRequest) -> Variant:
 
 
 def _variant(compiled: Compiled) -> Variant:
-    _, recipe, entry, reason, text, debugging = compiled
+    item, recipe, entry, reason, text, debugging = compiled
     object_file = llvm.machine_code(text, recipe.target, 0 if debugging else 2)
     code = link_for_debuggers(object_file) if debugging else link(object_file, recipe.name)
     return {
@@ -90,6 +91,7 @@ def _variant(compiled: Compiled) -> Variant:
         "lanes": recipe.lanes,
         "reason": reason,
         "is_stand_in": reason == STAND_IN,
+        "may_wait": groups_may_wait(item.function),
         "scratch_fixed": entry.scratch_fixed,
         "scratch_per_item": entry.scratch_per_item,
         "merges_groups": entry.merges_groups,

@@ -13,7 +13,7 @@ struct call {
 static struct work plan(struct command *command)
 {
     (void)command;
-    return (struct work){.count = 1, .row = 1, .cost_ns = COST_UNKNOWN};
+    return (struct work){.count = 1, .row = 1, .cost_ns = COST_UNKNOWN, .may_wait = true};
 }
 
 static bool run(struct command *command, uint64_t first, uint64_t end)

@@ -27,7 +27,7 @@ struct guard {
 struct variant {
     uintptr_t entry;
     uint64_t lanes, scratch_fixed, scratch_per_item;
-    bool has_finished_a_launch;
+    bool may_wait, has_finished_a_launch;
     /* Only a stand-in has an allowance. It posts to CHANNEL_TUNING once that is spent, and hands
      * over to its successor as soon as it has one, even within a launch. */
     uint64_t allowance_ns, spent_ns;

@@ -69,6 +69,7 @@ struct work {
     uint64_t row;     /* pieces that are best run together */
     uint64_t cost_ns; /* of all the pieces, on one thread */
     bool cost_is_certain;
+    bool may_wait;       /* a piece may not end until another has run, or the host has acted */
     bool wants_cpu_time; /* its `busy_ns` should leave out the time that other threads took */
 };
 
@@ -88,9 +89,10 @@ struct job {
     uint64_t first; /* earlier pieces have run */
     struct command *previous, *next;
     struct shares *shares;
-    uint64_t started_ns, busy_ns;
-    uint32_t seats, taken, present;
-    bool listed, announced, passed_over;
+    uint64_t noticed_ns, busy_ns; /* the first is when the monitor first saw it */
+    uint32_t seats, most_seats;   /* as its cost suggests, and if it does not end */
+    uint32_t taken, present;
+    bool listed, announced;
 };
 
 struct edge {

@@ -74,6 +74,7 @@ static struct work plan(struct command *command)
         return work;
 
     self->pick = code_pick(self->code, self->words, self->traits);
+    work.may_wait = self->pick.variant->may_wait;
     double cost_ns = self->code->ns_per_item * (double)product(launch->global_size);
     if (cost_ns > 0 && cost_ns < (double)INT64_MAX)
         work.cost_ns = (uint64_t)cost_ns;

@@ -11,11 +11,12 @@
 
 enum {
     SPIN_NS = 50000,
-    /* While small commands keep coming, one thread sleeps in naps and looks round in between. */
-    NAP_NS = 150000,
-    NAPS = 5,
-    /* Even on one core, two independent commands may wait for each other. */
-    MIN_THREADS = 2
+    /* The monitor's periods. It keeps one for a few rounds, in case more commands come. */
+    SHORT_PERIOD_NS = 150000,
+    LONG_PERIOD_NS = 2000000,
+    SHORT_ROUNDS = 5,
+    LONG_ROUNDS = 2,
+    MAX_EXTRA_THREADS = 256
 };
 
 static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
@@ -28,10 +29,17 @@ static _Alignas(64) struct {
     uint32_t sleeping; /* and have not been promised a ticket */
     uint32_t working, spinning_waiters;
     uint32_t tickets_due; /* posted after the unlock, since each is a system call */
-    uint32_t naps_left;
-    bool napping;
+    uint32_t blockable;   /* pool threads in commands that may wait */
+    uint64_t stuck_since_ns;
     sem_t tickets;
 } pool;
+
+static struct {
+    bool started, must_wake;
+    uint32_t short_rounds, long_rounds; /* that are still to come */
+    uint64_t period_ns;                 /* of its present sleep; 0 if that has no end */
+    pthread_cond_t alarm;
+} monitor;
 
 uint64_t clock_ns(void)
 {
@@ -45,18 +53,29 @@ void scheduler_lock(void)
     pthread_mutex_lock(&lock);
 }
 
-static void post_tickets(uint32_t count)
+static void post_tickets(uint32_t count, bool wakes_monitor)
 {
     while (count--)
         sem_post(&pool.tickets);
+    if (wakes_monitor)
+        pthread_cond_signal(&monitor.alarm);
 }
 
 void scheduler_unlock(void)
 {
     uint32_t count = pool.tickets_due;
+    bool wakes_monitor = monitor.must_wake;
     pool.tickets_due = 0;
+    monitor.must_wake = false;
     pthread_mutex_unlock(&lock);
-    post_tickets(count);
+    post_tickets(count, wakes_monitor);
+}
+
+static void post_tickets_now(void)
+{
+    post_tickets(pool.tickets_due, monitor.must_wake);
+    pool.tickets_due = 0;
+    monitor.must_wake = false;
 }
 
 static bool spin(const struct command *awaited)
@@ -76,32 +95,10 @@ static uint32_t threads_awake(void)
     return pool.working + pool.idle + pool.spinning_waiters;
 }
 
-static bool nap(void)
-{
-    uint64_t end = clock_ns() + NAP_NS;
-    struct timespec deadline = {(time_t)(end / 1000000000), (long)(end % 1000000000)};
-    pool.napping = true;
-    pool.naps_left--;
-    scheduler_unlock();
-    bool has_ticket = sem_clockwait(&pool.tickets, CLOCK_MONOTONIC, &deadline) == 0;
-    scheduler_lock();
-    pool.napping = false;
-    return has_ticket;
-}
-
 static void rest(void)
 {
     pool.idle--;
     pool.sleeping++;
-    if (pool.naps_left && !pool.napping) {
-        if (nap())
-            return;
-        if (pool.sleeping) { /* Otherwise its ticket is on the way. */
-            pool.sleeping--;
-            pool.idle++;
-            return;
-        }
-    }
     scheduler_unlock();
     while (sem_wait(&pool.tickets) && errno == EINTR)
         continue;
@@ -125,26 +122,69 @@ static void *serve(void *unused)
     return unused;
 }
 
-void pool_wake(uint32_t count)
+static bool wake_one(void)
 {
-    uint32_t limit = cores < MIN_THREADS ? MIN_THREADS : cores;
-    for (; pool.idle < count; pool.idle++) {
-        if (pool.sleeping) {
-            pool.sleeping--;
-            pool.tickets_due++;
-        } else if (pool.started < limit && thread_start(serve)) {
-            pool.started++;
-        } else {
-            break;
-        }
+    if (pool.sleeping) {
+        pool.sleeping--;
+        pool.tickets_due++;
+    } else if (thread_start(serve)) {
+        pool.started++;
+    } else {
+        return false;
     }
+    pool.idle++;
+    return true;
 }
 
-void pool_check_soon(void)
+void pool_wake(uint32_t count)
 {
-    pool.naps_left = NAPS;
-    if (!pool.napping)
+    while (pool.idle < count && pool.started - pool.sleeping < cores && wake_one())
+        continue;
+}
+
+void pool_grow_if_stuck(uint32_t count, uint64_t patience_ns)
+{
+    uint64_t now = clock_ns();
+    if (!count || !pool.blockable || !pool.stuck_since_ns)
+        pool.stuck_since_ns = now;
+    if (now - pool.stuck_since_ns > patience_ns)
+        while (pool.idle < count && pool.started - pool.sleeping < cores + MAX_EXTRA_THREADS &&
+               wake_one())
+            continue;
+}
+
+static void *watch(void *unused)
+{
+    scheduler_lock();
+    for (;;) {
+        post_tickets_now();
+        uint32_t *rounds = monitor.short_rounds ? &monitor.short_rounds : &monitor.long_rounds;
+        monitor.period_ns = monitor.short_rounds ? SHORT_PERIOD_NS : *rounds ? LONG_PERIOD_NS : 0;
+        if (!*rounds) {
+            pthread_cond_wait(&monitor.alarm, &lock);
+            continue;
+        }
+        --*rounds;
+        uint64_t end = clock_ns() + monitor.period_ns;
+        struct timespec deadline = {(time_t)(end / 1000000000), (long)(end % 1000000000)};
+        pthread_cond_timedwait(&monitor.alarm, &lock, &deadline);
+        scheduler_review();
+    }
+    return unused;
+}
+
+void pool_review_again(bool soon)
+{
+    monitor.long_rounds = LONG_ROUNDS;
+    if (soon)
+        monitor.short_rounds = SHORT_ROUNDS;
+    uint64_t period_ns = soon ? SHORT_PERIOD_NS : LONG_PERIOD_NS;
+    if (!monitor.started && !(monitor.started = thread_start(watch))) {
         pool_wake(1);
+    } else if (!monitor.period_ns || period_ns < monitor.period_ns) {
+        monitor.period_ns = period_ns;
+        monitor.must_wake = true;
+    }
 }
 
 void pool_announce(void)
@@ -152,16 +192,23 @@ void pool_announce(void)
     __atomic_store_n(&announcements, announcements + 1, __ATOMIC_RELAXED);
 }
 
-void pool_begin_work(bool is_pool_thread)
+void pool_begin_work(bool is_pool_thread, bool may_wait)
 {
-    pool.idle -= is_pool_thread;
     pool.working++;
+    if (is_pool_thread) {
+        pool.idle--;
+        pool.blockable += may_wait;
+        pool.stuck_since_ns = 0;
+    }
 }
 
-void pool_end_work(bool is_pool_thread)
+void pool_end_work(bool is_pool_thread, bool may_wait)
 {
-    pool.idle += is_pool_thread;
     pool.working--;
+    if (is_pool_thread) {
+        pool.idle++;
+        pool.blockable -= may_wait;
+    }
 }
 
 bool pool_spin_for(const struct command *command)
@@ -176,8 +223,7 @@ bool pool_spin_for(const struct command *command)
 
 void pool_sleep_for(struct command *command)
 {
-    post_tickets(pool.tickets_due);
-    pool.tickets_due = 0;
+    post_tickets_now();
     struct sleeper sleeper = {PTHREAD_COND_INITIALIZER, command->sleepers};
     if (command_status(command) > STATUS_COMPLETE)
         command->sleepers = &sleeper;
@@ -209,18 +255,23 @@ static void after_fork(void)
     scheduler_unlock();
 }
 
-static void after_fork_in_child(void)
+__attribute__((constructor)) static void start_without_threads(void)
 {
     pool = (typeof(pool)){0};
+    monitor = (typeof(monitor)){0};
     sem_init(&pool.tickets, 0, 0);
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&monitor.alarm, &attributes);
+}
+
+static void after_fork_in_child(void)
+{
+    start_without_threads();
     scheduler_forget_offers();
     channels_reset_in_child();
     after_fork();
 }
 
 const struct fork_hooks pool_fork_hooks = {before_fork, after_fork, after_fork_in_child};
-
-__attribute__((constructor)) static void initialise(void)
-{
-    sem_init(&pool.tickets, 0, 0);
-}

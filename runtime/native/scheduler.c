@@ -11,6 +11,8 @@ enum {
     SMALL_NS = 2 * SEAT_NS,  /* below this, a command is not worth a wake-up */
     LONG_NS = 1000000,       /* above this, one wake-up too many does not matter */
     SEAT_KEPT_NS = 40000,    /* how long a seat is kept for a thread that may come to wait */
+    OVERDUE_NS = 1000000,    /* then a command gets every thread, whatever its estimate */
+    STUCK_NS = 50000000,     /* then commands that may wait get more threads than there are CPUs */
     PROBE_FRACTION = 8,
     MAX_SMALL_COMMANDS = 16, /* so many together are worth a wake-up */
     MAX_BACKLOG = 32,        /* of small commands, before the thread that enqueues runs them */
@@ -31,19 +33,36 @@ void scheduler_configure(uint32_t threads)
 
 static bool is_small(const struct job *job)
 {
-    return job->work.cost_ns < SMALL_NS;
+    return job->work.cost_ns < SMALL_NS && job->seats == 1;
+}
+
+static uint32_t vacancies(const struct job *job)
+{
+    return job->listed ? job->seats - job->taken : 0;
+}
+
+static uint64_t min(uint64_t one, uint64_t other)
+{
+    return one < other ? one : other;
+}
+
+/* A thread that waits for one that has no CPU spins for a whole time slice. */
+static uint32_t useful_seats(const struct job *job)
+{
+    return job->work.may_wait ? min(job->most_seats, thread_cpu_count()) : job->most_seats;
 }
 
 void scheduler_offer(struct command *command, struct work work)
 {
     struct job *job = &command->job;
-    uint64_t seats = work.cost_ns < SMALL_NS ? 1 : work.cost_ns / SEAT_NS;
-    if (seats > command->queue->threads)
-        seats = command->queue->threads;
-    if (seats > work.count - job->first)
-        seats = work.count - job->first;
+    uint64_t count = work.count - job->first;
     job->work = work;
-    job->seats = (uint32_t)seats;
+    job->most_seats = min(count, command->queue->threads);
+    job->seats = work.cost_ns < SMALL_NS ? 1 : min(work.cost_ns / SEAT_NS, useful_seats(job));
+    if (work.may_wait && count == job->most_seats) /* They may all meet at a barrier. */
+        job->seats = job->most_seats;
+    if (!work.may_wait && job->seats == 1)
+        job->most_seats = 1;
     job->taken = 0;
     job->listed = true;
     job->announced = false;
@@ -76,21 +95,51 @@ void scheduler_summon(enum summons summons)
     for (struct command *each = oldest_offer; each && wanted <= own_queue.threads;
          each = each->job.next) {
         struct job *job = &each->job;
-        if (is_small(job) && summons != SUMMON_NOW && ++small <= MAX_SMALL_COMMANDS)
+        if (!vacancies(job) ||
+            (is_small(job) && summons != SUMMON_NOW && ++small <= MAX_SMALL_COMMANDS))
             continue;
         if (job->announced) {
             wanted += !job->taken;
             continue;
         }
         job->announced = has_news = true;
-        wanted += job->seats - job->taken;
+        wanted += vacancies(job);
         wanted -= keeps_seat && job->seats > 1 && job->work.cost_ns < LONG_NS;
     }
     if (has_news)
         pool_announce();
     pool_wake(wanted);
-    if (small)
-        pool_check_soon();
+    if (oldest_offer)
+        pool_review_again(small);
+}
+
+void scheduler_review(void)
+{
+    uint64_t now = clock_ns();
+    uint32_t wanted = 0, oldest_vacancies = 0;
+    bool has_unannounced = false;
+    for (struct command *each = oldest_offer; each && wanted <= own_queue.threads;
+         each = each->job.next) {
+        struct job *job = &each->job;
+        if (!job->noticed_ns) { /* The thread that enqueued it may be about to wait for it. */
+            job->noticed_ns = now;
+            has_unannounced |= !job->announced;
+            continue;
+        }
+        if (now - job->noticed_ns > STUCK_NS)
+            job->seats = job->most_seats;
+        else if (now - job->noticed_ns > OVERDUE_NS && job->seats < useful_seats(job))
+            job->seats = useful_seats(job);
+        job->announced = true;
+        wanted += vacancies(job);
+        oldest_vacancies = oldest_vacancies ? oldest_vacancies : vacancies(job);
+    }
+    if (wanted)
+        pool_announce();
+    pool_wake(wanted);
+    pool_grow_if_stuck(oldest_vacancies, STUCK_NS);
+    if (oldest_offer)
+        pool_review_again(has_unannounced);
 }
 
 /* Runs a small command alone. An estimate can be far out, so a fraction goes first; if that takes
@@ -120,7 +169,7 @@ static bool run_share(struct command *command, uint32_t seat, uint64_t start_ns)
         if (minds_seats && clock_ns() - start_ns > SEAT_KEPT_NS) {
             minds_seats = false;
             scheduler_lock();
-            pool_wake(job->listed ? job->seats - job->taken : 0);
+            pool_wake(vacancies(job));
             scheduler_unlock();
         }
     }
@@ -131,13 +180,13 @@ static uint32_t take_seat(struct command *command)
 {
     struct job *job = &command->job;
     command_start(command);
-    if (!job->taken && job->seats > 1) {
-        job->shares = shares_create(job->work, job->first, job->seats);
+    if (!job->taken && job->most_seats > 1) {
+        job->shares = shares_create(job->work, job->first, job->seats, job->most_seats);
         if (!job->shares)
-            job->seats = 1;
+            job->seats = job->most_seats = 1;
     }
     job->present++;
-    if (++job->taken == job->seats)
+    if (++job->taken == job->most_seats)
         withdraw(job);
     /* The same CPU gets the same share of each launch, and finds its data in its cache. */
     return job->shares ? shares_take_seat(job->shares, thread_cpu_rank()) : 0;
@@ -160,7 +209,7 @@ static void take_part(struct command *command, bool is_pool_thread)
 {
     struct job *job = &command->job;
     uint32_t seat = take_seat(command);
-    pool_begin_work(is_pool_thread);
+    pool_begin_work(is_pool_thread, job->work.may_wait);
     scheduler_summon(SUMMON_UNHURRIED);
     scheduler_unlock();
 
@@ -181,7 +230,7 @@ static void take_part(struct command *command, bool is_pool_thread)
     thread_trim_scratch();
 
     scheduler_lock();
-    pool_end_work(is_pool_thread);
+    pool_end_work(is_pool_thread, job->work.may_wait);
     job->busy_ns += busy_ns;
     if (!succeeded)
         command->failure = STATUS_OUT_OF_RESOURCES;
@@ -199,13 +248,13 @@ bool scheduler_serve(bool has_just_served)
     /* A small command is cheapest on the thread that enqueued it, so that gets the first chance. */
     for (struct command *offer = oldest_offer; offer; offer = offer->job.next) {
         struct job *job = &offer->job;
-        if (has_just_served || !is_small(job) || job->announced || job->passed_over) {
+        if (vacancies(job) && (has_just_served || !is_small(job) || job->announced)) {
             take_part(offer, true);
             return true;
         }
-        job->passed_over = true;
-        pool_check_soon();
     }
+    if (oldest_offer)
+        pool_review_again(false);
     return false;
 }
 
@@ -218,7 +267,8 @@ void scheduler_dispatch(struct command *command)
         /* Only now does a kernel run in an enqueue: whatever it took before, it may take long. */
         struct command *oldest;
         while ((oldest = queue->oldest) && oldest->position < command->position &&
-               oldest->job.listed && is_small(&oldest->job) && thread_has_stack_for_kernels())
+               vacancies(&oldest->job) && is_small(&oldest->job) && !oldest->job.work.may_wait &&
+               thread_has_stack_for_kernels())
             take_part(oldest, false);
     } else if (!command->job.listed) {
         return;
@@ -236,9 +286,9 @@ void scheduler_flush(void)
 /* A waiting thread helps only with what it waits for: anything else might never end. */
 static struct command *offer_for_waiter(struct command *target, uint64_t awaited_positions)
 {
-    struct command *offer = target->job.listed ? target : oldest_offer;
-    while (offer && offer != target &&
-           !(offer->queue == target->queue && offer->position < awaited_positions))
+    struct command *offer = vacancies(&target->job) ? target : oldest_offer;
+    while (offer && !(vacancies(&offer->job) && offer->queue == target->queue &&
+                      (offer == target || offer->position < awaited_positions)))
         offer = offer->job.next;
     return offer && !offer->class->needs_pool_thread ? offer : NULL;
 }

@@ -34,5 +34,7 @@ void scheduler_summon(enum summons summons);
 void scheduler_dispatch(struct command *command);
 /* Lends the calling pool thread to the oldest command that has a seat for it, if there is one. */
 bool scheduler_serve(bool has_just_served);
+/* The monitor's round: finds threads for the commands that have not started, or do not end. */
+void scheduler_review(void);
 /* After a fork: the parent runs the commands that were ready. */
 void scheduler_forget_offers(void);

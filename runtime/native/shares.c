@@ -16,7 +16,9 @@ typedef uint64_t span;
 
 struct shares {
     uint64_t first, end, pieces_per_unit;
-    uint32_t seats;
+    uint32_t seats, dealt, taken;
+    bool one_at_a_time;
+    pthread_mutex_t stealing; /* if one at a time, no thief may overlook what another is moving */
     struct {
         _Alignas(CACHE_LINE) span units;
         bool taken;
@@ -31,6 +33,8 @@ static span span_of(uint64_t first, uint64_t end)
 /* Units end where rows end, unless that would leave too few to balance. */
 static uint64_t pieces_per_unit(struct work work, uint64_t count, uint32_t seats)
 {
+    if (work.may_wait)
+        return count / UINT32_MAX + 1;
     uint64_t units = (uint64_t)seats * UNITS_PER_SEAT;
     if (work.cost_ns / MIN_UNIT_NS < units)
         units = work.cost_ns / MIN_UNIT_NS + seats;
@@ -42,17 +46,19 @@ static uint64_t pieces_per_unit(struct work work, uint64_t count, uint32_t seats
     return pieces < MERGED_PIECES ? pieces : pieces - pieces % MERGED_PIECES;
 }
 
-struct shares *shares_create(struct work work, uint64_t first, uint32_t seats)
+struct shares *shares_create(struct work work, uint64_t first, uint32_t seats, uint32_t most_seats)
 {
     struct shares *shares =
-        aligned_alloc(CACHE_LINE, sizeof *shares + seats * sizeof *shares->seat);
+        aligned_alloc(CACHE_LINE, sizeof *shares + most_seats * sizeof *shares->seat);
     if (!shares)
         return NULL;
-    uint64_t count = work.count - first, pieces = pieces_per_unit(work, count, seats);
-    *shares = (struct shares){first, work.count, pieces, seats};
+    uint64_t count = work.count - first, pieces = pieces_per_unit(work, count, most_seats);
+    uint32_t dealt = work.may_wait ? 1 : seats;
+    *shares = (struct shares){first, work.count, pieces, most_seats, dealt, 0, work.may_wait,
+                              PTHREAD_MUTEX_INITIALIZER};
     uint64_t units = (count - 1) / pieces + 1;
-    for (uint32_t i = 0; i < seats; i++) {
-        shares->seat[i].units = span_of(units * i / seats, units * (i + 1) / seats);
+    for (uint32_t i = 0; i < most_seats; i++) {
+        shares->seat[i].units = i < dealt ? span_of(units * i / dealt, units * (i + 1) / dealt) : 0;
         shares->seat[i].taken = false;
     }
     return shares;
@@ -60,22 +66,28 @@ struct shares *shares_create(struct work work, uint64_t first, uint32_t seats)
 
 uint32_t shares_take_seat(struct shares *shares, uint32_t wish)
 {
-    uint32_t seat = wish % shares->seats;
+    if (shares->taken++ >= shares->dealt)
+        return shares->taken - 1;
+    uint32_t seat = wish % shares->dealt;
     while (shares->seat[seat].taken)
-        seat = (seat + 1) % shares->seats;
+        seat = (seat + 1) % shares->dealt;
     shares->seat[seat].taken = true;
     return seat;
 }
 
+enum portion { FIRST_UNIT, FIRST_BITE, BACK_HALF };
+
 /* Removes units from one end of a share and returns them; 0 if it is empty. */
-static span cut(span *share, bool from_front)
+static span cut(span *share, enum portion portion)
 {
+    bool from_front = portion != BACK_HALF;
     span before = __atomic_load_n(share, __ATOMIC_RELAXED), front, back;
     do {
         uint32_t first = (uint32_t)before, end = before >> 32, size = end - first;
         if (!size)
             return 0;
-        uint32_t middle = first + (from_front ? (size + BITE - 1) / BITE : size / 2);
+        uint32_t bite = portion == FIRST_UNIT ? 1 : (size - 1) / BITE + 1;
+        uint32_t middle = first + (from_front ? bite : size / 2);
         front = span_of(first, middle);
         back = span_of(middle, end);
     } while (!__atomic_compare_exchange_n(share, &before, from_front ? back : front, true,
@@ -85,20 +97,23 @@ static span cut(span *share, bool from_front)
 
 static bool steal(struct shares *shares, uint32_t seat)
 {
-    for (uint32_t step = 1; step < shares->seats; step++) {
-        span loot = cut(&shares->seat[(seat + step) % shares->seats].units, false);
-        if (loot) {
-            __atomic_store_n(&shares->seat[seat].units, loot, __ATOMIC_RELAXED);
-            return true;
-        }
-    }
-    return false;
+    span loot = 0;
+    if (shares->one_at_a_time)
+        pthread_mutex_lock(&shares->stealing);
+    for (uint32_t step = 1; !loot && step < shares->seats; step++)
+        loot = cut(&shares->seat[(seat + step) % shares->seats].units, BACK_HALF);
+    if (loot)
+        __atomic_store_n(&shares->seat[seat].units, loot, __ATOMIC_RELAXED);
+    if (shares->one_at_a_time)
+        pthread_mutex_unlock(&shares->stealing);
+    return loot;
 }
 
 bool shares_next(struct shares *shares, uint32_t seat, uint64_t *first, uint64_t *end)
 {
     span units;
-    while (!(units = cut(&shares->seat[seat].units, true)))
+    enum portion portion = shares->one_at_a_time ? FIRST_UNIT : FIRST_BITE;
+    while (!(units = cut(&shares->seat[seat].units, portion)))
         if (!steal(shares, seat))
             return false;
     *first = shares->first + (uint32_t)units * shares->pieces_per_unit;

@@ -15,6 +15,7 @@ enum {
 
 static cpu_set_t cpus;
 static bool cpus_known;
+static uint32_t cpu_count;
 static uint16_t cpu_ranks[CPU_SETSIZE];
 static pthread_key_t scratch_key;
 static bool scratch_key_made;
@@ -39,6 +40,7 @@ void thread_configure(void)
 {
     scratch_key_made = pthread_key_create(&scratch_key, free_scratch) == 0;
     cpus_known = sched_getaffinity(0, sizeof cpus, &cpus) == 0;
+    cpu_count = cpus_known ? (uint32_t)CPU_COUNT(&cpus) : UINT32_MAX;
     for (int cpu = 0, rank = 0; cpu < CPU_SETSIZE; cpu++)
         if (CPU_ISSET(cpu, &cpus))
             cpu_ranks[cpu] = rank++;
@@ -62,6 +64,11 @@ bool thread_start(void *(*function)(void *))
         pthread_detach(thread);
     }
     return started;
+}
+
+uint32_t thread_cpu_count(void)
+{
+    return cpu_count;
 }
 
 uint32_t thread_cpu_rank(void)

@@ -8,6 +8,7 @@
 /* Notes the CPUs that the pool will use: those of the calling thread. */
 void thread_configure(void);
 bool thread_start(void *(*function)(void *));
+uint32_t thread_cpu_count(void);
 /* The place of the current CPU among the pool's. */
 uint32_t thread_cpu_rank(void);
 /* The time for which the calling thread has run. It costs a system call. */

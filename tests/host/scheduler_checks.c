@@ -118,6 +118,31 @@ static void a_wrong_estimate_is_corrected(void)
     run_and_release(new_probe(pieces(4096, 1, 100), slow_then_meet));
 }
 
+static struct work waiting_pieces(uint64_t count, uint64_t cost_ns)
+{
+    return (struct work){.count = count, .row = 1, .cost_ns = cost_ns, .may_wait = true};
+}
+
+static void await_lower_pieces(struct probe *probe, uint64_t first, uint64_t end)
+{
+    assert(end == first + 1);
+    while (probe->done < first)
+        sched_yield();
+}
+
+static void the_lowest_piece_always_runs(void)
+{
+    for (uint64_t count = 1; count < 200; count += 13)
+        run_and_release(new_probe(waiting_pieces(count, count % 2 ? 100 : COST_UNKNOWN),
+                                  await_lower_pieces));
+}
+
+static void waiting_pieces_get_every_thread(void)
+{
+    for (uint64_t count = THREADS; count < 4 * THREADS; count *= 2)
+        run_and_release(new_probe(waiting_pieces(count, 100), meet));
+}
+
 static void nobody_needs_to_wait(void)
 {
     for (int round = 0; round < 30; round++, usleep(round * 100)) {
@@ -200,6 +225,7 @@ static void *random_graph(void *seed_as_pointer)
         struct work work =
             pieces(1 + rand_r(&seed) % 3000, 1 + rand_r(&seed) % 70, costs[rand_r(&seed) % 4]);
         work.cost_is_certain = rand_r(&seed) % 2;
+        work.may_wait = !work.cost_is_certain && rand_r(&seed) % 4 == 0;
         struct probe *probe = probes[i] = new_probe(work, visit);
         probe->visits = calloc(work.count, 1);
         probe->prerequisite = i && rand_r(&seed) % 2 ? probes[rand_r(&seed) % i] : NULL;
@@ -263,6 +289,8 @@ int main(int argc, char **argv)
     CHECK(all_threads_take_part);
     CHECK(a_stalled_share_is_stolen);
     CHECK(a_wrong_estimate_is_corrected);
+    CHECK(the_lowest_piece_always_runs);
+    CHECK(waiting_pieces_get_every_thread);
     CHECK(nobody_needs_to_wait);
     CHECK(a_waiter_helps_if_its_stack_allows);
     CHECK(a_flood_of_small_commands_keeps_its_order);

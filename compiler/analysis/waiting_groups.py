@@ -1,0 +1,28 @@
+"""Finds kernels in which a work-group may wait for another group, another kernel or the host.
+
+    while (!atomic_or(carry + group - 1, 0)) {}
+
+The scheduler hands out such a kernel's groups one at a time, so a false alarm costs little.
+Needs address spaces.
+"""
+
+from __future__ import annotations
+
+from lanecl.compiler.analysis.flow import Flow
+from lanecl.compiler.ir.values import ACCESSES, Function
+
+
+def groups_may_wait(function: Function) -> bool:
+    """Whether a loop reads global memory by an atomic or a volatile access."""
+    shared = [
+        each
+        for each in function.instructions()
+        if each.op in ACCESSES and not each.detail.plain and each.detail.space == "global"
+    ]
+    if not shared:
+        return False
+    flow = Flow(function)
+    used = {operand for each in function.instructions() for operand in each.operands}
+    return any(
+        each in used and (flow.home[each] in flow.loop_of or not flow.reducible) for each in shared
+    )
