@@ -26,7 +26,7 @@ LAUNCH_GLOBAL_OFFSET = 48
 LAUNCH_GROUP_COUNT = 72
 LAUNCH_WORK_DIM = 96  # uint64_t
 LAUNCH_PROGRAM_DATA = 104  # the program-scope variables
-LAUNCH_PRINTF_BUFFER = 112  # uint32_t used, capacity; then the records
+LAUNCH_PRINTF_BUFFER = 112  # see runtime/printf.py
 LAUNCH_CHECK_STATE = 120  # NULL unless the run is checked
 LAUNCH_ARGUMENTS = 128  # each at its `offset`; no alignment is assumed
 
@@ -42,13 +42,9 @@ IMAGE_ARGUMENT_BYTES = 64
 IMAGE_PARTS = {"channels": (8, 32), "extent": (32, 56), "format": (56, 64)}
 
 
-def file_digest(path: bytes) -> bytes | None:
-    """Identifies an included file's contents. None if it cannot be read."""
-    try:
-        with open(path, "rb") as file:
-            return blake2b(file.read(), digest_size=32).digest()
-    except OSError:
-        return None
+def digest(contents: bytes) -> bytes:
+    """Identifies an included file."""
+    return blake2b(contents, digest_size=32).digest()
 
 
 def scratch_bytes(variant: Variant, local_size: tuple[int, int, int]) -> int:
@@ -139,7 +135,7 @@ if TYPE_CHECKING:
         status: Literal["ok", "failed", "bad_options", "bad_input"]
         log: str
         unit: Unit | None
-        # Every path that the result depends on, with its `file_digest`, or None where a file that
+        # Every path that the result depends on, with its `digest`, or None where a file that
         # is absent now would be included instead. None in place of the dict: do not cache.
         dependencies: dict[bytes, bytes | None] | None
 

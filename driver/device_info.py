@@ -6,7 +6,7 @@ from lanecl import __version__, settings
 from lanecl.compiler import language, protocol, spirv_support
 from lanecl.driver import handles, limits
 from lanecl.driver.entry import entry_point
-from lanecl.driver.identity import PLATFORM_EXTENSIONS, PLATFORM_STRINGS
+from lanecl.driver.identity import EXTENSIONS, PLATFORM_STRINGS
 from lanecl.driver.info import (
     Answer,
     InfoTable,
@@ -32,17 +32,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from lanecl.driver.info import Rows
 
-EXTENSIONS = {
-    **PLATFORM_EXTENSIONS,
-    **language.EXTENSIONS,
-    "cl_khr_create_command_queue": (1, 0, 0),
-    "cl_khr_device_uuid": (1, 0, 0),
-    "cl_khr_il_program": (1, 0, 0),
-    "cl_khr_spirv_linkonce_odr": (1, 0, 0),
-    "cl_khr_spirv_no_integer_wrap_decoration": (1, 0, 0),
-    "cl_khr_spirv_queries": (1, 0, 0),
-    "cl_khr_suggested_local_work_size": (1, 0, 0),
-}
 INTERMEDIATE_LANGUAGES = [("SPIR-V", (*each, 0)) for each in spirv_support.VERSIONS]
 
 _PCI_VENDORS = {"GenuineIntel": 0x8086, "AuthenticAMD": 0x1022, "HygonGenuine": 0x1D94}

@@ -7,6 +7,7 @@ from lanecl.driver.entry import CLError, Pointer, entry_point, require
 from lanecl.driver.platform import check_platform, give_handles
 from lanecl.runtime import cl
 from lanecl.runtime.device import ROOT_DEVICE, Device
+from lanecl.runtime.errors import Unavailable
 from lanecl.runtime.ffi import lib
 
 _OUR_TYPES = cl.DEVICE_TYPE_DEFAULT | cl.DEVICE_TYPE_CPU
@@ -19,7 +20,8 @@ def check_device_type(device_type: int) -> None:
     """Raises unless our device is of that type."""
     valid = device_type == cl.DEVICE_TYPE_ALL or (device_type and not device_type & ~_KNOWN_TYPES)
     require(valid, cl.INVALID_DEVICE_TYPE, f"device_type {device_type:#x} is not valid")
-    require(device_type & _OUR_TYPES, cl.DEVICE_NOT_FOUND, "the only device is a CPU")
+    if not device_type & _OUR_TYPES:
+        raise Unavailable(cl.DEVICE_NOT_FOUND, "the only device is a CPU")
 
 
 @entry_point

@@ -22,9 +22,10 @@ from lanecl.driver import api, handles
 from lanecl.driver.chapters import chapter_of
 from lanecl.runtime import cl
 from lanecl.runtime.errors import CLError as CLError
+from lanecl.runtime.errors import Unavailable
 from lanecl.runtime.errors import require as require
 from lanecl.runtime.ffi import ffi, lib
-from lanecl.runtime.log import log
+from lanecl.runtime.log import DEBUG, log
 from lanecl.runtime.resource import Resource, address_of
 
 TYPE_CHECKING = False
@@ -77,7 +78,10 @@ def load(name: str) -> Callable[..., Any]:
             code, result = cl.SUCCESS, _to_c(function(*values))
         except CLError as error:
             code, result = error.code, _to_c(error.result)
-            _report(name, code, str(error), raw, values)
+            if isinstance(error, Unavailable):
+                log(f"{name}: {error}", DEBUG)
+            else:
+                _report(name, code, str(error), raw, values)
         except MemoryError:
             code, result = cl.OUT_OF_HOST_MEMORY, 0
             _report(name, code, "out of memory", raw, values)
@@ -178,7 +182,7 @@ def _report(name: str, code: int, problem: str, raw: tuple[Any, ...], values: li
     context = (values and handles.context_of(values[0])) or _context_named(name, raw)
     if context and context.notify:
         context.notify(message)
-    elif name in _CONTEXT_CREATORS and code != cl.DEVICE_NOT_FOUND:  # That one is no fault.
+    elif name in _CONTEXT_CREATORS:
         callback, data, _ = raw[-3:]
         if callback:
             callback(message.encode(errors="replace"), ffi.NULL, 0, data)

@@ -7,6 +7,7 @@ from lanecl.driver.entry import Address, Pointer, entry_point, require
 from lanecl.driver.info import Answer, InfoTable
 from lanecl.runtime import cl
 from lanecl.runtime.context import Context
+from lanecl.runtime.errors import Unavailable
 from lanecl.runtime.event import Event, user_command
 from lanecl.runtime.ffi import lib
 from lanecl.runtime.service import LazyThread
@@ -27,8 +28,10 @@ EVENT_INFO = InfoTable[Event](
 def _time(moment: int) -> object:
     def read(event: Event) -> int:
         code = cl.PROFILING_INFO_NOT_AVAILABLE
-        require(event.state.profiled, code, "the event is not from a queue with profiling enabled")
-        require(event.poll() == cl.COMPLETE, code, "the command is not complete")
+        if not event.state.profiled:
+            raise Unavailable(code, "the event is not from a queue with profiling enabled")
+        if event.poll() != cl.COMPLETE:
+            raise Unavailable(code, "the command is not complete")
         return int(event.state.times[moment])
 
     return read

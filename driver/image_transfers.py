@@ -199,13 +199,13 @@ def clEnqueueMapImage(
     slice_pitch: Pointer,
     events: Events,
 ) -> int:
-    place, extent = _box(image, origin, region)
+    place, _ = _box(image, origin, region)
     require(row_pitch, cl.INVALID_VALUE, "image_row_pitch is NULL")
     require(
         slice_pitch or image.type not in SLICED_TYPES, cl.INVALID_VALUE, "image_slice_pitch is NULL"
     )
     address = memory_rules.enqueue_map(
-        events, cl.COMMAND_MAP_IMAGE, image, place[0], map_flags, blocking, extent, place[1:]
+        events, cl.COMMAND_MAP_IMAGE, image, place[0], map_flags, blocking
     )
     row_pitch[0] = image.layout.row_pitch
     if slice_pitch:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from lanecl.runtime import cl
-from lanecl.runtime.errors import CLError, require
+from lanecl.runtime.errors import Unavailable, require
 from lanecl.runtime.ffi import ffi
 
 TYPE_CHECKING = False
@@ -93,6 +93,6 @@ class InfoTable(Generic[T]):
 
     def answer(self, subject: T, answer: Answer) -> None:
         if answer.name not in self._rows:
-            raise CLError(cl.INVALID_VALUE, f"param_name {answer.name:#x} is unknown")
+            raise Unavailable(cl.INVALID_VALUE, f"param_name {answer.name:#x} is unknown")
         encode, value = self._rows[answer.name]
         answer.give(encode(value(subject) if callable(value) else value))

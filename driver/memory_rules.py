@@ -126,8 +126,6 @@ def enqueue_map(
     address: int,
     flags: int,
     blocking: int,
-    extent: commands.Triple = (1, 1, 1),
-    pitches: tuple[int, int] = (0, 0),
 ) -> int:
     """Maps in place, and returns `address`."""
     check_map_flags(flags)
@@ -135,18 +133,10 @@ def enqueue_map(
         check_host_reads(memory)
     if flags & _MAP_WRITES:
         check_host_writes(memory)
-    box = (address, *pitches), extent
-    mapping = ffi.new("struct mapping *", (box, bool(flags & _MAP_WRITES), memory.native))
-    problem = lib.mapping_add(mapping)
-    require(
-        problem != lib.MAP_OVERLAPS,
-        cl.INVALID_OPERATION,
-        "map_flags asks to write, but the region overlaps one that is still mapped for writing",
-    )
-    allocated(problem == lib.MAP_OK)
+    allocated(lib.mapping_add(memory.native, address))
     try:
         events.enqueue(command_type, commands.nothing([memory]), blocking)
     except BaseException:
-        lib.mapping_withdraw(mapping)
+        lib.mapping_remove(memory.native, address)
         raise
     return address

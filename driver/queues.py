@@ -11,6 +11,7 @@ from lanecl.driver.limits import QUEUE_FLAGS
 from lanecl.runtime import cl, commands
 from lanecl.runtime.context import Context
 from lanecl.runtime.device import Device
+from lanecl.runtime.errors import Unavailable
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.queue import Queue
 
@@ -18,7 +19,7 @@ _DEVICE_FLAGS = cl.QUEUE_ON_DEVICE | cl.QUEUE_ON_DEVICE_DEFAULT
 
 
 def _no_size(_: Queue) -> None:
-    raise CLError(cl.INVALID_COMMAND_QUEUE, "only a device's own queue has a size")
+    raise Unavailable(cl.INVALID_COMMAND_QUEUE, "only a device's own queue has a size")
 
 
 QUEUE_INFO = InfoTable[Queue](

@@ -7,7 +7,7 @@ from lanecl.driver.enqueue import Events
 from lanecl.driver.entry import Address, Pointer, entry_point, require
 from lanecl.driver.memory_rules import check_range
 from lanecl.runtime import cl, commands
-from lanecl.runtime.ffi import ffi, lib
+from lanecl.runtime.ffi import lib
 from lanecl.runtime.memory import Buffer, Memory
 from lanecl.runtime.queue import Queue
 
@@ -89,20 +89,17 @@ def clEnqueueMapBuffer(
     require(size, cl.INVALID_VALUE, "size is 0")
     check_range(buffer, offset, size)
     address = buffer.address + offset
-    return memory_rules.enqueue_map(
-        events, cl.COMMAND_MAP_BUFFER, buffer, address, flags, blocking, (size, 1, 1)
-    )
+    return memory_rules.enqueue_map(events, cl.COMMAND_MAP_BUFFER, buffer, address, flags, blocking)
 
 
 @entry_point
 def clEnqueueUnmapMemObject(queue: Queue, memory: Memory, mapped: Address, events: Events) -> None:
-    mapping = ffi.new("struct mapping *")
-    was_mapped = lib.mapping_remove(memory.native, mapped, mapping)
+    was_mapped = lib.mapping_remove(memory.native, mapped)
     require(was_mapped, cl.INVALID_VALUE, f"mapped_ptr {mapped:#x} is no mapping of memobj")
     try:
         events.enqueue(cl.COMMAND_UNMAP_MEM_OBJECT, commands.nothing([memory]))
     except BaseException:
-        lib.mapping_add(mapping)
+        lib.mapping_add(memory.native, mapped)
         raise
 
 

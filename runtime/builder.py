@@ -113,4 +113,12 @@ def _working_directory() -> bytes:
 def _is_current(dependencies: dict[bytes, bytes | None], same_directory: bool) -> bool:
     if dependencies and not same_directory:
         return False
-    return all(protocol.file_digest(path) == digest for path, digest in dependencies.items())
+    return all(_file_digest(path) == digest for path, digest in dependencies.items())
+
+
+def _file_digest(path: bytes) -> bytes | None:
+    try:
+        with open(path, "rb") as file:
+            return protocol.digest(file.read())
+    except OSError:
+        return None

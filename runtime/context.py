@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from lanecl.runtime.log import log
 from lanecl.runtime.resource import Resource
 from lanecl.runtime.svm import SharedAllocations
 
@@ -22,6 +23,12 @@ class Context(Resource):
         super().__init__()
         self.devices, self.properties, self.notify = devices, properties, notify
         self.shared = SharedAllocations()
+
+    def report(self, message: str) -> None:
+        """Tells the log and the application's callback of a fault."""
+        log(message)
+        if self.notify:
+            self.notify(message)
 
     def __del__(self) -> None:
         for destructor in reversed(self.destructors):

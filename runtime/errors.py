@@ -17,6 +17,10 @@ class CLError(Exception):
         self.code, self.result = code, result
 
 
+class Unavailable(CLError):
+    """The "no" that an application gets when it probes for something. It is reported to nobody."""
+
+
 def require(condition: object, code: int, message: str) -> None:
     if not condition:
         raise CLError(code, message)

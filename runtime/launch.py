@@ -33,10 +33,18 @@ def complete(command: commands.Command, code: Code, kernel: Kernel | None = None
 
             output = printf.new_buffer(settings.PRINTF_BYTES)
             launch.printf_buffer = address_of(ffi.from_buffer(output))
-            commands.add_epilogue(command, lambda: printf.flush(output))
+            commands.add_epilogue(command, lambda: _report_dropped(printf.flush(output), kernel))
     except BaseException:
         lib.command_release(command)
         raise
+
+
+def _report_dropped(calls: int, kernel: Kernel | None) -> None:
+    if calls and kernel:
+        kernel.context.report(
+            f"{kernel.signature['name']}: {calls} calls of printf printed nothing, because the"
+            f" launch filled the printf buffer of {settings.PRINTF_BYTES} bytes"
+        )
 
 
 def run_alone(code: Code) -> None:

@@ -12,7 +12,20 @@ LEVEL = {"info": INFO, "debug": DEBUG}.get(settings.LOG.text(), int(settings.LOG
 
 def log(message: str, level: int = ERROR) -> None:
     if level <= LEVEL:
-        try:  # noqa: SIM105 (contextlib is slow to import)
-            os.write(2, f"lanecl: {message}\n".encode(errors="replace"))
-        except OSError:  # The application may have closed stderr.
-            pass
+        write_all(2, f"lanecl: {message}\n".encode(errors="replace"))
+
+
+def write_all(stream: int, data: bytes) -> None:
+    """Waits for room even if the application made the stream non-blocking."""
+    rest = memoryview(data)
+    while rest:
+        try:
+            rest = rest[os.write(stream, rest) :]
+        except BlockingIOError:
+            import select
+
+            poller = select.poll()
+            poller.register(stream, select.POLLOUT)
+            poller.poll()
+        except OSError:
+            return  # As with C's printf, a closed stream or a full disk does not fail the program.

@@ -61,7 +61,7 @@ class Memory(Resource):
             self._storage = Storage(size)
             self.address, self.host_address = self._storage.address, 0
 
-        super().__init__(allocated(lib.memory_create(parent.native if parent else ffi.NULL)))
+        super().__init__(allocated(lib.memory_create()))
         native = self.native
         native.context, native.address, native.size = context.identity, self.address, size
         native.is_buffer = isinstance(self, Buffer)

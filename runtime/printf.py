@@ -1,38 +1,34 @@
 """Turns the records that a launch's printf calls left in its buffer into text.
 
-The buffer is `uint32_t used, capacity`, then `used` bytes of records. A record is the format and a
-NUL, the arguments, and another NUL. An argument is `s`, its text and a NUL; or the letter of its
-element type as `struct` spells it, its size in one byte, and its elements.
+The buffer is `uint32_t used, capacity; uint64_t dropped`, then `used` bytes of records. A record is
+the format and a NUL, the arguments, and another NUL. An argument is `s`, its text and a NUL; or the
+letter of its element type as `struct` spells it, its size in one byte, and its elements.
 """
 
 from __future__ import annotations
 
-import os
 import struct
 
 from lanecl.runtime.ffi import ffi
+from lanecl.runtime.log import write_all
 from lanecl.runtime.printf_format import Value, parse_format
 
-HEADER = struct.Struct("II")
+HEADER = struct.Struct("IIQ")
 STANDARD_OUTPUT = 1
 
 
 def new_buffer(capacity: int) -> memoryview:
     # Unlike a bytearray's, these pages cost nothing until a kernel prints to them.
     buffer = memoryview(ffi.buffer(ffi.new("char[]", HEADER.size + capacity)))
-    HEADER.pack_into(buffer, 0, 0, capacity)
+    HEADER.pack_into(buffer, 0, 0, capacity, 0)
     return buffer
 
 
-def flush(buffer: bytearray | memoryview) -> None:
-    """Writes what the launch printed to standard output."""
-    used, _ = HEADER.unpack_from(buffer)
-    text = memoryview(render(bytes(buffer[HEADER.size : HEADER.size + used])))
-    try:
-        while text:
-            text = text[os.write(STANDARD_OUTPUT, text) :]
-    except OSError:
-        pass  # As with C's printf, a closed or full output does not fail the program.
+def flush(buffer: bytearray | memoryview) -> int:
+    """Writes what the launch printed to standard output. Returns how many calls found no room."""
+    used, _, dropped = HEADER.unpack_from(buffer)
+    write_all(STANDARD_OUTPUT, render(bytes(buffer[HEADER.size : HEADER.size + used])))
+    return int(dropped)
 
 
 def render(records: bytes) -> bytes:

@@ -3,6 +3,7 @@
 typedef struct {
     volatile uint used;
     uint capacity;
+    volatile ulong dropped;
     uchar records[];
 } Buffer;
 
@@ -77,8 +78,10 @@ __attribute__((noinline)) int __serial_record_printf(global Buffer *buffer, cons
     uint used;
     do {
         used = buffer->used;
-        if (size > buffer->capacity - used)
+        if (size > buffer->capacity - used) {
+            atom_inc(&buffer->dropped);
             return -1;
+        }
     } while (atomic_cmpxchg(&buffer->used, used, used + (uint)size) != used);
     write_record(buffer->records + used, format, arguments);
     return 0;

@@ -42,11 +42,15 @@ class MemoryFile:
         if descriptor < 0:
             raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
         self._file = open(descriptor, "w+b")  # noqa: SIM115
-        self._file.write(contents)
-        self._file.seek(0)
-        self._file.flush()
+        self.write(contents)
         self.descriptor = self._file.fileno()
         self.path = f"/proc/self/fd/{self.descriptor}"  # for clang, which inherits it
+
+    def write(self, contents: bytes) -> None:
+        self._file.seek(0)
+        self._file.write(contents)
+        self._file.truncate()
+        self._file.seek(0)
 
     def read(self) -> bytes:
         self._file.seek(0)

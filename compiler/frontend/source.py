@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 from collections.abc import Mapping
 
 from lanecl import settings
-from lanecl.compiler import protocol
 from lanecl.compiler.frontend import clang, directives
 from lanecl.compiler.frontend.module import BuildError
 from lanecl.compiler.frontend.options import Options
+from lanecl.compiler.frontend.snapshot import Snapshot
 
 # The source and its embedded headers share a folder that only clang sees.
 _FOLDER = "/lanecl-program/"
@@ -19,6 +20,7 @@ SOURCE_NAME = "<source>"
 # Older compilers only warn of these, so programs in use have them.
 _LENIENCIES = ("incompatible-pointer-types", "int-conversion", "implicit-int", "return-mismatch")
 _OVERLOAD = re.compile(r"\ndefine [^@\n]*@_Z")
+_READS_FILES = re.compile(rb"[#-][ \t]*(?:include|import|embed|imacros)")
 _UNREPEATABLE = re.compile(rb"__(?:DATE__|TIME__|TIMESTAMP__|has_include|has_embed)")
 
 
@@ -27,6 +29,7 @@ class Compilation:
 
     def __init__(self, code: bytes, options: Options, headers: Mapping[bytes, bytes]) -> None:
         self.log = ""
+        self._paths: list[str] = []  # of the files that went into the result
         self._texts = [code, os.fsencode(" ".join(options.arguments)), *headers.values()]
         self._search_path = [*options.include_paths, options.directory]
         contents = {os.fsdecode(name): text for name, text in headers.items()} | {SOURCE_NAME: code}
@@ -52,6 +55,10 @@ class Compilation:
             *options.arguments,
             _FOLDER + SOURCE_NAME,
         ]
+        if any(_READS_FILES.search(text) for text in self._texts):
+            clang.Run([*self._arguments, "-Eonly"]).finish()  # only to learn which
+        self._snapshot = Snapshot(self._included(), self._search_path)
+        self._overlay.write(_overlay(self._snapshot.files | self._files))
         self._run = clang.Run([*self._arguments, "-emit-llvm"])
 
     def _with_hidden_built_ins(self, code: int, text: str, log: str) -> tuple[int, str, str]:
@@ -64,6 +71,7 @@ class Compilation:
         if prototypes := overloads.hidden_prototypes(names, self._standard):
             file = clang.MemoryFile(prototypes.encode())
             again = clang.Run([*self._arguments, "-emit-llvm", "-include", file.path]).finish()
+            self._paths += self._included()
             if again[2].count("error: ") <= log.count("error: ") and file.path not in again[2]:
                 return again
         return code, text, log
@@ -71,6 +79,7 @@ class Compilation:
     def finish(self) -> str:
         """The LLVM text. The diagnostics are then in `log`, whether it failed or not."""
         code, text, log = self._run.finish()
+        self._paths = self._included()
         if code == 1 or (code == 0 and _OVERLOAD.search(text)):
             code, text, log = self._with_hidden_built_ins(code, text, log)
         self.log = log[: settings.MAX_BUILD_LOG].replace(_FOLDER, "")
@@ -82,11 +91,12 @@ class Compilation:
                 " the program may be nested too deeply, or need more than the memory limit of"
                 f" {settings.COMPILER_MIB.number()} MiB ({settings.COMPILER_MIB.name})"
             )
-        if any(directives.WORDS.search(each) for each in self._all_texts() or self._texts):
+        if self._may_hold(directives.WORDS):
             directives.check(clang.Run([*self._arguments, "-E"]).finish()[1].replace(_FOLDER, ""))
         return text
 
     def _included(self) -> list[str]:
+        """The application's files that the latest run of clang read."""
         return [
             path
             for path in _prerequisites(self._rule.read())
@@ -95,38 +105,21 @@ class Compilation:
             and not path.startswith("/proc/self/fd/")
         ]
 
-    def _all_texts(self) -> list[bytes] | None:
-        try:
-            return [*self._texts, *map(_read, self._included())]
-        except OSError:
-            return None
+    def _may_hold(self, pattern: re.Pattern[bytes]) -> bool:
+        copies = [self._snapshot.copy_of(path) for path in self._paths]
+        texts = [*self._texts, *(copy.read() for copy in copies if copy)]
+        return not all(copies) or any(map(pattern.search, texts))
 
     def dependencies(self) -> dict[bytes, bytes | None] | None:
         """As the protocol's BuildReply has them."""
-        included, texts = self._included(), self._all_texts()
-        if texts is None or any(_UNREPEATABLE.search(text) for text in texts):
-            return None
-        # A file that appears in another searched folder may be included in place of this one.
-        folders = {
-            os.path.join(p, "") for p in (*self._search_path, *map(os.path.dirname, included))
-        }
-        names = {path[len(f) :] for path in included for f in folders if path.startswith(f)}
-        paths = {*included, *(folder + name for folder in folders for name in names)}
-        return {path: protocol.file_digest(path) for path in map(os.fsencode, paths)}
-
-
-def _read(path: str) -> bytes:
-    with open(path, "rb") as file:
-        return file.read()
+        return None if self._may_hold(_UNREPEATABLE) else self._snapshot.digests(self._paths)
 
 
 def _overlay(files: Mapping[str, clang.MemoryFile]) -> bytes:
-    """Clang's description of a virtual file system, which is YAML."""
-    roots = ",".join(
-        "{type: file, name: '%s', external-contents: '%s'}" % (name.replace("'", "''"), file.path)  # noqa: UP031
-        for name, file in files.items()
-    )
-    return os.fsencode(f"{{version: 0, use-external-names: false, roots: [{roots}]}}")
+    """Clang's description of a virtual file system."""
+    roots = [{"type": "file", "name": n, "external-contents": f.path} for n, f in files.items()]
+    description = {"version": 0, "use-external-names": False, "roots": roots}
+    return os.fsencode(json.dumps(description, ensure_ascii=False))
 
 
 def _prerequisites(rule: bytes) -> list[str]:

@@ -155,12 +155,11 @@ void *fast_clEnqueueMapBuffer(cl_command_queue handle, cl_mem buffer, cl_bool bl
         flags <= CL_MAP_WRITE_INVALIDATE_REGION &&
         (command = using(command_create_empty(1), memory))) {
         uintptr_t address = memory->address + offset;
-        struct mapping mapping = {{{address, 0, 0}, {size, 1, 1}}, flags > CL_MAP_READ, memory};
-        if (mapping_add(&mapping) == MAP_OK) {
+        if (mapping_add(memory, address)) {
             cl_int code =
                 enqueue(queue, command, CL_COMMAND_MAP_BUFFER, blocking, count, wait_list, event);
             if (code)
-                mapping_withdraw(&mapping);
+                mapping_remove(memory, address);
             if (error)
                 *error = code;
             return code ? NULL : (void *)address;
@@ -179,12 +178,11 @@ cl_int fast_clEnqueueUnmapMemObject(cl_command_queue handle, cl_mem object, void
     struct command *command;
     if (queue && memory && memory->context == queue->context &&
         (command = using(command_create_empty(1), memory))) {
-        struct mapping mapping;
-        if (mapping_remove(memory, (uintptr_t)mapped, &mapping)) {
+        if (mapping_remove(memory, (uintptr_t)mapped)) {
             cl_int code = enqueue(queue, command, CL_COMMAND_UNMAP_MEM_OBJECT, false, count,
                                   wait_list, event);
             if (code)
-                mapping_add(&mapping);
+                mapping_add(memory, (uintptr_t)mapped);
             return code;
         }
         command_release(command);

@@ -6,94 +6,51 @@
 
 static struct slab records = {.record_bytes = sizeof(struct memory)};
 
-struct memory *memory_create(struct memory *parent)
+struct memory *memory_create(void)
 {
     static uint64_t serial;
     struct memory *memory = slab_allocate(&records);
     if (memory) {
-        memory->map_count = memory->listed_count = memory->list_capacity = 0;
-        memory->root = parent ? parent->root : memory;
-        memory->list = NULL;
+        memory->map_count = memory->map_capacity = 0;
+        memory->maps = NULL;
         memory->serial = __atomic_add_fetch(&serial, 1, __ATOMIC_RELAXED);
     }
     return memory;
 }
 
-static void unlist(struct mapping *mapping)
-{
-    struct memory *root = mapping->memory->root;
-    mapping->memory->map_count--;
-    *mapping = root->list[--root->listed_count];
-}
-
 void memory_destroy(struct memory *memory)
 {
     memory->serial = 0;
-    scheduler_lock();
-    for (uint32_t i = memory->map_count ? memory->root->listed_count : 0; i--;)
-        if (memory->root->list[i].memory == memory)
-            unlist(&memory->root->list[i]);
-    scheduler_unlock();
-    free(memory->list);
+    free(memory->maps);
     slab_free(&records, memory);
 }
 
-static enum map_problem list(struct memory *root, const struct mapping *mapping)
-{
-    for (uint32_t i = 0; mapping->writes && i < root->listed_count; i++)
-        if (root->list[i].writes && boxes_overlap(&root->list[i].box, &mapping->box))
-            return MAP_OVERLAPS;
-    if (root->listed_count == root->list_capacity) {
-        uint32_t capacity = 2 * root->list_capacity + 2;
-        struct mapping *longer = realloc(root->list, capacity * sizeof *longer);
-        if (!longer)
-            return MAP_OUT_OF_MEMORY;
-        root->list = longer;
-        root->list_capacity = capacity;
-    }
-    root->list[root->listed_count++] = *mapping;
-    mapping->memory->map_count++;
-    return MAP_OK;
-}
-
-enum map_problem mapping_add(const struct mapping *mapping)
+bool mapping_add(struct memory *memory, uintptr_t address)
 {
     scheduler_lock();
-    enum map_problem problem = list(mapping->memory->root, mapping);
-    scheduler_unlock();
-    return problem;
-}
-
-static struct mapping *find(const struct memory *memory, uintptr_t address, bool writes)
-{
-    for (uint32_t i = memory->root->listed_count; i--;) {
-        struct mapping *each = &memory->root->list[i];
-        if (each->memory == memory && each->box.place.address == address && each->writes == writes)
-            return each;
+    if (memory->map_count == memory->map_capacity) {
+        uint32_t capacity = 2 * memory->map_capacity + 2;
+        uintptr_t *longer = realloc(memory->maps, capacity * sizeof *longer);
+        if (longer) {
+            memory->maps = longer;
+            memory->map_capacity = capacity;
+        }
     }
-    return NULL;
+    bool has_room = memory->map_count < memory->map_capacity;
+    if (has_room)
+        memory->maps[memory->map_count++] = address;
+    scheduler_unlock();
+    return has_room;
 }
 
-void mapping_withdraw(const struct mapping *mapping)
+bool mapping_remove(struct memory *memory, uintptr_t address)
 {
     scheduler_lock();
-    struct mapping *found = find(mapping->memory, mapping->box.place.address, mapping->writes);
-    if (found)
-        unlist(found);
+    uint32_t place = memory->map_count;
+    while (place && memory->maps[place - 1] != address)
+        place--;
+    if (place)
+        memory->maps[place - 1] = memory->maps[--memory->map_count];
     scheduler_unlock();
-}
-
-bool mapping_remove(struct memory *memory, uintptr_t address, struct mapping *removed)
-{
-    scheduler_lock();
-    /* A pointer may stand for both kinds. This choice never refuses a right program's next map. */
-    struct mapping *found = find(memory, address, true);
-    if (!found)
-        found = find(memory, address, false);
-    if (found) {
-        *removed = *found;
-        unlist(found);
-    }
-    scheduler_unlock();
-    return found;
+    return place;
 }

@@ -38,7 +38,8 @@ LOG = Variable(
     "LANECL_LOG",
     "",
     "`error` prints the reason for each failed call to stderr, `info` also each variant that is"
-    " built or chosen, and `debug` also each one that is loaded and the compiler's starts.",
+    " built or chosen, and `debug` also each one that is loaded, the compiler's starts and"
+    " the calls that only probe for a device or a query that is not there.",
 )
 THREADS = Variable(
     "LANECL_THREADS", "", "Threads that run kernels. Unset, it follows the affinity mask and quota."

@@ -122,27 +122,22 @@ def map_buffer(session, buffer, flags, offset, size):
 
 
 @pytest.mark.parametrize("flags", [cl.MAP_WRITE, 3, cl.MAP_WRITE_INVALIDATE_REGION])
-def test_mappings_for_writing_may_not_overlap(session, flags):
+def test_mappings_for_writing_may_overlap(session, flags):
     api, buffer = session.api, session.buffer(512)
     part = api.clCreateSubBuffer(buffer, 0, cl.BUFFER_CREATE_TYPE_REGION, np.array([128, 64], "u8"))
-    first = map_buffer(session, buffer, flags, 130, 10)
-    for clash in ((buffer, 139, 5), (buffer, 0, 131), (buffer, 0, 512), (part, 4, 1)):
-        assert session.refusal("MapBuffer", clash[0], True, flags, *clash[1:]) == (
-            cl.INVALID_OPERATION
-        )
-    assert "still mapped for writing" in session.messages[-1]
-    map_buffer(session, part, flags, 0, 2)
-    map_buffer(session, part, flags, 12, 9)
-    map_buffer(session, buffer, cl.MAP_READ, 0, 512)
+    regions = (buffer, 130, 10), (buffer, 130, 10), (buffer, 0, 512), (part, 4, 8)
+    mapped = [map_buffer(session, each, flags, *region) for each, *region in regions]
     counts = [
         api.info("clGetMemObjectInfo", each, cl.MEM_MAP_COUNT, as_type="cl_uint")
         for each in (buffer, part)
     ]
-    assert counts == [2, 2]
-    assert session.refusal("UnmapMemObject", part, first) == cl.INVALID_VALUE
-    session.enqueue("UnmapMemObject", buffer, first)
-    api.clReleaseMemObject(part)  # Its mappings end with it.
-    map_buffer(session, buffer, flags, 0, 512)
+    assert counts == [3, 1]
+    assert session.refusal("UnmapMemObject", part, mapped[0]) == cl.INVALID_VALUE
+    for pointer, index, value in zip(mapped, (0, 1, 132, 1), b"abcd", strict=True):
+        ffi.cast("uint8_t*", pointer)[index] = value
+    for (each, *_), pointer in zip(regions, mapped, strict=True):
+        session.enqueue("UnmapMemObject", each, pointer)
+    assert bytes(session.read(buffer))[130:134] == b"abcd"
 
 
 def test_a_failed_map_or_unmap_leaves_the_mappings_as_they_were(session):
@@ -151,7 +146,6 @@ def test_a_failed_map_or_unmap_leaves_the_mappings_as_they_were(session):
     mapped = map_buffer(session, buffer, cl.MAP_WRITE, 0, 8)
     read = (session.queue, buffer, True, cl.MAP_READ, 0, 8, 1, [failed], None)
     assert api.status.clEnqueueMapBuffer(*read) == cl.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
-    assert session.refusal("MapBuffer", buffer, True, cl.MAP_WRITE, 0, 8) == cl.INVALID_OPERATION
     session.enqueue("UnmapMemObject", buffer, mapped)
     assert session.refusal("UnmapMemObject", buffer, mapped) == cl.INVALID_VALUE
 

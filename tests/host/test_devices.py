@@ -24,6 +24,12 @@ def test_every_core_device_query_is_answered(session):
             assert status == cl.SUCCESS, hex(name)
 
 
+def test_the_platform_has_the_extensions_of_all_its_devices(platform, device):
+    assert platform.extensions == device.extensions
+    names = [each.name for each in platform.extensions_with_version]
+    assert names == device.extensions.split()
+
+
 def test_extensions_agree_with_their_versions_and_with_the_language(session):
     def ask(name, as_type):
         return session.api.info("clGetDeviceInfo", session.device, name, as_type=as_type)

@@ -154,6 +154,24 @@ def test_errors_are_printed_only_on_request(run_python, log):
     assert printed.startswith("lanecl: clCreateBuffer: the size is") if log else not printed
 
 
+@pytest.mark.parametrize(("log", "lines"), [("error", 0), ("debug", 5)])
+def test_probes_are_no_errors(run_python, log, lines):
+    script = """
+        import pyopencl as cl, pytest
+        context = cl.create_some_context(False)
+        queue = cl.CommandQueue(context)
+        for probe in (
+            lambda: cl.Context(dev_type=cl.device_type.GPU),
+            lambda: queue.device.compute_capability_major_nv,
+            lambda: queue.device.board_name_amd,
+            lambda: queue.context.devices[0].warp_size_nv,
+            lambda: cl.enqueue_marker(queue).profile.start,
+        ):
+            pytest.raises(cl.Error, probe)
+    """
+    assert run_python(script, LANECL_LOG=log).stderr.count("lanecl: cl") == lines
+
+
 def test_the_c_side_has_the_protocols_numbers():
     from lanecl.runtime.ffi import ffi, lib
 

@@ -160,16 +160,16 @@ def test_format_list_arguments(api, context):
     assert status(context, 1 << 40, PLANE, 1, formats, None) == cl.INVALID_VALUE
 
 
-def test_regions_mapped_for_writing_share_no_pixel(api, queue, images):
+def test_regions_mapped_for_writing_may_overlap(api, queue, images):
     image, pitch = images.put(HOST), ffi.new("size_t*")
 
     def tile(calls, x, y):
         box = [x, y, 0], [2, 2, 1]
         return calls.clEnqueueMapImage(queue, image, 1, cl.MAP_WRITE, *box, pitch, None, *NO_EVENTS)
 
-    side_by_side = tile(api, 0, 0), tile(api, 2, 0)
-    assert tile(api.status, 1, 1) == cl.INVALID_OPERATION
-    for address in *side_by_side, tile(api, 1, 2):
+    first, second = tile(api, 0, 0), tile(api, 1, 1)
+    assert ffi.cast("char*", second) - ffi.cast("char*", first) == pitch[0] + HOST.strides[1]
+    for address in first, second:
         api.clEnqueueUnmapMemObject(queue, image, address, *NO_EVENTS)
 
 

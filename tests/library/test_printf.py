@@ -83,3 +83,42 @@ def test_calls_past_the_buffer_are_dropped_and_return_minus_one(ocl, capfd):
     assert set(status.tolist()) == {0, -1}
     assert text.splitlines() == [line] * int((status == 0).sum())
     assert len(text) > 0.99 * PRINTF_BYTES
+
+
+def test_dropped_calls_are_told_to_the_log_and_the_context(run_python):
+    script = r"""
+        import os, pyopencl
+        from tests.support.api import Api, ffi
+        from tests.support.kernels import Harness
+        api, messages = Api(pyopencl._cl.__file__), []
+        notify = ffi.callback("context_notify", lambda text, *_: messages.append(ffi.string(text)))
+        context = api.clCreateContext(None, 1, pyopencl.choose_devices(False), notify, None)
+        ocl = Harness(pyopencl.CommandQueue(pyopencl.Context.from_int_ptr(context)))
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        kernel = ocl.kernel('kernel void k() { printf("%s"); }' % ("x" * 1022))
+        kernel(ocl.queue, (4096,), None).wait()
+        assert not messages
+        kernel(ocl.queue, (4099,), None).wait()
+        assert [message[:20] for message in messages] == [b"k: 3 calls of printf"], messages
+    """
+    assert "k: 3 calls of printf" in run_python(script, LANECL_LOG="error").stderr
+
+
+def test_nothing_is_lost_on_a_non_blocking_pipe(run_python):
+    run_python(r"""
+        import os, select, time
+        from tests.support.kernels import Harness
+        ocl, (reader, writer) = Harness(), os.pipe()
+        os.set_blocking(writer, False)
+        os.dup2(writer, 1)
+        kernel = ocl.kernel(r'kernel void k() { printf("%099lu\n", get_global_id(0)); }')
+        event = kernel(ocl.queue, (5000,), None)
+        ocl.queue.flush()
+        while select.select([], [writer], [], 0)[1]:
+            time.sleep(0.01)
+        text = b""
+        while event.command_execution_status or select.select([reader], [], [], 0)[0]:
+            if select.select([reader], [], [], 0.01)[0]:
+                text += os.read(reader, 10_000)
+        assert sorted(map(int, text.split())) == list(range(5000))
+    """)

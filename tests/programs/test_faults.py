@@ -9,6 +9,9 @@ import textwrap
 import numpy as np
 import pytest
 
+from lanecl.compiler import protocol
+from lanecl.compiler.frontend import clang, program
+
 PRELUDE = """
 import contextlib, glob, os, signal, threading, time
 import numpy as np, pyopencl
@@ -150,6 +153,75 @@ def test_a_new_or_edited_header_is_noticed(ocl, tmp_path):
         (folder / "value.h").write_text(f"#define VALUE {value}\n")
         os.utime(folder / "value.h", (0, 0))
         assert ocl.run(source, 1, np.int32([0]), options=f"-I{early} -I{late}")[0][0] == value
+
+
+@pytest.mark.parametrize("moment", ["-Eonly", "-emit-llvm"])
+@pytest.mark.parametrize("is_undone", [False, True])
+@pytest.mark.parametrize("change", ["edit", "rename", "hide", "delete"])
+def test_a_build_is_keyed_on_the_bytes_that_clang_read(
+    tmp_path, monkeypatch, moment, is_undone, change
+):
+    """The files change just as a run of clang starts, and may be restored as soon as it ends."""
+    early, late, last = (tmp_path / name / "value.h" for name in ("early", "late", "last"))
+    texts = {value: b"#define VALUE %d\n" % value for value in (101, 202, 303)}
+
+    def restore():
+        for path, value in (early, 0), (late, 101), (last, 303):
+            path.parent.mkdir(exist_ok=True)
+            path.write_bytes(texts[value]) if value else path.unlink(missing_ok=True)
+
+    class Run(clang.Run):
+        def __init__(self, arguments):
+            self.is_disturbed = moment in arguments
+            if self.is_disturbed:
+                if change in ("rename", "delete"):
+                    late.unlink()
+                if change != "delete":
+                    (early if change == "hide" else late).write_bytes(texts[202])
+            super().__init__(arguments)
+
+        def finish(self):
+            result = super().finish()
+            if self.is_disturbed and is_undone:
+                restore()
+            return result
+
+    restore()
+    monkeypatch.setattr(clang, "Run", Run)
+    reply = program.build(
+        {
+            "action": "compile",
+            "language": "source",
+            "code": b'#include "value.h"\nint value(void) { return VALUE; }',
+            "options": b"-I early -I late -I last",
+            "headers": {},
+            "spec_constants": {},
+            "directory": bytes(tmp_path),
+        }
+    )
+    if (keyed := reply["dependencies"]) is None:
+        assert change == "hide" or (change, moment, is_undone) == ("delete", "-Eonly", True)
+    else:
+        first = next(filter(None, (keyed[bytes(path)] for path in (early, late, last))))
+        (value,) = (value for value, text in texts.items() if protocol.digest(text) == first)
+        assert b"ret i32 %d" % value in reply["unit"]["ir"]
+
+
+def test_copies_of_headers_act_as_the_files_do(run, tmp_path):
+    (tmp_path / "far/néar😀").mkdir(parents=True)
+    (tmp_path / "link").symlink_to("far/néar😀")
+    (tmp_path / "link/once.h").write_text("#pragma once\nconstant int once = 100;")
+    (tmp_path / "far/value.h").write_text("constant int far = 20;")
+    (tmp_path / "value.h").write_text("constant int near = 3;")
+    script = """
+        def value(*names, total):
+            source = "".join(f'#include "{name}"\\n' for name in names)
+            source += "kernel void k(global int *o) { *o = %s; }" % total
+            return ocl.run(source, 1, np.int32([0]))[0][0]
+        assert value("link/once.h", "far/néar😀/once.h", total="once") == 100
+    """
+    run(script + '    assert value("value.h", "link/../value.h", total="far + near") == 23')
+    assert "started the compiler" not in run(script).stderr
 
 
 def test_sixteen_processes_start_on_one_cold_cache(cache):
