@@ -5,7 +5,7 @@ LANECL := $(PYTHON) -m lanecl
 export PYTHONPATH := $(CURDIR)/src
 export ZIG_GLOBAL_CACHE_DIR := $(CURDIR)/build/zig-cache
 
-.PHONY: demo test test-apps lint native clean
+.PHONY: bench figures demo test test-apps lint native clean
 
 demo: native
 	@$(PYTHON) -c 'from lanecl.icd.abi import client_header; print(client_header())' >build/cl.h
@@ -24,6 +24,16 @@ test-apps: native
 	tools/install_test_apps.sh
 	$(if $(SETUP),$(PYTHON) -m pip install --quiet --editable '.[apps]')
 	$(PYTHON) -m pytest tests/apps
+
+# For instance: make bench PARTS="yardstick latency" PEERS=/opt/peers
+PEERS ?= build/peers
+bench: native
+	tools/install_test_apps.sh
+	$(PYTHON) benchmarks/measure.py --peers "$(PEERS)" $(PARTS)
+	$(PYTHON) benchmarks/report.py
+
+figures: $(SETUP)
+	$(PYTHON) benchmarks/report.py
 
 lint: $(SETUP)
 	$(PYTHON) -m ruff check

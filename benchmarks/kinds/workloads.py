@@ -1,7 +1,4 @@
-"""Eight kinds of kernel that the main benchmark lacks, in the form that its `--suite` takes.
-
-`spec` is a module of that benchmark, kept outside this repository: see docs/performance.md.
-"""
+"""Kinds of kernel that the yardstick lacks, in the form that its `--suite` takes."""
 
 import zlib
 

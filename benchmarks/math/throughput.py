@@ -11,7 +11,6 @@ from __future__ import annotations
 import argparse
 import json
 import math
-import os
 import statistics
 import subprocess
 import sys
@@ -22,6 +21,9 @@ from typing import Any
 
 import numpy as np
 import pyopencl
+
+sys.path.append(str(Path(__file__).resolve().parent.parent))
+from comparison import Driver
 
 COUNT = 1 << 20
 CHECKED = 4096
@@ -113,45 +115,55 @@ def measure_all(only: list[str]) -> Times:
     }
 
 
-def run_worker(vendors: Path, cache: str, only: str) -> Times:
-    environment = dict(os.environ, OCL_ICD_VENDORS=f"{vendors}/", PYOPENCL_NO_CACHE="1")
-    environment |= dict(XDG_CACHE_HOME=cache, POCL_CACHE_DIR=cache, OPENBLAS_NUM_THREADS="1")
-    # A driver from conda needs its own libstdc++, and numpy would load the system's first.
-    if (runtime := vendors / "../../../lib/libstdc++.so.6").exists():
-        environment["LD_PRELOAD"] = str(runtime)
+def run_worker(driver: Driver, home: Path, only: str) -> Times:
+    environment = driver.environment(home) | {"PYOPENCL_NO_CACHE": "1"}
     command = [sys.executable, "-W", "ignore", __file__, "--only", only]
     times: Times = json.loads(subprocess.check_output(command, env=environment))
     return times
 
 
-def report(group: str, rounds: dict[str, list[Times]]) -> None:
-    print(f"\n| {group}, ns | {' | '.join(rounds)} | ratio |\n|---|{'--:|' * (len(rounds) + 1)}")
-    ratios = []
+def best_times(group: str, rounds: dict[str, list[Times]]) -> dict[str, Any]:
+    """Each function's best time on each driver, and the best peer's over the subject's."""
+    rows = {}
     for name in next(iter(rounds.values()))[0][group]:
-        best = [min(times[group][name] for times in each) for each in rounds.values()]
-        ratios.append(min(best[1:], default=best[0]) / best[0])
-        print(f"| {name} | {' | '.join(f'{ns:.3f}' for ns in best)} | {ratios[-1]:.2f} |")
-    if ratios:
-        print(f"| geometric mean |{' |' * len(rounds)} {statistics.geometric_mean(ratios):.2f} |")
+        best = {who: min(times[group][name] for times in each) for who, each in rounds.items()}
+        subject, *peers = best.values()
+        rows[name] = {"ns": best, "ratio": min(peers, default=subject) / subject}
+    return rows
+
+
+def report(group: str, names: list[str], rows: dict[str, Any]) -> None:
+    print(f"\n| {group}, ns | {' | '.join(names)} | ratio |\n|---|{'--:|' * (len(names) + 1)}")
+    for name, row in rows.items():
+        times = " | ".join(f"{ns:.3f}" for ns in row["ns"].values())
+        print(f"| {name} | {times} | {row['ratio']:.2f} |")
+    if rows:
+        mean = statistics.geometric_mean(row["ratio"] for row in rows.values())
+        print(f"| geometric mean |{' |' * len(names)} {mean:.2f} |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("drivers", nargs="*", metavar="NAME=VENDORS_DIR")
+    parser.add_argument("drivers", nargs="*", type=Driver.parse, metavar="NAME=VENDORS_DIR")
     parser.add_argument("--only", default=",".join(FUNCTIONS), metavar="A,B")
     parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the results to FILE")
     options = parser.parse_args()
     if not options.drivers:
         print(json.dumps(measure_all(options.only.split(","))))
         return
-    drivers = dict(driver.split("=", 1) for driver in options.drivers)
-    rounds: dict[str, list[Times]] = {name: [] for name in drivers}
-    with tempfile.TemporaryDirectory() as cache:
+    names = [driver.name for driver in options.drivers]
+    rounds: dict[str, list[Times]] = {name: [] for name in names}
+    with tempfile.TemporaryDirectory() as home:
         for _ in range(options.rounds):
-            for name, vendors in drivers.items():
-                rounds[name].append(run_worker(Path(vendors).resolve(), cache, options.only))
-    for group in GROUPS:
-        report(group, rounds)
+            for driver in options.drivers:
+                rounds[driver.name].append(run_worker(driver, Path(home), options.only))
+    groups = {group: best_times(group, rounds) for group in GROUPS}
+    for group, rows in groups.items():
+        report(group, names, rows)
+    if options.json:
+        results = {"subject": names[0], "peers": names[1:], "groups": groups}
+        options.json.write_text(json.dumps(results, indent=2) + "\n")
 
 
 if __name__ == "__main__":
