@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from _blake2 import blake2b
+
 from lanecl import __version__, settings
 from lanecl.compiler import language, protocol, spirv_support
 from lanecl.driver import handles, limits
@@ -73,11 +75,7 @@ def _name(_: Device) -> str:
 
 
 def _uuid(text: str) -> bytes:
-    """FNV-1a with 128 bits."""
-    value = 0x6C62272E07BB014262B821756295C58D
-    for byte in text.encode():
-        value = (value ^ byte) * (1 << 88 | 0x13B) % (1 << 128)
-    return value.to_bytes(cl.UUID_SIZE_KHR, "big")
+    return blake2b(text.encode(), digest_size=cl.UUID_SIZE_KHR).digest()
 
 
 def _native_width(element_bytes: int) -> object:

@@ -55,7 +55,7 @@ _PROBLEMS = {
 }
 
 
-def _check(problem: int, kernel: Kernel, shape: Pointer) -> None:
+def _check(problem: int, kernel: Kernel, sizes: Pointer) -> None:
     if problem == lib.LAUNCH_OK:
         return
     signature = kernel.signature
@@ -65,8 +65,8 @@ def _check(problem: int, kernel: Kernel, shape: Pointer) -> None:
     ]
     code, template = _PROBLEMS[problem]
     message = template.format(
-        size=list(shape.global_size)[: shape.work_dim],
-        group=list(shape.local_size)[: shape.work_dim],
+        size=list(sizes.global_size)[: sizes.work_dim],
+        group=list(sizes.local_size)[: sizes.work_dim],
         required=signature["required_group_size"],
         sub_groups=signature.get("required_sub_groups"),
         unset=", ".join(name for name, state in arguments if not state.is_set),
@@ -81,18 +81,20 @@ def _check(problem: int, kernel: Kernel, shape: Pointer) -> None:
     raise CLError(code, f"kernel {signature['name']}: {message}")
 
 
-def _shape(queue: Queue, kernel: Kernel, *ndrange: Pointer) -> Pointer:
-    shape = ffi.new("struct launch *")
+def _range(queue: Queue, kernel: Kernel, *ndrange: Pointer) -> Pointer:
+    sizes = ffi.new("struct launch *")
     if queue.device not in kernel.codes:
-        _check(lib.LAUNCH_NO_CODE, kernel, shape)
-    _check(lib.launch_shape(shape, kernel.native, queue.device.threads, *ndrange), kernel, shape)
-    return shape
+        _check(lib.LAUNCH_NO_CODE, kernel, sizes)
+    _check(
+        lib.launch_set_range(sizes, kernel.native, queue.device.threads, *ndrange), kernel, sizes
+    )
+    return sizes
 
 
 def _launch(queue: Queue, kernel: Kernel, *ndrange: Pointer) -> commands.Command:
-    shape, result = _shape(queue, kernel, *ndrange), ffi.new("struct command **")
-    problem = lib.command_create_launch(result, kernel.native, queue.device.identity, shape)
-    _check(problem, kernel, shape)
+    sizes, result = _range(queue, kernel, *ndrange), ffi.new("struct command **")
+    problem = lib.command_create_launch(result, kernel.native, queue.device.identity, sizes)
+    _check(problem, kernel, sizes)
     launch.complete(result[0], kernel.codes[queue.device], kernel)
     return result[0]
 
@@ -120,14 +122,14 @@ def clEnqueueTask(queue: Queue, kernel: Kernel, events: Events) -> None:
 def clGetKernelSuggestedLocalWorkSize(
     queue: Queue, kernel: Kernel, dimensions: int, offset: Pointer, size: Pointer, group: Pointer
 ) -> None:
-    shape = _shape(queue, kernel, dimensions, offset, size, ffi.NULL)
+    sizes = _range(queue, kernel, dimensions, offset, size, ffi.NULL)
     require(
-        all(shape.group_count), cl.INVALID_GLOBAL_WORK_SIZE, "global_work_size is NULL or empty"
+        all(sizes.group_count), cl.INVALID_GLOBAL_WORK_SIZE, "global_work_size is NULL or empty"
     )
     require(group, cl.INVALID_VALUE, "suggested_local_work_size is NULL")
     if not all(argument.is_set for argument in kernel.arguments):
-        _check(lib.LAUNCH_ARGUMENT_UNSET, kernel, shape)
-    group[0:dimensions] = shape.local_size[0:dimensions]
+        _check(lib.LAUNCH_ARGUMENT_UNSET, kernel, sizes)
+    group[0:dimensions] = sizes.local_size[0:dimensions]
 
 
 alias("clGetKernelSuggestedLocalWorkSizeKHR", clGetKernelSuggestedLocalWorkSize)
@@ -166,6 +168,6 @@ def clEnqueueNativeKernel(
             buffers.append(buffer)
             address = buffer.address
         ffi.memmove(copy + offset, address.to_bytes(8, "little"), 8)
-    uses = [commands.Keepsake(copy), *buffers]
+    uses = [commands.KeepAlive(copy), *buffers]
     command = commands.call(function, [address_of(copy) if args else 0], uses)
     events.enqueue(cl.COMMAND_NATIVE_KERNEL, command)

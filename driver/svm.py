@@ -22,7 +22,7 @@ def _uses(queue: Queue, name: str, address: int, size: int) -> list[Resource]:
     block = queue.context.shared.containing(address)
     end = block.address + block.size if block else 1 << 63
     require(address + size <= end, cl.INVALID_VALUE, f"{size} bytes at {name} pass its block's end")
-    return [commands.Keepsake(block)] if block else []
+    return [commands.KeepAlive(block)] if block else []
 
 
 @entry_point
@@ -58,7 +58,7 @@ def clEnqueueSVMFree(
     if callback:
         copy = ffi.new("uintptr_t[]", addresses)
         arguments = [queue.handle, count, address_of(copy), data]
-        command = commands.call(callback, arguments, [commands.Keepsake(copy)])
+        command = commands.call(callback, arguments, [commands.KeepAlive(copy)])
     else:
         allocations = queue.context.shared
         command = commands.nothing()

@@ -10,6 +10,8 @@ import json
 import re
 from pathlib import Path
 
+from lanecl import settings
+from lanecl.compiler import protocol
 from lanecl.driver.api import DISPATCH_SLOTS, FUNCTION_NAMES, signature
 from lanecl.driver.identity import PLATFORM_STRINGS
 from lanecl.runtime import cl
@@ -54,6 +56,16 @@ def header() -> str:
     lines += ["extern uintptr_t lanecl_platform;"]
     lines += [f"{prototype(name, f'python_{name}')};" for name in FUNCTION_NAMES]
     return "\n".join(lines) + "\n"
+
+
+def numbers() -> str:
+    """lanecl_numbers.h: the numbers that the runtime's C shares with Python."""
+    shared = {name: n for name, n in vars(protocol).items() if name.isupper() and type(n) is int}
+    shared["VARIABLE_ALIGNMENT"] = settings.VARIABLE_ALIGNMENT
+    for name in "COMPLETE", "RUNNING", "SUBMITTED", "QUEUED", "OUT_OF_RESOURCES":
+        shared[f"STATUS_{name}"] = getattr(cl, name)
+    shared["STATUS_PREREQUISITE_FAILED"] = cl.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
+    return "".join(f"#define {name} ({value})\n" for name, value in shared.items())
 
 
 def relays() -> str:

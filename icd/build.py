@@ -69,7 +69,7 @@ def build(compiler: list[str]) -> None:
     shown = [path for path in headers if "python: begin" in path.read_text("utf-8")]
     includes = "".join(f'#include "{path.relative_to(PACKAGE)}"\n' for path in shown)
     generated = {"lanecl_api.h": abi.header(), "exports.h": abi.exports(), "bridge.c": abi.bridge()}
-    generated["relays.h"] = abi.relays()
+    generated |= {"relays.h": abi.relays(), "lanecl_numbers.h": abi.numbers()}
     compiler = [*compiler, *FLAGS, *LINK_FLAGS]
     compiler += shlex.split(os.environ.get("CFLAGS", ""))
 

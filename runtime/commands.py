@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     Triple = tuple[int, int, int]
 
 
-class Keepsake(Resource):
+class KeepAlive(Resource):
     """Lets a command keep any Python objects alive."""
 
     def __init__(self, *contents: object) -> None:

@@ -51,11 +51,11 @@ def run_alone(code: Code) -> None:
     """Runs one work-item of a kernel that has no arguments, outside any queue."""
     codes = ffi.new("struct device_code *", (0, code.native))
     kernel = ffi.new("struct kernel *", {"codes": codes, "code_count": 1})
-    shape, result = ffi.new("struct launch *"), ffi.new("struct command **")
-    lib.launch_shape(shape, kernel, 1, 1, ffi.NULL, [1], [1])
+    launch, result = ffi.new("struct launch *"), ffi.new("struct command **")
+    lib.launch_set_range(launch, kernel, 1, 1, ffi.NULL, [1], [1])
     code.pin()
     try:
-        if lib.command_create_launch(result, kernel, 0, shape):
+        if lib.command_create_launch(result, kernel, 0, launch):
             raise MemoryError
         complete(result[0], code)
         commands.run_now(result[0])

@@ -5,10 +5,6 @@
 #include "runtime/native/scheduler.h"
 #include <stdlib.h>
 
-_Static_assert(STATUS_QUEUED == CL_QUEUED && STATUS_OUT_OF_RESOURCES == CL_OUT_OF_RESOURCES &&
-                   STATUS_PREREQUISITE_FAILED == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
-               "events show the runtime's statuses as they are");
-
 enum { SHORT_WAIT_LIST = 16 };
 
 bool fast_paths_enabled;

@@ -98,11 +98,11 @@ cl_int fast_clEnqueueNDRangeKernel(cl_command_queue queue_handle, cl_kernel kern
 {
     struct queue *queue = recognise_queue(queue_handle, count, wait_list);
     const struct kernel *kernel = native_of(kernel_handle, HANDLE_KERNEL);
-    struct launch shape;
+    struct launch launch;
     struct command *command;
     if (queue && kernel && kernel->context == queue->context && !kernel->needs_python &&
-        !launch_shape(&shape, kernel, queue->threads, dimensions, offset, global, local) &&
-        !command_create_launch(&command, kernel, queue->device, &shape)) {
+        !launch_set_range(&launch, kernel, queue->threads, dimensions, offset, global, local) &&
+        !command_create_launch(&command, kernel, queue->device, &launch)) {
         if (command_launch_has_variant(command))
             return enqueue(queue, command, CL_COMMAND_NDRANGE_KERNEL, false, count, wait_list,
                            event);

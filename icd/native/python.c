@@ -101,18 +101,18 @@ static void before_fork(void) {
     state_before_fork = PyGILState_Ensure();
     PyOS_BeforeFork();
     pthread_mutex_lock(&loading_lock);
-    pool_fork_hooks.before();
+    runtime_fork_hooks.before();
 }
 
 static void after_fork_in_parent(void) {
-    pool_fork_hooks.in_parent();
+    runtime_fork_hooks.in_parent();
     pthread_mutex_unlock(&loading_lock);
     PyOS_AfterFork_Parent();
     PyGILState_Release(state_before_fork);
 }
 
 static void after_fork_in_child(void) {
-    pool_fork_hooks.in_child();
+    runtime_fork_hooks.in_child();
     pthread_mutex_unlock(&loading_lock);
     PyOS_AfterFork_Child();
     /* The thread's state stays: Python cannot make a new one once it has deleted its last. */

@@ -1,7 +1,7 @@
 #include "runtime/native/code.h"
 
 #include "runtime/native/channel.h"
-#include "runtime/native/scheduler.h"
+#include "runtime/native/lock.h"
 #include <string.h>
 
 /* No variant could make a launch that is shorter than this noticeably faster. */
@@ -17,18 +17,18 @@ static uint64_t total_ns;
 
 void code_add_route(struct code *code, struct route *route)
 {
-    scheduler_lock();
+    runtime_lock();
     struct route **link = &code->routes;
     while (*link && (*link)->rank >= route->rank)
         link = &(*link)->next;
     route->next = *link;
     __atomic_store_n(link, route, __ATOMIC_RELEASE);
-    scheduler_unlock();
+    runtime_unlock();
 }
 
 void route_choose(struct route *route, struct variant *best, struct variant *rival, uint32_t turn)
 {
-    scheduler_lock();
+    runtime_lock();
     if (rival != route->rival) {
         route->turn = turn;
         route->leading_turns = 0;
@@ -36,7 +36,7 @@ void route_choose(struct route *route, struct variant *best, struct variant *riv
     }
     route->best = best;
     route->rival = rival;
-    scheduler_unlock();
+    runtime_unlock();
 }
 
 void route_close(struct route *route)
@@ -149,29 +149,29 @@ void code_record(struct code *code, struct variant *variant, const uint64_t *wor
 
 void code_watch(struct code *code, uint64_t ns, bool everything)
 {
-    scheduler_lock();
+    runtime_lock();
     code->wake_at_ns = ns;
     code->watches_everything = everything;
-    scheduler_unlock();
+    runtime_unlock();
 }
 
 uint64_t code_take_log(struct code *code, uint64_t *copy, uint64_t *ns)
 {
     size_t words = LOG_HEADER_WORDS + code->word_count;
-    scheduler_lock();
+    runtime_lock();
     uint64_t count = code->log_count < code->log_capacity ? code->log_count : code->log_capacity;
     for (uint64_t at = code->log_count - count; at < code->log_count; at++, copy += words)
         memcpy(copy, log_entry(code, at), words * sizeof *copy);
     *ns = code->watched_ns;
     code->log_count = code->watched_ns = 0;
-    scheduler_unlock();
+    runtime_unlock();
     return count;
 }
 
 uint64_t code_total_ns(void)
 {
-    scheduler_lock();
+    runtime_lock();
     uint64_t ns = total_ns;
-    scheduler_unlock();
+    runtime_unlock();
     return ns;
 }

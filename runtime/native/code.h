@@ -86,7 +86,7 @@ struct sample {
     bool is_estimate; /* the variant was too slow to be left to finish */
 };
 
-/* These need scheduler_lock. */
+/* These need runtime_lock. */
 struct pick code_pick(const struct code *code, const uint64_t *words, uint32_t traits);
 void code_record(struct code *code, struct variant *variant, const uint64_t *words, uint32_t traits,
                  struct sample sample);

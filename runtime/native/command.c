@@ -1,7 +1,8 @@
 #include "runtime/native/command.h"
 
 #include "runtime/native/channel.h"
-#include "runtime/native/scheduler.h"
+#include "runtime/native/lock.h"
+#include "runtime/native/thread.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,6 +10,11 @@ struct watcher {
     int32_t status;
     uintptr_t token;
     struct watcher *next;
+};
+
+struct sleeper {
+    pthread_cond_t ended;
+    struct sleeper *next;
 };
 
 /* Commands whose last prerequisite has ended. A list, as recursion would be as deep as a queue. */
@@ -113,7 +119,7 @@ bool command_watch(struct command *command, int32_t status, uintptr_t token)
     if (!watcher)
         return false;
     *watcher = (struct watcher){status, token, NULL};
-    scheduler_lock();
+    runtime_lock();
     /* Earlier states first, for when several are reached at once. */
     struct watcher **link = &command->watchers;
     while (*link && (*link)->status >= status)
@@ -121,7 +127,7 @@ bool command_watch(struct command *command, int32_t status, uintptr_t token)
     watcher->next = *link;
     *link = watcher;
     notify_watchers(command);
-    scheduler_unlock();
+    runtime_unlock();
     return true;
 }
 
@@ -157,7 +163,7 @@ static void leave_queue(struct command *command)
     command_release(command);
 }
 
-static void end(struct command *command, int32_t status)
+void command_end(struct command *command, int32_t status)
 {
     /* First, so that an object that is released after the wait is freed there and then. */
     drop_uses(command);
@@ -181,49 +187,38 @@ bool queue_lacked_resources(const struct queue *queue)
     return __atomic_load_n(&queue->lacked_resources, __ATOMIC_RELAXED);
 }
 
-static void end_or_post_epilogue(struct command *command)
+void command_finish(struct command *command)
 {
     if (!(command->flags & COMMAND_HAS_EPILOGUE))
-        end(command, command->failure);
+        command_end(command, command->failure);
     else if (!channel_post(CHANNEL_EPILOGUES, (uintptr_t)command))
-        end(command, STATUS_OUT_OF_RESOURCES);
+        command_end(command, STATUS_OUT_OF_RESOURCES);
 }
 
-static void advance_due(void)
+struct command *command_next_ready(void)
 {
     while (due) {
         struct command *command = due;
         due = command->next_due;
         if (!command->failure) {
             reach(command, MOMENT_SUBMITTED, STATUS_SUBMITTED);
-            struct work work = command->class ? command->class->plan(command) : (struct work){0};
-            if (work.count) {
-                scheduler_offer(command, work);
-                continue;
-            }
+            if (command->class && (command->job.work = command->class->plan(command)).count)
+                return command;
             command_start(command);
         }
-        end_or_post_epilogue(command);
+        command_finish(command);
     }
+    return NULL;
 }
 
-void command_finish(struct command *command)
+void command_sleep_until_ended(struct command *command)
 {
-    end_or_post_epilogue(command);
-    advance_due();
-}
-
-bool command_conclude(struct command *command, int32_t status)
-{
-    scheduler_lock();
-    bool open = command->event.status > STATUS_COMPLETE;
-    if (open) {
-        end(command, command->failure ? command->failure : status);
-        advance_due();
-        scheduler_summon(SUMMON_NOW);
-    }
-    scheduler_unlock();
-    return open;
+    struct sleeper sleeper = {PTHREAD_COND_INITIALIZER, command->sleepers};
+    if (command->event.status > STATUS_COMPLETE)
+        command->sleepers = &sleeper;
+    while (command->event.status > STATUS_COMPLETE)
+        runtime_wait(&sleeper.ended, 0);
+    pthread_cond_destroy(&sleeper.ended);
 }
 
 static void depend(struct command *command, struct command *prerequisite, struct edge *edge)
@@ -262,13 +257,11 @@ static void join_queue(struct queue *queue, struct command *command)
         queue->barrier = command;
 }
 
-bool queue_submit(struct queue *queue, struct command *command, uint32_t count,
-                  struct command *const *prerequisites, bool will_wait)
+bool queue_append(struct queue *queue, struct command *command, uint32_t count,
+                  struct command *const *prerequisites)
 {
     command->event.profiled = queue->profiled;
     reach(command, MOMENT_QUEUED, STATUS_QUEUED);
-
-    scheduler_lock();
     size_t edge_count = count;
     for (struct command *each = NULL; (each = next_predecessor(queue, command, each));)
         edge_count++;
@@ -284,10 +277,6 @@ bool queue_submit(struct queue *queue, struct command *command, uint32_t count,
             depend(command, each, edge++);
         join_queue(queue, command);
         clear_obstacle(command);
-        advance_due();
-        if (!will_wait && command->event.status > STATUS_COMPLETE)
-            scheduler_dispatch(command);
     }
-    scheduler_unlock();
     return edge;
 }

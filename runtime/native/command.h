@@ -1,8 +1,9 @@
-/* Commands, their order and their status. A command is also its own event. */
+/* The graph: commands, their order and their status. A command is also its own event.
+ * It does not know who runs them: the scheduler asks for those that are ready. */
 #pragma once
 
+#include "lanecl_numbers.h"
 #include "runtime/native/resource.h"
-#include <pthread.h>
 #include <stddef.h>
 
 /* python: begin */
@@ -53,13 +54,7 @@ uint32_t command_add_flags(struct command *command, uint32_t flags);
 const struct event *command_event(const struct command *command);
 /* Whether a command that has reached its epilogue has run. */
 bool command_has_run(const struct command *command);
-/* Ends a user event or an epilogue. False if it has ended already. */
-bool command_conclude(struct command *command, int32_t status);
 /* python: end */
-
-/* The values of the API, which events show as they are. */
-enum status { STATUS_COMPLETE, STATUS_RUNNING, STATUS_SUBMITTED, STATUS_QUEUED };
-enum { STATUS_OUT_OF_RESOURCES = -5, STATUS_PREREQUISITE_FAILED = -14 };
 
 #define COST_UNKNOWN UINT64_MAX
 
@@ -90,8 +85,8 @@ struct job {
     struct command *previous, *next;
     struct shares *shares;
     uint64_t noticed_ns, busy_ns; /* the first is when the monitor first saw it */
-    uint32_t seats, most_seats;   /* as its cost suggests, and if it does not end */
-    uint32_t taken, present;
+    uint32_t threads, most_threads;   /* as its cost suggests, and if it does not end */
+    uint32_t joined, present;
     bool listed, announced;
 };
 
@@ -118,22 +113,23 @@ struct command {
     struct job job;
 };
 
-/* A thread that sleeps until a command ends. */
-struct sleeper {
-    pthread_cond_t ended;
-    struct sleeper *next;
-};
-
 /* `size` is that of a struct that starts with a struct command; the rest is not cleared. */
 void *command_create(const struct command_class *class, size_t size, uint32_t uses);
 int32_t command_status(const struct command *command);
 /* Posts `token` to CHANNEL_WATCHERS once the status is `status` or lower. */
 bool command_watch(struct command *command, int32_t status, uintptr_t token);
 bool queue_lacked_resources(const struct queue *queue);
-/* False if memory ran out, and then nothing has changed. The caller keeps its reference. */
-bool queue_submit(struct queue *queue, struct command *command, uint32_t count,
-                  struct command *const *prerequisites, bool will_wait);
 
-/* For the scheduler, under its lock. */
+/* The rest needs the lock. After any change, call command_next_ready until it returns NULL. */
+
+/* False if memory ran out, and then nothing has changed. */
+bool queue_append(struct queue *queue, struct command *command, uint32_t count,
+                  struct command *const *prerequisites);
+/* A command that has only threads to wait for, with its `job.work` planned. */
+struct command *command_next_ready(void);
 void command_start(struct command *command);
+/* All its pieces have run. It ends, or waits for its epilogue. */
 void command_finish(struct command *command);
+void command_end(struct command *command, int32_t status);
+/* Releases the lock meanwhile. */
+void command_sleep_until_ended(struct command *command);

@@ -2,19 +2,22 @@
 
 #include "runtime/native/channel.h"
 #include "runtime/native/check.h"
-#include "runtime/native/scheduler.h"
 #include "runtime/native/thread.h"
 #include <string.h>
 
-#define SMALL_ID_LIMIT (UINT64_C(1) << 31)
 #define FEW_ITEMS (1 << 18) /* without loops, they run in less time than widening takes */
-#define LOCAL_START 4096 /* in a thread's pages: the largest alignment of a variable */
 #define WORTH_CPU_CLOCK_NS 200000 /* reading that clock is a system call */
 
 /* A rival's first long launch runs in slices, and its reserve takes over if they take too long. */
 enum { WORTH_SLICING_NS = 4000000, TRIAL_SLICES = 64, TRIAL_PATIENCE = 2 };
 
-_Static_assert(sizeof(struct launch) == LAUNCH_HEADER_BYTES, "the kernel ABI");
+#define AT(field, offset) (offsetof(struct launch, field) == LAUNCH_##offset)
+_Static_assert(AT(global_size, GLOBAL_SIZE) && AT(local_size, LOCAL_SIZE) &&
+                   AT(global_offset, GLOBAL_OFFSET) && AT(group_count, GROUP_COUNT) &&
+                   AT(work_dim, WORK_DIM) && AT(program_data, PROGRAM_DATA) &&
+                   AT(printf_buffer, PRINTF_BUFFER) && AT(check_state, CHECK_STATE) &&
+                   sizeof(struct launch) == LAUNCH_ARGUMENTS,
+               "the kernel ABI of compiler/protocol.py");
 
 typedef void kernel_entry(const void *launch, void *local, void *scratch, uint64_t first,
                           uint64_t end);
@@ -96,10 +99,10 @@ static bool run_groups(const struct launch_command *self, const struct variant *
     uint64_t scratch_bytes =
         variant->scratch_fixed + variant->scratch_per_item * width * sizes[1] * sizes[2];
     /* Slack on all sides, for the lanes of a vector load that are not used. */
-    char *block = thread_scratch(self->local_bytes + scratch_bytes + LOCAL_START + 2 * LOCAL_SLACK);
+    char *block = thread_scratch(self->local_bytes + scratch_bytes + VARIABLE_ALIGNMENT + 2 * LOCAL_SLACK);
     if (!block)
         return false;
-    char *local = block + LOCAL_START, *scratch = local + self->local_bytes + LOCAL_SLACK;
+    char *local = block + VARIABLE_ALIGNMENT, *scratch = local + self->local_bytes + LOCAL_SLACK;
     struct check_state *alone = lone_state(launch);
     if (alone) {
         check_begin(alone);
@@ -184,7 +187,7 @@ static bool overlaps_earlier(const struct kernel *kernel, const struct argument 
 
 static enum launch_problem take_arguments(struct launch_command *self, const struct kernel *kernel)
 {
-    char *values = (char *)self->words + LAUNCH_HEADER_BYTES;
+    char *values = (char *)self->words + LAUNCH_ARGUMENTS;
     memcpy(values, kernel->values, kernel->argument_bytes);
     uint64_t local_end = self->code->local_bytes, local_total = local_end;
     for (uint32_t i = 0; i < kernel->argument_count; i++) {
@@ -213,20 +216,20 @@ static enum launch_problem take_arguments(struct launch_command *self, const str
     return local_total > LOCAL_MEMORY_BYTES ? LAUNCH_TOO_MUCH_LOCAL_MEMORY : LAUNCH_OK;
 }
 
-static uint32_t traits_of(const struct launch *shape)
+static uint32_t traits_of(const struct launch *range)
 {
     uint32_t traits = TRAIT_SMALL_IDS | TRAIT_UNIFORM_GROUPS | TRAIT_DISJOINT;
     for (int d = 0; d < 3; d++) {
-        if (shape->global_offset[d] + shape->global_size[d] > SMALL_ID_LIMIT)
+        if (range->global_offset[d] + range->global_size[d] > SMALL_ID_LIMIT)
             traits &= ~TRAIT_SMALL_IDS;
-        if (shape->group_count[d] * shape->local_size[d] != shape->global_size[d])
+        if (range->group_count[d] * range->local_size[d] != range->global_size[d])
             traits &= ~TRAIT_UNIFORM_GROUPS;
     }
-    return product(shape->global_size) <= FEW_ITEMS ? traits | TRAIT_FEW_ITEMS : traits;
+    return product(range->global_size) <= FEW_ITEMS ? traits | TRAIT_FEW_ITEMS : traits;
 }
 
 enum launch_problem command_create_launch(struct command **result, const struct kernel *kernel,
-                                          uintptr_t device, const struct launch *shape)
+                                          uintptr_t device, const struct launch *range)
 {
     static const struct command_class class = {.plan = plan, .run = run, .account = account};
     struct code *code = NULL;
@@ -243,9 +246,9 @@ enum launch_problem command_create_launch(struct command **result, const struct 
     resource_pin(&code->resource); /* The kernel holds a pin already. */
     command_use(&self->command, &code->resource);
     self->code = code;
-    self->traits = traits_of(shape);
+    self->traits = traits_of(range);
     self->words[code->word_count - 1] = 0;
-    memcpy(self->words, shape, sizeof *shape);
+    memcpy(self->words, range, sizeof *range);
     memcpy((char *)self->words + offsetof(struct launch, program_data), &code->program_data,
            sizeof code->program_data);
 

@@ -1,19 +1,12 @@
 /* A kernel's arguments, and the command that launches it. */
 #pragma once
 
+#include "lanecl_numbers.h"
 #include "runtime/native/code.h"
 #include "runtime/native/command.h"
 #include "runtime/native/memory.h"
 
 /* python: begin */
-/* The numbers of compiler/protocol.py; a test holds them together. */
-#define LAUNCH_HEADER_BYTES 128
-#define MEMORY_ALIGNMENT 128
-#define MAX_GROUP_SIZE 4096
-#define LOCAL_MEMORY_BYTES 1048576
-#define LOCAL_SLACK 256
-#define STACK_BYTES 262144
-
 struct launch {
     uint64_t global_size[3], local_size[3], global_offset[3], group_count[3];
     uint64_t work_dim;
@@ -74,12 +67,12 @@ enum launch_problem {
 void argument_bind(struct argument *argument, struct memory *memory);
 
 /* Checks the range and fills in its sizes. `offset` and `local` may be NULL. */
-enum launch_problem launch_shape(struct launch *launch, const struct kernel *kernel,
+enum launch_problem launch_set_range(struct launch *launch, const struct kernel *kernel,
                                  uint32_t threads, uint32_t dimensions, const size_t *offset,
                                  const size_t *global, const size_t *local);
 /* Takes a snapshot of the arguments. There is room for one more command_use. */
 enum launch_problem command_create_launch(struct command **result, const struct kernel *kernel,
-                                          uintptr_t device, const struct launch *shape);
+                                          uintptr_t device, const struct launch *range);
 /* The launch, followed by its arguments. */
 struct launch *command_launch(struct command *command);
 uint32_t command_launch_traits(const struct command *command);

@@ -1,6 +1,6 @@
 #include "runtime/native/memory.h"
 
-#include "runtime/native/scheduler.h"
+#include "runtime/native/lock.h"
 #include "runtime/native/slab.h"
 #include <stdlib.h>
 
@@ -27,7 +27,7 @@ void memory_destroy(struct memory *memory)
 
 bool mapping_add(struct memory *memory, uintptr_t address)
 {
-    scheduler_lock();
+    runtime_lock();
     if (memory->map_count == memory->map_capacity) {
         uint32_t capacity = 2 * memory->map_capacity + 2;
         uintptr_t *longer = realloc(memory->maps, capacity * sizeof *longer);
@@ -39,18 +39,18 @@ bool mapping_add(struct memory *memory, uintptr_t address)
     bool has_room = memory->map_count < memory->map_capacity;
     if (has_room)
         memory->maps[memory->map_count++] = address;
-    scheduler_unlock();
+    runtime_unlock();
     return has_room;
 }
 
 bool mapping_remove(struct memory *memory, uintptr_t address)
 {
-    scheduler_lock();
+    runtime_lock();
     uint32_t place = memory->map_count;
     while (place && memory->maps[place - 1] != address)
         place--;
     if (place)
         memory->maps[place - 1] = memory->maps[--memory->map_count];
-    scheduler_unlock();
+    runtime_unlock();
     return place;
 }

@@ -1,8 +1,6 @@
 #include "runtime/native/pool.h"
 
-#include "runtime/native/channel.h"
-#include "runtime/native/fork.h"
-#include "runtime/native/scheduler.h"
+#include "runtime/native/lock.h"
 #include "runtime/native/thread.h"
 #include <errno.h>
 #include <xmmintrin.h>
@@ -19,7 +17,7 @@ enum {
     MAX_EXTRA_THREADS = 256
 };
 
-static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+static struct pool_client client;
 static uint32_t cores = 1;
 static _Alignas(64) uint64_t announcements;
 
@@ -28,65 +26,37 @@ static _Alignas(64) struct {
     uint32_t idle;     /* pool threads that will look for work before they sleep */
     uint32_t sleeping; /* and have not been promised a ticket */
     uint32_t working, spinning_waiters;
-    uint32_t tickets_due; /* posted after the unlock, since each is a system call */
     uint32_t blockable;   /* pool threads in commands that may wait */
     uint64_t stuck_since_ns;
     sem_t tickets;
 } pool;
 
 static struct {
-    bool started, must_wake;
+    bool started;
     uint32_t short_rounds, long_rounds; /* that are still to come */
     uint64_t period_ns;                 /* of its present sleep; 0 if that has no end */
     pthread_cond_t alarm;
 } monitor;
 
-uint64_t clock_ns(void)
+static void post_ticket(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    sem_post(&pool.tickets);
 }
 
-void scheduler_lock(void)
+static void wake_monitor(void)
 {
-    pthread_mutex_lock(&lock);
+    pthread_cond_signal(&monitor.alarm);
 }
 
-static void post_tickets(uint32_t count, bool wakes_monitor)
-{
-    while (count--)
-        sem_post(&pool.tickets);
-    if (wakes_monitor)
-        pthread_cond_signal(&monitor.alarm);
-}
-
-void scheduler_unlock(void)
-{
-    uint32_t count = pool.tickets_due;
-    bool wakes_monitor = monitor.must_wake;
-    pool.tickets_due = 0;
-    monitor.must_wake = false;
-    pthread_mutex_unlock(&lock);
-    post_tickets(count, wakes_monitor);
-}
-
-static void post_tickets_now(void)
-{
-    post_tickets(pool.tickets_due, monitor.must_wake);
-    pool.tickets_due = 0;
-    monitor.must_wake = false;
-}
-
-static bool spin(const struct command *awaited)
+static bool spin(const int32_t *status)
 {
     uint64_t seen = announcements;
-    scheduler_unlock();
+    runtime_unlock();
     uint64_t deadline = clock_ns() + SPIN_NS;
     while (__atomic_load_n(&announcements, __ATOMIC_RELAXED) == seen &&
-           !(awaited && command_status(awaited) <= STATUS_COMPLETE) && clock_ns() < deadline)
+           !(status && __atomic_load_n(status, __ATOMIC_RELAXED) <= 0) && clock_ns() < deadline)
         _mm_pause();
-    scheduler_lock();
+    runtime_lock();
     return announcements != seen;
 }
 
@@ -99,17 +69,17 @@ static void rest(void)
 {
     pool.idle--;
     pool.sleeping++;
-    scheduler_unlock();
+    runtime_unlock();
     while (sem_wait(&pool.tickets) && errno == EINTR)
         continue;
-    scheduler_lock();
+    runtime_lock();
 }
 
 static void *serve(void *unused)
 {
-    scheduler_lock();
+    runtime_lock();
     for (bool served = false, expects_work = false;;) {
-        served = scheduler_serve(served);
+        served = client.serve(served);
         /* When all is done, the application is about to need a core of its own. */
         uint32_t free_cores = pool.working || pool.spinning_waiters ? cores : cores - 1;
         if (served)
@@ -126,7 +96,7 @@ static bool wake_one(void)
 {
     if (pool.sleeping) {
         pool.sleeping--;
-        pool.tickets_due++;
+        call_after_unlock(post_ticket);
     } else if (thread_start(serve)) {
         pool.started++;
     } else {
@@ -155,20 +125,17 @@ void pool_grow_if_stuck(uint32_t count, uint64_t patience_ns)
 
 static void *watch(void *unused)
 {
-    scheduler_lock();
+    runtime_lock();
     for (;;) {
-        post_tickets_now();
         uint32_t *rounds = monitor.short_rounds ? &monitor.short_rounds : &monitor.long_rounds;
         monitor.period_ns = monitor.short_rounds ? SHORT_PERIOD_NS : *rounds ? LONG_PERIOD_NS : 0;
-        if (!*rounds) {
-            pthread_cond_wait(&monitor.alarm, &lock);
-            continue;
+        if (*rounds) {
+            --*rounds;
+            runtime_wait(&monitor.alarm, clock_ns() + monitor.period_ns);
+            client.review();
+        } else {
+            runtime_wait(&monitor.alarm, 0);
         }
-        --*rounds;
-        uint64_t end = clock_ns() + monitor.period_ns;
-        struct timespec deadline = {(time_t)(end / 1000000000), (long)(end % 1000000000)};
-        pthread_cond_timedwait(&monitor.alarm, &lock, &deadline);
-        scheduler_review();
     }
     return unused;
 }
@@ -183,7 +150,7 @@ void pool_review_again(bool soon)
         pool_wake(1);
     } else if (!monitor.period_ns || period_ns < monitor.period_ns) {
         monitor.period_ns = period_ns;
-        monitor.must_wake = true;
+        call_after_unlock(wake_monitor);
     }
 }
 
@@ -211,25 +178,14 @@ void pool_end_work(bool is_pool_thread, bool may_wait)
     }
 }
 
-bool pool_spin_for(const struct command *command)
+bool pool_spin_for(const int32_t *status)
 {
     if (threads_awake() >= cores)
         return false;
     pool.spinning_waiters++;
-    bool announced = spin(command);
+    bool announced = spin(status);
     pool.spinning_waiters--;
     return announced;
-}
-
-void pool_sleep_for(struct command *command)
-{
-    post_tickets_now();
-    struct sleeper sleeper = {PTHREAD_COND_INITIALIZER, command->sleepers};
-    if (command_status(command) > STATUS_COMPLETE)
-        command->sleepers = &sleeper;
-    while (command_status(command) > STATUS_COMPLETE)
-        pthread_cond_wait(&sleeper.ended, &lock);
-    pthread_cond_destroy(&sleeper.ended);
 }
 
 bool pool_has_spinning_waiter(void)
@@ -237,25 +193,15 @@ bool pool_has_spinning_waiter(void)
     return pool.spinning_waiters;
 }
 
-void pool_configure(uint32_t threads)
+void pool_configure(uint32_t threads, struct pool_client given)
 {
     cores = threads;
+    client = given;
     thread_configure();
+    pool_reset();
 }
 
-static void before_fork(void)
-{
-    scheduler_lock();
-    channels_lock();
-}
-
-static void after_fork(void)
-{
-    channels_unlock();
-    scheduler_unlock();
-}
-
-__attribute__((constructor)) static void start_without_threads(void)
+void pool_reset(void)
 {
     pool = (typeof(pool)){0};
     monitor = (typeof(monitor)){0};
@@ -265,13 +211,3 @@ __attribute__((constructor)) static void start_without_threads(void)
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
     pthread_cond_init(&monitor.alarm, &attributes);
 }
-
-static void after_fork_in_child(void)
-{
-    start_without_threads();
-    scheduler_forget_offers();
-    channels_reset_in_child();
-    after_fork();
-}
-
-const struct fork_hooks pool_fork_hooks = {before_fork, after_fork, after_fork_in_child};

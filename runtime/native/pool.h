@@ -1,15 +1,26 @@
-/* The pool's threads: how they rest, and how they are woken. All of it needs scheduler_lock. */
+/* The pool's threads and their monitor: how they rest, and how they are woken.
+ * It knows nothing of commands. All of it needs the lock. */
 #pragma once
 
-#include "runtime/native/command.h"
+#include <stdbool.h>
+#include <stdint.h>
 
-void pool_configure(uint32_t threads);
+struct pool_client {
+    /* Gives the calling pool thread something to do. False if there was nothing. */
+    bool (*serve)(bool has_just_served);
+    /* Called by the monitor thread, after pool_review_again. */
+    void (*review)(void);
+};
+
+void pool_configure(uint32_t threads, struct pool_client client);
+/* Forgets all threads, as a forked child must. */
+void pool_reset(void);
 /* Sees to it that `count` threads will look for work, as far as there are any. */
 void pool_wake(uint32_t count);
 /* Adds `count` threads if some are in commands that may wait, and none has taken up new work for
  * `patience_ns`: what they wait for may be a command that has no thread. */
 void pool_grow_if_stuck(uint32_t count, uint64_t patience_ns);
-/* Has the monitor thread call scheduler_review, seldom at the price of a wake-up. */
+/* Has the monitor thread call `review`, seldom at the price of a wake-up. */
 void pool_review_again(bool soon);
 /* Tells the threads that spin, ours or not, that there is work. */
 void pool_announce(void);
@@ -18,8 +29,7 @@ void pool_announce(void);
 void pool_begin_work(bool is_pool_thread, bool may_wait);
 void pool_end_work(bool is_pool_thread, bool may_wait);
 
-/* For a thread that waits for `command`. Both release the lock meanwhile. The first spins briefly
- * if a core is free, and returns whether anything happened. */
-bool pool_spin_for(const struct command *command);
-void pool_sleep_for(struct command *command);
+/* For an application's thread: if a core is free, releases the lock and spins briefly until the
+ * status is 0 or less. True if work was announced meanwhile. */
+bool pool_spin_for(const int32_t *status);
 bool pool_has_spinning_waiter(void);

@@ -1,5 +1,6 @@
 #include "runtime/native/scheduler.h"
 
+#include "runtime/native/lock.h"
 #include "runtime/native/pool.h"
 #include "runtime/native/shares.h"
 #include "runtime/native/thread.h"
@@ -7,38 +8,39 @@
 #include <xmmintrin.h>
 
 enum {
-    SEAT_NS = 10000,         /* the least work that is worth another thread */
-    SMALL_NS = 2 * SEAT_NS,  /* below this, a command is not worth a wake-up */
+    THREAD_NS = 10000,         /* the least work that is worth another thread */
+    SMALL_NS = 2 * THREAD_NS,  /* below this, a command is not worth a wake-up */
     LONG_NS = 1000000,       /* above this, one wake-up too many does not matter */
-    SEAT_KEPT_NS = 40000,    /* how long a seat is kept for a thread that may come to wait */
+    ROOM_KEPT_NS = 40000,    /* how long room is kept for a thread that may come to wait */
     OVERDUE_NS = 1000000,    /* then a command gets every thread, whatever its estimate */
-    STUCK_NS = 50000000,     /* then commands that may wait get more threads than there are CPUs */
+    STUCK_NS = 50000000,     /* then the pool grows, if commands that may wait hold all of it */
+    CROWDED_NS = 500000000,  /* then such a command gets more threads than there are CPUs */
     PROBE_FRACTION = 8,
     MAX_SMALL_COMMANDS = 16, /* so many together are worth a wake-up */
     MAX_BACKLOG = 32,        /* of small commands, before the thread that enqueues runs them */
     KERNEL_MXCSR = 0x1F80
 };
 
-/* The commands that have a vacant seat, oldest first. */
-static struct command *oldest_offer, *newest_offer;
+enum urgency {
+    WAKE_ALL,       /* a thread for everything */
+    WAKE_UNHURRIED, /* small commands can wait a moment for a thread that is awake anyway */
+    WAKE_ONE_FEWER  /* and a short command leaves room for the thread that enqueued it */
+};
+
+/* The ready commands that could use another thread, oldest first. */
+static struct command *oldest_ready, *newest_ready;
 
 /* For commands that belong to no queue. Its pin is never dropped. */
 static struct queue own_queue = {.resource = {1}};
 
-void scheduler_configure(uint32_t threads)
-{
-    own_queue.threads = threads;
-    pool_configure(threads);
-}
-
 static bool is_small(const struct job *job)
 {
-    return job->work.cost_ns < SMALL_NS && job->seats == 1;
+    return job->work.cost_ns < SMALL_NS && job->threads == 1;
 }
 
 static uint32_t vacancies(const struct job *job)
 {
-    return job->listed ? job->seats - job->taken : 0;
+    return job->listed ? job->threads - job->joined : 0;
 }
 
 static uint64_t min(uint64_t one, uint64_t other)
@@ -47,78 +49,79 @@ static uint64_t min(uint64_t one, uint64_t other)
 }
 
 /* A thread that waits for one that has no CPU spins for a whole time slice. */
-static uint32_t useful_seats(const struct job *job)
+static uint32_t useful_threads(const struct job *job)
 {
-    return job->work.may_wait ? min(job->most_seats, thread_cpu_count()) : job->most_seats;
+    return job->work.may_wait ? min(job->most_threads, thread_cpu_count()) : job->most_threads;
 }
 
-void scheduler_offer(struct command *command, struct work work)
+static void list(struct command *command)
 {
     struct job *job = &command->job;
+    struct work work = job->work;
     uint64_t count = work.count - job->first;
-    job->work = work;
-    job->most_seats = min(count, command->queue->threads);
-    job->seats = work.cost_ns < SMALL_NS ? 1 : min(work.cost_ns / SEAT_NS, useful_seats(job));
-    if (work.may_wait && count == job->most_seats) /* They may all meet at a barrier. */
-        job->seats = job->most_seats;
-    if (!work.may_wait && job->seats == 1)
-        job->most_seats = 1;
-    job->taken = 0;
+    job->most_threads = min(count, command->queue->threads);
+    job->threads = work.cost_ns < SMALL_NS ? 1 : min(work.cost_ns / THREAD_NS, useful_threads(job));
+    if (work.may_wait && count == job->most_threads) /* They may all meet at a barrier. */
+        job->threads = job->most_threads;
+    if (!work.may_wait && job->threads == 1)
+        job->most_threads = 1;
+    job->joined = 0;
     job->listed = true;
     job->announced = false;
-    job->previous = newest_offer;
+    job->previous = newest_ready;
     job->next = NULL;
-    *(newest_offer ? &newest_offer->job.next : &oldest_offer) = command;
-    newest_offer = command;
+    *(newest_ready ? &newest_ready->job.next : &oldest_ready) = command;
+    newest_ready = command;
 }
 
 static void withdraw(struct job *job)
 {
     if (job->listed) {
-        *(job->previous ? &job->previous->job.next : &oldest_offer) = job->next;
-        *(job->next ? &job->next->job.previous : &newest_offer) = job->previous;
+        *(job->previous ? &job->previous->job.next : &oldest_ready) = job->next;
+        *(job->next ? &job->next->job.previous : &newest_ready) = job->previous;
         __atomic_store_n(&job->listed, false, __ATOMIC_RELAXED);
     }
 }
 
-void scheduler_forget_offers(void)
+static void list_ready_commands(void)
 {
-    while (oldest_offer)
-        withdraw(&oldest_offer->job);
+    for (struct command *command; (command = command_next_ready());)
+        list(command);
 }
 
-void scheduler_summon(enum summons summons)
+static void wake_threads(enum urgency urgency)
 {
-    bool keeps_seat = summons == SUMMON_BUT_ONE_SEAT || pool_has_spinning_waiter();
+    bool keeps_room = urgency == WAKE_ONE_FEWER || pool_has_spinning_waiter();
     uint32_t wanted = 0, small = 0;
     bool has_news = false;
-    for (struct command *each = oldest_offer; each && wanted <= own_queue.threads;
+    for (struct command *each = oldest_ready; each && wanted <= own_queue.threads;
          each = each->job.next) {
         struct job *job = &each->job;
         if (!vacancies(job) ||
-            (is_small(job) && summons != SUMMON_NOW && ++small <= MAX_SMALL_COMMANDS))
+            (is_small(job) && urgency != WAKE_ALL && ++small <= MAX_SMALL_COMMANDS))
             continue;
         if (job->announced) {
-            wanted += !job->taken;
+            wanted += !job->joined;
             continue;
         }
         job->announced = has_news = true;
         wanted += vacancies(job);
-        wanted -= keeps_seat && job->seats > 1 && job->work.cost_ns < LONG_NS;
+        wanted -= keeps_room && job->threads > 1 && job->work.cost_ns < LONG_NS;
     }
     if (has_news)
         pool_announce();
     pool_wake(wanted);
-    if (oldest_offer)
+    if (oldest_ready)
         pool_review_again(small);
 }
 
-void scheduler_review(void)
+/* The monitor's round: finds threads for the commands that have not started, or do not end. */
+static void review(void)
 {
     uint64_t now = clock_ns();
     uint32_t wanted = 0, oldest_vacancies = 0;
     bool has_unannounced = false;
-    for (struct command *each = oldest_offer; each && wanted <= own_queue.threads;
+    for (struct command *each = oldest_ready; each && wanted <= own_queue.threads;
          each = each->job.next) {
         struct job *job = &each->job;
         if (!job->noticed_ns) { /* The thread that enqueued it may be about to wait for it. */
@@ -126,10 +129,10 @@ void scheduler_review(void)
             has_unannounced |= !job->announced;
             continue;
         }
-        if (now - job->noticed_ns > STUCK_NS)
-            job->seats = job->most_seats;
-        else if (now - job->noticed_ns > OVERDUE_NS && job->seats < useful_seats(job))
-            job->seats = useful_seats(job);
+        if (now - job->noticed_ns > CROWDED_NS)
+            job->threads = job->most_threads;
+        else if (now - job->noticed_ns > OVERDUE_NS && job->threads < useful_threads(job))
+            job->threads = useful_threads(job);
         job->announced = true;
         wanted += vacancies(job);
         oldest_vacancies = oldest_vacancies ? oldest_vacancies : vacancies(job);
@@ -138,7 +141,7 @@ void scheduler_review(void)
         pool_announce();
     pool_wake(wanted);
     pool_grow_if_stuck(oldest_vacancies, STUCK_NS);
-    if (oldest_offer)
+    if (oldest_ready)
         pool_review_again(has_unannounced);
 }
 
@@ -159,40 +162,40 @@ static uint64_t run_alone(struct command *command, uint64_t start_ns, bool *succ
     return 0;
 }
 
-static bool run_share(struct command *command, uint32_t seat, uint64_t start_ns)
+static bool run_share(struct command *command, uint32_t share, uint64_t start_ns)
 {
     struct job *job = &command->job;
-    bool succeeded = true, minds_seats = true;
-    for (uint64_t first, end; shares_next(job->shares, seat, &first, &end);) {
+    bool succeeded = true, minds_room = true;
+    for (uint64_t first, end; shares_next(job->shares, share, &first, &end);) {
         succeeded = succeeded && command->class->run(command, first, end);
-        minds_seats = minds_seats && __atomic_load_n(&job->listed, __ATOMIC_RELAXED);
-        if (minds_seats && clock_ns() - start_ns > SEAT_KEPT_NS) {
-            minds_seats = false;
-            scheduler_lock();
+        minds_room = minds_room && __atomic_load_n(&job->listed, __ATOMIC_RELAXED);
+        if (minds_room && clock_ns() - start_ns > ROOM_KEPT_NS) {
+            minds_room = false;
+            runtime_lock();
             pool_wake(vacancies(job));
-            scheduler_unlock();
+            runtime_unlock();
         }
     }
     return succeeded;
 }
 
-static uint32_t take_seat(struct command *command)
+static uint32_t join(struct command *command)
 {
     struct job *job = &command->job;
     command_start(command);
-    if (!job->taken && job->most_seats > 1) {
-        job->shares = shares_create(job->work, job->first, job->seats, job->most_seats);
+    if (!job->joined && job->most_threads > 1) {
+        job->shares = shares_create(job->work, job->first, job->threads, job->most_threads);
         if (!job->shares)
-            job->seats = job->most_seats = 1;
+            job->threads = job->most_threads = 1;
     }
     job->present++;
-    if (++job->taken == job->most_seats)
+    if (++job->joined == job->most_threads)
         withdraw(job);
     /* The same CPU gets the same share of each launch, and finds its data in its cache. */
-    return job->shares ? shares_take_seat(job->shares, thread_cpu_rank()) : 0;
+    return job->shares ? shares_assign(job->shares, thread_cpu_rank()) : 0;
 }
 
-static void leave_seat(struct command *command)
+static void leave(struct command *command)
 {
     struct job *job = &command->job;
     withdraw(job);
@@ -202,16 +205,17 @@ static void leave_seat(struct command *command)
     if (command->class->account && !command->failure)
         command->class->account(command, job->busy_ns);
     command_finish(command);
+    list_ready_commands();
 }
 
 /* Releases the lock while the command runs. The caller must see to the commands that follow. */
 static void take_part(struct command *command, bool is_pool_thread)
 {
     struct job *job = &command->job;
-    uint32_t seat = take_seat(command);
+    uint32_t share = join(command);
     pool_begin_work(is_pool_thread, job->work.may_wait);
-    scheduler_summon(SUMMON_UNHURRIED);
-    scheduler_unlock();
+    wake_threads(WAKE_UNHURRIED);
+    runtime_unlock();
 
     unsigned mxcsr = _mm_getcsr();
     _mm_setcsr(KERNEL_MXCSR);
@@ -220,7 +224,7 @@ static void take_part(struct command *command, bool is_pool_thread)
     uint64_t cpu_start_ns = by_cpu_time ? thread_cpu_ns() : 0;
     uint64_t start_ns = timed ? clock_ns() : 0, remaining_ns = 0;
     if (job->shares)
-        succeeded = run_share(command, seat, start_ns);
+        succeeded = run_share(command, share, start_ns);
     else
         remaining_ns = run_alone(command, start_ns, &succeeded);
     uint64_t busy_ns = timed ? clock_ns() - start_ns : 0;
@@ -229,7 +233,7 @@ static void take_part(struct command *command, bool is_pool_thread)
     _mm_setcsr(mxcsr);
     thread_trim_scratch();
 
-    scheduler_lock();
+    runtime_lock();
     pool_end_work(is_pool_thread, job->work.may_wait);
     job->busy_ns += busy_ns;
     if (!succeeded)
@@ -237,28 +241,29 @@ static void take_part(struct command *command, bool is_pool_thread)
     if (remaining_ns) {
         job->present--;
         job->work.cost_ns = remaining_ns;
-        scheduler_offer(command, job->work);
+        list(command);
     } else {
-        leave_seat(command);
+        leave(command);
     }
 }
 
-bool scheduler_serve(bool has_just_served)
+static bool serve(bool has_just_served)
 {
     /* A small command is cheapest on the thread that enqueued it, so that gets the first chance. */
-    for (struct command *offer = oldest_offer; offer; offer = offer->job.next) {
-        struct job *job = &offer->job;
+    for (struct command *ready = oldest_ready; ready; ready = ready->job.next) {
+        struct job *job = &ready->job;
         if (vacancies(job) && (has_just_served || !is_small(job) || job->announced)) {
-            take_part(offer, true);
+            take_part(ready, true);
             return true;
         }
     }
-    if (oldest_offer)
+    if (oldest_ready)
         pool_review_again(false);
     return false;
 }
 
-void scheduler_dispatch(struct command *command)
+/* For a command that the application has just enqueued, and that has not ended. */
+static void dispatch(struct command *command)
 {
     struct queue *queue = command->queue;
     if (command->job.listed && is_small(&command->job) && command->job.work.cost_is_certain) {
@@ -273,40 +278,78 @@ void scheduler_dispatch(struct command *command)
     } else if (!command->job.listed) {
         return;
     }
-    scheduler_summon(SUMMON_BUT_ONE_SEAT);
+    wake_threads(WAKE_ONE_FEWER);
+}
+
+bool queue_submit(struct queue *queue, struct command *command, uint32_t count,
+                  struct command *const *prerequisites, bool will_wait)
+{
+    runtime_lock();
+    bool appended = queue_append(queue, command, count, prerequisites);
+    list_ready_commands();
+    if (appended && !will_wait && command->event.status > STATUS_COMPLETE)
+        dispatch(command);
+    runtime_unlock();
+    return appended;
+}
+
+bool command_conclude(struct command *command, int32_t status)
+{
+    runtime_lock();
+    bool open = command->event.status > STATUS_COMPLETE;
+    if (open) {
+        command_end(command, command->failure ? command->failure : status);
+        list_ready_commands();
+        wake_threads(WAKE_ALL);
+    }
+    runtime_unlock();
+    return open;
+}
+
+void scheduler_configure(uint32_t threads)
+{
+    own_queue.threads = threads;
+    pool_configure(threads, (struct pool_client){serve, review});
+}
+
+void scheduler_reset_in_child(void)
+{
+    pool_reset();
+    while (oldest_ready)
+        withdraw(&oldest_ready->job);
 }
 
 void scheduler_flush(void)
 {
-    scheduler_lock();
-    scheduler_summon(SUMMON_NOW);
-    scheduler_unlock();
+    runtime_lock();
+    wake_threads(WAKE_ALL);
+    runtime_unlock();
 }
 
 /* A waiting thread helps only with what it waits for: anything else might never end. */
-static struct command *offer_for_waiter(struct command *target, uint64_t awaited_positions)
+static struct command *work_for_waiter(struct command *target, uint64_t awaited_positions)
 {
-    struct command *offer = vacancies(&target->job) ? target : oldest_offer;
-    while (offer && !(vacancies(&offer->job) && offer->queue == target->queue &&
-                      (offer == target || offer->position < awaited_positions)))
-        offer = offer->job.next;
-    return offer && !offer->class->needs_pool_thread ? offer : NULL;
+    struct command *ready = vacancies(&target->job) ? target : oldest_ready;
+    while (ready && !(vacancies(&ready->job) && ready->queue == target->queue &&
+                      (ready == target || ready->position < awaited_positions)))
+        ready = ready->job.next;
+    return ready && !ready->class->needs_pool_thread ? ready : NULL;
 }
 
 static void wait_for(struct command *target, uint64_t awaited_positions, bool may_help)
 {
     for (bool may_spin = true; command_status(target) > STATUS_COMPLETE;) {
-        struct command *offer = may_help ? offer_for_waiter(target, awaited_positions) : NULL;
-        if (offer) {
-            take_part(offer, false);
+        struct command *ready = may_help ? work_for_waiter(target, awaited_positions) : NULL;
+        if (ready) {
+            take_part(ready, false);
             may_spin = true;
             continue;
         }
-        scheduler_summon(SUMMON_NOW);
+        wake_threads(WAKE_ALL);
         if (may_spin)
-            may_spin = pool_spin_for(target);
+            may_spin = pool_spin_for(&target->event.status);
         else
-            pool_sleep_for(target);
+            command_sleep_until_ended(target);
     }
 }
 
@@ -316,12 +359,12 @@ int32_t command_wait(struct command *command)
     if (status > STATUS_COMPLETE) {
         bool may_help = thread_has_stack_for_kernels();
         command_retain(command); /* A callback may release its event meanwhile. */
-        scheduler_lock();
+        runtime_lock();
         bool awaits_earlier =
             command->queue && (command->queue->in_order || command->flags & COMMAND_AWAITS_ALL);
         wait_for(command, awaits_earlier ? command->position : 0, may_help);
-        scheduler_summon(SUMMON_UNHURRIED);
-        scheduler_unlock();
+        wake_threads(WAKE_UNHURRIED);
+        runtime_unlock();
         status = command_status(command);
         command_release(command);
     }
@@ -331,7 +374,7 @@ int32_t command_wait(struct command *command)
 void queue_finish(struct queue *queue)
 {
     bool may_help = thread_has_stack_for_kernels();
-    scheduler_lock();
+    runtime_lock();
     uint64_t end = queue->submitted;
     while (queue->oldest && queue->oldest->position < end) {
         struct command *last = queue->newest;
@@ -341,8 +384,8 @@ void queue_finish(struct queue *queue)
         wait_for(last, end, may_help);
         command_release(last);
     }
-    scheduler_summon(SUMMON_UNHURRIED);
-    scheduler_unlock();
+    wake_threads(WAKE_UNHURRIED);
+    runtime_unlock();
 }
 
 void command_run_now(struct command *command)

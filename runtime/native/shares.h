@@ -1,6 +1,6 @@
 /* Deals a command's pieces out to threads, with no lock and no common counter.
  *
- * Each seat starts with an equal, contiguous share in a cache line of its own. Its thread takes
+ * Each thread starts with an equal, contiguous share in a cache line of its own. It takes
  * from the front; one that runs dry moves the back half of another share into its own.
  *
  * If pieces may wait for each other, all start in the first thread's share, and are taken one at a
@@ -11,11 +11,11 @@
 
 #include "runtime/native/command.h"
 
-/* Deals the pieces from `first` on to `seats` of the `most_seats`.
+/* Deals the pieces from `first` on to `threads` of the `most_threads`.
  * NULL if memory ran out; free() it. */
-struct shares *shares_create(struct work work, uint64_t first, uint32_t seats,
-                             uint32_t most_seats);
-/* Under the lock: `wish` modulo the dealt seats if that is vacant, or else another seat. */
-uint32_t shares_take_seat(struct shares *shares, uint32_t wish);
+struct shares *shares_create(struct work work, uint64_t first, uint32_t threads,
+                             uint32_t most_threads);
+/* Under the lock: `wish` modulo the dealt shares if that is free, or else another share. */
+uint32_t shares_assign(struct shares *shares, uint32_t wish);
 /* False when nothing is left but what other threads have in hand. */
-bool shares_next(struct shares *shares, uint32_t seat, uint64_t *first, uint64_t *end);
+bool shares_next(struct shares *shares, uint32_t index, uint64_t *first, uint64_t *end);

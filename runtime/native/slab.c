@@ -1,6 +1,6 @@
 #include "runtime/native/slab.h"
 
-#include "runtime/native/scheduler.h"
+#include "runtime/native/lock.h"
 #include <sys/mman.h>
 
 enum { QUARANTINED_RECORDS = 2048 };
@@ -29,7 +29,7 @@ static void *carve(struct slab *slab)
 
 void *slab_allocate(struct slab *slab)
 {
-    scheduler_lock();
+    runtime_lock();
     char *record = slab->oldest_free;
     if (slab->free_count > QUARANTINED_RECORDS) {
         slab->oldest_free = *link_of(slab, record);
@@ -37,17 +37,17 @@ void *slab_allocate(struct slab *slab)
     } else {
         record = carve(slab);
     }
-    scheduler_unlock();
+    runtime_unlock();
     return record;
 }
 
 void slab_free(struct slab *slab, void *record)
 {
-    scheduler_lock();
+    runtime_lock();
     if (slab->free_count++)
         *link_of(slab, slab->newest_free) = record;
     else
         slab->oldest_free = record;
     slab->newest_free = record;
-    scheduler_unlock();
+    runtime_unlock();
 }

@@ -16,7 +16,7 @@ struct slab {
     char *oldest_free, *newest_free;
 };
 
-/* These two take scheduler_lock. A record that was never used is zeroed. */
+/* These two take runtime_lock. A record that was never used is zeroed. */
 void *slab_allocate(struct slab *slab);
 void slab_free(struct slab *slab, void *record);
 

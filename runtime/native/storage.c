@@ -1,6 +1,6 @@
 #include "runtime/native/storage.h"
 
-#include "runtime/native/scheduler.h"
+#include "runtime/native/lock.h"
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -28,14 +28,14 @@ static uintptr_t round_up(uintptr_t value, size_t alignment)
 static void *take_kept(size_t mapped_bytes)
 {
     void *block = NULL;
-    scheduler_lock();
+    runtime_lock();
     for (int i = 0; i < KEPT_MAPPINGS && !block; i++) {
         if (kept[i].mapped_bytes == mapped_bytes) {
             block = kept[i].block;
             kept[i] = (struct storage){0};
         }
     }
-    scheduler_unlock();
+    runtime_unlock();
     return block;
 }
 
@@ -43,10 +43,10 @@ static void *take_kept(size_t mapped_bytes)
 static void keep(struct storage storage)
 {
     static unsigned turn;
-    scheduler_lock();
+    runtime_lock();
     struct storage *place = &kept[turn++ % KEPT_MAPPINGS], oldest = *place;
     *place = storage;
-    scheduler_unlock();
+    runtime_unlock();
     if (oldest.block)
         munmap(oldest.block, oldest.mapped_bytes);
 }

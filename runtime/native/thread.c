@@ -1,7 +1,7 @@
 #include "runtime/native/thread.h"
 
+#include "lanecl_numbers.h"
 #include "runtime/native/channel.h"
-#include "runtime/native/launch.h"
 #include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
@@ -76,11 +76,21 @@ uint32_t thread_cpu_rank(void)
     return cpu_ranks[(unsigned)sched_getcpu() % CPU_SETSIZE];
 }
 
-uint64_t thread_cpu_ns(void)
+static uint64_t read_clock(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+uint64_t clock_ns(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+uint64_t thread_cpu_ns(void)
+{
+    return read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
 bool thread_has_stack_for_kernels(void)

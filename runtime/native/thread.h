@@ -5,6 +5,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* python: begin */
+uint64_t clock_ns(void);
+/* python: end */
+
 /* Notes the CPUs that the pool will use: those of the calling thread. */
 void thread_configure(void);
 bool thread_start(void *(*function)(void *));

@@ -4,6 +4,7 @@
 #include "runtime/native/scheduler.h"
 #include "runtime/native/transfer.h"
 #include <assert.h>
+#include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from lanecl.compiler import protocol
 from lanecl.driver import api as table
 from lanecl.runtime import cl
 from tests.support.api import ffi
@@ -170,14 +169,3 @@ def test_probes_are_no_errors(run_python, log, lines):
             pytest.raises(cl.Error, probe)
     """
     assert run_python(script, LANECL_LOG=log).stderr.count("lanecl: cl") == lines
-
-
-def test_the_c_side_has_the_protocols_numbers():
-    from lanecl.runtime.ffi import ffi, lib
-
-    shared = ("MEMORY_ALIGNMENT", "MAX_GROUP_SIZE", "LOCAL_MEMORY_BYTES", "LOCAL_SLACK")
-    for name in (*shared, "STACK_BYTES"):
-        assert getattr(lib, name) == getattr(protocol, name)
-    assert ffi.sizeof("struct launch") == protocol.LAUNCH_ARGUMENTS
-    for name, field in ffi.typeof("struct launch").fields:
-        assert field.offset == getattr(protocol, f"LAUNCH_{name.upper()}")

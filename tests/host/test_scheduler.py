@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from lanecl.icd import abi
 from lanecl.icd.home import PACKAGE
 
 CHECKS = Path(__file__).with_name("scheduler_checks.c")
@@ -16,6 +17,8 @@ def checks(request, tmp_path_factory):
     program = tmp_path_factory.mktemp("scheduler") / "checks"
     flags = ["-std=gnu11", "-D_GNU_SOURCE", "-g", "-Wall", "-Wextra", "-Werror", "-pthread"]
     flags += [f"-fsanitize={request.param}", "-fno-sanitize-recover=all", f"-I{PACKAGE}"]
+    (program.parent / "lanecl_numbers.h").write_text(abi.numbers())
+    flags.append(f"-I{program.parent}")
     sources = [CHECKS, *PACKAGE.glob("runtime/native/*.c")]
     subprocess.run(
         ["cc", *flags, *sources, "-Wl,--wrap=pthread_mutex_lock", "-o", program], check=True

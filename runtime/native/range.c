@@ -71,7 +71,7 @@ static enum launch_problem check_groups(const struct launch *launch, const struc
     return LAUNCH_OK;
 }
 
-enum launch_problem launch_shape(struct launch *launch, const struct kernel *kernel,
+enum launch_problem launch_set_range(struct launch *launch, const struct kernel *kernel,
                                  uint32_t threads, uint32_t dimensions, const size_t *offset,
                                  const size_t *global, const size_t *local)
 {

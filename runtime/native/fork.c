@@ -1,0 +1,26 @@
+#include "runtime/native/fork.h"
+
+#include "runtime/native/channel.h"
+#include "runtime/native/lock.h"
+#include "runtime/native/scheduler.h"
+
+static void before(void)
+{
+    runtime_lock();
+    channels_lock();
+}
+
+static void after(void)
+{
+    channels_unlock();
+    runtime_unlock();
+}
+
+static void in_child(void)
+{
+    channels_reset_in_child();
+    scheduler_reset_in_child();
+    after();
+}
+
+const struct fork_hooks runtime_fork_hooks = {before, after, in_child};
