@@ -11,8 +11,8 @@ A variant's entry point runs the work-groups [first, end), numbered with x faste
 `local` and `scratch` belong to the calling thread, are aligned to MEMORY_ALIGNMENT and need no
 particular contents. `local` starts a page, and holds the kernel's own `local_bytes`, then its
 __local arguments.
-`scratch` follows it, and both have LOCAL_SLACK spare bytes on each side. The entry point needs at
-most STACK_BYTES of stack, and MXCSR at 0x1F80.
+`scratch` follows it, and both have LOCAL_SLACK spare bytes on each side. The entry point needs the
+variant's `stack_bytes` of stack, and the default floating-point mode unless it `flushes_denormals`.
 """
 
 from __future__ import annotations
@@ -34,7 +34,7 @@ MEMORY_ALIGNMENT = 128
 MAX_GROUP_SIZE = 4096
 LOCAL_MEMORY_BYTES = 1 << 20
 LOCAL_SLACK = 256
-STACK_BYTES = 256 << 10
+STACK_BYTES = 256 << 10  # a variant that needs more gets a stack of its own
 SUB_GROUP_SIZE = 8  # sub-groups are runs of consecutive linear local ids
 SMALL_ID_LIMIT = 1 << 31
 IMAGE_ARGUMENT_BYTES = 64
@@ -214,6 +214,8 @@ if TYPE_CHECKING:
         may_wait: bool  # a work-group may wait for another, or for the host
         scratch_fixed: int
         scratch_per_item: int
+        stack_bytes: int
+        flushes_denormals: bool
         merges_groups: bool  # small groups cost nothing, so a NULL local size needs no care
         alternatives: list[str]  # plans, the most promising first
 

@@ -12,6 +12,7 @@ import marshal
 import os
 import resource
 import select
+import sys
 import time
 from contextlib import suppress
 from functools import cache
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
     from lanecl.compiler.protocol import GenerateReply, GenerateRequest
 
 _SIGKILL = 9
+# Clang and our passes recurse on nested types, expressions and loops.
+_STACK_BYTES, _PYTHON_FRAMES = 120 << 20, 100_000
 _OBJECTS_TO_COLLECT, _OBJECTS_TO_END = 200_000, 2_000_000
 
 
@@ -33,6 +36,8 @@ def _set_limits() -> None:
     memory = settings.COMPILER_MIB.number() << 20
     wanted = {resource.RLIMIT_DATA: memory, resource.RLIMIT_FSIZE: memory, resource.RLIMIT_CORE: 0}
     wanted[resource.RLIMIT_NOFILE] = 1 << 16  # each embedded header is an open file
+    wanted[resource.RLIMIT_STACK] = _STACK_BYTES
+    sys.setrecursionlimit(_PYTHON_FRAMES)
     for kind, value in wanted.items():
         ceiling = resource.getrlimit(kind)[1]
         allowed = value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)

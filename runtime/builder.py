@@ -66,7 +66,8 @@ def _translate(key: str, request: protocol.BuildRequest) -> protocol.BuildReply:
 def _with_our_options(options: bytes, source: bytes) -> bytes:
     if extra := settings.BUILD_OPTIONS.text():
         options += b" " + os.fsencode(extra)
-    if b"-g" in options and {b"-g", b"-s"}.intersection(options.split()) == {b"-g"}:
+    words = set(options.split())
+    if b"-s" not in words and words & {b"-g", b"-cl-opt-disable"}:
         name = f"{cache.digest(source).hex()[:16]}.cl"  # a debugger needs the source as a file
         if cache.shared().write(name, source):
             path = os.fsencode(cache.shared().path(name))

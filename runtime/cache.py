@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 DIGEST_BYTES = 20
-_SUFFIXES = (".entry", ".so", ".partial")
+_SUFFIXES = (".entry", ".so", ".cl", ".partial")
 _TOUCH_SECONDS = 3600  # how stale an entry's time of last use may be
 _TRIMS_PER_FILL = 16
 

@@ -36,6 +36,8 @@ class Variant:
         native.may_wait = details["may_wait"]
         native.scratch_fixed = details["scratch_fixed"]
         native.scratch_per_item = details["scratch_per_item"]
+        native.stack_bytes = details["stack_bytes"]
+        native.flushes_denormals = details["flushes_denormals"]
         self.identity = address_of(native)
 
 

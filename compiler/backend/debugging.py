@@ -1,4 +1,4 @@
-"""What a kernel built with -g needs, so that a debugger can show each work-item's variables.
+"""What a kernel built with -cl-opt-disable needs, so that a debugger can show its variables.
 
 The variables stay in memory, which is each work-item's own frame. The entry point has a stack slot
 for each, that holds its address in the current work-item, and the debugger looks through that.
@@ -8,18 +8,23 @@ from __future__ import annotations
 
 import re
 
-from lanecl.compiler.frontend import clang
 from lanecl.compiler.ir.types import PTR, VOID
 from lanecl.compiler.ir.values import Access, Function, Instruction, Module
 
 _SHARED_VARIABLE = re.compile(r"(@\S+) = .*addrspace\(3\) global .*!dbg (!\d+)")
+_VARIABLE_RECORD = re.compile(r"\n +#dbg_.*")
 _FIELD = re.compile(r'\b(name|scope|file|line|type): ("[^"]*"|[^,)]*)')
+
+
+def without_variables(text: str) -> str:
+    """Optimised code keeps its lines alone: a variable has no one value in a vector of lanes."""
+    return _VARIABLE_RECORD.sub("", text) if "#dbg_" in text else text
 
 
 def declare_local_memory(module: Module, kernel: str) -> None:
     """Clang describes __local variables as globals, but they have no fixed address."""
     nodes = dict(line.split(" = ", 1) for line in module.lines if line[0] == "!")
-    number = max(int(name[1:]) for name in nodes if name[1:].isdigit())
+    number = max((int(name[1:]) for name in nodes if name[1:].isdigit()), default=0)
     body = module.functions[kernel]
     assert isinstance(body, list)
     for found in filter(None, map(_SHARED_VARIABLE.match, module.lines.copy())):
@@ -73,12 +78,3 @@ def point_slots_at_variables(entry: Function) -> None:
         record.op, record.detail = "store", Access(8, volatile=True)
         record.operands.append(slots[description])
     entry.blocks[0].body[:0] = prologue
-
-
-def link_for_debuggers(object_file: bytes) -> bytes:
-    """LLD keeps the debug sections, which our own linker leaves out."""
-    source = clang.MemoryFile(object_file)
-    status, code, log = clang.Run(["-shared", source.path], tool=("ld.lld",)).finish()
-    if status:
-        raise RuntimeError(log)
-    return code.encode("latin-1")

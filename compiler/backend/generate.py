@@ -13,11 +13,12 @@ from lanecl.compiler.analysis.flow import Flow
 from lanecl.compiler.analysis.waiting_groups import groups_may_wait
 from lanecl.compiler.backend import llvm
 from lanecl.compiler.backend.alternatives import alternatives
-from lanecl.compiler.backend.debugging import link_for_debuggers
+from lanecl.compiler.backend.debugging import without_variables
 from lanecl.compiler.backend.entry import Entry, build_entry
 from lanecl.compiler.backend.plans import Plan
 from lanecl.compiler.backend.primitives import SUB_GROUP_PRIMITIVES
 from lanecl.compiler.backend.shared_object import link
+from lanecl.compiler.backend.stack_use import stack_bytes
 from lanecl.compiler.backend.stages import Recipe
 from lanecl.compiler.backend.width import reason_for_one_lane
 from lanecl.compiler.backend.work_item import (
@@ -27,6 +28,7 @@ from lanecl.compiler.backend.work_item import (
     optimise_work_item,
     read_work_item,
 )
+from lanecl.compiler.frontend.options import FLUSH_DENORMALS, OPT_DISABLE
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.printer import print_module
 from lanecl.compiler.ir.types import FLOAT, VOID
@@ -55,8 +57,8 @@ class _Job(NamedTuple):
     recipe: Recipe
     reason: str
     sub_groups: bool
+    options: Options
     debugging: bool
-    stepped: bool  # a debugger can step through it and read its variables
 
 
 class Compiled(NamedTuple):
@@ -67,7 +69,7 @@ class Compiled(NamedTuple):
     entry: Entry
     reason: str  # for having one lane
     text: str
-    debugging: bool
+    debugging: bool  # it is built with -cl-opt-disable
 
 
 def generate(scalar_ir: str, request: GenerateRequest) -> Variant:
@@ -75,18 +77,17 @@ def generate(scalar_ir: str, request: GenerateRequest) -> Variant:
     kernel, job = request["kernel"], _prepare(scalar_ir, request, TARGETS[request["isa"]])
     layout = [(each["kind"], each["offset"], each["size"]) for each in kernel["arguments"]]
     key = blake2b(ascii((job, layout)).encode()).digest()
-    _recent[key] = _recent.pop(key) if key in _recent else _variant(_compile(job, kernel))
+    _recent[key] = _recent.pop(key) if key in _recent else _variant(job, kernel)
     if len(_recent) > REMEMBERED_VARIANTS:
         del _recent[next(iter(_recent))]
     return _recent[key]
 
 
-def _variant(compiled: Compiled) -> Variant:
-    item, recipe, entry, reason, text, debugging = compiled
+def _variant(job: _Job, kernel: Kernel) -> Variant:
+    item, recipe, entry, reason, text, debugging = _compile(job, kernel)
     object_file = llvm.machine_code(text, recipe.target, 0 if debugging else 2)
-    code = link_for_debuggers(object_file) if debugging else link(object_file, recipe.name)
     return {
-        "code": code,
+        "code": link(object_file, recipe.name),
         "entry": recipe.name,
         "lanes": recipe.lanes,
         "reason": reason,
@@ -94,6 +95,8 @@ def _variant(compiled: Compiled) -> Variant:
         "may_wait": groups_may_wait(item.function),
         "scratch_fixed": entry.scratch_fixed,
         "scratch_per_item": entry.scratch_per_item,
+        "stack_bytes": stack_bytes(object_file),
+        "flushes_denormals": job.options.flushing,
         "merges_groups": entry.merges_groups,
         "alternatives": alternatives(recipe, entry, reason),
     }
@@ -111,26 +114,29 @@ def _prepare(scalar_ir: str, request: GenerateRequest, target: Target) -> _Job:
     facts = _with_kernel_facts(request)
     if plan.has("inserts"):
         target = target._replace(prefers_gathers=False)
-    debugging = "emissionKind: FullDebug" in scalar_ir
+    debugging = OPT_DISABLE in scalar_ir and not request.get("checks")
     sub_groups = _uses(scalar_ir, SUB_GROUP_PRIMITIVES)
     lanes, reason = min(max(target.bits // plan.lane_bits, 4), MOST_LANES), ""
     if sub_groups:
         lanes = protocol.SUB_GROUP_SIZE
     elif debugging or plan.has("single"):
-        reason = "it is built for debugging" if debugging else "the plan asks for it"
+        reason = "it is built with -cl-opt-disable" if debugging else "the plan asks for it"
     linear = sub_groups or (plan.tuned and not reason and _rows_are_short(scalar_ir, facts, lanes))
-    options = Options(target, plan.unrolling, linear, debugging and not sub_groups)
+    flushing = FLUSH_DENORMALS in scalar_ir
+    options = Options(target, plan.unrolling, linear, debugging and not sub_groups, flushing)
+    if not options.debugging:  # so that -g changes no decision that counts lines
+        scalar_ir = without_variables(scalar_ir)
     optimised = optimise_work_item(scalar_ir, kernel, facts, options)
     may_stand_in = facts.pop("few_items", False) and not reason and not sub_groups
     if may_stand_in and _operations(optimised.text) > LONG_KERNEL:
         reason = STAND_IN
     recipe = Recipe(f"{kernel['name']}.kernel", facts, target, plan, 1 if reason else lanes, linear)
-    return _Job(optimised, recipe, reason, sub_groups, debugging, options.debugging)
+    return _Job(optimised, recipe, reason, sub_groups, options, debugging)
 
 
 def _compile(job: _Job, kernel: Kernel) -> Compiled:
-    optimised, recipe, reason, sub_groups, debugging, stepped = job
-    item = read_work_item(optimised, kernel, stepped)
+    optimised, recipe, reason, sub_groups, options, debugging = job
+    item = read_work_item(optimised, kernel, options)
     if not reason and not sub_groups:
         reason = reason_for_one_lane(Flow(item.function), recipe.plan)
         recipe = recipe._replace(lanes=1) if reason else recipe

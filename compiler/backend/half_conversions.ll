@@ -6,9 +6,12 @@ define hidden float @__extendhfsf2(half %value) nounwind {
   %sign = and i32 %bits, u0x80000000
   %magnitude = and i32 %bits, u0x7FFF
   %shifted = shl i32 %magnitude, 13
-  %unscaled = bitcast i32 %shifted to float
-  %finite = fmul float %unscaled, 0x46F0000000000000 ; 2^112 moves the exponent's bias
-  %finite.bits = bitcast float %finite to i32
+  %normal.bits = add i32 %shifted, u0x38000000 ; moves the exponent's bias
+  %units = sitofp i32 %magnitude to float ; no float is denormal here, as those may be flushed
+  %small = fmul float %units, 0x3E70000000000000 ; 2^-24
+  %small.bits = bitcast float %small to i32
+  %is.small = icmp ult i32 %magnitude, u0x400
+  %finite.bits = select i1 %is.small, i32 %small.bits, i32 %normal.bits
   %special.bits = or i32 %shifted, u0x7F800000
   %is.special = icmp uge i32 %magnitude, u0x7C00
   %unsigned = select i1 %is.special, i32 %special.bits, i32 %finite.bits

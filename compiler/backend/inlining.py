@@ -22,7 +22,10 @@ SERIAL = "__serial_"  # built-ins that rely on being called for one work-item at
 ATTRIBUTES = re.compile(r" (noinline|alwaysinline|optnone|inlinehint)\b")
 
 
-def mark_for_inlining(module: Module, kernel: str, local_variables: list[str]) -> None:
+def mark_for_inlining(
+    module: Module, kernel: str, local_variables: list[str], attributes: str
+) -> None:
+    """Every function also gets the `attributes`."""
     bodies = {name: lines for name, lines in module.functions.items() if isinstance(lines, list)}
     texts = {name: "\n".join(lines) for name, lines in bodies.items()}
     calls = {
@@ -51,9 +54,8 @@ def mark_for_inlining(module: Module, kernel: str, local_variables: list[str]) -
         head, closer, tail = ATTRIBUTES.sub("", lines[0]).rpartition(
             " !dbg" if " !dbg" in lines[0] else " {"
         )
-        # Without no-builtins, LLVM turns loops into memcpy and rewrites calls of libm.
         added = "noinline" if name in called else "alwaysinline"
-        lines[0] = f'{head} {added} "no-builtins" "no-jump-tables"="true"{closer}{tail}'
+        lines[0] = f"{head} {added} {attributes}{closer}{tail}"
 
 
 def _keep_parameters(module: Module, functions: set[str]) -> None:
@@ -66,7 +68,8 @@ def _keep_parameters(module: Module, functions: set[str]) -> None:
 
 
 def _stack_bytes(module: Module, lines: list[str]) -> int:
-    declared = (line.partition(" = alloca ")[2] for line in lines)
+    declared = [line.partition(" = alloca ")[2] for line in lines]
+    declared += lines[0].split(" byval(")[1:]
     return sum(read_type(module, text).size for text in declared if text[:1] in ("[", "%"))
 
 

@@ -11,7 +11,11 @@ from lanecl.compiler.target import TRIPLE, Target
 # The size, in LLVM's units, up to which a loop is unrolled in full, and whether others are in part.
 # That mostly adds to what is widened, as the tile gives the same parallelism.
 UNROLLING = {"little": (150, False), "full": (400, False), "partial": (400, True)}
-OPTIONS = ("-unroll-allow-peeling=false", "-unroll-max-count=4", "-unroll-partial-threshold=120")
+OPTIONS = (
+    *("-unroll-allow-peeling=false", "-unroll-max-count=4", "-unroll-partial-threshold=120"),
+    *("-expand-div-rem-bits=64", "-expand-fp-convert-bits=64"),  # or they would call compiler-rt
+    "-no-x86-call-frame-opt",  # arguments are part of the frame, where stack_use.py counts them
+)
 # Some passes walk all blocks for each load or loop. Past this many branches they are left out.
 MANY_BRANCHES = 3000
 

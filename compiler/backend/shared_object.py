@@ -1,7 +1,7 @@
 """Links LLVM's object file into an ELF shared object.
 
 A kernel needs so little of a linker that doing it here takes a fiftieth of the time of starting
-LLD. That is kept for code with debug information.
+LLD.
 """
 
 from __future__ import annotations
@@ -42,8 +42,22 @@ class Section(NamedTuple):
     entry_size: int
 
 
+def _section(name: int, type: int, flags: int, start: int, size: int) -> Section:
+    return Section(name, type, flags, start if flags else 0, start, size, 0, 0, 1, 0)
+
+
 def link(object_file: bytes, entry: str) -> bytes:
     return _Linker(object_file).link(entry.encode())
+
+
+def functions(object_file: bytes) -> list[bytes]:
+    """The machine code of each."""
+    linker = _Linker(object_file)
+    return [
+        object_file[(start := section.offset + value) : start + size]
+        for _, home, value, size in linker.symbols
+        if size and (section := linker.sections[home]).flags & SHF_EXECINSTR
+    ]
 
 
 class _Linker:
@@ -54,6 +68,7 @@ class _Linker:
         header = FILE_HEADER.unpack_from(object_file)
         table = object_file[header[6] : header[6] + header[12] * SECTION.size]
         self.sections = list(map(Section._make, SECTION.iter_unpack(table)))
+        self.titles = self._contents(self.sections[header[13]])
         symbols = next(section for section in self.sections if section.type == SHT_SYMTAB)
         names = self._contents(self.sections[symbols.link])
         self.symbols = [
@@ -120,6 +135,22 @@ class _Linker:
                     struct.pack_into("<i", self.image, place, value + addend - place)
         return left
 
+    def _debug_sections(self) -> list[tuple[int, bytes]]:
+        """The index and the name of each."""
+        names = (self.titles[s.name : self.titles.index(0, s.name)] for s in self.sections)
+        return [(index, name) for index, name in enumerate(names) if name.startswith(b".debug_")]
+
+    def _relocated(self, index: int) -> bytes:
+        """A section that is not loaded. It holds addresses, and offsets into others of its kind."""
+        contents = bytearray(self._contents(self.sections[index]))
+        for section in self.sections:
+            if section.type == SHT_RELA and section.info == index:
+                for offset, type, symbol, addend in RELOCATION.iter_unpack(self._contents(section)):
+                    _, home, value, _ = self.symbols[symbol]
+                    target = self.starts.get(home, 0) + value + addend
+                    struct.pack_into("<q" if type == R_64 else "<I", contents, offset, target)
+        return bytes(contents)
+
     def _finish(
         self, exported: int, address: int, relocations: bytes, code_end: int, data: int
     ) -> bytes:
@@ -136,7 +167,8 @@ class _Linker:
         for index in self.imports:
             symbols += SYMBOL.pack(name(self.symbols[index][0]), GLOBAL_FUNCTION, 0, 0, 0, 0)
         tags = [(DT_NEEDED, name(library)) for library in LIBRARIES if self.imports]
-        titles = [name(title) for title in (b".text", b".dynsym", b".dynstr")]
+        debug = [(title, self._relocated(index)) for index, title in self._debug_sections()]
+        titles = [name(title) for title in (b".text", b".dynsym", b".dynstr", *dict(debug))]
         count = len(symbols) // SYMBOL.size
         symbols_at, names_at = self._append(symbols), self._append(bytes(names))
         tags += [
@@ -152,33 +184,15 @@ class _Linker:
         dynamic = self._append(b"".join(struct.pack("<QQ", *tag) for tag in tags))
         end, text = len(self.image), min(self.starts.values())
         sections = [  # for profilers and debuggers
-            (0,) * 10,
-            (
-                titles[0],
-                SHT_PROGBITS,
-                SHF_ALLOC | SHF_EXECINSTR,
-                text,
-                text,
-                code_end - text,
-                0,
-                0,
-                1,
-                0,
+            _section(0, 0, 0, 0, 0),
+            _section(titles[0], SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR, text, code_end - text),
+            _section(titles[1], SHT_DYNSYM, SHF_ALLOC, symbols_at, len(symbols))._replace(
+                link=3, info=1, entry_size=SYMBOL.size
             ),
-            (
-                titles[1],
-                SHT_DYNSYM,
-                SHF_ALLOC,
-                symbols_at,
-                symbols_at,
-                len(symbols),
-                3,
-                1,
-                8,
-                SYMBOL.size,
-            ),
-            (titles[2], SHT_STRTAB, SHF_ALLOC, names_at, names_at, len(names), 0, 0, 1, 0),
+            _section(titles[2], SHT_STRTAB, SHF_ALLOC, names_at, len(names)),
         ]
+        for title, (_, contents) in zip(titles[3:], debug, strict=True):
+            sections.append(_section(title, SHT_PROGBITS, 0, self._append(contents), len(contents)))
         table = self._append(b"".join(SECTION.pack(*section) for section in sections))
         segments = [  # type, permissions, start, size, alignment
             (PT_LOAD, 5, 0, code_end, PAGE),

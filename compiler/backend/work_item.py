@@ -14,6 +14,7 @@ from lanecl.compiler.ir.printer import escaped, print_module
 from lanecl.compiler.ir.reader import NAME, FunctionReader, read_function, read_module, read_type
 from lanecl.compiler.ir.types import round_up
 from lanecl.compiler.ir.values import Function, Module, Named
+from lanecl.compiler.passes import denormals
 from lanecl.compiler.passes.conversions import pin_conversions
 from lanecl.compiler.passes.lower import find_address_spaces, lower
 from lanecl.compiler.passes.narrow import narrow_counters
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
     from lanecl.compiler.protocol import Argument, Facts, Kernel
 
 ITEM = "lanecl.item"
+# Without no-builtins, LLVM turns loops into memcpy and rewrites calls of libm.
+ATTRIBUTES = '"no-builtins" "no-jump-tables"="true"'
 LOCAL_VARIABLE = re.compile(rf"(@{NAME}) = [\w ]*addrspace\(3\) global (.*) \w+, align (\d+)")
 PRIMITIVE_DECLARATION = re.compile(r"declare [^@]*@__lanecl_(\w+)\(")
 ADDRESS_SPACE = re.compile(r'"[^"]*"| addrspace\(\d\)|(?<=[ (])addrspacecast ')
@@ -51,6 +54,7 @@ class Options(NamedTuple):
     unrolling: str
     linear: bool
     debugging: bool
+    flushing: bool
 
 
 def optimise_work_item(text: str, kernel: Kernel, facts: Facts, options: Options) -> Optimised:
@@ -58,16 +62,19 @@ def optimise_work_item(text: str, kernel: Kernel, facts: Facts, options: Options
     if options.debugging:
         declare_local_memory(module, symbol)
     local_offsets = _export_local_variables(module)
-    mark_for_inlining(module, symbol, list(local_offsets))
+    attributes = f"{ATTRIBUTES} {denormals.FLUSHING * options.flushing}"
+    mark_for_inlining(module, symbol, list(local_offsets), attributes)
     definition = module.functions[symbol]
     assert isinstance(definition, list)
     definition[0] = definition[0].replace("define ", "define internal ", 1)
     parameters = FunctionReader(module).header(symbol, definition[0]).parameters
     _define_primitives(module, Primitives(facts, options.target, options.linear))
     body = pin_conversions(_fix_contraction(module, options.target))
+    body = denormals.mark_results(body) if options.flushing else body
 
     def optimise(unaliased: bool) -> str:
-        whole = body + _caller(kernel, parameters, facts.get("constants", {}), unaliased)
+        constants = facts.get("constants", {})
+        whole = body + _caller(kernel, parameters, constants, unaliased, attributes)
         whole = ADDRESS_SPACE.sub(_in_one_space, whole)
         return llvm.optimise(whole, options.target, options.unrolling, options.debugging)
 
@@ -79,7 +86,7 @@ def optimise_work_item(text: str, kernel: Kernel, facts: Facts, options: Options
     return Optimised(optimised, local_offsets, bool(re.search(r"!dbg !\d+", definition[0])))
 
 
-def read_work_item(optimised: Optimised, kernel: Kernel, debugging: bool) -> WorkItem:
+def read_work_item(optimised: Optimised, kernel: Kernel, options: Options) -> WorkItem:
     relaxed = VECTOR_ALIGNMENT.sub(
         lambda line: re.sub(r"align \d\d+", "align 8", line[1]), optimised.text
     )
@@ -89,7 +96,9 @@ def read_work_item(optimised: Optimised, kernel: Kernel, debugging: bool) -> Wor
     function.suffix = _subprogram(module, escaped(kernel["name"])) if optimised.has_lines else ""
     arguments = dict(zip(function.parameters, kernel["arguments"], strict=True))
     mark_rare_branches(function, module)
-    lower(function, optimised.local_offsets, debugging)
+    lower(function, optimised.local_offsets, options.debugging)
+    if options.flushing:
+        denormals.settle_marks(function)
     narrow_counters(function)
     find_address_spaces(function, {p for p, found in arguments.items() if found["kind"] == "local"})
     return WorkItem(module, function, arguments)
@@ -145,7 +154,11 @@ def _fix_contraction(module: Module, target: Target) -> str:
 
 
 def _caller(
-    kernel: Kernel, parameters: list[Named], constants: dict[int, bytes], unaliased: bool
+    kernel: Kernel,
+    parameters: list[Named],
+    constants: dict[int, bytes],
+    unaliased: bool,
+    attributes: str,
 ) -> str:
     """A function of the kernel's parameters that calls it, with constants where there are any."""
     own, passed, lines = [], [], []
@@ -167,7 +180,7 @@ def _caller(
         by_value = re.search(r"byval\(.*\)", parameter.attributes)
         passed.append(f"{parameter.type} {by_value[0] if by_value else ''} {name}")
     lines += [f'call void @"{escaped(kernel["name"])}"({", ".join(passed)})', "ret void"]
-    attributes = 'convergent nounwind "no-builtins" "no-jump-tables"="true"'
+    attributes = f"convergent nounwind {attributes}"
     return (
         f"define void @{ITEM}({', '.join(own)}) {attributes} {{\n  " + "\n  ".join(lines) + "\n}\n"
     )

@@ -31,6 +31,8 @@ def language_arguments(standard: str) -> list[str]:
         *("-nostdsysteminc", "-nobuiltininc", "-include", HEADER, "-fdeclare-opencl-builtins"),
         *("-O2", "-relaxed-aliasing", "-disable-lifetime-markers", "-discard-value-names"),
         *("-disable-llvm-verifier", "-disable-free", "-fno-ident"),
+        # Both are reserved in OpenCL C. Wider _BitInts would be laid out unlike LLVM's integers.
+        *("-mlong-double-64", "-fexperimental-max-bitint-width=64"),
     ]
 
 
@@ -63,15 +65,13 @@ class MemoryFile:
 class Run:
     """A clang process. It starts at once, so that the caller can work until it needs the result."""
 
-    def __init__(
-        self, arguments: Sequence[str | bytes], tool: Sequence[str] = ("clang", "-cc1")
-    ) -> None:
+    def __init__(self, arguments: Sequence[str | bytes]) -> None:
         self._output, self._log = MemoryFile(), MemoryFile()
         streams = (MemoryFile(), self._output, self._log)
         zig = zig_path()
         self.pid = os.posix_spawn(
             zig,
-            [zig, *tool, *arguments, "-o", "-"],
+            [zig, "clang", "-cc1", *arguments, "-o", "-"],
             {},
             file_actions=[(os.POSIX_SPAWN_DUP2, f.descriptor, n) for n, f in enumerate(streams)],
         )

@@ -10,6 +10,7 @@ from functools import lru_cache
 
 from lanecl.compiler.builtins import library
 from lanecl.compiler.frontend import program
+from lanecl.compiler.frontend.constructs import LIBRARY_INTRINSICS, intrinsic_stem
 from lanecl.compiler.frontend.division import guard_division
 from lanecl.compiler.frontend.module import (
     Module,
@@ -20,7 +21,7 @@ from lanecl.compiler.frontend.module import (
     unquoted,
 )
 from lanecl.compiler.frontend.normalise import is_kernel
-from lanecl.compiler.frontend.options import RELAXED_MATH
+from lanecl.compiler.frontend.options import FLUSH_DENORMALS, RELAXED_MATH
 from lanecl.compiler.frontend.poison import without_poison
 from lanecl.compiler.frontend.printf import rewrite_printf
 
@@ -30,6 +31,7 @@ _TARGET = f'target datalayout = "{_LAYOUT}"\ntarget triple = "x86_64-unknown-lin
 _MEETINGS = ("__lanecl_barrier", "__lanecl_sub_group_barrier")
 _FUNCTION_LINKAGE = re.compile(r"define (?:internal |weak )?(?:spir_kernel )?")
 _VARIABLE_LINKAGE = re.compile(r" = (?:internal |weak |private )?")
+_REAL_OVERLOAD = re.compile(r"\.(?:v(\d+))?f(16|32|64)\b")
 _KERNEL_METADATA = re.compile(r" !(?!dbg )[\w.]+ !\d+")
 
 
@@ -68,6 +70,10 @@ def _end_of(pattern: re.Pattern[str], text: str) -> int:
 
 
 def _prepare(module: Module, kernel: str) -> None:
+    functions = {name: text for name, text in module.symbols.items() if text.startswith("define ")}
+    if not all(FLUSH_DENORMALS in header(text) for text in functions.values()):
+        for name, text in functions.items():  # the processor flushes for a whole launch, or not
+            module.symbols[name] = text.replace(FLUSH_DENORMALS, "")
     rewrite_printf(module)
     for name, text in list(module.symbols.items()):
         if text.startswith("define "):
@@ -79,6 +85,19 @@ def _prepare(module: Module, kernel: str) -> None:
     # The program's own `fmod` or `memcpy` must not stand in for the library's or the system's.
     own = (n for n, t in module.symbols.items() if is_definition(t) and not n.startswith("llvm."))
     module.rename({name: suffixed(name, "own") for name in own if name != kernel})
+    module.rename({name: other for name in module.symbols if (other := _built_in_for(name))})
+
+
+def _built_in_for(symbol: str) -> str | None:
+    """The built-in's symbol for an intrinsic such as `llvm.sin.f32`, if it has one."""
+    name = LIBRARY_INTRINSICS.get(intrinsic_stem(symbol)) if symbol.startswith("llvm.") else None
+    overload = _REAL_OVERLOAD.search(symbol)
+    if not name or not overload:
+        return None
+    width, bits = overload.groups()
+    real = (f"Dv{width}_" if width else "") + {"16": "Dh", "32": "f", "64": "d"}[bits]
+    second = "i" if name == "pown" else ("S_" if width else real) * (name in ("pow", "atan2"))
+    return f"_Z{len(name)}{name}{real}{second}"
 
 
 def _relax(module: Module, function: str) -> None:

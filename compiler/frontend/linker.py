@@ -7,19 +7,23 @@ from collections.abc import Sequence
 
 from lanecl.compiler.builtins import library
 from lanecl.compiler.builtins.mangling import function_name
-from lanecl.compiler.frontend import assembly
+from lanecl.compiler.frontend import assembly, constructs
 from lanecl.compiler.frontend.module import (
     NAME,
     BuildError,
     Module,
+    header,
     is_definition,
+    split_function,
     suffixed,
     unquoted,
 )
 from lanecl.compiler.frontend.normalise import is_internal, is_kernel, linkage
+from lanecl.compiler.frontend.options import FLUSH_DENORMALS
 from lanecl.compiler.frontend.variables import CONSTRUCTORS, is_program_variable
 from lanecl.settings import VARIABLE_ALIGNMENT
 
+_SEALED = '"lanecl-ignores-link-options"'
 _UNSUPPORTED = {
     'target("spirv.Pipe"': "pipes are not supported",
     'target("spirv.ReserveId"': "pipes are not supported",
@@ -84,6 +88,17 @@ def join(modules: Sequence[Module]) -> Module:
     return whole
 
 
+def apply_options(module: Module, flags: set[str]) -> None:
+    """A link's options reach all objects, but a library only if it was made to take them."""
+    marks = [FLUSH_DENORMALS] * ("-cl-denorms-are-zero" in flags)
+    marks += [_SEALED] * ("-create-library" in flags and "-enable-link-options" not in flags)
+    for name, text in module.symbols.items():
+        if marks and text.startswith("define ") and _SEALED not in (line := header(text)):
+            end = len(line) - len(split_function(line)[2])
+            end = line.index(" !", end) if " !" in line[end:] else len(line) - 2
+            module.symbols[name] = " ".join([text[:end], *marks]) + text[end:]
+
+
 def _strength(text: str | None) -> int:
     if text is None:
         return 0
@@ -135,6 +150,8 @@ def check(module: Module) -> None:
             raise PlacedError(
                 f"{kind} '{_readable(name)}' is used but never defined", user, f"@{name}"
             )
+    for fault in constructs.faults(module):
+        raise PlacedError(*fault)
     _check_recursion(module, functions)
 
 

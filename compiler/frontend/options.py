@@ -6,6 +6,8 @@ import os
 import re
 
 RELAXED_MATH = '"lanecl-relaxed-math"'
+FLUSH_DENORMALS = '"lanecl-flush-denormals"'
+OPT_DISABLE = '"lanecl-opt-disable"'
 
 _STANDARDS = ("CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0", "CLC++", "CLC++1.0", "CLC++2021")
 _DEBUG = ["-dwarf-version=4", "-debugger-tuning=gdb"]
@@ -26,7 +28,7 @@ _FLAGS: dict[str, list[str]] = {
     "-cl-fp32-correctly-rounded-divide-sqrt": [],
     "-cl-kernel-arg-info": [],
     "-cl-mad-enable": [],
-    "-cl-opt-disable": [],
+    "-cl-opt-disable": ["-debug-info-kind=limited", *_DEBUG],
     "-cl-single-precision-constant": ["-cl-single-precision-constant"],
     "-cl-strict-aliasing": [],
     "-cl-uniform-work-group-size": [],
@@ -38,12 +40,11 @@ _FLAGS: dict[str, list[str]] = {
 }
 _LINK_FLAGS = ("-create-library", "-enable-link-options")
 
-# What outlives compilation does so as an attribute of each function. The two of our own that
-# the back end ignores are permissions; binaries keep them for a release that may use them.
+# What outlives compilation does so as an attribute of each function.
 _MARKS = {
-    "-cl-denorms-are-zero": '"lanecl-flush-denormals"',
+    "-cl-denorms-are-zero": FLUSH_DENORMALS,
     "-cl-fast-relaxed-math": RELAXED_MATH,
-    "-cl-opt-disable": '"lanecl-opt-disable"',
+    "-cl-opt-disable": OPT_DISABLE,
     "-cl-uniform-work-group-size": '"uniform-work-group-size"="true"',
 }
 

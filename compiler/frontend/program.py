@@ -112,6 +112,7 @@ def link(request: LinkRequest) -> BuildReply:
     try:
         is_library = creates_library(request["options"])
         module = linker.join([load(ir) for ir in request["units"]])
+        linker.apply_options(module, Options(request["options"], is_link=True).flags)
         unit = _object(module) if is_library else _executable(linker.live_part(module))
     except OptionError as error:
         return _failure("bad_options", f"error: {error}")

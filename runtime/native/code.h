@@ -26,8 +26,8 @@ struct guard {
 
 struct variant {
     uintptr_t entry;
-    uint64_t lanes, scratch_fixed, scratch_per_item;
-    bool may_wait, has_finished_a_launch;
+    uint64_t lanes, scratch_fixed, scratch_per_item, stack_bytes;
+    bool flushes_denormals, may_wait, has_finished_a_launch;
     /* Only a stand-in has an allowance. It posts to CHANNEL_TUNING once that is spent, and hands
      * over to its successor as soon as it has one, even within a launch. */
     uint64_t allowance_ns, spent_ns;

@@ -2,8 +2,10 @@
 
 #include "runtime/native/channel.h"
 #include "runtime/native/check.h"
+#include "runtime/native/stack.h"
 #include "runtime/native/thread.h"
 #include <string.h>
+#include <xmmintrin.h>
 
 #define FEW_ITEMS (1 << 18) /* without loops, they run in less time than widening takes */
 #define WORTH_CPU_CLOCK_NS 200000 /* reading that clock is a system call */
@@ -90,6 +92,26 @@ static struct work plan(struct command *command)
     return work;
 }
 
+struct entry_call {
+    const struct variant *variant;
+    const void *launch;
+    void *local, *scratch;
+    uint64_t first, end;
+};
+
+static void call_entry(void *argument)
+{
+    enum { FLUSH_RESULTS_AND_OPERANDS = 0x8040 };
+    const struct entry_call *call = argument;
+    bool flushes = call->variant->flushes_denormals;
+    if (flushes)
+        _mm_setcsr(_mm_getcsr() | FLUSH_RESULTS_AND_OPERANDS);
+    ((kernel_entry *)call->variant->entry)(call->launch, call->local, call->scratch, call->first,
+                                           call->end);
+    if (flushes)
+        _mm_setcsr(_mm_getcsr() & ~FLUSH_RESULTS_AND_OPERANDS);
+}
+
 static bool run_groups(const struct launch_command *self, const struct variant *variant,
                        uint64_t first, uint64_t end)
 {
@@ -98,17 +120,26 @@ static bool run_groups(const struct launch_command *self, const struct variant *
     uint64_t width = (sizes[0] + variant->lanes - 1) / variant->lanes * variant->lanes;
     uint64_t scratch_bytes =
         variant->scratch_fixed + variant->scratch_per_item * width * sizes[1] * sizes[2];
+    /* Every thread that runs kernels has STACK_BYTES to spare. */
+    uint64_t stack_bytes = variant->stack_bytes > STACK_BYTES ? variant->stack_bytes : 0;
+    stack_bytes += -stack_bytes % VARIABLE_ALIGNMENT;
     /* Slack on all sides, for the lanes of a vector load that are not used. */
-    char *block = thread_scratch(self->local_bytes + scratch_bytes + VARIABLE_ALIGNMENT + 2 * LOCAL_SLACK);
+    char *block = thread_scratch(stack_bytes + VARIABLE_ALIGNMENT + self->local_bytes +
+                                 scratch_bytes + 2 * LOCAL_SLACK);
     if (!block)
         return false;
-    char *local = block + VARIABLE_ALIGNMENT, *scratch = local + self->local_bytes + LOCAL_SLACK;
+    char *local = block + stack_bytes + VARIABLE_ALIGNMENT;
+    char *scratch = local + self->local_bytes + LOCAL_SLACK;
     struct check_state *alone = lone_state(launch);
     if (alone) {
         check_begin(alone);
         end = product(launch->group_count);
     }
-    ((kernel_entry *)variant->entry)(self->words, local, scratch, first, end);
+    struct entry_call call = {variant, self->words, local, scratch, first, end};
+    if (stack_bytes)
+        call_on_stack(call_entry, &call, block, stack_bytes);
+    else
+        call_entry(&call);
     if (alone)
         check_end();
     return true;

@@ -62,7 +62,7 @@ PLAN = Variable(
     "LANECL_PLAN", "", "For tests: builds every launch with this plan, such as `tuned` or `scalar`."
 )
 BUILD_OPTIONS = Variable(
-    "LANECL_BUILD_OPTIONS", "", "Added to every build from source, such as `-g`."
+    "LANECL_BUILD_OPTIONS", "", "Added to every build from source, such as `-cl-opt-disable`."
 )
 CHECK = Variable(
     "LANECL_CHECK", "", "`1` checks kernels; or some of `bounds,barriers,division,races`."
@@ -78,7 +78,7 @@ MAX_BUILD_LOG = limit(1 << 20, "characters", "Clang's diagnostics for one build.
 PRINTF_BYTES = limit(4 << 20, "bytes", "The printf records of one launch.")
 PRINTF_FIELD_DIGITS = limit(4, "digits", "A width or a precision in printf.")
 VARIABLE_ALIGNMENT = limit(4096, "bytes", "The alignment of a variable or a type.")
-SPIRV_TYPE_DEPTH = limit(255, "levels", "The nesting of a SPIR-V type.")
+TYPE_DEPTH = limit(255, "levels", "The nesting of structs, unions and arrays in a type.")
 SPIRV_TYPE_BYTES = limit(1 << 40, "bytes", "The size of a SPIR-V type.")
 SPIRV_CONSTANT_BYTES = limit(256 << 20, "bytes", "The constants of a SPIR-V module, as text.")
 IMAGE_2D_SIZE = limit(32768, "pixels", "The width and height of a 1D or 2D image.")

@@ -53,7 +53,7 @@ def debug(options, *commands, **variables):
 def test_gdb_stops_at_a_line_and_shows_that_work_items_variables(tmp_path):
     (tmp_path / "mirror.cl").write_text(SOURCE)
     output = debug(
-        f"-g -s {tmp_path}/mirror.cl",
+        f"-cl-opt-disable -s {tmp_path}/mirror.cl",
         *("break mirror.cl:11 if item == 2", "run"),
         *("print item", "print point", "print tile", "print bounds", "print *out@2"),
         "continue",
@@ -71,10 +71,16 @@ def test_gdb_stops_at_a_line_and_shows_that_work_items_variables(tmp_path):
 
 def test_gdb_finds_the_source_of_an_unchanged_application():
     commands = "break twice", "run", "print number", "backtrace 2", "list 3,3"
-    output = debug("", *commands, LANECL_BUILD_OPTIONS="-g")
+    output = debug("", *commands, LANECL_BUILD_OPTIONS="-cl-opt-disable")
     assert "$1 = 10" in output
     assert re.search(r"#\d .*mirror \(.*\.cl:9", output)
     assert "3\t    return 2 * number;" in output
+
+
+def test_gdb_knows_the_lines_of_optimised_code(tmp_path):
+    (tmp_path / "mirror.cl").write_text(SOURCE)
+    output = debug(f"-g -s {tmp_path}/mirror.cl", "break mirror", "run", "info line 11")
+    assert re.search(r'Line 11 of ".*mirror.cl" starts at address', output)
 
 
 def test_perf_names_the_kernel(tmp_path):

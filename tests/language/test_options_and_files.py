@@ -7,6 +7,7 @@ import pyopencl
 import pytest
 
 from lanecl.runtime import cl
+from tests.compiler import direct
 from tests.language.helpers import ints
 
 pytestmark = pytest.mark.filterwarnings("ignore:Pre-build attribute access")
@@ -123,3 +124,30 @@ def test_link_refuses_missing_and_doubled_definitions(ocl):
         with pytest.raises(pyopencl.Error, match="LINK_PROGRAM_FAILURE"):
             run_linked(ocl, *programs)
     assert run_linked(ocl, user, definition) == [1]
+
+
+def test_g_keeps_the_code_and_opt_disable_gives_one_work_item_at_a_time():
+    source = """kernel void k(global float *v, int n) {
+        local float t[64]; int i = get_global_id(0); float sum = 0;
+        for (int j = 0; j < n; j++) sum += sin(v[i + j]);
+        t[i] = sum; barrier(CLK_LOCAL_MEM_FENCE); v[i] = t[63 - i]; }"""
+    facts = direct.launch_facts((64,), (64,))
+    plain, with_lines, stepped = (
+        direct.compiled(source, "tuned", options=options, **facts)
+        for options in ("", "-g", "-cl-opt-disable")
+    )
+    operations = [
+        [each.op for each in c.entry.function.instructions()] for c in (plain, with_lines)
+    ]
+    assert operations[0] == operations[1] and not with_lines.debugging
+    assert "DILocation" in with_lines.text
+    assert stepped.recipe.lanes == 1 and stepped.debugging
+
+
+def test_the_source_that_is_kept_for_debuggers_leaves_with_the_cache(run_python, tmp_path):
+    build = "from tests.support.kernels import *; Harness().build('kernel void k() {}', '-g')"
+    run_python(build, LANECL_CACHE_DIR=tmp_path / "cache")
+    assert list(tmp_path.glob("cache/*.cl"))
+    clear = "import sys; sys.argv[1:] = 'cache', 'clear'; import lanecl.__main__"
+    run_python(clear, LANECL_CACHE_DIR=tmp_path / "cache")
+    assert not list(tmp_path.glob("cache/*.cl"))

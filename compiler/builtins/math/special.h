@@ -27,7 +27,8 @@ real libm_lgamma_r(real, private int *) __asm__(BY_TYPE("lgammaf_r", "lgamma_r")
 OUT_OF_LINE real scalar_lgamma(real x)
 {
     int sign;
-    return libm_lgamma_r(x, &sign);
+    /* Where denormals are flushed, libm must not meet one. */
+    return libm_lgamma_r(__builtin_elementwise_canonicalize(x), &sign);
 }
 
 OVERLOAD real lgamma(real x) { return scalar_lgamma(x); }

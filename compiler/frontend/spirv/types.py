@@ -42,7 +42,7 @@ def declare_type(module: Module, op: Instruction) -> None:
         return
     type = _read_type(module, op)
     # LLVM walks types by recursion, and counts their bits in 64.
-    depth = settings.SPIRV_TYPE_DEPTH
+    depth = settings.TYPE_DEPTH
     require(type.depth <= depth, f"types nest more than {depth} deep")
     require(type.size <= settings.SPIRV_TYPE_BYTES, f"a type of {type.size} bytes is too large")
     declared = module.types.setdefault(op.result, type)
