@@ -5,9 +5,19 @@ VERSIONS = ((1, 0), (1, 1), (1, 2), (1, 3), (1, 4))
 EXTENDED_INSTRUCTION_SETS = ("OpenCL.std",)
 
 EXTENSIONS = (
+    "SPV_EXT_arithmetic_fence",
+    "SPV_EXT_optnone",
     "SPV_EXT_shader_atomic_float16_add",
     "SPV_EXT_shader_atomic_float_add",
     "SPV_EXT_shader_atomic_float_min_max",
+    "SPV_INTEL_arbitrary_precision_integers",
+    "SPV_INTEL_arithmetic_fence",
+    "SPV_INTEL_cache_controls",
+    "SPV_INTEL_fp_fast_math_mode",
+    "SPV_INTEL_memory_access_aliasing",
+    "SPV_INTEL_optnone",
+    "SPV_INTEL_subgroups",
+    "SPV_INTEL_unstructured_loop_controls",
     "SPV_KHR_bit_instructions",
     "SPV_KHR_expect_assume",
     "SPV_KHR_integer_dot_product",
@@ -15,6 +25,7 @@ EXTENSIONS = (
     "SPV_KHR_no_integer_wrap_decoration",
     "SPV_KHR_non_semantic_info",
     "SPV_KHR_subgroup_rotate",
+    "SPV_KHR_uniform_group_instructions",
 )
 
 CAPABILITIES = {
@@ -46,10 +57,16 @@ CAPABILITIES = {
     65: "GroupNonUniformShuffle",
     66: "GroupNonUniformShuffleRelative",
     67: "GroupNonUniformClustered",
+    5568: "SubgroupShuffleINTEL",
+    5569: "SubgroupBufferBlockIOINTEL",
     5612: "AtomicFloat32MinMaxEXT",
     5613: "AtomicFloat64MinMaxEXT",
     5616: "AtomicFloat16MinMaxEXT",
     5629: "ExpectAssumeKHR",
+    5837: "FPFastMathModeINTEL",
+    5844: "ArbitraryPrecisionIntegersINTEL",
+    5886: "UnstructuredLoopControlsINTEL",
+    5910: "MemoryAccessAliasingINTEL",
     6017: "DotProductInput4x8Bit",
     6018: "DotProductInput4x8BitPacked",
     6019: "DotProduct",
@@ -57,5 +74,9 @@ CAPABILITIES = {
     6026: "GroupNonUniformRotateKHR",
     6033: "AtomicFloat32AddEXT",
     6034: "AtomicFloat64AddEXT",
+    6094: "OptNoneEXT",
     6095: "AtomicFloat16AddEXT",
+    6144: "ArithmeticFenceEXT",
+    6400: "GroupUniformArithmeticKHR",
+    6441: "CacheControlsINTEL",
 }

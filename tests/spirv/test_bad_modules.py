@@ -65,7 +65,7 @@ FAULTS = {
     "OpBranch.*not a block": with_parts("OpBranch %1; %next = OpLabel"),
     "OpBitcast.*invalid cast": with_parts("%x = OpBitcast %float %id"),
     "OpReadPipe.*not supported": with_parts("%x = OpReadPipe %int %1 %1 %1 %1"),
-    "OpTypeInt.*width 9": with_parts(declarations="%odd = OpTypeInt 9 0"),
+    "OpTypeInt.*width 65": with_parts(declarations="%odd = OpTypeInt 65 0"),
     "OpTypeArray.*too large": with_parts(
         declarations="%n = OpConstant %long 0 0x7fffffff; %huge = OpTypeArray %int %n"
     ),

@@ -44,26 +44,14 @@
         return fold_##NAME(x, cluster << (__lanecl_lane() & -size));                               \
     }
 
-#define BIT_AND(x, y) ((x) & (y))
-#define BIT_OR(x, y) ((x) | (y))
-#define BIT_XOR(x, y) ((x) ^ (y))
 #define FOR_INTEGER(T, S, U, BITS)                                                                 \
     EACH_INTEGER_OPERATION(UNIFORM, T, U)                                                          \
     EACH_INTEGER_OPERATION(NON_UNIFORM, T, U)                                                      \
-    NON_UNIFORM(T, mul, times, 1)                                                                  \
-    NON_UNIFORM(T, and, BIT_AND, -1)                                                               \
-    NON_UNIFORM(T, or, BIT_OR, 0)                                                                  \
-    NON_UNIFORM(T, xor, BIT_XOR, 0)
+    EACH_FURTHER_OPERATION(NON_UNIFORM, T)
 #define FOR_FLOAT(T, S, U, BITS)                                                                   \
     EACH_FLOAT_OPERATION(UNIFORM, T)                                                               \
     EACH_FLOAT_OPERATION(NON_UNIFORM, T)                                                           \
     NON_UNIFORM(T, mul, times, 1)
 EACH_INTEGER(FOR_INTEGER)
 EACH_FLOAT(FOR_FLOAT)
-
-#define LOGICAL_AND(total, x) ((total) & ((x) != 0))
-#define LOGICAL_OR(total, x) ((total) | ((x) != 0))
-#define LOGICAL_XOR(total, x) ((total) ^ ((x) != 0))
-NON_UNIFORM(int, logical_and, LOGICAL_AND, 1)
-NON_UNIFORM(int, logical_or, LOGICAL_OR, 0)
-NON_UNIFORM(int, logical_xor, LOGICAL_XOR, 0)
+EACH_LOGICAL_OPERATION(NON_UNIFORM)

@@ -42,13 +42,14 @@
         return work_group_broadcast(value, x, z * get_local_size(1) + y);                          \
     }
 
-#define FOR_INTEGER(T, U) EACH_INTEGER_OPERATION(COLLECTIVES, T, U) BROADCASTS(T)
-#define FOR_FLOAT(T, S, U, BITS) EACH_FLOAT_OPERATION(COLLECTIVES, T) BROADCASTS(T)
-FOR_INTEGER(int, uint)
-FOR_INTEGER(uint, uint)
-FOR_INTEGER(long, ulong)
-FOR_INTEGER(ulong, ulong)
+/* Only SPIR-V reaches the narrow types, and the operations other than add, min and max. */
+#define FOR_INTEGER(T, S, U, BITS)                                                                 \
+    EACH_INTEGER_OPERATION(COLLECTIVES, T, U) EACH_FURTHER_OPERATION(COLLECTIVES, T) BROADCASTS(T)
+#define FOR_FLOAT(T, S, U, BITS)                                                                   \
+    EACH_FLOAT_OPERATION(COLLECTIVES, T) COLLECTIVES(T, mul, times, 1) BROADCASTS(T)
+EACH_INTEGER(FOR_INTEGER)
 EACH_FLOAT(FOR_FLOAT)
+EACH_LOGICAL_OPERATION(COLLECTIVES)
 
 OVERLOAD int work_group_any(int predicate) { return work_group_reduce_max((int)(predicate != 0)); }
 OVERLOAD int work_group_all(int predicate) { return work_group_reduce_min((int)(predicate != 0)); }

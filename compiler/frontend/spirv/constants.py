@@ -46,7 +46,7 @@ def _value_text(module: Module, op: Instruction, type: Type) -> str:
             require(type.kind in ("int", "float"), "its type must be a number")
             bits = _specialisation(module, op, type.size)
             if bits is None:
-                bits = op[0] | op[1] << 32 if type.bits == 64 else op[0] % (1 << type.bits)
+                bits = (op[0] | op[1] << 32 if type.bits > 32 else op[0]) % (1 << type.bits)
             return str(bits) if type.kind == "int" else _float_text(bits, type)
         case "ConstantComposite":
             return _composite_text(module, op, type)

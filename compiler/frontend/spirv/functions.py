@@ -54,6 +54,7 @@ def write_function(module: Module, function: Function) -> None:
     )
     _, linkage = module.linkage(header.result) or ("", None)
     require((linkage is Linkage.IMPORT) != bool(function.blocks), "it needs a body or an import")
+    require(not (function.blocks and function.symbol.startswith('@"llvm.')), "its name is LLVM's")
     if not function.blocks:
         module.declarations[function.symbol] = (f"declare {text}", header)
         return
@@ -70,7 +71,7 @@ def write_function(module: Module, function: Function) -> None:
 
 def _cases(op: Instruction, selector: Type) -> list[tuple[int, int]]:
     """The values and labels of a switch. A value is as wide as the selector."""
-    if selector.bits == 64:
+    if selector.bits > 32:
         return [(op[i] | op[i + 1] << 32, op[i + 2]) for i in range(2, len(op.operands), 3)]
     return [(op[i] % (1 << selector.bits), op[i + 1]) for i in range(2, len(op.operands), 2)]
 

@@ -73,8 +73,13 @@ OPCODES = numbered("""
     GroupNonUniformBitwiseXor GroupNonUniformLogicalAnd GroupNonUniformLogicalOr
     GroupNonUniformLogicalXor GroupNonUniformQuadBroadcast GroupNonUniformQuadSwap
     400:CopyLogical PtrEqual PtrNotEqual PtrDiff 4431:GroupNonUniformRotateKHR 4450:SDot UDot
-    SUDot SDotAccSat UDotAccSat SUDotAccSat 5614:AtomicFMinEXT AtomicFMaxEXT 5630:AssumeTrueKHR!
-    ExpectKHR DecorateString! MemberDecorateString! 6035:AtomicFAddEXT
+    SUDot SDotAccSat UDotAccSat SUDotAccSat 5571:SubgroupShuffleINTEL SubgroupShuffleDownINTEL
+    SubgroupShuffleUpINTEL SubgroupShuffleXorINTEL SubgroupBlockReadINTEL SubgroupBlockWriteINTEL!
+    5614:AtomicFMinEXT AtomicFMaxEXT 5630:AssumeTrueKHR! ExpectKHR DecorateString!
+    MemberDecorateString! 5887:LoopControlINTEL! 5911:AliasDomainDeclINTEL= AliasScopeDeclINTEL=
+    AliasScopeListDeclINTEL= 6035:AtomicFAddEXT 6145:ArithmeticFenceEXT 6401:GroupIMulKHR
+    GroupFMulKHR GroupBitwiseAndKHR GroupBitwiseOrKHR GroupBitwiseXorKHR GroupLogicalAndKHR
+    GroupLogicalOrKHR GroupLogicalXorKHR
 """)
 
 OPENCL_STD = numbered("""
@@ -117,8 +122,11 @@ class Decoration(IntEnum):
 
 HONOURED_DECORATIONS = frozenset(Decoration)
 # These only permit, promise or describe: RelaxedPrecision, Aliased, Coherent, NonWritable,
-# NonReadable, Uniform, UniformId, FPFastMathMode, NoContraction, NonUniform and UserSemantic.
-HINT_DECORATIONS = frozenset((0, 20, 23, 24, 25, 26, 27, 40, 42, 5300, 5635))
+# NonReadable, Uniform, UniformId, FPFastMathMode, NoContraction, NonUniform, UserSemantic, and
+# Intel's alias scopes and cache controls.
+HINT_DECORATIONS = frozenset(
+    (0, 20, 23, 24, 25, 26, 27, 40, 42, 5300, 5635, 5914, 5915, 6442, 6443)
+)
 
 
 class Attribute(IntEnum):

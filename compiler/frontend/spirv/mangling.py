@@ -30,7 +30,7 @@ def _layers(type: Type, letter: str) -> list[str]:
     if letter in ENUMS:
         return _named(ENUMS[letter])
     match type.kind:
-        case "int":
+        case "int" if type.bits in SIGNED:
             return [(UNSIGNED if letter in "uU" else SIGNED)[type.bits]]
         case "float":
             return [FLOATS[type.bits]]

@@ -14,6 +14,8 @@ from lanecl.compiler.frontend.spirv.grammar import Decoration, Linkage
 from lanecl.compiler.frontend.spirv.values import Type, Value
 
 LINKAGES = {Linkage.EXPORT: "", Linkage.IMPORT: "", Linkage.ONCE: "weak_odr "}
+# DPC++ imports these from LLVM, as SPIR-V has no instruction for them.
+INTRINSIC = re.compile(r"llvm\.([su](add|sub)\.sat|[su]m(in|ax)|fsh[lr]|bswap|bitreverse)\.\w+")
 
 Line = tuple[str, Instruction]
 T = TypeVar("T")
@@ -123,7 +125,7 @@ def plain(name: str) -> str:
 def checked_symbol(name: str) -> str:
     """A name that other modules or the host know a function or variable by."""
     is_valid = re.fullmatch(r"[\w$.<>:-]+", name) and not name.startswith(("llvm.", "__lanecl"))
-    require(is_valid, f"the name {name!r} is not supported")
+    require(is_valid or INTRINSIC.fullmatch(name), f"the name {name!r} is not supported")
     return name
 
 

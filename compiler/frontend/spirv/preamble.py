@@ -20,7 +20,7 @@ PHYSICAL_64, OPENCL_MEMORY, KERNEL_MODEL = 2, 2, 6
 DESCRIPTIVE_SETS = ("NonSemantic.", "OpenCL.DebugInfo.100", "DebugInfo", "SPIRV.debug")
 IGNORED = {
     *("Nop", "Source", "SourceContinued", "SourceExtension", "ModuleProcessed", "MemberName"),
-    "DecorationGroup",
+    *("DecorationGroup", "AliasDomainDeclINTEL", "AliasScopeDeclINTEL", "AliasScopeListDeclINTEL"),
 }
 
 

@@ -55,7 +55,7 @@ def _read_type(module: Module, op: Instruction) -> Type:
         case name if name in PLAIN_TYPES:
             return PLAIN_TYPES[name]
         case "TypeInt":
-            choose(values.INTEGERS, op[0], "width")
+            require(1 < op[0] <= 64, f"width {op[0]} is not supported")
             return values.integer(op[0])
         case "TypeFloat":
             choose(values.FLOATS, op[0], "width")
@@ -64,6 +64,7 @@ def _read_type(module: Module, op: Instruction) -> Type:
         case "TypeVector":
             element = module.type(op[0])
             require(element.kind in ("bool", "int", "float"), "its element must be a scalar")
+            require(element.bits in (1, *values.INTEGERS), "its element has an odd width")
             require(op[1] in (2, 3, 4, 8, 16), f"a vector cannot have {op[1]} elements")
             return values.vector(element, op[1])
         case "TypeArray":

@@ -51,7 +51,7 @@ class Type:
         return vector(scalar, self.count) if self.kind == "vector" else scalar
 
     def source_name(self, unsigned: bool = False) -> str:
-        if self.kind == "int":
+        if self.kind == "int" and self.bits in INTEGERS:
             return "u" * unsigned + INTEGERS[self.bits]
         if self.kind == "vector":
             return f"{self.scalar.source_name(unsigned)}{self.count}"
@@ -74,7 +74,8 @@ class Value:
 
 
 def integer(bits: int) -> Type:
-    return Type("int", f"i{bits}", bits // 8, bits // 8, bits)
+    size = 1 << ((bits - 1) // 8).bit_length()
+    return Type("int", f"i{bits}", size, size, bits)
 
 
 def floating(bits: int) -> Type:

@@ -94,7 +94,8 @@ def binary(body: Body, op: Instruction) -> Value:
 def shift(body: Body, op: Instruction) -> Value:
     type = body.type.of("int")
     # A long shift gives an undefined value here, but in LLVM it poisons all that depends on it.
-    count = body.binary("and", body.resize(body.value(op[1]), type), splat(type, type.bits - 1))
+    wrapping = ("urem", type.bits) if type.bits & type.bits - 1 else ("and", type.bits - 1)
+    count = body.binary(wrapping[0], body.resize(body.value(op[1]), type), splat(type, wrapping[1]))
     return body.binary(_with_flags(body, op, SHIFTS[op.name]), body.value(op[0], type), count)
 
 
@@ -236,6 +237,6 @@ def select(body: Body, op: Instruction) -> Value:
     return body.select(condition, body.value(op[1], body.type), body.value(op[2], body.type))
 
 
-@translates("ExpectKHR CopyObject")
+@translates("ExpectKHR CopyObject ArithmeticFenceEXT")
 def copy(body: Body, op: Instruction) -> Value:
     return body.value(op[0])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from lanecl.compiler.frontend.spirv.binary import Instruction, choose, require
-from lanecl.compiler.frontend.spirv.body import Body, translates
+from lanecl.compiler.frontend.spirv.body import Body, int32, translates
 from lanecl.compiler.frontend.spirv.grammar import GENERIC, GROUP_SCOPES
 from lanecl.compiler.frontend.spirv.values import BOOL, EVENT, INT, LONG, VOID, Value, pointer
 
@@ -15,7 +15,7 @@ ARITHMETIC = {
     **{f"Bitwise{name}": name.lower() for name in ("And", "Or", "Xor")},
     **{f"Logical{name}": f"logical_{name.lower()}" for name in ("And", "Or", "Xor")},
 }
-UNIFORM_ARITHMETIC = ("IAdd", "FAdd", "SMin", "UMin", "FMin", "SMax", "UMax", "FMax")
+CORE_ARITHMETIC = ("IAdd", "FAdd", "SMin", "UMin", "FMin", "SMax", "UMax", "FMax")
 # Each is `sub_group_NAME(value, uint...)`, and works on each element of a vector.
 EXCHANGES = {
     "Broadcast": "non_uniform_broadcast",
@@ -73,14 +73,15 @@ def broadcast(body: Body, op: Instruction) -> Value:
 
 
 @translates(
-    *(f"Group{name}" for name in UNIFORM_ARITHMETIC), *(NON_UNIFORM + name for name in ARITHMETIC)
+    *(f"Group{name}{'' if name in CORE_ARITHMETIC else 'KHR'}" for name in ARITHMETIC),
+    *(NON_UNIFORM + name for name in ARITHMETIC),
 )
 def arithmetic(body: Body, op: Instruction) -> Value:
-    operation = op.name.removeprefix(NON_UNIFORM).removeprefix("Group")
+    operation = op.name.removeprefix(NON_UNIFORM).removeprefix("Group").removesuffix("KHR")
     prefix, cluster = _group(body, op), []
     if op[1] == CLUSTERED:
         prefix, cluster = f"{prefix}_clustered", [body.resize(body.value(op[3]), INT)]
-    elif NON_UNIFORM in op.name:
+    elif NON_UNIFORM in op.name or (prefix == "sub_group" and operation not in CORE_ARITHMETIC):
         prefix += "_non_uniform"
     name = f"{prefix}_{choose(SCANS, op[1], 'group operation')}_{ARITHMETIC[operation]}"
     signature = "uu" if operation[0] == "U" else "su"
@@ -95,6 +96,47 @@ def exchange(body: Body, op: Instruction) -> Value:
         name, signature = "clustered_rotate" if len(rest) == 2 else name, "ssu"
     name = f"{_group(body, op)}_{name}"
     return _on_elements(body, name, body.value(op[1]), *rest, signature=signature)
+
+
+@translates("SubgroupShuffleINTEL SubgroupShuffleXorINTEL")
+def shuffle(body: Body, op: Instruction) -> Value:
+    name = "sub_group_shuffle" + "_xor" * ("Xor" in op.name)
+    return _on_elements(body, name, body.value(op[0]), body.value(op[1], INT), signature="su")
+
+
+@translates("SubgroupShuffleDownINTEL SubgroupShuffleUpINTEL")
+def shuffle_pair(body: Body, op: Instruction) -> Value:
+    """Picks from the lanes of the first operand, followed by those of the second."""
+    size = body.builtin("get_max_sub_group_size", INT)
+    lane, delta = body.builtin("get_sub_group_local_id", INT), body.value(op[2], INT)
+    index = body.binary("add", lane, body.binary("sub", size, delta) if "Up" in op.name else delta)
+    source = body.binary("and", index, body.binary("sub", size, int32(1)))
+    first, second = (
+        _on_elements(body, "sub_group_shuffle", body.value(id, body.type), source, signature="su")
+        for id in (op[0], op[1])
+    )
+    return body.select(body.compare("ult", index, size), first, second)
+
+
+@translates("SubgroupBlockReadINTEL SubgroupBlockWriteINTEL")
+def block_access(body: Body, op: Instruction) -> Value | None:
+    """Element n of lane i is at index n * lanes + i."""
+    start, data = body.value(op[0]), None if op.result else body.value(op[1])
+    type = (data.type if data else body.type).of("int", "float")
+    require(start.type.kind == "pointer", "it needs a pointer")
+    size = body.builtin("get_max_sub_group_size", INT)
+    lane, places = body.builtin("get_sub_group_local_id", INT), []
+    for n in range(type.count):
+        index = body.binary("add", lane, body.binary("mul", size, int32(n)))
+        at = body.emit(start.type, f"getelementptr {type.scalar.text}, {start}, {index}")
+        places.append(f"{at}, align {type.scalar.size}")
+    if not data:
+        return body.gather(
+            [body.emit(type.scalar, f"load {type.scalar.text}, {p}") for p in places]
+        )
+    for element, place in zip(body.elements(data), places, strict=True):
+        body.write(f"store {element}, {place}")
+    return None
 
 
 @translates(*(NON_UNIFORM + name for name in VOTES))

@@ -18,7 +18,7 @@ from lanecl.compiler.frontend.spirv.values import (
     vector,
 )
 
-VOLATILE, ALIGNED, NONTEMPORAL = 1, 2, 4
+VOLATILE, ALIGNED, NONTEMPORAL, ALIAS_SCOPES = 1, 2, 4, 0x30000
 REFUSED_OPERANDS = {8: "MakePointerAvailable", 16: "MakePointerVisible", 32: "NonPrivatePointer"}
 PER_DIMENSION = {
     24: "get_num_groups",
@@ -76,10 +76,12 @@ def _access(body: Body, op: Instruction, start: int, type: Type) -> tuple[bool, 
     flags = op[start] if start < len(op.operands) else 0
     for bit, name in REFUSED_OPERANDS.items():
         require(not flags & bit, f"memory operand {name} is not supported")
-    require(flags <= VOLATILE | ALIGNED | NONTEMPORAL, f"memory operands {flags:#x} are unknown")
+    unknown = flags & ~(VOLATILE | ALIGNED | NONTEMPORAL | ALIAS_SCOPES)
+    require(not unknown, f"memory operands {unknown:#x} are unknown")
+    end = start + 1 + (flags & (ALIGNED | ALIAS_SCOPES)).bit_count()
     if flags & ALIGNED:
-        return bool(flags & VOLATILE), checked_alignment(op[start + 1]), start + 2
-    return bool(flags & VOLATILE), 1 if body.module.has_packed_types else type.alignment, start + 1
+        return bool(flags & VOLATILE), checked_alignment(op[start + 1]), end
+    return bool(flags & VOLATILE), 1 if body.module.has_packed_types else type.alignment, end
 
 
 @translates("Load")
@@ -147,6 +149,6 @@ def size_of(body: Body, op: Instruction) -> Value:
     return splat(body.type.of("int"), body.value(op[0]).type.pointee.size)
 
 
-@translates("LifetimeStart LifetimeStop AssumeTrueKHR SelectionMerge LoopMerge")
+@translates("LifetimeStart LifetimeStop AssumeTrueKHR SelectionMerge LoopMerge LoopControlINTEL")
 def hint(body: Body, op: Instruction) -> None:
     """These allow optimisations, and need no code."""

@@ -1,0 +1,86 @@
+"""What SYCL compilers put in their modules, beyond OpenCL's own SPIR-V."""
+
+import numpy as np
+import pytest
+
+from tests.spirv.modules import kernel_module
+from tests.spirv.test_programs import element_wise, kernel_of
+
+A = np.arange(100, 116, dtype="i4")
+B = np.arange(200, 216, dtype="i4")
+
+
+def in_groups(ocl, body, *inputs, local=16, **parts):
+    """Runs `body`, which makes the int %r of %a and %b, on one or more work-groups."""
+    loads = "".join(
+        f"%{n}_at = OpPtrAccessChain %int* %{n}s %id; %{n} = OpLoad %int %{n}_at;" for n in "ab"
+    )
+    store = "; %r_at = OpPtrAccessChain %int* %rs %id; OpStore %r_at %r"
+    module = kernel_module("%int* %rs, %int* %as, %int* %bs", loads + body + store, **parts)
+    out = np.zeros(len(inputs[0]), "i4")
+    return ocl.run(kernel_of(ocl, module), len(out), out, *inputs, local=local)[0].tolist()
+
+
+def pairs(offset):
+    joined = np.hstack([A.reshape(2, 8), B.reshape(2, 8)])
+    return joined[:, offset : offset + 8].ravel()
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("%r = OpSubgroupShuffleINTEL %int %a %3", A[[3, 11]].repeat(8)),
+        ("%r = OpSubgroupShuffleXorINTEL %int %a %1", A[np.arange(16) ^ 1]),
+        ("%r = OpSubgroupShuffleDownINTEL %int %a %b %3", pairs(3)),
+        ("%r = OpSubgroupShuffleUpINTEL %int %a %b %3", pairs(5)),
+        (
+            "%v = OpSubgroupBlockReadINTEL %int2 %bs; %r = OpCompositeExtract %int %v 1",
+            np.tile(B[8:], 2),
+        ),
+        ("%r = OpGroupBitwiseXorKHR %int %2 1 %a", np.bitwise_xor.accumulate(A)),
+        ("%r = OpGroupIMulKHR %int %2 2 %2", 2 ** np.arange(16)),
+        ("%r = OpGroupIMulKHR %int %3 0 %2", np.full(16, 256)),
+        (
+            "%c = OpUConvert %char %b; %m = OpGroupSMin %char %2 2 %c; %r = OpSConvert %int %m",
+            np.array([127] + [-56] * 15),
+        ),
+        (
+            "%c = OpUGreaterThan %bool %b %a; %all = OpGroupLogicalAndKHR %bool %2 0 %c;"
+            "%r = OpSelect %int %all %3 %0",
+            np.full(16, 3),
+        ),
+    ],
+)
+def test_group_instruction(ocl, body, expected):
+    assert in_groups(ocl, body, A, B) == expected.tolist()
+
+
+def test_block_write_interleaves_the_lanes(ocl):
+    body = "%i = OpUConvert %int %id; %v = OpCompositeConstruct %int2 %i %3;"
+    module = kernel_module("%int* %out", body + "OpSubgroupBlockWriteINTEL %out %v")
+    (out,) = ocl.run(kernel_of(ocl, module), 8, np.zeros(16, "i4"), local=8)
+    assert out.tolist() == [*range(8), *[3] * 8]
+
+
+def test_integers_of_odd_widths(ocl):
+    body = """%x = OpUConvert %odd %a; %y = OpShiftLeftLogical %odd %x %b
+        %r = OpSConvert %int %y"""
+    a, b = np.array([1, 3, 0x1000001], "i4"), np.array([23, 8, 15], "i4")
+    parts = {"declarations": "%odd = OpTypeInt 24 0", "result": "i4"}
+    assert element_wise(ocl, "int int int", body, a, b, **parts) == [-(1 << 23), 768, 1 << 15]
+
+
+def test_alias_scopes_and_imported_intrinsics(ocl):
+    found = in_groups(
+        ocl,
+        "%x = OpLoad %int %a_at 0x30002 4 %scopes %scopes; %r = OpFunctionCall %int %less %b %x",
+        A[::-1] + 92,
+        B,
+        annotations="""%domain = OpAliasDomainDeclINTEL; %scope = OpAliasScopeDeclINTEL %domain
+            %scopes = OpAliasScopeListDeclINTEL %scope
+            OpDecorateId %r 5915 %scopes; OpDecorate %less Linkage "llvm.usub.sat.i32" Import""",
+        declarations="%binary = OpTypeFunction %int %int %int",
+        functions="""%less = OpFunction %int 0 %binary
+            %p = OpFunctionParameter %int; %q = OpFunctionParameter %int; OpFunctionEnd""",
+    )
+    assert found == np.maximum(B - A[::-1] - 92, 0).tolist()
