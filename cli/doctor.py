@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lanecl import __version__
+from lanecl.cli.run import SYCL_ALLOWLIST
 from lanecl.icd import home, registration
 
 PROBE_SECONDS = 120
@@ -94,6 +95,16 @@ def system_loader() -> str | None:
     return next(filter(os.path.exists, (f"{folder}/libOpenCL.so.1" for folder in folders)), None)
 
 
+def check_sycl() -> Finding:
+    variable, needed = SYCL_ALLOWLIST
+    cure = f"for SYCL, dpctl and dpnp, set {variable}={needed}, or use `lanecl run -- CMD`"
+    if (value := os.environ.get(variable)) is None:
+        return Finding("note", f"DPC++ hides lanecl while {variable} is unset", cure)
+    if needed in value.split("|"):
+        return Finding("ok", f"{variable} lets DPC++ see lanecl")
+    return Finding("note", f"{variable} is {value}, which may hide lanecl from DPC++", cure)
+
+
 def findings() -> Iterator[Finding]:
     home.links()  # raises if this Python is unfit
     yield check_kernel()
@@ -133,6 +144,8 @@ def findings() -> Iterator[Finding]:
         package = str(own_vendors.parent)
         for path in own_vendors.glob("libOpenCL*"):
             yield check_loader("pyopencl's loader", path, install, PYOPENCL_HOME=package)
+
+    yield check_sycl()
 
     system = registration.for_system()
     if home.offers_this_install(system.folder) and (closed := registration.closed_to_others()):

@@ -12,6 +12,9 @@ from pathlib import Path
 from lanecl.icd.home import SetupError, vendors_setting
 from lanecl.runtime.check import CHECKS, KINDS
 
+# Without it, DPC++ hides the OpenCL platforms that it does not know.
+SYCL_ALLOWLIST = "SYCL_DEVICE_ALLOWLIST", "BackendName:opencl"
+
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--trace", type=Path, metavar="FILE", help="write a timeline for Perfetto")
@@ -36,6 +39,7 @@ def execute(arguments: Namespace) -> int:
         raise SetupError("Give a command to run, as in `lanecl run -- clinfo`.")
     os.environ["OCL_ICD_VENDORS"] = vendors_setting()
     os.environ.pop("OCL_ICD_FILENAMES", None)  # the Khronos loader would list those drivers first
+    os.environ.setdefault(*SYCL_ALLOWLIST)
     checks = arguments.checks or ",".join(CHECKS)
     if not checks and (arguments.check or arguments.report):
         checks = ",".join(KINDS)

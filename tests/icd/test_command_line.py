@@ -34,6 +34,13 @@ def test_run_hides_the_other_drivers(library):
     ]
 
 
+def test_run_shows_lanecl_to_sycl_unless_the_user_has_chosen(monkeypatch):
+    monkeypatch.delenv("SYCL_DEVICE_ALLOWLIST", raising=False)
+    command = *LANECL, "run", "--", "printenv", "SYCL_DEVICE_ALLOWLIST"
+    assert run(*command).stdout == "BackendName:opencl\n"
+    assert run(*command, SYCL_DEVICE_ALLOWLIST="DeviceType:cpu").stdout == "DeviceType:cpu\n"
+
+
 def test_run_passes_on_words_and_status():
     words = ["--help", "a b", "$HOME", "--"]
     result = run(
@@ -71,6 +78,7 @@ def test_install_and_uninstall_in_a_prefix(tmp_path):
     report = run(*LANECL, "doctor", OCL_ICD_VENDORS=icd_file.parent).stdout
     assert "a test kernel ran" in report
     assert "finds: lanecl" in report
+    assert "SYCL_DEVICE_ALLOWLIST" in report
 
     assert str(icd_file) in run(*LANECL, "uninstall", "--prefix", tmp_path).stdout
     assert not [path for path in tmp_path.rglob("*") if not path.is_dir()]
