@@ -10,7 +10,7 @@ from lanecl.compiler.analysis.lattice import Shape, Tile
 from lanecl.compiler.analysis.shapes import Shapes
 from lanecl.compiler.backend.bodies import seeds_for
 from lanecl.compiler.backend.generate import Compiled, compile_kernel
-from lanecl.compiler.backend.width import MOVES_VECTORS, WALKS_SEGMENTS
+from lanecl.compiler.backend.width import MAY_WAIT, MOVES_VECTORS, WALKS_SEGMENTS
 from lanecl.compiler.check.sites import Sites
 from lanecl.compiler.frontend.kernel_module import scalar_ir
 from lanecl.compiler.ir.edit import clone_function
@@ -22,6 +22,7 @@ from lanecl.compiler.passes.frame import place_private_variables
 from lanecl.compiler.passes.normal_loops import normalise_loops
 from lanecl.compiler.passes.regions import Shared, cut_at_barriers
 from lanecl.compiler.passes.split import split_composites
+from lanecl.compiler.passes.yields import yields_of
 
 if TYPE_CHECKING:
     from lanecl.compiler.protocol import GenerateRequest, Site
@@ -31,6 +32,7 @@ ADVICE = {
     "strided": "Lanes are shuffled into place. An array for each field would be contiguous.",
     "divergent loop": "A vector runs until its last lane is done. Give neighbours similar work.",
     "serial": "This runs for one work-item after another. Keep it out of inner loops.",
+    "waiting": "Work-items take turns in such a loop. One atomic operation is faster than a lock.",
     "saved": "Values that cross a barrier go through memory. Compute them after it, if you can.",
 }
 
@@ -51,7 +53,7 @@ def explain(request: GenerateRequest) -> Explanation:
     scalar = scalar_ir(request["ir"], request["kernel"]["name"])
     compiled = in_lanes = compile_kernel(scalar, request)
     summary = list(_summary(compiled))
-    if compiled.reason in (MOVES_VECTORS, WALKS_SEGMENTS):
+    if compiled.reason in (MAY_WAIT, MOVES_VECTORS, WALKS_SEGMENTS):
         in_lanes = compile_kernel(scalar, {**request, "plan": f"{request['plan']}+lanes"})
         summary.append("the remarks say what lanes would make of it")
     remarks = _Remarks(in_lanes).all() if in_lanes.recipe.lanes > 1 else []
@@ -84,6 +86,8 @@ class _Remarks:
 
     def all(self) -> list[Remark]:
         function = clone_function(self.compiled.item.function)
+        for each in yields_of(function):
+            self._add(each, "waiting", 2, "its loop may wait for another work-item, and so yields")
         expand(function)
         split_composites(function)
         frame = place_private_variables(function, self.compiled.recipe.lanes)

@@ -14,6 +14,7 @@ from lanecl.compiler.backend.stages import Recipe
 from lanecl.compiler.backend.streaming import WORTH_TRYING
 from lanecl.compiler.backend.tiling import weighted
 from lanecl.compiler.backend.width import (
+    MAY_WAIT,
     MOVES_VECTORS,
     WALKS_SEGMENTS,
     is_vector_access,
@@ -44,7 +45,7 @@ def alternatives(recipe: Recipe, entry: Entry, reason: str) -> list[str]:
 def _may_suit_lanes(recipe: Recipe, entry: Entry, reason: str) -> bool:
     """Only straight code that moves whole registers is sure to gain nothing from them."""
     if reason != MOVES_VECTORS:
-        return reason == WALKS_SEGMENTS
+        return reason in (WALKS_SEGMENTS, MAY_WAIT)
     return any(
         len(each.targets) > 1
         or (is_vector_access(each) and 8 * each.accessed_type.size < recipe.target.bits)

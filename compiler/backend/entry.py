@@ -70,8 +70,8 @@ def build_entry(item: WorkItem, recipe: Recipe) -> Entry:
 
 
 def _tile(recipe: Recipe, staged: Staged, region: Function, geometry: Geometry) -> Tile:
-    if recipe.lanes == 1:
-        return Tile(1)
+    if recipe.lanes == 1 or any(each.pending for each in staged.regions.regions):
+        return Tile(recipe.lanes)
     regions = len(staged.regions.regions)
     return choose_tile(region, regions, recipe.lanes, geometry, recipe.target, recipe.plan)
 

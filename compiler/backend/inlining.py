@@ -17,15 +17,16 @@ LARGEST_KERNEL = 100_000  # lines before optimisation, of which about a fifth re
 LARGEST_STACK_FRAME = 8192  # bytes; larger variables belong in scratch memory
 CALL = re.compile(rf" call [^@]*@({NAME})\(")
 NEEDS_WORK_ITEM = re.compile(r"@__lanecl_(?!has_fma|\w+_estimate|round_to_int)")
-POLL = re.compile(r"= (cmpxchg|atomicrmw|load atomic|load volatile .*addrspace)\b")
+POLL = re.compile(r"= (cmpxchg|atomicrmw|load atomic|load volatile .*addrspace)\b|\n  fence ")
+LABEL = re.compile(rf"^({NAME}):|label %({NAME})", re.MULTILINE)
 SERIAL = "__serial_"  # built-ins that rely on being called for one work-item at a time
 ATTRIBUTES = re.compile(r" (noinline|alwaysinline|optnone|inlinehint)\b")
 
 
 def mark_for_inlining(
     module: Module, kernel: str, local_variables: list[str], attributes: str
-) -> None:
-    """Every function also gets the `attributes`."""
+) -> list[str]:
+    """Every function also gets the `attributes`. Returns those that stay calls and may poll."""
     bodies = {name: lines for name, lines in module.functions.items() if isinstance(lines, list)}
     texts = {name: "\n".join(lines) for name, lines in bodies.items()}
     calls = {
@@ -45,6 +46,8 @@ def mark_for_inlining(
             required.add(name)
         if SERIAL not in name and (POLL.search(text) or not polling.isdisjoint(calls[name])):
             polling.add(name)  # it may take a lock, which must be seen
+            if _has_loop(text):
+                required.add(name)
     called = {name for name in order if " noinline" in bodies[name][0]} - required - polling
     while choice := _greatest_saving(order, calls, bodies, called, required):
         called.add(choice)
@@ -56,6 +59,17 @@ def mark_for_inlining(
         )
         added = "noinline" if name in called else "alwaysinline"
         lines[0] = f"{head} {added} {attributes}{closer}{tail}"
+    return sorted(called & polling)
+
+
+def _has_loop(text: str) -> bool:
+    """Whether a branch leads back up the text, as one in any loop must."""
+    passed = set()
+    for defined, target in LABEL.findall(text):
+        if target and target in passed:
+            return True
+        passed.add(defined)
+    return False
 
 
 def _keep_parameters(module: Module, functions: set[str]) -> None:

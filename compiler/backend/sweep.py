@@ -13,7 +13,7 @@ from lanecl.compiler.analysis.lattice import Tile
 from lanecl.compiler.backend.bodies import Body, prepare_body
 from lanecl.compiler.backend.geometry import Geometry
 from lanecl.compiler.backend.launch import Launch
-from lanecl.compiler.ir.builder import LIKELY, Builder
+from lanecl.compiler.ir.builder import LIKELY, Builder, Variable
 from lanecl.compiler.ir.edit import clone_function, rewrite, substitute
 from lanecl.compiler.ir.types import I32, I64
 from lanecl.compiler.ir.values import Block, Function, Instruction, Value, constant, numbers
@@ -53,17 +53,46 @@ class Sweep:
 
     def build(self) -> None:
         out = self.out
-        starts, done = [out.function.new_block() for _ in self.regions], out.function.new_block()
+        paused = {
+            n: region.pending.variable for n, region in enumerate(self.regions) if region.pending
+        }
+        starts = {n: out.function.new_block() for n in range(len(self.regions)) if n not in paused}
+        resume, done = out.function.new_block(), out.function.new_block()
+
+        def go_on(successors: Sequence[int]) -> None:
+            *others, last = (done if n == FINISHED else starts[n] for n in successors)
+            for number, target in zip(successors, others, strict=False):
+                out.continue_if(out.compare("ne", out.get(self.following.variable), number), target)
+            out.jump(last)
+
+        for pending in paused.values():
+            out.set(pending, ZERO)
         out.jump(starts[0])
-        for region, start in zip(self.regions, starts, strict=True):
+        resumed = [self.regions[number] for number in paused]
+        for number, start in starts.items():
+            region = self.regions[number]
             out.move_to(start)
             out.set(self.following.variable, constant(I32, FINISHED))
             self._region(region)
-            *others, last = (done if n == FINISHED else starts[n] for n in region.successors)
-            for number, target in zip(region.successors, others, strict=False):
-                out.continue_if(out.compare("ne", out.get(self.following.variable), number), target)
-            out.jump(last)
+            if paused.keys().isdisjoint(region.successors):
+                go_on(region.successors)
+            else:
+                resumed.append(region)
+                out.jump(resume)
+        if paused:
+            out.move_to(resume)
+            self._resume(paused)
+            go_on(sorted({n for region in resumed for n in region.successors} - paused.keys()))
         out.move_to(done)
+
+    def _resume(self, paused: dict[int, Variable]) -> None:
+        """Gives the work-items that have paused their turns, until none is left."""
+        out, again = self.out, self.out.block
+        for number, pending in paused.items():
+            with out.when(out.compare("ne", out.get(pending), 0)):
+                out.set(pending, ZERO)
+                self._region(self.regions[number])
+        out.continue_if(out.compare("eq", out.fold("or", map(out.get, paused.values())), 0), again)
 
     def _region(self, region: Region) -> None:
         out, function = self.out, region.function

@@ -12,7 +12,6 @@ from lanecl.compiler.analysis.flow import Flow, Loop
 from lanecl.compiler.analysis.lattice import Tile
 from lanecl.compiler.analysis.shapes import Shapes
 from lanecl.compiler.analysis.speculation import restartable
-from lanecl.compiler.analysis.spin_locks import may_spin
 from lanecl.compiler.backend.bodies import seeds_for
 from lanecl.compiler.backend.geometry import Geometry
 from lanecl.compiler.backend.plans import Plan
@@ -38,8 +37,6 @@ def choose_tile(
     shapes = Shapes(flow, seeds_for(probe, geometry), restartable(flow))
     instructions = list(flow.function.instructions())
     if any(each.op in ("ballot", "shuffle", "lockstep") for each in instructions):
-        return Tile(lanes)
-    if may_spin(flow):  # one sub-group may wait for another
         return Tile(lanes)
     has_calls = any(each.op == "call" and not is_pure(each) for each in instructions)
     # Calls are made in the order of linear local ids, which a tile of several rows would break.

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from lanecl.compiler.analysis.flow import Flow, Loop
 from lanecl.compiler.analysis.slopes import segment_accesses, varying_along_x
-from lanecl.compiler.analysis.spin_locks import may_spin
 from lanecl.compiler.backend.plans import Plan
 from lanecl.compiler.backend.tiling import weighted
 from lanecl.compiler.ir.values import Instruction, made_by
+from lanecl.compiler.passes.yields import yields_of
 
-MAY_SPIN = "a loop may wait for another work-item"
+MAY_WAIT = "a loop may wait for another work-item"
 MOVES_VECTORS = "it does little but move whole vectors, which lanes would have to transpose"
 WALKS_SEGMENTS = "each work-item walks its own stretch of memory, which lanes would have to gather"
 
@@ -22,10 +22,10 @@ _NEARLY_FREE = {"getelementptr", "sext", "zext", "trunc", "bitcast", "phi", "id"
 
 
 def reason_for_one_lane(flow: Flow, plan: Plan) -> str:
-    if may_spin(flow):
-        return MAY_SPIN
     if plan.has("lanes"):
         return ""
+    if yields_of(flow.function):  # lanes would contend for a lock that one alone finds free
+        return MAY_WAIT
     work = {each: weight for each, weight in weighted(flow) if each.op not in _NEARLY_FREE}
     varying = varying_along_x(flow)
     moves = {each for each in work if _is_move(each, work[each] > 1) and each.address in varying}

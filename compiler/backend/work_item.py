@@ -19,6 +19,7 @@ from lanecl.compiler.passes.conversions import pin_conversions
 from lanecl.compiler.passes.lower import find_address_spaces, lower
 from lanecl.compiler.passes.narrow import narrow_counters
 from lanecl.compiler.passes.rare_branches import mark_rare_branches
+from lanecl.compiler.passes.yields import insert_yields
 from lanecl.compiler.target import Target
 
 if TYPE_CHECKING:
@@ -47,6 +48,7 @@ class Optimised(NamedTuple):
     text: str
     local_offsets: dict[str, int]
     has_lines: bool
+    polling_functions: list[str]
 
 
 class Options(NamedTuple):
@@ -63,7 +65,7 @@ def optimise_work_item(text: str, kernel: Kernel, facts: Facts, options: Options
         declare_local_memory(module, symbol)
     local_offsets = _export_local_variables(module)
     attributes = f"{ATTRIBUTES} {denormals.FLUSHING * options.flushing}"
-    mark_for_inlining(module, symbol, list(local_offsets), attributes)
+    polling = mark_for_inlining(module, symbol, list(local_offsets), attributes)
     definition = module.functions[symbol]
     assert isinstance(definition, list)
     definition[0] = definition[0].replace("define ", "define internal ", 1)
@@ -83,7 +85,8 @@ def optimise_work_item(text: str, kernel: Kernel, facts: Facts, options: Options
     optimised = optimise(unaliased)
     if unaliased and FOREIGN_POINTER.search(optimised):  # it might lead into an argument's buffer
         optimised = optimise(False)
-    return Optimised(optimised, local_offsets, bool(re.search(r"!dbg !\d+", definition[0])))
+    has_lines = bool(re.search(r"!dbg !\d+", definition[0]))
+    return Optimised(optimised, local_offsets, has_lines, polling)
 
 
 def read_work_item(optimised: Optimised, kernel: Kernel, options: Options) -> WorkItem:
@@ -101,6 +104,7 @@ def read_work_item(optimised: Optimised, kernel: Kernel, options: Options) -> Wo
         denormals.settle_marks(function)
     narrow_counters(function)
     find_address_spaces(function, {p for p, found in arguments.items() if found["kind"] == "local"})
+    insert_yields(function, optimised.polling_functions)
     return WorkItem(module, function, arguments)
 
 

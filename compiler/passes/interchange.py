@@ -13,7 +13,6 @@ from __future__ import annotations
 from lanecl.compiler.analysis.flow import Loop
 from lanecl.compiler.analysis.lattice import UNIFORM, VARYING, Shape
 from lanecl.compiler.analysis.shapes import Shapes, across_the_group
-from lanecl.compiler.analysis.spin_locks import may_spin
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.edit import clone_blocks, rename_source, tidy
 from lanecl.compiler.ir.effects import is_pure
@@ -30,6 +29,7 @@ from lanecl.compiler.ir.values import (
 )
 from lanecl.compiler.passes.inductions import inductions, split_induction
 from lanecl.compiler.passes.normal_loops import normalise_loops
+from lanecl.compiler.passes.yields import yields_of
 
 SHORTEST_STRIDE = 32
 MOST_LOOPS = 4
@@ -39,11 +39,11 @@ DEEPEST_EXPRESSION = 10
 
 def interchange_loops(function: Function) -> bool:
     """Returns whether any loop was changed."""
+    if yields_of(function):  # a work-item must not wait at a barrier while it holds a lock
+        return False
     done: set[Block] = set()
     while len(done) < MOST_LOOPS:
         shapes = Shapes(normalise_loops(function), across_the_group)
-        if may_spin(shapes.flow):  # a work-item must not wait at a barrier while it holds a lock
-            break
         loops = (loop for loop in shapes.flow.loops if loop.header not in done)
         loop = next((loop for loop in loops if _Interchange(function, shapes, loop).apply()), None)
         if loop is None:

@@ -7,28 +7,30 @@ by saving those of the barrier that it reached and naming the region that follow
 - a value that the group shares is kept once (`keep` and `restore`);
 - any other gets a place in the work-item's frame.
 
-If some work-items may return while others go on to a barrier, each remembers where it waits.
+If some work-items may return while others go on to a barrier, each remembers where it waits. So
+they do if they may pause: the region after a pause runs, again and again, for those that are there.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
+from itertools import groupby
 from typing import NamedTuple
 
 from lanecl.compiler.analysis.flow import Flow
 from lanecl.compiler.analysis.lattice import UNIFORM, Shape
 from lanecl.compiler.analysis.shapes import Shapes, across_the_group
-from lanecl.compiler.analysis.spin_locks import may_spin
 from lanecl.compiler.ir.builder import Builder, Variable
 from lanecl.compiler.ir.edit import clone_blocks, remove_unreachable, rename_source, tidy
 from lanecl.compiler.ir.effects import is_pure
 from lanecl.compiler.ir.types import I32, VOID
-from lanecl.compiler.ir.values import Block, Function, Instruction, Value, constant
+from lanecl.compiler.ir.values import FALSE, Block, Function, Instruction, Value, constant
 from lanecl.compiler.ir.variables import demote, promote, write
 from lanecl.compiler.passes.crossing import lower_crossings, stored_type
 from lanecl.compiler.passes.frame import Frame, Place
 from lanecl.compiler.passes.inductions import share_counters
 from lanecl.compiler.passes.normal_loops import normalise_loops
+from lanecl.compiler.passes.yields import Pause, insert_rejoins, yields_of
 
 LARGEST_RECOMPUTED = 40  # instructions
 FINISHED = 0  # no barrier leads to the first region
@@ -44,6 +46,7 @@ class Shared(NamedTuple):
 class Region(NamedTuple):
     function: Function
     successors: list[int]
+    pending: Shared | None = None  # after a pause: whether any work-item is there
 
 
 class Regions(NamedTuple):
@@ -57,10 +60,12 @@ def cut_at_barriers(function: Function, frame: Frame) -> Regions:
     if not any(each.op == "barrier" for each in function.instructions()):
         return Regions([Region(function, [FINISHED])], following, {})
     flow = normalise_loops(function)
-    unlocked = not may_spin(flow)  # under a lock, each work-item reads what the one before wrote
+    unlocked = not yields_of(function)  # under a lock, each reads what the one before wrote
     shapes = Shapes(flow, across_the_group, loads_agree=unlocked)
     if share_counters(function, shapes):
         shapes = Shapes(Flow(function), across_the_group, loads_agree=unlocked)
+    if yields_of(function):
+        insert_rejoins(shapes.flow)
     cutter = _Cutter(function, shapes, frame, following)
     regions = [cutter.region(number) for number in range(len(cutter.starts))]
     return Regions(regions, following, cutter.homes)
@@ -70,11 +75,13 @@ class _Cutter:
     def __init__(self, function: Function, shapes: Shapes, frame: Frame, following: Shared) -> None:
         self.function, self.shapes, self.frame, self.following = function, shapes, frame, following
         ragged = any(each.op == "barrier" for b in shapes.divergence.partial for each in b.body)
-        self.waits_at = frame.reserve(4, 4) if ragged else None
         self.starts = [function.blocks[0]]
         self.leads_to: dict[Block, int] = {}
+        self.pauses: dict[int, Pause] = {}
         for block in shapes.flow.order:
             self._split(block)
+        self.waits_at = frame.reserve(4, 4) if ragged or self.pauses else None
+        self.pending = {number: Shared(Variable(I32), UNIFORM) for number in self.pauses}
         self.flow = Flow(function)
         self.sizes: dict[Value, int] = {}
         for block in self.flow.postorder_reversed:
@@ -95,7 +102,9 @@ class _Cutter:
         for each in block.body:
             if each.op != "barrier":
                 pieces[-1].append(each)
-            elif pieces[-1] or len(pieces) == 1:
+            elif pieces[-1] or len(pieces) == 1 or self.pauses or each.detail:
+                if each.detail:
+                    self.pauses[len(self.starts) + len(pieces) - 1] = each.detail
                 pieces.append([])
         first, end, block.body = block, block.end, pieces[0]
         for body in pieces[1:]:
@@ -157,8 +166,15 @@ class _Cutter:
                     if isinstance(operand, Instruction):
                         relatives[phi].append(operand)
                         relatives[operand].append(phi)
+
+        def is_shared(value: Value) -> bool:
+            """Work-items may pause in different rounds of a loop."""
+            in_loop = self.flow.home[value] in self.flow.loop_of
+            pauses = in_loop and not barriers[value].isdisjoint(self.pauses)
+            return self.shapes(value).uniform and not pauses
+
         for value in list(barriers):
-            if self.shapes(value).uniform:
+            if is_shared(value):
                 self.homes[value] = Shared(Variable(value.type), self.shapes(value))
             elif value not in self.homes:
                 stored = stored_type(value.type)
@@ -168,7 +184,7 @@ class _Cutter:
                 while pending:
                     member = pending.pop()
                     free = member not in self.homes and not barriers[member] & taken
-                    if free and not self.shapes(member).uniform:
+                    if free and not is_shared(member):
                         self.homes[member] = place
                         taken |= barriers[member]
                         pending += [other for other in relatives[member] if other not in family]
@@ -186,7 +202,7 @@ class _Cutter:
         leaving.leave()
         if self.waits_at and number:
             waiting = entry.emit("reload", I32, (), self.waits_at)
-            entry.continue_if(entry.compare("eq", waiting, number), leaving.block)
+            self._admit(entry, number, waiting, leaving.block)
         restored = self._restore(entry, number)
         values = restored.copy()
         copies = clone_blocks(blocks, values)
@@ -213,7 +229,38 @@ class _Cutter:
         lower_crossings(function)
         if self.waits_at or not successors:
             successors.add(FINISHED)
-        return Region(function, sorted(successors))
+        return Region(function, sorted(successors), self.pending.get(number))
+
+    def _admit(self, entry: Builder, number: int, waiting: Value, leaving: Block) -> None:
+        """Lets in the work-items that wait for this region, unless more may come to rejoin them."""
+        if self.pauses.get(number) is not Pause.REJOIN:
+            entry.continue_if(entry.compare("eq", waiting, number), leaving)
+            return
+        is_behind: Value = FALSE
+        behind = enumerate(self._pauses_before(number))
+        for _, run in groupby(behind, lambda pair: pair[1] - pair[0]):
+            numbers = [other for _, other in run]
+            within = entry.compare("ult", entry.add(waiting, -numbers[0]), len(numbers))
+            is_behind = entry.binary("or", is_behind, within)
+        late = entry.emit("ballot", I32, (entry.resize(is_behind, I32),))
+        entry.continue_if(entry.compare("eq", waiting, number), leaving)
+        held = Builder(entry.function)
+        held.emit("keep", VOID, (constant(I32, 1),), self.pending[number])
+        held.jump(leaving)
+        entry.continue_if(entry.compare("eq", late, 0), held.block)
+
+    def _pauses_before(self, number: int) -> list[int]:
+        """Those that lead to a rejoin. Of two rejoins in one loop, the earlier goes first."""
+        found, pending, seen = [], [self.starts[number]], set[Block]()
+        for block in pending:  # the list grows
+            for source in set(self.flow.sources[block]) - seen:
+                seen.add(source)
+                cut = self.leads_to.get(source)
+                if cut in self.pauses and (self.pauses[cut] is Pause.YIELD or cut < number):
+                    found.append(cut)
+                if cut is None or cut in self.pauses:
+                    pending.append(source)
+        return sorted(found)
 
     def _restore(self, entry: Builder, number: int) -> dict[Value, Value]:
         restored: dict[Value, Value] = {}
@@ -234,7 +281,9 @@ class _Cutter:
         return restored
 
     def _leave(self, builder: Builder, number: int) -> None:
-        if number != FINISHED:
+        if number in self.pending:
+            builder.emit("keep", VOID, (constant(I32, 1),), self.pending[number])
+        elif number != FINISHED:
             builder.emit("keep", VOID, (constant(I32, number),), self.following)
         if self.waits_at:
             builder.emit("save", VOID, (constant(I32, number),), self.waits_at)

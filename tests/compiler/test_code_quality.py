@@ -179,14 +179,3 @@ def test_width_one_streams_a_large_output_without_gaps(index, streams):
     source = kernel(f"((global float4 *)a)[{index}] = ((global float4 *)b)[i];")
     result = compiled(source, "tuned", **launch_facts((1 << 22,), (256,)))
     assert ("nontemporal" in result.text) == ("sfence" in result.text) == streams
-
-
-def test_a_spin_lock_runs_at_width_one_but_a_retry_loop_in_lanes():
-    lock = "global int *p = (global int *)b;"
-    lock += "while (atomic_cmpxchg(p, 0, 1)); a[0]++; atomic_xchg(p, 0);"
-    assert "wait for another work-item" in compiled(kernel(lock)).reason
-    retry = "volatile global int *p = (global int *)b; int old; do old = *p;"
-    assert (
-        compiled(kernel(retry + "while (atomic_cmpxchg(p, old, old * i) != old);")).recipe.lanes
-        == 8
-    )

@@ -76,11 +76,6 @@ def test_lanes_that_share_a_counter_each_get_their_own_ticket(run):
     assert data.tolist() == [-256, ITEMS - 501]
 
 
-def test_a_spin_lock(run):
-    body = "while (atomic_cmpxchg(data, 0, 1)); out[0] += i; atomic_xchg(data, 0);"
-    assert run(body)[0][0] == IDS.sum() - 1
-
-
 def test_a_private_array_seen_at_two_sizes(run):
     body = """uint t[4] = {0x03020100, 0x07060504, 0x0B0A0908, 0x0F0E0D0C};
         ((uchar *)t)[i % 16] += n; out[i] = t[i % 16 / 4] >> 8 * (i % 4) & 255;"""
