@@ -10,7 +10,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from lanecl.compiler import protocol
-from lanecl.runtime import builder, cl, container, machine
+from lanecl.runtime import builder, cl, container
+from lanecl.runtime.devices.cpu import machine
 
 SPIRV_MAGIC = (b"\x03\x02\x23\x07", b"\x07\x23\x02\x03")
 STAGES = {

@@ -109,7 +109,10 @@ if TYPE_CHECKING:
         ir: bytes  # portable: it names no CPU and holds no built-in's body
         manifest: Manifest | None  # executables only
 
-    class BuildRequest(TypedDict):
+    class ForDevice(TypedDict, total=False):
+        lacks: tuple[str, ...]  # the extensions and features that get no macro
+
+    class BuildRequest(ForDevice):
         """`build` compiles and links; `compile` stops at an object."""
 
         action: Literal["build", "compile"]

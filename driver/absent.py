@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from lanecl.driver import api
-from lanecl.driver.chapters import chapter_of
 from lanecl.driver.entry import CLError, alias, entry_point, require
+from lanecl.driver.table import MODULES
 from lanecl.runtime import cl
 from lanecl.runtime.context import Context
-from lanecl.runtime.device import Device
+from lanecl.runtime.devices.device import Device
 from lanecl.runtime.memory import Memory
 from lanecl.runtime.program import Program
 
@@ -16,8 +15,8 @@ def _unsupported() -> None:
     raise CLError(cl.INVALID_OPERATION, "this call is not supported")
 
 
-for _name in api.FUNCTION_NAMES:
-    if chapter_of(_name) == "absent":
+for _name, _module in MODULES.items():
+    if _module == __name__:
         alias(_name, _unsupported)
 
 

@@ -31,7 +31,7 @@ MEMORY_INFO = InfoTable[Memory](
 @entry_point
 def clCreateBuffer(context: Context, flags: int, size: int, host_ptr: Address) -> Buffer:
     memory_rules.check_flags(flags)
-    memory_rules.check_size(size, cl.INVALID_BUFFER_SIZE)
+    memory_rules.check_size(context, size, cl.INVALID_BUFFER_SIZE)
     memory_rules.check_host_pointer(flags, host_ptr)
     in_place = host_ptr if flags & cl.MEM_USE_HOST_PTR else 0
     if host_ptr and (block := context.shared.containing(host_ptr)):

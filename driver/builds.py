@@ -13,9 +13,10 @@ from lanecl.runtime.program import NO_BINARY, Binary, Build, Program
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import Literal
 
     from lanecl.compiler.protocol import BuildReply
-    from lanecl.runtime.device import Device
+    from lanecl.runtime.devices.device import Device
 
 
 class Stage:
@@ -56,7 +57,7 @@ def clBuildProgram(
     def make(device: Device) -> BuildReply:
         unit = program.given_binaries[device].unit
         if not unit:
-            return builder.translate("build", *program.input(device), options or b"", {})
+            return _translate("build", program, device, options, {})
         if options and (verdict := builder.check_options(options))["status"] == "bad_options":
             return verdict
         if not unit["manifest"]:
@@ -92,7 +93,7 @@ def clCompileProgram(
     )
 
     def make(device: Device) -> BuildReply:
-        return builder.translate("compile", *program.input(device), options or b"", headers)
+        return _translate("compile", program, device, options, headers)
 
     error = _run(COMPILE, program, devices, options or b"", make)
     _conclude(program, error, pfn_notify, user_data)
@@ -140,6 +141,17 @@ def clUnloadPlatformCompiler(platform: int) -> None:
 @entry_point
 def clUnloadCompiler() -> None:
     """A hint that we pass over: a kernel's code is made at its first launch, after the build."""
+
+
+def _translate(
+    action: Literal["build", "compile"],
+    program: Program,
+    device: Device,
+    options: bytes | None,
+    headers: dict[bytes, bytes],
+) -> BuildReply:
+    lacks = device.capabilities.lacks
+    return builder.translate(action, *program.input(device), options or b"", headers, lacks)
 
 
 def _check_callback(pfn_notify: Pointer, user_data: Pointer) -> None:
@@ -212,7 +224,7 @@ def _run(
                 if unit := reply.get("unit"):
                     whole = cl.PROGRAM_BINARY_TYPE_EXECUTABLE
                     binary = Binary(whole if unit["manifest"] else stage.partial_type, unit)
-                    program.builds[device] = Build(cl.BUILD_SUCCESS, binary, options, build.log)
+                    program.builds[device] = Build.succeeded(device, binary, options, build.log)
                 else:
                     error = stage.error(reply)
                     if was_built and reply["status"] == "bad_options":

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from lanecl.driver import handles, info, properties
-from lanecl.driver.devices import check_device_type
+from lanecl.driver.devices import devices_of_type
 from lanecl.driver.entry import Pointer, entry_point, require
 from lanecl.driver.info import Answer, InfoTable
 from lanecl.driver.platform import PLATFORM
 from lanecl.runtime import builder, cl
 from lanecl.runtime.context import Context
-from lanecl.runtime.device import ROOT_DEVICE, Device
+from lanecl.runtime.devices.device import Device
 from lanecl.runtime.ffi import ffi
 
 CONTEXT_INFO = InfoTable[Context](
@@ -52,8 +52,7 @@ def clCreateContext(
 def clCreateContextFromType(
     given: Pointer, device_type: int, callback: Pointer, data: Pointer
 ) -> Context:
-    check_device_type(device_type)
-    return _create(given, [ROOT_DEVICE], callback, data)
+    return _create(given, devices_of_type(device_type), callback, data)
 
 
 @entry_point

@@ -1,14 +1,14 @@
-"""clGetDeviceInfo. What concerns the kernel language comes from the compiler's own lists."""
+"""clGetDeviceInfo. Whatever differs between devices comes from their capabilities."""
 
 from __future__ import annotations
 
 from _blake2 import blake2b
 
 from lanecl import __version__, settings
-from lanecl.compiler import language, protocol, spirv_support
-from lanecl.driver import handles, limits
+from lanecl.compiler import extensions, protocol, spirv_support
+from lanecl.driver import handles
 from lanecl.driver.entry import entry_point
-from lanecl.driver.identity import EXTENSIONS, PLATFORM_STRINGS
+from lanecl.driver.identity import PLATFORM_STRINGS
 from lanecl.driver.info import (
     Answer,
     InfoTable,
@@ -27,8 +27,9 @@ from lanecl.driver.info import (
     version,
 )
 from lanecl.driver.platform import PLATFORM
-from lanecl.runtime import built_in_kernels, cl, machine
-from lanecl.runtime.device import Device
+from lanecl.runtime import built_in_kernels, cl
+from lanecl.runtime.devices.device import Device
+from lanecl.runtime.queue import QUEUE_FLAGS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,8 +37,6 @@ if TYPE_CHECKING:
 
 INTERMEDIATE_LANGUAGES = [("SPIR-V", (*each, 0)) for each in spirv_support.VERSIONS]
 
-_PCI_VENDORS = {"GenuineIntel": 0x8086, "AuthenticAMD": 0x1022, "HygonGenuine": 0x1D94}
-_VECTOR_BYTES = {"sse4": 16, "avx2": 32, "avx512": 64}
 _ELEMENT_BYTES = {"CHAR": 1, "SHORT": 2, "INT": 4, "LONG": 8, "HALF": 2, "FLOAT": 4, "DOUBLE": 8}
 _FLOATS = cl.FP_DENORM | cl.FP_INF_NAN | cl.FP_ROUND_TO_NEAREST | cl.FP_FMA
 _DIRECTED_ROUNDING = cl.FP_ROUND_TO_ZERO | cl.FP_ROUND_TO_INF
@@ -70,8 +69,26 @@ _DOT_PRODUCTS = (
 _NOT_ACCELERATED = [False] * 6
 
 
-def _name(_: Device) -> str:
-    return f"{machine.processor('model name') or 'x86-64'} ({machine.isa()})"
+def _stated(capability: str) -> object:
+    return lambda device: getattr(device.capabilities, capability)
+
+
+def _with(name: str, value: int = True) -> object:
+    """`value` on a device that has the extension or feature, and otherwise 0."""
+    return lambda device: value * device.capabilities.has(name)
+
+
+def _extensions(device: Device) -> dict[str, tuple[int, int, int]]:
+    listed = extensions.EXTENSIONS.items()
+    return {name: numbers for name, numbers in listed if device.capabilities.has(name)}
+
+
+def _features(device: Device) -> list[tuple[str, tuple[int, int, int]]]:
+    return [(name, (3, 0, 0)) for name in filter(device.capabilities.has, extensions.FEATURES)]
+
+
+def _on_host(value: int, otherwise: int = 0) -> object:
+    return lambda device: value if device.capabilities.shares_host_memory else otherwise
 
 
 def _uuid(text: str) -> bytes:
@@ -79,28 +96,39 @@ def _uuid(text: str) -> bytes:
 
 
 def _native_width(element_bytes: int) -> object:
-    return lambda _: min(16, _VECTOR_BYTES[machine.isa()] // element_bytes)
+    return lambda device: min(16, max(1, device.capabilities.vector_bytes // element_bytes))
+
+
+def _most_sub_groups(device: Device) -> int:
+    return device.capabilities.max_group_size // device.capabilities.sub_group_size
+
+
+def _most_parts(device: Device) -> int:
+    units = device.compute_units
+    return units if units > 1 and device.capabilities.can_partition else 0
 
 
 def _partitions(device: Device) -> list[int]:
     schemes = [cl.DEVICE_PARTITION_EQUALLY, cl.DEVICE_PARTITION_BY_COUNTS]
-    return schemes if device.threads > 1 else [0]
+    return schemes if _most_parts(device) else [0]
 
+
+_FLOAT_ATOMICS_ROW = bitfield, _with("cl_ext_float_atomics", _FLOAT_ATOMICS)
 
 _IDENTITY: Rows[Device] = {
-    cl.DEVICE_TYPE: (bitfield, cl.DEVICE_TYPE_CPU),
+    cl.DEVICE_TYPE: (bitfield, _stated("type")),
     cl.DEVICE_PLATFORM: (pointer, PLATFORM),
-    cl.DEVICE_NAME: (string, _name),
-    cl.DEVICE_VENDOR: (string, lambda _: machine.processor("vendor_id")),
-    cl.DEVICE_VENDOR_ID: (cl_uint, lambda _: _PCI_VENDORS.get(machine.processor("vendor_id"), 0)),
+    cl.DEVICE_NAME: (string, _stated("name")),
+    cl.DEVICE_VENDOR: (string, _stated("vendor")),
+    cl.DEVICE_VENDOR_ID: (cl_uint, _stated("vendor_id")),
     cl.DEVICE_PROFILE: (string, PLATFORM_STRINGS[cl.PLATFORM_PROFILE]),
     cl.DEVICE_VERSION: (string, PLATFORM_STRINGS[cl.PLATFORM_VERSION]),
     cl.DEVICE_NUMERIC_VERSION: (version, (3, 0, 0)),
     cl.DRIVER_VERSION: (string, __version__),
     cl.DEVICE_LATEST_CONFORMANCE_VERSION_PASSED: (string, "v0000-01-01-00"),
-    cl.DEVICE_EXTENSIONS: (string, " ".join(EXTENSIONS)),
-    cl.DEVICE_EXTENSIONS_WITH_VERSION: (name_versions, EXTENSIONS.items()),
-    cl.DEVICE_UUID_KHR: (_uuid, _name),
+    cl.DEVICE_EXTENSIONS: (string, lambda device: " ".join(_extensions(device))),
+    cl.DEVICE_EXTENSIONS_WITH_VERSION: (name_versions, lambda each: _extensions(each).items()),
+    cl.DEVICE_UUID_KHR: (_uuid, _stated("name")),
     cl.DRIVER_UUID_KHR: (_uuid, PLATFORM_STRINGS[cl.PLATFORM_VERSION]),
     cl.DEVICE_LUID_VALID_KHR: (cl_bool, False),
     cl.DEVICE_LUID_KHR: (raw, bytes(cl.LUID_SIZE_KHR)),
@@ -111,22 +139,25 @@ _IDENTITY: Rows[Device] = {
     cl.DEVICE_PARTITION_TYPE: (array(pointer), lambda device: device.partition),
     cl.DEVICE_PARTITION_PROPERTIES: (array(pointer), _partitions),
     cl.DEVICE_PARTITION_AFFINITY_DOMAIN: (bitfield, 0),
-    cl.DEVICE_PARTITION_MAX_SUB_DEVICES: (cl_uint, lambda each: each.threads * (each.threads > 1)),
+    cl.DEVICE_PARTITION_MAX_SUB_DEVICES: (cl_uint, _most_parts),
 }
 
 _EXECUTION: Rows[Device] = {
-    cl.DEVICE_MAX_COMPUTE_UNITS: (cl_uint, lambda device: device.threads),
-    cl.DEVICE_MAX_CLOCK_FREQUENCY: (cl_uint, lambda _: float(machine.processor("cpu MHz") or 0)),
-    cl.DEVICE_EXECUTION_CAPABILITIES: (bitfield, cl.EXEC_KERNEL | cl.EXEC_NATIVE_KERNEL),
-    cl.DEVICE_QUEUE_ON_HOST_PROPERTIES: (bitfield, limits.QUEUE_FLAGS),
+    cl.DEVICE_MAX_COMPUTE_UNITS: (cl_uint, lambda device: device.compute_units),
+    cl.DEVICE_MAX_CLOCK_FREQUENCY: (cl_uint, _stated("clock_mhz")),
+    cl.DEVICE_EXECUTION_CAPABILITIES: (
+        bitfield,
+        _on_host(cl.EXEC_KERNEL | cl.EXEC_NATIVE_KERNEL, cl.EXEC_KERNEL),
+    ),
+    cl.DEVICE_QUEUE_ON_HOST_PROPERTIES: (bitfield, QUEUE_FLAGS),
     cl.DEVICE_PROFILING_TIMER_RESOLUTION: (size_t, 1),
     cl.DEVICE_PREFERRED_INTEROP_USER_SYNC: (cl_bool, True),
     cl.DEVICE_MAX_WORK_ITEM_DIMENSIONS: (cl_uint, 3),
-    cl.DEVICE_MAX_WORK_ITEM_SIZES: (array(size_t), [protocol.MAX_GROUP_SIZE] * 3),
-    cl.DEVICE_MAX_WORK_GROUP_SIZE: (size_t, protocol.MAX_GROUP_SIZE),
+    cl.DEVICE_MAX_WORK_ITEM_SIZES: (lambda side: size_t(side) * 3, _stated("max_group_size")),
+    cl.DEVICE_MAX_WORK_GROUP_SIZE: (size_t, _stated("max_group_size")),
     cl.DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: (size_t, _native_width(4)),
     cl.DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT: (cl_bool, True),
-    cl.DEVICE_MAX_NUM_SUB_GROUPS: (cl_uint, protocol.MAX_GROUP_SIZE // protocol.SUB_GROUP_SIZE),
+    cl.DEVICE_MAX_NUM_SUB_GROUPS: (cl_uint, _most_sub_groups),
     cl.DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS: (cl_bool, False),
     cl.DEVICE_MAX_PARAMETER_SIZE: (size_t, 4096),
     cl.DEVICE_PRINTF_BUFFER_SIZE: (size_t, settings.PRINTF_BYTES),
@@ -136,19 +167,19 @@ _MEMORY: Rows[Device] = {
     cl.DEVICE_ADDRESS_BITS: (cl_uint, 64),
     cl.DEVICE_ENDIAN_LITTLE: (cl_bool, True),
     cl.DEVICE_ERROR_CORRECTION_SUPPORT: (cl_bool, False),
-    cl.DEVICE_HOST_UNIFIED_MEMORY: (cl_bool, True),
-    cl.DEVICE_SVM_CAPABILITIES: (bitfield, _SVM),
-    cl.DEVICE_GLOBAL_MEM_SIZE: (cl_ulong, limits.GLOBAL_MEMORY_BYTES),
-    cl.DEVICE_MAX_MEM_ALLOC_SIZE: (cl_ulong, limits.MAX_ALLOCATION_BYTES),
+    cl.DEVICE_HOST_UNIFIED_MEMORY: (cl_bool, _stated("shares_host_memory")),
+    cl.DEVICE_SVM_CAPABILITIES: (bitfield, _on_host(_SVM)),
+    cl.DEVICE_GLOBAL_MEM_SIZE: (cl_ulong, _stated("memory_bytes")),
+    cl.DEVICE_MAX_MEM_ALLOC_SIZE: (cl_ulong, _stated("max_allocation_bytes")),
     cl.DEVICE_MEM_BASE_ADDR_ALIGN: (cl_uint, 8 * protocol.MEMORY_ALIGNMENT),
     cl.DEVICE_MIN_DATA_TYPE_ALIGN_SIZE: (cl_uint, protocol.MEMORY_ALIGNMENT),
     cl.DEVICE_GLOBAL_MEM_CACHE_TYPE: (cl_uint, cl.READ_WRITE_CACHE),
     cl.DEVICE_GLOBAL_MEM_CACHELINE_SIZE: (cl_uint, 64),
-    cl.DEVICE_GLOBAL_MEM_CACHE_SIZE: (cl_ulong, lambda _: machine.cache_bytes()),
+    cl.DEVICE_GLOBAL_MEM_CACHE_SIZE: (cl_ulong, _stated("cache_bytes")),
     cl.DEVICE_MAX_CONSTANT_BUFFER_SIZE: (cl_ulong, 16 << 20),
     cl.DEVICE_MAX_CONSTANT_ARGS: (cl_uint, 64),
-    cl.DEVICE_LOCAL_MEM_TYPE: (cl_uint, cl.GLOBAL),
-    cl.DEVICE_LOCAL_MEM_SIZE: (cl_ulong, protocol.LOCAL_MEMORY_BYTES),
+    cl.DEVICE_LOCAL_MEM_TYPE: (cl_uint, _stated("local_memory_type")),
+    cl.DEVICE_LOCAL_MEM_SIZE: (cl_ulong, _stated("local_memory_bytes")),
     cl.DEVICE_MAX_GLOBAL_VARIABLE_SIZE: (size_t, 1 << 20),
     cl.DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE: (size_t, 1 << 20),
     cl.DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT: (cl_uint, 64),
@@ -157,7 +188,7 @@ _MEMORY: Rows[Device] = {
 }
 
 _IMAGES: Rows[Device] = {
-    cl.DEVICE_IMAGE_SUPPORT: (cl_bool, True),
+    cl.DEVICE_IMAGE_SUPPORT: (cl_bool, _with("__opencl_c_images")),
     cl.DEVICE_MAX_READ_IMAGE_ARGS: (cl_uint, 128),
     cl.DEVICE_MAX_WRITE_IMAGE_ARGS: (cl_uint, 64),
     cl.DEVICE_MAX_READ_WRITE_IMAGE_ARGS: (cl_uint, 64),
@@ -169,8 +200,8 @@ _IMAGES: Rows[Device] = {
     cl.DEVICE_IMAGE3D_MAX_DEPTH: (size_t, settings.IMAGE_3D_SIZE),
     cl.DEVICE_IMAGE_MAX_BUFFER_SIZE: (size_t, settings.IMAGE_BUFFER_SIZE),
     cl.DEVICE_IMAGE_MAX_ARRAY_SIZE: (size_t, settings.IMAGE_ARRAY_SIZE),
-    cl.DEVICE_IMAGE_PITCH_ALIGNMENT: (cl_uint, limits.IMAGE_PITCH_ALIGNMENT),
-    cl.DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT: (cl_uint, limits.IMAGE_BASE_ALIGNMENT),
+    cl.DEVICE_IMAGE_PITCH_ALIGNMENT: (cl_uint, 1),
+    cl.DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT: (cl_uint, 1),
 }
 
 _LANGUAGE: Rows[Device] = {
@@ -178,10 +209,13 @@ _LANGUAGE: Rows[Device] = {
     cl.DEVICE_LINKER_AVAILABLE: (cl_bool, True),
     # It may name 2.0 or later only on a device that has all of 2.0.
     cl.DEVICE_OPENCL_C_VERSION: (string, "OpenCL C 1.2 lanecl"),
-    cl.DEVICE_OPENCL_C_ALL_VERSIONS: (name_versions, [("OpenCL C", v) for v in language.VERSIONS]),
+    cl.DEVICE_OPENCL_C_ALL_VERSIONS: (
+        name_versions,
+        [("OpenCL C", v) for v in extensions.VERSIONS],
+    ),
     cl.DEVICE_SPIR_VERSIONS: (string, "1.2"),
-    cl.DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT: (version, language.CXX_VERSION),
-    cl.DEVICE_OPENCL_C_FEATURES: (name_versions, [(f, (3, 0, 0)) for f in language.FEATURES]),
+    cl.DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT: (version, extensions.CXX_VERSION),
+    cl.DEVICE_OPENCL_C_FEATURES: (name_versions, _features),
     cl.DEVICE_IL_VERSION: (
         string,
         " ".join(f"{name}_{major}.{minor}" for name, (major, minor, _) in INTERMEDIATE_LANGUAGES),
@@ -195,19 +229,22 @@ _LANGUAGE: Rows[Device] = {
     cl.DEVICE_ILS_WITH_VERSION: (name_versions, INTERMEDIATE_LANGUAGES),
     cl.DEVICE_BUILT_IN_KERNELS: (string, ";".join(built_in_kernels.VERSIONS)),
     cl.DEVICE_BUILT_IN_KERNELS_WITH_VERSION: (name_versions, built_in_kernels.VERSIONS.items()),
-    cl.DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT: (cl_bool, True),
-    cl.DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT: (cl_bool, True),
-    cl.DEVICE_HALF_FP_CONFIG: (bitfield, _FLOATS),
+    cl.DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT: (cl_bool, _with("__opencl_c_generic_address_space")),
+    cl.DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT: (
+        cl_bool,
+        _with("__opencl_c_work_group_collective_functions"),
+    ),
+    cl.DEVICE_HALF_FP_CONFIG: (bitfield, _with("cl_khr_fp16", _FLOATS)),
     cl.DEVICE_SINGLE_FP_CONFIG: (
         bitfield,
         _FLOATS | _DIRECTED_ROUNDING | cl.FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
     ),
-    cl.DEVICE_DOUBLE_FP_CONFIG: (bitfield, _FLOATS | _DIRECTED_ROUNDING),
+    cl.DEVICE_DOUBLE_FP_CONFIG: (bitfield, _with("cl_khr_fp64", _FLOATS | _DIRECTED_ROUNDING)),
     cl.DEVICE_ATOMIC_MEMORY_CAPABILITIES: (bitfield, _ATOMICS),
     cl.DEVICE_ATOMIC_FENCE_CAPABILITIES: (bitfield, _ATOMICS | cl.DEVICE_ATOMIC_SCOPE_WORK_ITEM),
-    cl.DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT: (bitfield, _FLOAT_ATOMICS),
-    cl.DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT: (bitfield, _FLOAT_ATOMICS),
-    cl.DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT: (bitfield, _FLOAT_ATOMICS),
+    cl.DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT: _FLOAT_ATOMICS_ROW,
+    cl.DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT: _FLOAT_ATOMICS_ROW,
+    cl.DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT: _FLOAT_ATOMICS_ROW,
     cl.DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR: (bitfield, _DOT_PRODUCTS),
     cl.DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT_KHR: (
         array(cl_bool),

@@ -6,22 +6,31 @@ from lanecl.driver import handles, properties
 from lanecl.driver.entry import CLError, Pointer, entry_point, require
 from lanecl.driver.platform import check_platform, give_handles
 from lanecl.runtime import cl
-from lanecl.runtime.device import ROOT_DEVICE, Device
+from lanecl.runtime.devices.available import DEVICES
+from lanecl.runtime.devices.device import Device
 from lanecl.runtime.errors import Unavailable
 from lanecl.runtime.ffi import lib
 
-_OUR_TYPES = cl.DEVICE_TYPE_DEFAULT | cl.DEVICE_TYPE_CPU
-_KNOWN_TYPES = _OUR_TYPES | cl.DEVICE_TYPE_GPU | cl.DEVICE_TYPE_ACCELERATOR | cl.DEVICE_TYPE_CUSTOM
+_KNOWN_TYPES = (
+    cl.DEVICE_TYPE_DEFAULT
+    | cl.DEVICE_TYPE_CPU
+    | cl.DEVICE_TYPE_GPU
+    | cl.DEVICE_TYPE_ACCELERATOR
+    | cl.DEVICE_TYPE_CUSTOM
+)
 
-handles.publish(ROOT_DEVICE)
+for _device in DEVICES:
+    handles.publish(_device)
 
 
-def check_device_type(device_type: int) -> None:
-    """Raises unless our device is of that type."""
+def devices_of_type(device_type: int) -> list[Device]:
     valid = device_type == cl.DEVICE_TYPE_ALL or (device_type and not device_type & ~_KNOWN_TYPES)
     require(valid, cl.INVALID_DEVICE_TYPE, f"device_type {device_type:#x} is not valid")
-    if not device_type & _OUR_TYPES:
-        raise Unavailable(cl.DEVICE_NOT_FOUND, "the only device is a CPU")
+    default = DEVICES[0] if device_type & cl.DEVICE_TYPE_DEFAULT else None
+    found = [each for each in DEVICES if each is default or device_type & each.capabilities.type]
+    if not found:
+        raise Unavailable(cl.DEVICE_NOT_FOUND, f"there is no device of type {device_type:#x}")
+    return found
 
 
 @entry_point
@@ -30,8 +39,8 @@ def clGetDeviceIDs(
 ) -> None:
     check_platform(platform)
     give_handles([], num_entries, devices, num_devices)
-    check_device_type(device_type)
-    give_handles([ROOT_DEVICE.handle], num_entries, devices, num_devices)
+    found = devices_of_type(device_type)
+    give_handles([device.handle for device in found], num_entries, devices, num_devices)
 
 
 @entry_point
@@ -47,9 +56,10 @@ def clReleaseDevice(device: Device) -> None:
 
 
 def _partition(device: Device, request: Pointer) -> tuple[list[int], tuple[int, ...]]:
-    """The threads of each part, and the request as CL_DEVICE_PARTITION_TYPE shows it."""
+    """The compute units of each part, and the request as CL_DEVICE_PARTITION_TYPE shows it."""
     require(request, cl.INVALID_VALUE, "properties is NULL")
-    scheme, total = request[0], device.threads
+    scheme, total = request[0], device.compute_units
+    require(device.capabilities.can_partition, cl.INVALID_VALUE, "the device has no partitions")
     require(total > 1, cl.INVALID_VALUE, "a device of one compute unit has no partitions")
     if scheme == cl.DEVICE_PARTITION_EQUALLY:
         size = request[1]
@@ -80,7 +90,8 @@ def clCreateSubDevices(
         message = f"num_devices is {capacity}, but there are {len(sizes)} parts"
         require(capacity >= len(sizes), cl.INVALID_VALUE, message)
         for index, size in enumerate(sizes):
-            devices[index] = handles.publish(Device(size, device, partition))
+            part = type(device)(device.capabilities, size, device, partition)
+            devices[index] = handles.publish(part)
     if count:
         count[0] = len(sizes)
 

@@ -19,7 +19,7 @@ from __future__ import annotations
 
 from lanecl import settings
 from lanecl.driver import api, handles
-from lanecl.driver.chapters import chapter_of
+from lanecl.driver.table import MODULES
 from lanecl.runtime import cl
 from lanecl.runtime.errors import CLError as CLError
 from lanecl.runtime.errors import Unavailable
@@ -63,7 +63,7 @@ def alias(name: str, function: Callable[..., Any]) -> None:
 
 def load(name: str) -> Callable[..., Any]:
     """The function that C calls for `name`. It never raises."""
-    __import__(f"lanecl.driver.{chapter_of(name)}")
+    __import__(MODULES[name])
     function = _functions[name]
     result_type, parameters = api.signature(name)
     names = [parameter for _, parameter in parameters]

@@ -13,6 +13,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from lanecl.runtime.context import Context
+
 _WIDTH = ("image_width", settings.IMAGE_2D_SIZE)
 _HEIGHT = ("image_height", settings.IMAGE_2D_SIZE)
 _LAYERS = ("image_array_size", settings.IMAGE_ARRAY_SIZE)
@@ -79,12 +81,14 @@ def check_descriptor(desc: Any) -> None:
     require(not desc.num_samples, code, "num_samples must be 0")
 
 
-def checked_layout(desc: Any, pixel_bytes: int, has_memory: bool, pitch_error: int) -> Layout:
+def checked_layout(
+    context: Context, desc: Any, pixel_bytes: int, has_memory: bool, pitch_error: int
+) -> Layout:
     """`has_memory` says that the pitches describe the application's memory, or a parent's."""
     width, height, depth = (
         _checked_side(desc, *field) if field else 1 for field in SIZE_FIELDS[desc.image_type]
     )
-    check_size(width * height * depth * pixel_bytes, cl.INVALID_IMAGE_SIZE)
+    check_size(context, width * height * depth * pixel_bytes, cl.INVALID_IMAGE_SIZE)
     row_pitch = desc.image_row_pitch
     slice_pitch = desc.image_slice_pitch if desc.image_type in SLICED_TYPES else 0
     require(

@@ -54,7 +54,9 @@ def _create(
         return _create_view(context, flags, image_format, desc, host_ptr)
     pixels = image_rules.checked_format(image_format, desc.image_type, flags)
     memory_rules.check_host_pointer(flags, host_ptr)
-    given = image_rules.checked_layout(desc, pixels.pixel_bytes, bool(host_ptr), pitch_error)
+    given = image_rules.checked_layout(
+        context, desc, pixels.pixel_bytes, bool(host_ptr), pitch_error
+    )
     if flags & cl.MEM_USE_HOST_PTR:
         return Image(context, flags, pixels, given, host_ptr)
     image = Image(context, flags, pixels, Layout(given.type, given.pixel_bytes, given.size, 0, 0))
@@ -79,7 +81,7 @@ def _create_view(
     require(not host_ptr, cl.INVALID_HOST_PTR, "host_ptr must be NULL when mem_object is given")
     pixels = image_rules.checked_format(image_format, desc.image_type, flags)
     layout = image_rules.checked_layout(
-        desc, pixels.pixel_bytes, True, cl.INVALID_IMAGE_FORMAT_DESCRIPTOR
+        context, desc, pixels.pixel_bytes, True, cl.INVALID_IMAGE_FORMAT_DESCRIPTOR
     )
     if isinstance(parent, Image):
         if not desc.image_row_pitch:

@@ -17,8 +17,8 @@ from lanecl.driver.info import (
     string,
 )
 from lanecl.driver.programs import built_executables, kernel_names
-from lanecl.runtime import cl, machine
-from lanecl.runtime.device import Device
+from lanecl.runtime import cl
+from lanecl.runtime.devices.device import Device
 from lanecl.runtime.ffi import ffi
 from lanecl.runtime.kernel import Kernel
 from lanecl.runtime.program import Program
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from lanecl.compiler import protocol
     from lanecl.runtime.code import Code
 
-_FLOAT_LANES = {"sse4": 4, "avx2": 8, "avx512": 16}
 _ADDRESS_QUALIFIERS = {
     "global": cl.KERNEL_ARG_ADDRESS_GLOBAL,
     "image": cl.KERNEL_ARG_ADDRESS_GLOBAL,
@@ -186,6 +185,7 @@ def _largest_group(signature: protocol.Kernel) -> int:
 @entry_point
 def clGetKernelWorkGroupInfo(kernel: Kernel, device: Device | None, answer: Answer) -> None:
     signature = _signature_on(kernel, device)
+    vector_bytes = (device or next(iter(kernel.codes))).capabilities.vector_bytes
     local_bytes = signature["local_bytes"] + kernel.local_argument_bytes()
     rows = {
         cl.KERNEL_WORK_GROUP_SIZE: (size_t, _largest_group(signature)),
@@ -194,7 +194,7 @@ def clGetKernelWorkGroupInfo(kernel: Kernel, device: Device | None, answer: Answ
             signature["required_group_size"] or (0, 0, 0),
         ),
         cl.KERNEL_LOCAL_MEM_SIZE: (cl_ulong, min(local_bytes, (1 << 64) - 1)),
-        cl.KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: (size_t, _FLOAT_LANES[machine.isa()]),
+        cl.KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: (size_t, vector_bytes // 4),
         cl.KERNEL_PRIVATE_MEM_SIZE: (cl_ulong, signature["private_bytes"]),
     }
     if kernel.program.origin == "built-in":

@@ -86,7 +86,9 @@ def _range(queue: Queue, kernel: Kernel, *ndrange: Pointer) -> Pointer:
     if queue.device not in kernel.codes:
         _check(lib.LAUNCH_NO_CODE, kernel, sizes)
     _check(
-        lib.launch_set_range(sizes, kernel.native, queue.device.threads, *ndrange), kernel, sizes
+        lib.launch_set_range(sizes, kernel.native, queue.device.compute_units, *ndrange),
+        kernel,
+        sizes,
     )
     return sizes
 

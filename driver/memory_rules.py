@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from lanecl.driver.limits import MAX_ALLOCATION_BYTES
 from lanecl.runtime import cl, commands
 from lanecl.runtime.errors import CLError, allocated, require
 from lanecl.runtime.ffi import ffi, lib
@@ -12,6 +11,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from lanecl.driver.enqueue import Events
+    from lanecl.runtime.context import Context
     from lanecl.runtime.memory import Memory
 
 KERNEL_ACCESS = cl.MEM_READ_WRITE | cl.MEM_WRITE_ONLY | cl.MEM_READ_ONLY
@@ -40,8 +40,8 @@ def check_host_pointer(flags: int, host_ptr: int) -> None:
         require(not host_ptr, cl.INVALID_HOST_PTR, "host_ptr is given, but flags does not use it")
 
 
-def check_size(size: int, code: int) -> None:
-    limit = MAX_ALLOCATION_BYTES
+def check_size(context: Context, size: int, code: int) -> None:
+    limit = context.max_allocation_bytes
     require(0 < size <= limit, code, f"the size is {size} bytes; it must be from 1 to {limit}")
 
 

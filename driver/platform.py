@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from lanecl.compiler.extensions import EXTENSIONS
 from lanecl.driver import info
 from lanecl.driver.entry import Pointer, entry_point, require
-from lanecl.driver.identity import EXTENSIONS, PLATFORM_STRINGS
+from lanecl.driver.identity import PLATFORM_STRINGS
 from lanecl.driver.info import Answer, InfoTable
 from lanecl.runtime import cl
 from lanecl.runtime.ffi import lib

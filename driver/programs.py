@@ -17,14 +17,15 @@ from lanecl.driver.info import (
 )
 from lanecl.runtime import builder, cl, container
 from lanecl.runtime.context import Context
-from lanecl.runtime.device import Device
-from lanecl.runtime.executable import Executable
+from lanecl.runtime.devices.device import Device
 from lanecl.runtime.ffi import ffi
 from lanecl.runtime.program import NO_BINARY, Binary, Build, Program
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection
+
+    from lanecl.runtime.devices.device import Executable
 
 
 def chosen_devices(count: int, device_list: Pointer, allowed: Collection[Device]) -> list[Device]:
@@ -132,9 +133,11 @@ def clCreateProgramWithBuiltInKernels(
     for name in names:
         known = name in built_in_kernels.VERSIONS
         require(known, cl.INVALID_VALUE, f"the device has no built-in kernel {name!r}")
-    binary = Binary(cl.PROGRAM_BINARY_TYPE_EXECUTABLE, built_in_kernels.unit(names))
     program = Program(context, "built-in", dict.fromkeys(devices, NO_BINARY))
-    program.builds = {device: Build(cl.BUILD_SUCCESS, binary) for device in devices}
+    for device in devices:
+        unit = built_in_kernels.unit(names, device.capabilities.target)
+        binary = Binary(cl.PROGRAM_BINARY_TYPE_EXECUTABLE, unit)
+        program.builds[device] = Build.succeeded(device, binary, b"", "")
     return program
 
 

@@ -7,13 +7,12 @@ from lanecl.driver.enqueue import Events
 from lanecl.driver.entry import CLError, Pointer, alias, entry_point, require
 from lanecl.driver.events import look_up_events
 from lanecl.driver.info import Answer, InfoTable
-from lanecl.driver.limits import QUEUE_FLAGS
 from lanecl.runtime import cl, commands
 from lanecl.runtime.context import Context
-from lanecl.runtime.device import Device
+from lanecl.runtime.devices.device import Device
 from lanecl.runtime.errors import Unavailable
 from lanecl.runtime.ffi import ffi, lib
-from lanecl.runtime.queue import Queue
+from lanecl.runtime.queue import QUEUE_FLAGS, Queue
 
 _DEVICE_FLAGS = cl.QUEUE_ON_DEVICE | cl.QUEUE_ON_DEVICE_DEFAULT
 

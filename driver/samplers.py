@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from lanecl.driver import handles
+from lanecl.driver import handles, properties
 from lanecl.driver.entry import Pointer, entry_point, require
 from lanecl.driver.info import Answer, InfoTable, array, cl_bool, cl_uint, cl_ulong, handle
 from lanecl.runtime import cl
@@ -32,14 +32,14 @@ SAMPLER_INFO = InfoTable[Sampler](
 )
 
 
-def _create(context: Context, modes: dict[int, int], properties: list[int]) -> Sampler:
+def _create(context: Context, modes: dict[int, int], given: list[int]) -> Sampler:
     for name, value in modes.items():
         require(
             value in SAMPLER_BITS[name],
             cl.INVALID_VALUE,
             f"{_MODE_NAMES[name]} {value:#x} is unknown",
         )
-    return Sampler(context, _DEFAULT_MODES | modes, properties)
+    return Sampler(context, _DEFAULT_MODES | modes, given)
 
 
 @entry_point
@@ -51,13 +51,9 @@ def clCreateSampler(
 
 
 @entry_point
-def clCreateSamplerWithProperties(context: Context, properties: Pointer) -> Sampler:
-    modes: dict[int, int] = {}
-    while properties and (name := properties[2 * len(modes)]):
-        require(name in SAMPLER_BITS, cl.INVALID_VALUE, f"property {name:#x} is unknown")
-        require(name not in modes, cl.INVALID_VALUE, f"property {name:#x} is given twice")
-        modes[name] = properties[2 * len(modes) + 1]
-    return _create(context, modes, list(properties[0 : 2 * len(modes) + 1]) if properties else [])
+def clCreateSamplerWithProperties(context: Context, given: Pointer) -> Sampler:
+    modes = properties.read(given, SAMPLER_BITS, cl.INVALID_VALUE)
+    return _create(context, modes, properties.as_given(given, modes))
 
 
 @entry_point

@@ -34,7 +34,7 @@ def clSVMAlloc(context: Context, flags: int, size: int, alignment: int) -> int:
         cl.INVALID_VALUE,
         f"flags {flags:#x} is not a valid combination",
     )
-    memory_rules.check_size(size, cl.INVALID_BUFFER_SIZE)
+    memory_rules.check_size(context, size, cl.INVALID_BUFFER_SIZE)
     require(
         alignment.bit_count() < 2 and alignment <= _PAGE_BYTES,
         cl.INVALID_VALUE,

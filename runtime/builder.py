@@ -28,6 +28,7 @@ def translate(
     spec_constants: dict[int, bytes],
     options: bytes,
     headers: dict[bytes, bytes],
+    lacks: tuple[str, ...] = (),
 ) -> protocol.BuildReply:
     request: protocol.BuildRequest = {
         "action": action,
@@ -35,6 +36,7 @@ def translate(
         "code": code,
         "options": _with_our_options(options, code) if language == "source" else options,
         "headers": headers,
+        "lacks": lacks,
         "spec_constants": dict(sorted(spec_constants.items())),
         "directory": _working_directory(),
     }

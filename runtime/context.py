@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from lanecl.runtime.device import Device
+    from lanecl.runtime.devices.device import Device
 
 
 class Context(Resource):
@@ -22,6 +22,7 @@ class Context(Resource):
         self.destructors: list[Callable[[], None]] = []
         super().__init__()
         self.devices, self.properties, self.notify = devices, properties, notify
+        self.max_allocation_bytes = max(each.capabilities.max_allocation_bytes for each in devices)
         self.shared = SharedAllocations()
 
     def report(self, message: str) -> None:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from lanecl.runtime.code import Code
     from lanecl.runtime.context import Context
-    from lanecl.runtime.device import Device
+    from lanecl.runtime.devices.device import Device
     from lanecl.runtime.memory import Memory
 
 _KINDS = {

@@ -17,11 +17,19 @@ from lanecl.runtime.variants import Generator
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Protocol
+
     from lanecl.compiler import protocol
-    from lanecl.runtime.executable import ProgramData
     from lanecl.runtime.tuning.record import Family, Record
     from lanecl.runtime.tuning.search import Search
     from lanecl.runtime.variants import Module, Variant
+
+    class ProgramData(Protocol):
+        address: int
+        size: int
+
+        def initialise(self) -> None: ...
+
 
 GENERAL = "general"
 HOT_NS = 6_000_000  # of all threads together

@@ -6,7 +6,6 @@ import _thread
 from _weakref import ref
 
 from lanecl.runtime import cl, container
-from lanecl.runtime.executable import Executable
 from lanecl.runtime.resource import Resource
 
 TYPE_CHECKING = False
@@ -16,7 +15,7 @@ if TYPE_CHECKING:
     from lanecl.compiler import protocol
     from lanecl.runtime.builder import Language
     from lanecl.runtime.context import Context
-    from lanecl.runtime.device import Device
+    from lanecl.runtime.devices.device import Device, Executable
     from lanecl.runtime.kernel import Kernel
 
     Origin = Literal["source", "spirv", "binary", "link", "built-in"]
@@ -46,8 +45,13 @@ class Build:
     def __init__(self, status: int, binary: Binary, options: bytes = b"", log: str = "") -> None:
         self.status, self.binary, self.options, self.log = status, binary, options, log
         self.executable: Executable | None = None
-        if status == cl.BUILD_SUCCESS and binary.unit and (manifest := binary.unit["manifest"]):
-            self.executable = Executable(binary.unit["ir"], manifest)
+
+    @classmethod
+    def succeeded(cls, device: Device, binary: Binary, options: bytes, log: str) -> Build:
+        build = cls(cl.BUILD_SUCCESS, binary, options, log)
+        if binary.unit and (manifest := binary.unit["manifest"]):
+            build.executable = device.load(binary.unit["ir"], manifest)
+        return build
 
 
 class Program(Resource):

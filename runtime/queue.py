@@ -9,7 +9,9 @@ from lanecl.runtime.resource import UNPINNING, Resource
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from lanecl.runtime.context import Context
-    from lanecl.runtime.device import Device
+    from lanecl.runtime.devices.device import Device
+
+QUEUE_FLAGS = cl.QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | cl.QUEUE_PROFILING_ENABLE
 
 
 class Queue(Resource):
@@ -20,7 +22,7 @@ class Queue(Resource):
         self.context, self.device, self.properties = context, device, properties
         self.native.context = context.identity
         self.native.device = device.identity
-        self.native.threads = device.threads
+        self.native.threads = device.compute_units
         self.set_flags(flags)
         UNPINNING.start()
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from lanecl.runtime import cache, cl, compiler_pool, machine
+from lanecl.runtime import cache, cl, compiler_pool
 from lanecl.runtime.errors import CLError
 from lanecl.runtime.ffi import ffi
 from lanecl.runtime.log import DEBUG, INFO, LEVEL, log
@@ -15,10 +15,10 @@ if TYPE_CHECKING:
 
 
 class Module:
-    """An executable's IR."""
+    """An executable's IR, and what it is to be compiled for."""
 
-    def __init__(self, ir: bytes) -> None:
-        self.ir, self.digest = ir, cache.digest(ir)
+    def __init__(self, ir: bytes, target: str) -> None:
+        self.ir, self.target, self.digest = ir, target, cache.digest(ir)
 
 
 class Variant:
@@ -46,7 +46,7 @@ class Generator:
 
     def __init__(self, module: Module, signature: protocol.Kernel, checks: list[str]) -> None:
         self._module, self._signature, self._checks = module, signature, checks
-        self.key = cache.shared().key(module.digest, signature, machine.isa(), checks)
+        self.key = cache.shared().key(module.digest, signature, module.target, checks)
         self._loaded: dict[str, Variant] = {}
 
     def get(self, plan: str, facts: protocol.Facts, background: bool = False) -> Variant:
@@ -83,7 +83,7 @@ class Generator:
             "facts": facts,
             "plan": plan,
             "checks": self._checks,
-            "isa": machine.isa(),  # type: ignore[typeddict-item]
+            "isa": self._module.target,  # type: ignore[typeddict-item]
         }
         reply = compiler_pool.ask(request, background)
         details = reply.get("variant")

@@ -7,7 +7,7 @@ import os
 from collections.abc import Sequence
 from importlib.machinery import PathFinder
 
-from lanecl.compiler import language
+from lanecl.compiler import extensions
 
 HEADER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "include", "opencl.h")
 _LIBC = ctypes.CDLL(None, use_errno=True)
@@ -20,9 +20,9 @@ def zig_path() -> str:
     return os.path.join(os.path.dirname(spec.origin), "zig")
 
 
-def language_arguments(standard: str) -> list[str]:
+def language_arguments(standard: str, lacks: Sequence[str] = ()) -> list[str]:
     """What selects a language version, with our header, extensions and features."""
-    names = language.macros(standard)
+    names = [name for name in extensions.macros(standard) if name not in lacks]
     return [
         *("-triple", "spir64-unknown-unknown", "-x", "clcpp" if "++" in standard else "cl"),
         f"-cl-std={standard}",

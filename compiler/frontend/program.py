@@ -47,7 +47,7 @@ def build(request: BuildRequest, meanwhile: Callable[[], object] = lambda: None)
 def _build_source(
     request: BuildRequest, options: Options, meanwhile: Callable[[], object]
 ) -> BuildReply:
-    compilation = Compilation(request["code"], options, request["headers"])
+    compilation = Compilation(request, options)
     meanwhile()
     try:
         unit = _unit(compilation.finish(), options, request["action"])
@@ -169,7 +169,7 @@ def _executable(module: Module) -> Unit:
 def _place(request: BuildRequest, error: linker.PlacedError) -> str:
     """Compiles again with line tables, which programs without such faults need not pay for."""
     options = Options(request["options"] + b" -gline-tables-only", request["directory"])
-    module = Module(Compilation(request["code"], options, request["headers"]).finish())
+    module = Module(Compilation(request, options).finish())
     merge_kernel_twins(module)
     return error.place(module)
 

@@ -13,6 +13,10 @@ from lanecl.compiler.frontend.module import BuildError
 from lanecl.compiler.frontend.options import Options
 from lanecl.compiler.frontend.snapshot import Snapshot
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from lanecl.compiler.protocol import BuildRequest
+
 # The source and its embedded headers share a folder that only clang sees.
 _FOLDER = "/lanecl-program/"
 SOURCE_NAME = "<source>"
@@ -27,7 +31,8 @@ _UNREPEATABLE = re.compile(rb"__(?:DATE__|TIME__|TIMESTAMP__|has_include|has_emb
 class Compilation:
     """Clang starts when this is made."""
 
-    def __init__(self, code: bytes, options: Options, headers: Mapping[bytes, bytes]) -> None:
+    def __init__(self, request: BuildRequest, options: Options) -> None:
+        code, headers = request["code"], request["headers"]
         self.log = ""
         self._paths: list[str] = []  # of the files that went into the result
         self._texts = [code, os.fsencode(" ".join(options.arguments)), *headers.values()]
@@ -43,7 +48,7 @@ class Compilation:
         lenient = () if "-Werror" in options.flags else _LENIENCIES
         self._standard = options.standard
         self._arguments = [
-            *clang.language_arguments(options.standard),
+            *clang.language_arguments(options.standard, request.get("lacks", ())),
             *("-disable-llvm-passes", "-cl-kernel-arg-info", "-ferror-limit", "20"),
             *("-fno-threadsafe-statics", "-fno-rtti", "-fc++-static-destructors=none"),
             "-fno-strict-return",

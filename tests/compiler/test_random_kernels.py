@@ -11,7 +11,7 @@ import pytest
 from lanecl.compiler.backend import llvm
 from lanecl.compiler.backend.plans import OPTIONS
 from lanecl.compiler.target import TARGETS
-from lanecl.runtime import machine
+from lanecl.runtime.devices.cpu import machine
 from tests.compiler import direct
 from tests.compiler.random_kernels.differential import DATA, expected, launches
 from tests.compiler.random_kernels.generator import COUNTERS, HELPERS, SLOTS, RandomKernel

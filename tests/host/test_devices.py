@@ -6,8 +6,9 @@ import time
 import numpy as np
 import pytest
 
-from lanecl.compiler import language
-from lanecl.runtime import cl, machine
+from lanecl.compiler import extensions as catalogue
+from lanecl.runtime import cl
+from lanecl.runtime.devices.cpu import machine
 from tests.support.api import ffi
 
 
@@ -36,8 +37,8 @@ def test_extensions_agree_with_their_versions_and_with_the_language(session):
 
     extensions = ask(cl.DEVICE_EXTENSIONS, "str").split(" ")
     assert extensions == names(ask(cl.DEVICE_EXTENSIONS_WITH_VERSION, "cl_name_version[]"))
-    assert set(language.EXTENSIONS) < set(extensions)
-    assert names(ask(cl.DEVICE_OPENCL_C_FEATURES, "cl_name_version[]")) == list(language.FEATURES)
+    assert set(catalogue.IN_KERNELS) < set(extensions)
+    assert names(ask(cl.DEVICE_OPENCL_C_FEATURES, "cl_name_version[]")) == list(catalogue.FEATURES)
 
 
 def test_a_query_that_does_not_fit_or_exist_writes_nothing(session):

@@ -169,3 +169,17 @@ def test_probes_are_no_errors(run_python, log, lines):
             pytest.raises(cl.Error, probe)
     """
     assert run_python(script, LANECL_LOG=log).stderr.count("lanecl: cl") == lines
+
+
+def test_the_table_names_a_module_for_each_function():
+    from importlib import import_module
+
+    from lanecl.driver import entry
+    from lanecl.driver.api import FUNCTION_NAMES
+    from lanecl.driver.table import MODULES
+
+    in_c = {name for name in FUNCTION_NAMES if "FunctionAddress" in name or "clIcd" in name}
+    assert MODULES.keys() == set(FUNCTION_NAMES) - in_c
+    for name, module in MODULES.items():
+        import_module(module)
+        assert entry._functions[name].__module__ == module

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lanecl.compiler import language
+from lanecl.compiler import extensions
 
 SPACES = {"global": "g", "local": "l"}
 FLOATS = {16: "half", 32: "float", 64: "double"}
@@ -76,7 +76,7 @@ kernel void k(global int *g, local int *l, read_only image2d_t flat, write_only 
 
 
 def test_every_macro_has_a_use():
-    assert {*language.EXTENSIONS, *language.FEATURES} <= USES.keys() | WITHOUT_FUNCTIONS
+    assert {*extensions.IN_KERNELS, *extensions.FEATURES} <= USES.keys() | WITHOUT_FUNCTIONS
 
 
 @pytest.mark.parametrize(

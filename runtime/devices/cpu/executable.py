@@ -1,4 +1,4 @@
-"""A program that is ready to run on one device: its kernels' code, and its variables."""
+"""A program that is ready to run on the CPU: its kernels' code, and its variables."""
 
 from __future__ import annotations
 
@@ -46,13 +46,13 @@ class ProgramData:
                 self._initialiser = None
 
 
-class Executable:
+class CpuExecutable:
     """Nothing is compiled until a kernel is launched."""
 
-    def __init__(self, ir: bytes, manifest: protocol.Manifest) -> None:
+    def __init__(self, ir: bytes, manifest: protocol.Manifest, target: str) -> None:
         self.manifest = manifest
         self.signatures = {kernel["name"]: kernel for kernel in manifest["kernels"]}
-        self._module = Module(ir)
+        self._module = Module(ir, target)
         self._data = ProgramData(self._module, manifest)
         self._codes: dict[str, KernelCode] = {}
 

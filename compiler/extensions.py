@@ -1,4 +1,8 @@
-"""What the compiler's OpenCL C offers. The driver advertises it, and kernels see its macros."""
+"""The one list of extensions and language features.
+
+A device has all of them but for its capabilities' `lacks`. The driver advertises those that it has,
+and its kernels see their macros.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +10,7 @@ VERSIONS = ((1, 0, 0), (1, 1, 0), (1, 2, 0), (3, 0, 0))
 CXX_VERSION = (1, 0, 0)  # 2021 compiles too, but its number does not fit a cl_version
 
 # Extensions with a macro in kernels, and their versions.
-EXTENSIONS = {
+IN_KERNELS = {
     "cl_khr_byte_addressable_store": (1, 0, 0),
     "cl_khr_global_int32_base_atomics": (1, 0, 0),
     "cl_khr_global_int32_extended_atomics": (1, 0, 0),
@@ -34,6 +38,19 @@ EXTENSIONS = {
     "cl_ext_cxx_for_opencl": (1, 0, 0),
     "cl_khr_spir": (1, 0, 0),
 }
+
+# Extensions of the API alone.
+IN_API = {
+    "cl_khr_icd": (1, 0, 0),
+    "cl_khr_create_command_queue": (1, 0, 0),
+    "cl_khr_device_uuid": (1, 0, 0),
+    "cl_khr_il_program": (1, 0, 0),
+    "cl_khr_spirv_linkonce_odr": (1, 0, 0),
+    "cl_khr_spirv_no_integer_wrap_decoration": (1, 0, 0),
+    "cl_khr_spirv_queries": (1, 0, 0),
+    "cl_khr_suggested_local_work_size": (1, 0, 0),
+}
+EXTENSIONS = IN_KERNELS | IN_API
 
 _DOT_PRODUCT_FEATURES = (
     "__opencl_c_integer_dot_product_input_4x8bit",
@@ -70,8 +87,8 @@ FEATURES = (
 def macros(standard: str) -> list[str]:
     """The extensions and features whose functions exist under `-cl-std=standard`."""
     if not standard.startswith("CL1."):
-        return [*EXTENSIONS, *FEATURES]
+        return [*IN_KERNELS, *FEATURES]
     # Float atomics extend the atomic types of OpenCL C 2.0.
     return [
-        name for name in (*EXTENSIONS, *_DOT_PRODUCT_FEATURES) if name != "cl_ext_float_atomics"
+        name for name in (*IN_KERNELS, *_DOT_PRODUCT_FEATURES) if name != "cl_ext_float_atomics"
     ]

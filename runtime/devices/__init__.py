@@ -1,0 +1,1 @@
+"""The interface of a device, and each kind that implements it."""
