@@ -166,17 +166,20 @@ def remove_dead_code(function: Function) -> None:
 
 def find_trivial_phis(phis: list[Instruction], replacements: dict[Value, Value]) -> None:
     """Adds to `replacements` each phi that merges one value alone."""
-    while True:
-        needed = []
-        for phi in phis:
-            merged = {resolve(operand, replacements) for operand in phi.operands} - {phi}
-            if len(merged) > 1:
-                needed.append(phi)
-            else:
-                replacements[phi] = merged.pop() if merged else undefined(phi.type)
-        if len(needed) == len(phis):
-            return
-        phis = needed
+    waiting: dict[Value, list[Instruction]] = {}  # phis to look at again if that value is replaced
+    pending = phis[::-1]
+    while pending:
+        phi = pending.pop()
+        if phi in replacements:
+            continue
+        merged = {resolve(operand, replacements): None for operand in phi.operands}
+        values = [value for value in merged if value is not phi]
+        if len(values) > 1:
+            for value in values[:2]:  # it is needed for as long as these two differ
+                waiting.setdefault(value, []).append(phi)
+        else:
+            replacements[phi] = values[0] if values else undefined(phi.type)
+            pending += waiting.pop(phi, ())
 
 
 def tidy(function: Function) -> None:
