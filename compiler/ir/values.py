@@ -7,7 +7,7 @@ Instructions are LLVM's, under LLVM's names. `detail` holds what is not an opera
     load, store, atomicrmw, cmpxchg, fence     an Access
     debug               a debug record's (kind, text after the value)
 
-Passes add a few operations of their own, listed in docs/architecture.md, and remove them again.
+Passes add operations of their own for a time. docs/contributing/architecture.md lists them.
 """
 
 from __future__ import annotations

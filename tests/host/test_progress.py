@@ -1,4 +1,4 @@
-"""Kernels that wait for other groups, other kernels or the host. docs/runtime.md has the promises.
+"""Kernels that wait for other groups, other kernels or the host, as docs/execution.md promises.
 
 A fault here is a hang, so each script has an alarm.
 """
