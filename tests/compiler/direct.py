@@ -35,7 +35,7 @@ def run(result, folder, whole, local, *arguments):
     path = folder / f"{len(list(folder.iterdir()))}.so"
     name, target = result.recipe.name, result.recipe.target
     path.write_bytes(shared_object.link(llvm.machine_code(result.text, target, 2), name))
-    groups = [total // size for total, size in zip(whole, local, strict=True)]
+    groups = [-(-total // size) for total, size in zip(whole, local, strict=True)]
     block = bytearray(
         struct.pack("<16Q", *whole, *local, 0, 0, 0, *groups, 3, 0, 0, 0) + bytes(256)
     )

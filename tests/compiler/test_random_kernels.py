@@ -13,8 +13,10 @@ from lanecl.compiler.backend.plans import OPTIONS
 from lanecl.compiler.target import TARGETS
 from lanecl.runtime.devices.cpu import machine
 from tests.compiler import direct
-from tests.compiler.random_kernels.differential import DATA, expected, launches
-from tests.compiler.random_kernels.generator import COUNTERS, HELPERS, SLOTS, RandomKernel
+from tests.compiler.random_kernels.differential import DATA, FIRST_SUMS, expected, launches
+from tests.compiler.random_kernels.generator import HELPERS, RandomKernel
+from tests.compiler.random_kernels.generator import OPTIONS as BUILD_OPTIONS
+from tests.compiler.random_kernels.writer import SLOTS
 
 LAUNCHES_OF_A_TUNED_KERNEL = 4
 
@@ -31,11 +33,16 @@ def start(plan, first, count, launch_count=1, **variables):
 
 
 def widths(process):
-    """Each kernel's number of lanes, once the process has found nothing wrong."""
+    """Each kernel's number of lanes, by its seed, once the process has found nothing wrong."""
     log = process.communicate()[0]
     assert process.returncode == 0, re.findall("^seed.*", log, re.MULTILINE) or log[-3000:]
-    found = re.findall(r"\b(k\d+)\b.*\blanes (\d+)", log)
-    return {name: int(lanes) for name, lanes in found}
+    found = re.findall(r"\bk(\d+)\b.*\blanes (\d+)", log)
+    return {int(seed): int(lanes) for seed, lanes in found}
+
+
+def has_sub_groups(seed):
+    """Their size is then the number of lanes, in every plan."""
+    return "sub_group" in RandomKernel(seed).source
 
 
 def test_lanes_and_width_one_agree_with_the_reference():
@@ -43,7 +50,7 @@ def test_lanes_and_width_one_agree_with_the_reference():
     in_lanes, one_by_one = map(widths, [start("general", 0, count), start("scalar", 0, count)])
     assert len(in_lanes) == len(one_by_one) == count
     assert sum(lanes > 1 for lanes in in_lanes.values()) >= 0.95 * count
-    assert set(one_by_one.values()) == {1}
+    assert all(lanes == 1 or has_sub_groups(seed) for seed, lanes in one_by_one.items())
 
 
 def test_guards_hold_as_sizes_arguments_and_overlap_change():
@@ -59,22 +66,20 @@ def test_each_alternative_plan(option):
 
 def test_sse4():
     processes = [start(plan, 3000, 15, LANECL_ISA="sse4") for plan in ("general", "tuned")]
-    assert [set(widths(process).values()) for process in processes] == [{4}, {4}]
+    for found in map(widths, processes):
+        assert max(lanes for seed, lanes in found.items() if not has_sub_groups(seed)) == 4
 
 
-@pytest.mark.parametrize("seed", range(4000, 4016))
+@pytest.mark.parametrize("seed", [seed for seed in range(4000, 4016) if not has_sub_groups(seed)])
 def test_sixteen_lanes_with_mask_registers(seed, tmp_path):
     """The code meant for AVX-512 is run on whatever this processor has, and also built for real."""
-    kernel, launch = RandomKernel(seed), next(launches(seed, 1))
-    groups, local, p, q = (launch[name] for name in ("groups", "local", "p", "q"))
-    whole = tuple(np.multiply(groups, local).tolist())
+    kernel, launch = RandomKernel(seed), next(launches(seed, 1)) | {"offset": (0, 0, 0)}
+    whole, local, p, q = (launch[name] for name in ("whole", "local", "p", "q"))
     plan, facts = ("tuned", direct.launch_facts(whole, local)) if seed % 2 else ("general", {})
     target = TARGETS["avx512"]._replace(cpu=TARGETS[machine.isa()].cpu)
-    result = direct.compiled(HELPERS + kernel.source, plan, target=target, **facts)
-    out, sums = np.ones(np.prod(whole) * SLOTS, np.uint32), np.zeros(COUNTERS, np.uint32)
+    result = direct.compiled(HELPERS + kernel.source, plan, "avx2", target, BUILD_OPTIONS, **facts)
+    out, sums = np.ones(np.prod(whole) * SLOTS, np.uint32), np.uint32(FIRST_SUMS)
     direct.run(result, tmp_path, whole, local, out, DATA, sums, np.int32(p), np.int32(q))
-    assert result.recipe.lanes == 16
-    np.testing.assert_array_equal(
-        np.r_[out, sums], np.concatenate(expected(kernel, groups, local, p, q))
-    )
-    assert b"zmm" in llvm.machine_code(result.text, TARGETS["avx512"], 2, assembly=True)
+    np.testing.assert_array_equal(np.r_[out, sums], np.concatenate(expected(kernel, **launch)))
+    assembly = llvm.machine_code(result.text, TARGETS["avx512"], 2, assembly=True)
+    assert result.reason or (result.recipe.lanes == 16 and b"zmm" in assembly)

@@ -68,8 +68,17 @@ class Expressions:
                 fill("min({}, {})", "min({}, {})", a, s),
                 fill("({0} > 0 ? {0} - 1 : {1})", "({0} - 1 if {0} > 0 else {1})", a, s),
                 cast("int", cast(rng.choice(["uchar", "char", "ushort"]), a)),
+                cast("int", cast(rng.choice(["uchar", "char"]), fill("{} + 122", "{} + 122", a))),
             ]
         )
+
+    def wrapping(self):
+        """An index that passes the end of its type between neighbouring work-items."""
+        type = self.rng.choice(["uint", "uint", "int", "ushort", "uchar", "ulong"])
+        bits, signed = TYPES[type]
+        start = (1 << bits - signed) - self.rng.randrange(1, 12)
+        moved = fill(f"{start}ul + {{}}", f"{start} + {{}}", self.regular(1))
+        return cast(type, self.rng.choice([moved, moved, same("far")]))
 
     def index(self, length):
         """A number in [0, length)."""
@@ -83,11 +92,11 @@ class Expressions:
     def load(self):
         rng, kind = self.rng, self.rng.random()
         if kind < 0.2:
-            checked = f"(uint){{0}} < {INPUT_LENGTH} ? in[{{0}}] : 7"
+            checked = f"(ulong){{0}} < {INPUT_LENGTH} ? in[{{0}}] : 7"
             return fill(
                 f"({checked})",
                 f"(data[{{0}}] if 0 <= {{0}} < {INPUT_LENGTH} else 7)",
-                self.regular(),
+                self.rng.choice([self.regular, self.wrapping])(),
             )
         if kind < 0.4:
             type = rng.choice(["uchar", "short", "ulong"])
@@ -101,7 +110,9 @@ class Expressions:
         rng = self.rng
         if depth == 0 or rng.random() < 0.15:
             kind = rng.random()
-            return same(rng.choice(list(self.variables))) if kind < 0.75 else self.regular(1)
+            if kind < 0.75:
+                return same(rng.choice(list(self.variables)))
+            return self.regular(1) if kind < 0.93 else self.wrapping()
         kind = rng.randrange(12)
         if kind < 3:
             return self.load()
