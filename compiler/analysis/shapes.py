@@ -31,27 +31,17 @@ SEEDED = frozenset(("id", "frame", "ballot", "shuffle"))
 DEEPEST_PROOF = 12
 
 
-def across_the_group(_: Instruction) -> Shape:
-    """Seeds under which "uniform" means the same for a whole work-group."""
-    return VARYING
-
-
 def is_signed_extension(each: Instruction) -> bool:
     return each.op == "sext" or "nneg" in each.flags
 
 
 class Shapes:
-    def __init__(
-        self,
-        flow: Flow,
-        seeds: Seeds,
-        may_guess: Container[Instruction] = (),
-        loads_agree: bool = True,  # work-items that read one address read one value
-    ) -> None:
+    """Within one tile. `GroupShapes` says what holds across a work-group."""
+
+    def __init__(self, flow: Flow, seeds: Seeds, may_guess: Container[Instruction] = ()) -> None:
         self.flow = flow
         self.seeds = seeds
         self.may_guess = may_guess
-        self.loads_agree = loads_agree
         self.divergence = Divergence(flow)
         self.guesses: dict[Instruction, Guess] = {}
         self._shapes: dict[Value, Shape] = {}
@@ -85,9 +75,17 @@ class Shapes:
             if len(block.successors) > 1 and not self(block.end.operands[0]).uniform:
                 self.divergence.add_branch(block)
 
+    def _merged_values(self, phi: Instruction) -> set[Value]:
+        """Lanes for which the phi is undefined may as well hold what the others do."""
+        return {value for value in phi.operands if not is_undefined(value)}
+
+    def _reads_alike(self, load: Instruction) -> bool:
+        """Whether work-items that read one address read one value."""
+        return bool(load.detail.plain)
+
     def _update_phi(self, phi: Instruction, block: Block) -> bool:
         before = self._shapes.get(phi)
-        sources = {value for value in phi.operands if not is_undefined(value)}
+        sources = self._merged_values(phi)
         shapes = [self(v) for v in sources if v in self._shapes or not isinstance(v, Instruction)]
         if not shapes:
             # Only undefined values arrive from before the loop; the first real one decides.
@@ -120,7 +118,7 @@ class Shapes:
             return each.detail.shape  # type: ignore[no-any-return]
         if op == "any":
             return UNIFORM
-        if not (is_pure(each) or (op == "load" and each.detail.plain and self.loads_agree)):
+        if not (is_pure(each) or (op == "load" and self._reads_alike(each))):
             self._has_rows |= op not in ("store", "keep", "expect")
             return PER_ITEM
         known = self._shapes.get

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from lanecl.compiler.ir.edit import reverse_postorder, tidy
 from lanecl.compiler.ir.effects import is_removable
-from lanecl.compiler.ir.values import Function, made_by, number_of
+from lanecl.compiler.ir.values import Function, Instruction, made_by, number_of
 
 # For `id PREDICATE n`: the side that the low ids take, and how many more than n they are.
 LOW_SIDE = {"ult": (0, 0), "slt": (0, 0), "ugt": (1, 1), "sgt": (1, 1), "eq": (0, 1), "ne": (1, 1)}
@@ -30,9 +30,15 @@ def drop_idle_items(region: Function) -> int | None:
     if bound + extra < 1 or (test.detail in ("eq", "ne") and bound):
         return None
     idle_path = [entry, *reverse_postorder(entry.successors[1 - side])]
-    # What the group shares is kept by the others too, since all must reach the same barrier.
-    if not all(is_removable(each) or each.op == "keep" for b in idle_path for each in b.body):
+    if not all(_is_needless(each) for block in idle_path for each in block.body):
         return None
     entry.end.operands, entry.end.targets, entry.end.flags = [], [entry.successors[side]], ""
     tidy(region)
     return bound + extra
+
+
+def _is_needless(each: Instruction) -> bool:
+    if each.op in ("ballot", "shuffle"):  # the other lanes take what this one gives
+        return False
+    # What the group shares is kept by the others too, since all must reach the same barrier.
+    return is_removable(each) or each.op == "keep"

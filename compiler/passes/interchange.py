@@ -11,8 +11,9 @@ first and the last. Groups must have one row.
 from __future__ import annotations
 
 from lanecl.compiler.analysis.flow import Loop
+from lanecl.compiler.analysis.group_shapes import GroupShapes
 from lanecl.compiler.analysis.lattice import UNIFORM, VARYING, Shape
-from lanecl.compiler.analysis.shapes import Shapes, across_the_group
+from lanecl.compiler.analysis.shapes import Shapes
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.edit import clone_blocks, rename_source, tidy
 from lanecl.compiler.ir.effects import is_pure
@@ -43,7 +44,7 @@ def interchange_loops(function: Function) -> bool:
         return False
     done: set[Block] = set()
     while len(done) < MOST_LOOPS:
-        shapes = Shapes(normalise_loops(function), across_the_group)
+        shapes = GroupShapes(normalise_loops(function))
         loops = (loop for loop in shapes.flow.loops if loop.header not in done)
         loop = next((loop for loop in loops if _Interchange(function, shapes, loop).apply()), None)
         if loop is None:

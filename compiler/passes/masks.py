@@ -50,6 +50,15 @@ def _needs_mask(each: Instruction) -> bool:
     return each.op in DIVISIONS or not (is_pure(each) or each.op == "prefetch")
 
 
+def _drop_promises(each: Instruction) -> None:
+    """A flag such as nsw may be false when no lane is active, and its poison would reach a mask."""
+    if "disjoint" in each.flags:
+        each.op = "add"
+    elif "nneg" in each.flags:
+        each.op = {"zext": "sext", "uitofp": "sitofp"}[each.op]
+    each.flags = ""
+
+
 def _simplify(builder: Builder, each: Instruction) -> Value | None:
     """Variables' first values are known only now."""
     if each.flags != "blend":
@@ -99,6 +108,8 @@ class _Linearisation:
             for each in block.body:
                 if mask is not TRUE and each.op not in ("get", "set") and _needs_mask(each):
                     each.mask = mask
+                if block not in self.occupied and self.shapes(each).uniform:
+                    _drop_promises(each)
             self._leave(block)
 
     def _route_through_phis(self, latch: Block, header: Block) -> None:

@@ -18,8 +18,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from lanecl.compiler.analysis.flow import Flow
+from lanecl.compiler.analysis.group_shapes import GroupShapes
 from lanecl.compiler.analysis.lattice import UNIFORM, Shape
-from lanecl.compiler.analysis.shapes import Shapes, across_the_group
+from lanecl.compiler.analysis.shapes import Shapes
 from lanecl.compiler.ir.builder import Builder, Variable
 from lanecl.compiler.ir.edit import clone_blocks, remove_unreachable, rename_source, tidy
 from lanecl.compiler.ir.effects import is_pure
@@ -61,9 +62,9 @@ def cut_at_barriers(function: Function, frame: Frame) -> Regions:
         return Regions([Region(function, [FINISHED])], following, {})
     flow = normalise_loops(function)
     unlocked = not yields_of(function)  # under a lock, each reads what the one before wrote
-    shapes = Shapes(flow, across_the_group, loads_agree=unlocked)
+    shapes = GroupShapes(flow, loads_agree=unlocked)
     if share_counters(function, shapes):
-        shapes = Shapes(Flow(function), across_the_group, loads_agree=unlocked)
+        shapes = GroupShapes(Flow(function), loads_agree=unlocked)
     if yields_of(function):
         insert_rejoins(shapes.flow)
     cutter = _Cutter(function, shapes, frame, following)

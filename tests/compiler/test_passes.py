@@ -2,15 +2,17 @@
 
 import re
 
-from lanecl.compiler.analysis.shapes import Shapes, across_the_group
+from lanecl.compiler.analysis.group_shapes import GroupShapes
 from lanecl.compiler.backend.generate import generate
 from lanecl.compiler.frontend.kernel_module import scalar_ir
 from lanecl.compiler.frontend.program import build_source
 from lanecl.compiler.ir.printer import print_function
 from lanecl.compiler.ir.reader import read_function, read_module
+from lanecl.compiler.ir.values import TRUE
 from lanecl.compiler.ir.verifier import verify
 from lanecl.compiler.passes.coalesce import coalesce
 from lanecl.compiler.passes.lower import lower
+from lanecl.compiler.passes.masks import apply_masks
 from lanecl.compiler.passes.narrow import narrow_counters
 from lanecl.compiler.passes.normal_loops import normalise_loops
 
@@ -99,9 +101,23 @@ loop:
   br i1 %more, label %loop, label %done
 done:
   store i32 %i, ptr %q, align 4""")
-    shapes = Shapes(normalise_loops(function), across_the_group)
+    shapes = GroupShapes(normalise_loops(function))
     stores = [each for block in shapes.flow.order for each in block.body if each.op == "store"]
     assert [shapes(store.operands[0]).uniform for store in stores] == [True, False]
+
+
+def test_a_block_that_runs_for_no_lane_promises_nothing():
+    function = lowered("""  %id = call i32 @__lanecl_item_local_id_0()
+  %c = icmp slt i32 %id, %n
+  br i1 %c, label %some, label %all
+some:
+  %square = mul nsw i32 %n, %n
+  br label %all
+all:
+  %x = phi i32 [ %square, %some ], [ %id, %0 ]
+  store i32 %x, ptr %p, align 4""")
+    apply_masks(function, GroupShapes(normalise_loops(function)), TRUE)
+    assert len(function.blocks) == 1 and "mul i32" in print_function(function)
 
 
 def test_kernels_that_optimise_alike_are_compiled_once_and_no_others():

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from lanecl.compiler.analysis.lattice import Tile
 from lanecl.compiler.analysis.shapes import Shapes, is_signed_extension
 from lanecl.compiler.ir.types import I1, I32, I64, Type
-from lanecl.compiler.ir.values import Instruction, Value, is_undefined, made_by, numbers, undefined
+from lanecl.compiler.ir.values import Instruction, Value, is_undefined, made_by, numbers, zero
 from lanecl.compiler.passes.widen.lanes import Lanes
 
 Spot = tuple[int, int]  # a row and a part: one vector of the tile
@@ -32,8 +32,10 @@ class TileValues:
         return ((row, part) for row in self.rows(*values) for part in range(self.tile.parts))
 
     def base(self, value: Value, row: int = 0) -> Value:
-        bases = self.bases.get(value)
-        return bases[row % len(bases)] if bases else self.outside(value)
+        """LLVM lets poison spread through a mask's `and`, so what is undefined becomes zero."""
+        if bases := self.bases.get(value):
+            return bases[row % len(bases)]
+        return zero(value.type) if is_undefined(value) else self.outside(value)
 
     def offsets(self, value: Value, part: int) -> tuple[int, ...]:
         """Of a value that has them."""
@@ -45,8 +47,6 @@ class TileValues:
         vectors, out = self.vectors.get(value), self.out
         if vectors:
             return vectors.get(spot) or vectors[0, spot[1]]
-        if is_undefined(value):
-            return undefined(out.wide(value.type))
         base = self.base(value, spot[0])
         if not self.shapes(value).offsets:
             return out.broadcast(base)

@@ -13,7 +13,15 @@ from lanecl.compiler.analysis.shapes import Shapes
 from lanecl.compiler.ir.builder import LIKELY
 from lanecl.compiler.ir.effects import is_pure
 from lanecl.compiler.ir.types import I1, I32, VOID
-from lanecl.compiler.ir.values import TRUE, Block, Instruction, Value, undefined
+from lanecl.compiler.ir.values import (
+    TRUE,
+    Block,
+    Instruction,
+    Value,
+    constant,
+    is_undefined,
+    undefined,
+)
 from lanecl.compiler.passes.rare_branches import RARE_ELSE
 from lanecl.compiler.passes.widen.accesses import Accesses
 from lanecl.compiler.passes.widen.arithmetic import base_of, vector_of
@@ -92,10 +100,14 @@ class _Widener:
     def _feed_phi(self, phi: Instruction, source: Value) -> None:
         values = self.values
         if phi in values.vectors:
+            is_unused = is_undefined(source) and phi.type is not I1  # a mask must be consistent
             pairs = [
-                (made, values.vector(source, spot)) for spot, made in values.vectors[phi].items()
+                (made, undefined(made.type) if is_unused else values.vector(source, spot))
+                for spot, made in values.vectors[phi].items()
             ]
         else:
+            if is_undefined(source) and phi.type.kind == "int":  # the shape's known bits must hold
+                source = constant(phi.type, self.shapes(phi).residue)
             pairs = [(made, values.base(source, row)) for row, made in enumerate(values.bases[phi])]
         for made, value in pairs:
             assert isinstance(made, Instruction)
