@@ -164,7 +164,7 @@ if TYPE_CHECKING:
         zero_offset: bool
         constants: dict[int, bytes]  # by offset: integers, samplers, local offsets, image formats
         disjoint: bool  # no two buffer or image arguments overlap
-        few_items: bool  # so a long kernel may be built as a stand-in
+        few_items: bool  # so a long kernel may be built as baseline code
 
     class Site(TypedDict):
         file: str
@@ -213,7 +213,7 @@ if TYPE_CHECKING:
         entry: str
         lanes: int  # 1 on the scalar path
         reason: str  # why it has one lane, or empty
-        is_stand_in: bool  # it has one lane only because that is quicker to build
+        is_baseline: bool  # it has one lane only because that is quicker to build
         may_wait: bool  # a work-group may wait for another, or for the host
         scratch_fixed: int
         scratch_per_item: int

@@ -20,20 +20,17 @@ _LOG_WORDS = 1 << 14
 
 
 class Route:
-    """Leads the launches of which `facts` are true to a variant, which must outlive it."""
+    """Leads the launches of which `facts` are true to variants, which must outlive it."""
 
-    def __init__(self, facts: protocol.Facts, best: Variant, rank: int, is_fallback: bool) -> None:
-        self.best = best
+    def __init__(self, facts: protocol.Facts, rank: int) -> None:
         self._guards = ffi.new("struct guard[]", _guards(facts))
         self.native = native = ffi.new("struct route *")
-        native.needed_traits = _traits(facts)
+        native.needed_traits, native.rank = _traits(facts), rank
         native.guards, native.guard_count = self._guards, len(self._guards)
-        native.rank, native.is_fallback, native.best = rank, is_fallback, best.native
-        self.rival: Variant | None = None
 
-    def choose(self, best: Variant, rival: Variant | None, turn: int = 0) -> None:
-        self.best, self.rival = best, rival
-        lib.route_choose(self.native, best.native, rival.native if rival else ffi.NULL, turn)
+    def fill(self, turns: list[Variant], logged_from_ns: int, cpu_clock_from_ns: int) -> None:
+        table = [variant.native for variant in turns]
+        lib.route_fill(self.native, table, len(table), logged_from_ns, cpu_clock_from_ns)
 
     def close(self) -> None:
         """A later route must cover its launches."""
@@ -63,14 +60,10 @@ class Code(Resource):
         ffi.memmove(words, launch, min(len(launch), ffi.sizeof(words)))
         return bool(lib.code_covers(self.native, words, traits))
 
-    def add_route(
-        self, facts: protocol.Facts, best: Variant, rank: int, is_fallback: bool = False
-    ) -> Route:
-        self.checked = best.details.get("checked")
-        route = Route(facts, best, rank, is_fallback)
+    def add_route(self, route: Route) -> None:
+        """It must have been filled."""
         self._routes.append(route)
         lib.code_add_route(self.native, route.native)
-        return route
 
     def start_log(self) -> None:
         """Call it before the first route is added."""
@@ -79,11 +72,11 @@ class Code(Resource):
         self._log = ffi.new("uint64_t[]", capacity * entry_words)
         self.native.log_capacity, self.native.log = capacity, self._log
 
-    def watch(self, ns: int, everything: bool) -> None:
-        lib.code_watch(self.native, ns, everything)
+    def watch(self, ns: int) -> None:
+        lib.code_watch(self.native, ns)
 
     def take_log(self) -> tuple[list[LoggedLaunch], int]:
-        """The latest watched launches, and the time of all of them since the last call."""
+        """The latest logged launches, and the time of all of them since the last call."""
         copy, ns = ffi.new("uint64_t[]", len(self._log)), ffi.new("uint64_t *")
         count = lib.code_take_log(self.native, copy, ns)
         header, length = lib.LOG_HEADER_WORDS, lib.LOG_HEADER_WORDS + self.native.word_count

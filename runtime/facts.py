@@ -36,7 +36,7 @@ def _constant_spans(signature: protocol.Kernel) -> list[tuple[int, int]]:
 
 
 def relevant_bits(signature: protocol.Kernel) -> int:
-    """A mask for a launch, read as one integer. Launches that agree in it have one shape."""
+    """A mask for a launch, read as one integer. The bits under it are its configuration."""
     mask = (1 << 8 * protocol.LAUNCH_GROUP_COUNT) - 1
     for start, end in _constant_spans(signature):
         mask |= (1 << 8 * (end - start)) - 1 << 8 * (protocol.LAUNCH_ARGUMENTS + start)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from lanecl.runtime import cache, cl, compiler_pool
 from lanecl.runtime.errors import CLError
-from lanecl.runtime.ffi import ffi
+from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.log import DEBUG, INFO, LEVEL, log
 from lanecl.runtime.resource import address_of
 from lanecl.runtime.shared_object import SharedObject
@@ -39,6 +39,10 @@ class Variant:
         native.stack_bytes = details["stack_bytes"]
         native.flushes_denormals = details["flushes_denormals"]
         self.identity = address_of(native)
+
+    def limit(self, ns: int, successor: Variant | None = None) -> None:
+        """See `variant_limit` in code.h."""
+        lib.variant_limit(self.native, ns, successor.native if successor else ffi.NULL)
 
 
 class Generator:
@@ -93,7 +97,7 @@ class Generator:
                 f"no code could be made for the kernel {self._signature['name']!r}"
                 f" (plan {plan}): {reply['log'].strip()}",
             )
-        facts = facts if details["is_stand_in"] else _for_any_count(facts)
+        facts = facts if details["is_baseline"] else _for_any_count(facts)
         store, seconds = cache.shared(), reply["seconds"]
         name = _file_name(details["code"])
         is_stored = store.write(name, details["code"])

@@ -45,7 +45,7 @@ MOST_LANES = protocol.LOCAL_SLACK // 8  # a vector of longs may reach past local
 GROUP_PRIMITIVES = ("barrier", "local_id_0", "group_id_0", "local_size_0")
 REMEMBERED_VARIANTS = 256
 LONG_KERNEL = 300  # scalar operations; widening as many adds some 40 ms to the build
-STAND_IN = "it stands in until the kernel is hot"
+BASELINE = "it is baseline code, until the kernel is hot"
 
 _recent: dict[bytes, Variant] = {}
 
@@ -91,7 +91,7 @@ def _variant(job: _Job, kernel: Kernel) -> Variant:
         "entry": recipe.name,
         "lanes": recipe.lanes,
         "reason": reason,
-        "is_stand_in": reason == STAND_IN,
+        "is_baseline": reason == BASELINE,
         "may_wait": groups_may_wait(item.function),
         "scratch_fixed": entry.scratch_fixed,
         "scratch_per_item": entry.scratch_per_item,
@@ -127,9 +127,9 @@ def _prepare(scalar_ir: str, request: GenerateRequest, target: Target) -> _Job:
     if not options.debugging:  # so that -g changes no decision that counts lines
         scalar_ir = without_variables(scalar_ir)
     optimised = optimise_work_item(scalar_ir, kernel, facts, options)
-    may_stand_in = facts.pop("few_items", False) and not reason and not sub_groups
-    if may_stand_in and _operations(optimised.text) > LONG_KERNEL:
-        reason = STAND_IN
+    allows_baseline = facts.pop("few_items", False) and not reason and not sub_groups
+    if allows_baseline and _operations(optimised.text) > LONG_KERNEL:
+        reason = BASELINE
     recipe = Recipe(f"{kernel['name']}.kernel", facts, target, plan, 1 if reason else lanes, linear)
     return _Job(optimised, recipe, reason, sub_groups, options, debugging)
 

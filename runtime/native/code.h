@@ -1,4 +1,4 @@
-/* A compiled kernel: the variant that each launch takes, and its time. Python decides, C picks.
+/* A compiled kernel: the variant that each launch takes, and its time. runtime/tuning/ decides; C picks.
  *
  * A launch takes the first route whose guards hold. A route is closed only when another covers it,
  * so a launch that had one when it was enqueued still has one when it starts.
@@ -27,23 +27,22 @@ struct guard {
 struct variant {
     uintptr_t entry;
     uint64_t lanes, scratch_fixed, scratch_per_item, stack_bytes;
-    bool flushes_denormals, may_wait, has_finished_a_launch;
-    /* Only a stand-in has an allowance. It posts to CHANNEL_TUNING once that is spent, and hands
-     * over to its successor as soon as it has one, even within a launch. */
-    uint64_t allowance_ns, spent_ns;
+    bool flushes_denormals, may_wait;
+    uint64_t limit_ns; /* see variant_limit */
     struct variant *successor;
 };
+
+#define MAX_TURNS 64
 
 struct route {
     uint32_t needed_traits, guard_count;
     const struct guard *guards;
-    int32_t rank;     /* higher ones come first */
-    bool is_fallback; /* its launches are always watched */
+    int32_t rank; /* higher ones come first */
     bool is_closed;
-    struct variant *best;
-    struct variant *rival; /* if there is one, it takes half of the launches */
-    uint32_t turn, leading_turns;
-    uint8_t pairs[256]; /* by a hash of the launch */
+    struct variant *turns[MAX_TURNS]; /* see route_fill */
+    uint32_t turn_count, next_turn;
+    uint8_t second_turns[256]; /* by a hash of the launch that is owed one; or 0 */
+    uint64_t logged_from_ns, cpu_clock_from_ns;
     struct route *next;
 };
 
@@ -52,23 +51,29 @@ struct code {
     uintptr_t program_data;
     uint64_t local_bytes;
     uint32_t word_count; /* of struct launch with its arguments */
+    uint64_t few_items;  /* the most that a launch with that trait has */
     struct route *routes;
     double ns_per_item; /* a cautious estimate for the next launch; 0 before the first */
 
-    uint64_t *log; /* a ring of the latest watched launches */
+    uint64_t *log; /* a ring of the latest logged launches */
     uint64_t log_capacity, log_count;
-    uint64_t watched_ns, wake_at_ns;
-    bool watches_everything;
+    uint64_t logged_ns, wake_at_ns;
 };
 
 /* All of these take the lock themselves, if they need it. */
 void code_add_route(struct code *code, struct route *route);
-void route_choose(struct route *route, struct variant *best, struct variant *rival, uint32_t turn);
+/* Launches take the variants in a cycle. If there are several, they are in pairs: a launch takes the
+ * first of the next pair, and leaves the second to the next launch that is equal to it. Launches
+ * from the given lengths on are logged, and are timed by their threads' CPU clocks. */
+void route_fill(struct route *route, struct variant *const *turns, uint32_t count,
+                uint64_t logged_from_ns, uint64_t cpu_clock_from_ns);
 void route_close(struct route *route);
-void variant_hand_over(struct variant *stand_in, struct variant *successor);
+/* Unless `ns` is 0, its launches run in slices. One whose slices have taken that long posts to
+ * CHANNEL_TUNING, and leaves its remaining groups to the successor as soon as there is one. */
+void variant_limit(struct variant *variant, uint64_t ns, struct variant *successor);
 bool code_covers(const struct code *code, const uint64_t *words, uint32_t traits);
-/* Posts to CHANNEL_TUNING once the watched launches have run for `ns`, on all threads together. */
-void code_watch(struct code *code, uint64_t ns, bool everything);
+/* Posts to CHANNEL_TUNING once the logged launches have run for `ns`, on all threads together. */
+void code_watch(struct code *code, uint64_t ns);
 /* Empties the log into `copy`, oldest first. Returns the count; `ns` includes the launches lost. */
 uint64_t code_take_log(struct code *code, uint64_t *copy, uint64_t *ns);
 /* The run time of all kernels so far. */
@@ -76,17 +81,17 @@ uint64_t code_total_ns(void);
 /* python: end */
 
 struct pick {
+    const struct route *route;
     struct variant *variant;
-    struct variant *reserve; /* the best one, if `variant` is a rival that may be far slower */
 };
 
 struct sample {
-    uint64_t busy_ns; /* summed over the threads */
+    uint64_t busy_ns;    /* summed over the threads */
+    uint64_t variant_ns; /* the same, had the picked variant run every group */
     uint64_t items;
-    bool is_estimate; /* the variant was too slow to be left to finish */
 };
 
-/* These need runtime_lock. */
+/* These need the lock. */
 struct pick code_pick(const struct code *code, const uint64_t *words, uint32_t traits);
-void code_record(struct code *code, struct variant *variant, const uint64_t *words, uint32_t traits,
+void code_record(struct code *code, struct pick pick, const uint64_t *words, uint32_t traits,
                  struct sample sample);

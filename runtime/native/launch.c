@@ -7,11 +7,7 @@
 #include <string.h>
 #include <xmmintrin.h>
 
-#define FEW_ITEMS (1 << 18) /* without loops, they run in less time than widening takes */
-#define WORTH_CPU_CLOCK_NS 200000 /* reading that clock is a system call */
-
-/* A rival's first long launch runs in slices, and its reserve takes over if they take too long. */
-enum { WORTH_SLICING_NS = 4000000, TRIAL_SLICES = 64, TRIAL_PATIENCE = 2 };
+enum { SLICES = 64 }; /* of a launch whose variant has a limit */
 
 #define AT(field, offset) (offsetof(struct launch, field) == LAUNCH_##offset)
 _Static_assert(AT(global_size, GLOBAL_SIZE) && AT(local_size, LOCAL_SIZE) &&
@@ -28,7 +24,7 @@ struct launch_command {
     struct command command;
     struct code *code;
     struct pick pick;
-    uint64_t trial_ns, trial_groups; /* so far, of a pick that has a reserve */
+    uint64_t sliced_ns, sliced_groups;
     uint32_t traits;
     uint64_t local_bytes;
     uint64_t words[]; /* a struct launch, then the arguments */
@@ -83,10 +79,8 @@ static struct work plan(struct command *command)
     double cost_ns = self->code->ns_per_item * (double)product(launch->global_size);
     if (cost_ns > 0 && cost_ns < (double)INT64_MAX)
         work.cost_ns = (uint64_t)cost_ns;
-    work.wants_cpu_time = self->code->watches_everything && work.cost_ns > WORTH_CPU_CLOCK_NS;
-    if (work.cost_ns < WORTH_SLICING_NS || work.cost_ns == COST_UNKNOWN)
-        self->pick.reserve = NULL;
-    self->trial_ns = self->trial_groups = 0;
+    work.wants_cpu_time = work.cost_ns > self->pick.route->cpu_clock_from_ns;
+    self->sliced_ns = self->sliced_groups = 0;
     if (lone_state(launch))
         work.count = work.row = 1;
     return work;
@@ -145,55 +139,40 @@ static bool run_groups(const struct launch_command *self, const struct variant *
     return true;
 }
 
-static bool run_stand_in(struct launch_command *self, uint64_t first, uint64_t end)
-{
-    struct variant *variant = self->pick.variant, *successor;
-    uint64_t slice = self->command.job.work.count / TRIAL_SLICES + 1;
-    while (!(successor = __atomic_load_n(&variant->successor, __ATOMIC_ACQUIRE)) && first < end) {
-        uint64_t count = end - first < slice ? end - first : slice, start_ns = clock_ns();
-        if (!run_groups(self, variant, first, first + count))
-            return false;
-        uint64_t ns = clock_ns() - start_ns;
-        uint64_t before = __atomic_fetch_add(&variant->spent_ns, ns, __ATOMIC_RELAXED);
-        if (before < variant->allowance_ns && before + ns >= variant->allowance_ns)
-            channel_post(CHANNEL_TUNING, (uintptr_t)self->code);
-        first += count;
-    }
-    return first == end || run_groups(self, successor, first, end);
-}
-
 static bool run(struct command *command, uint64_t first, uint64_t end)
 {
     struct launch_command *self = (struct launch_command *)command;
-    if (self->pick.variant->allowance_ns)
-        return run_stand_in(self, first, end);
-    if (!self->pick.reserve)
-        return run_groups(self, self->pick.variant, first, end);
-
+    struct variant *variant = self->pick.variant;
     const struct work *work = &command->job.work;
-    uint64_t slice = work->count / TRIAL_SLICES + 1;
-    slice -= slice > work->row ? slice % work->row : 0;
-    while (first < end &&
-           __atomic_load_n(&self->trial_ns, __ATOMIC_RELAXED) / TRIAL_PATIENCE < work->cost_ns) {
-        uint64_t count = end - first < slice ? end - first : slice, start_ns = thread_cpu_ns();
-        if (!run_groups(self, self->pick.variant, first, first + count))
+    uint64_t (*clock)(void) = work->wants_cpu_time ? thread_cpu_ns : clock_ns;
+    uint64_t limit_ns;
+    while (first < end && (limit_ns = __atomic_load_n(&variant->limit_ns, __ATOMIC_RELAXED))) {
+        struct variant *successor = __atomic_load_n(&variant->successor, __ATOMIC_ACQUIRE);
+        if (successor && __atomic_load_n(&self->sliced_ns, __ATOMIC_RELAXED) >= limit_ns)
+            return run_groups(self, successor, first, end);
+        uint64_t slice = work->count / SLICES + 1;
+        slice -= slice > work->row ? slice % work->row : 0;
+        uint64_t count = end - first < slice ? end - first : slice, start_ns = clock();
+        if (!run_groups(self, variant, first, first + count))
             return false;
-        __atomic_add_fetch(&self->trial_ns, thread_cpu_ns() - start_ns, __ATOMIC_RELAXED);
-        __atomic_add_fetch(&self->trial_groups, count, __ATOMIC_RELAXED);
+        uint64_t ns = clock() - start_ns;
+        uint64_t before = __atomic_fetch_add(&self->sliced_ns, ns, __ATOMIC_RELAXED);
+        __atomic_add_fetch(&self->sliced_groups, count, __ATOMIC_RELAXED);
+        if (before < limit_ns && before + ns >= limit_ns)
+            channel_post(CHANNEL_TUNING, (uintptr_t)self->code);
         first += count;
     }
-    return first == end || run_groups(self, self->pick.reserve, first, end);
+    return first == end || run_groups(self, variant, first, end);
 }
 
 static void account(struct command *command, uint64_t busy_ns)
 {
     struct launch_command *self = (struct launch_command *)command;
     uint64_t groups = command->job.work.count;
-    struct sample sample = {busy_ns, product(command_launch(command)->global_size),
-                            .is_estimate = self->trial_groups && self->trial_groups < groups};
-    if (sample.is_estimate)
-        sample.busy_ns = self->trial_ns / self->trial_groups * groups;
-    code_record(self->code, self->pick.variant, self->words, self->traits, sample);
+    struct sample sample = {busy_ns, busy_ns, product(command_launch(command)->global_size)};
+    if (self->sliced_groups && self->sliced_groups < groups)
+        sample.variant_ns = self->sliced_ns / self->sliced_groups * groups;
+    code_record(self->code, self->pick, self->words, self->traits, sample);
 }
 
 void argument_bind(struct argument *argument, struct memory *memory)
@@ -247,7 +226,7 @@ static enum launch_problem take_arguments(struct launch_command *self, const str
     return local_total > LOCAL_MEMORY_BYTES ? LAUNCH_TOO_MUCH_LOCAL_MEMORY : LAUNCH_OK;
 }
 
-static uint32_t traits_of(const struct launch *range)
+static uint32_t traits_of(const struct launch *range, const struct code *code)
 {
     uint32_t traits = TRAIT_SMALL_IDS | TRAIT_UNIFORM_GROUPS | TRAIT_DISJOINT;
     for (int d = 0; d < 3; d++) {
@@ -256,7 +235,7 @@ static uint32_t traits_of(const struct launch *range)
         if (range->group_count[d] * range->local_size[d] != range->global_size[d])
             traits &= ~TRAIT_UNIFORM_GROUPS;
     }
-    return product(range->global_size) <= FEW_ITEMS ? traits | TRAIT_FEW_ITEMS : traits;
+    return product(range->global_size) <= code->few_items ? traits | TRAIT_FEW_ITEMS : traits;
 }
 
 enum launch_problem command_create_launch(struct command **result, const struct kernel *kernel,
@@ -277,7 +256,7 @@ enum launch_problem command_create_launch(struct command **result, const struct 
     resource_pin(&code->resource); /* The kernel holds a pin already. */
     command_use(&self->command, &code->resource);
     self->code = code;
-    self->traits = traits_of(range);
+    self->traits = traits_of(range, code);
     self->words[code->word_count - 1] = 0;
     memcpy(self->words, range, sizeof *range);
     memcpy((char *)self->words + offsetof(struct launch, program_data), &code->program_data,

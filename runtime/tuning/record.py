@@ -10,37 +10,41 @@ if TYPE_CHECKING:
     from lanecl.runtime.facts import FactSet
     from lanecl.runtime.variants import Variant
 
-    # A launch's shape (a hash of its sizes and integer arguments), its work-items and its time.
+    # A hash of a launch's configuration, its work-items and its time.
     Timing = tuple[int, int, int]
 
-    class Family(TypedDict):
-        """The launches of which some facts are true, and the plans that compete for them."""
+    class Specialisation(TypedDict):
+        """The launches of which some facts are true, and the plans that are tried for them."""
 
         facts: protocol.Facts
         known: FactSet
         best: str
-        pending: list[str]  # the first is being built, or is in a duel with the best
+        pending: list[str]  # the first is being built, or is the candidate
         tried: list[str]
         codes: list[bytes]  # the digests of the code that has been timed
-        duel: tuple[list[Timing], list[Timing]]  # of the best, and of the first pending plan
+        timings: tuple[list[Timing], list[Timing]]  # of the best, and of the candidate
         history: list[Timing]  # the best plan's latest launches
         run_seconds: float
         build_seconds: float
         latest_build_seconds: float
-        long_launches: bool
-        has_recurred: bool  # a launch has fitted it since it was founded
+        launch_ns: int  # about the longest of the best plan's latest launches
+        has_recurred: bool  # a launch has fitted it since it was made
 
     class Record(TypedDict):
-        families: list[Family]  # those with the most facts first
-        strays: dict[FactSet, tuple[int, int]]  # launches in no family: their count and time
+        specialisations: list[Specialisation]  # those with the most facts first
+        unspecialised: dict[FactSet, tuple[int, int]]  # other launches: their count and time
         sessions: int  # the processes that have wanted to build
 
 
+GENERAL = "general"
+_LONG_LAUNCH_NS = 200_000_000
+
+
 def new_record() -> Record:
-    return {"families": [], "strays": {}, "sessions": 0}
+    return {"specialisations": [], "unspecialised": {}, "sessions": 0}
 
 
-def new_family(known: FactSet, facts: protocol.Facts, general: Variant) -> Family:
+def new_specialisation(known: FactSet, facts: protocol.Facts, general: Variant) -> Specialisation:
     return {
         "facts": facts,
         "known": known,
@@ -48,11 +52,23 @@ def new_family(known: FactSet, facts: protocol.Facts, general: Variant) -> Famil
         "pending": ["tuned"],
         "tried": [general.plan],
         "codes": [general.digest],
-        "duel": ([], []),
+        "timings": ([], []),
         "history": [],
         "run_seconds": 0.0,
         "build_seconds": 0.0,
         "latest_build_seconds": general.seconds,
-        "long_launches": False,
+        "launch_ns": 0,
         "has_recurred": False,
     }
+
+
+def has_long_launches(specialisation: Specialisation) -> bool:
+    """Then a process's first launch may be its only one."""
+    return specialisation["launch_ns"] > _LONG_LAUNCH_NS
+
+
+def plan_facts(plan: str, facts: protocol.Facts) -> protocol.Facts:
+    """What the code of `plan` is built with, for launches of which `facts` are true."""
+    if plan != GENERAL:
+        return facts
+    return {"large_ids": True} if "large_ids" in facts else {}

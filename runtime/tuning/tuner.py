@@ -12,41 +12,38 @@ import time
 from _weakref import ref
 
 from lanecl.runtime import compiler_pool
+from lanecl.runtime.code import Code
 from lanecl.runtime.errors import CLError
 from lanecl.runtime.ffi import lib
 from lanecl.runtime.log import log
 from lanecl.runtime.service import start_thread
-from lanecl.runtime.tuning.search import Contest, Search
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from lanecl.runtime.kernel_code import KernelCode
+from lanecl.runtime.tuning.record import has_long_launches
+from lanecl.runtime.tuning.search import Search, Trial
 
 _SHORTEST_BUILD_SECONDS = 0.1
-_EAGER_SECONDS = 4.0  # of builds for one family, over all processes
+_EAGER_SECONDS = 4.0  # of builds for one specialisation, over all processes
 _EAGER_RATIO = 20  # an eager build may take this many times as long as its kernel has run
 _EAGER_SHARE = 0.05  # of the time of all kernels
-_ALTERNATIVES_SECONDS = 0.4  # a family's run time, before which only its first build is eager
+_ALTERNATIVES_SECONDS = 0.4  # of its run time, before which only its first build is eager
 _EARNING_RATIO = 16  # any other needs this many times its length of run time, in this process
 _FIRST_EARNING_RATIO = 1  # but the first gains far more than its alternatives
 _PROCESS_SECONDS, _PROCESS_RATIO = 1.0, 0.5  # all builds: this much, and this part of run time
-_ABSENCE_SECONDS = 0.1  # of all kernels' run time, since a family's launches were last taken in
+_ABSENCE_SECONDS = 0.1  # of all kernels' run time, since its launches were last taken in
 _LULL_SECONDS, _PATIENCE_SECONDS = 0.02, 3.0
 
 
 class _Tuner:
     def __init__(self) -> None:
-        self.codes: set[ref[KernelCode]] = set()
+        self.searches: set[ref[Search]] = set()
         self.lock = _thread.allocate_lock()
         self.building = _thread.allocate_lock()
         self.build_seconds = 0.0
 
-    def wake(self, code: KernelCode) -> None:
+    def wake(self, code: Code, search: Search) -> None:
         with self.lock:
-            code.search = search = code.search or Search(code)
             search.observe(code)
-            is_due = any(self._is_due(search, contest) for contest in search.contests)
-        self.codes.add(ref(code, self.codes.discard))
+            is_due = any(self._is_due(search, trial) for trial in search.trials)
+        self.searches.add(ref(search, self.searches.discard))
         if is_due and self.building.acquire(blocking=False):
             try:
                 start_thread(self._build_all)
@@ -54,32 +51,32 @@ class _Tuner:
                 self.building.release()
                 raise
 
-    def _contests(self) -> list[tuple[KernelCode, Search, Contest]]:
+    def _trials(self) -> list[tuple[Code, Search, Trial]]:
         return [
-            (code, code.search, contest)
-            for reference in self.codes.copy()
-            if (code := reference()) and code.search
-            for contest in code.search.contests.copy()
+            (code, search, trial)
+            for reference in self.searches.copy()
+            if (search := reference()) and (code := search.code())
+            for trial in search.trials.copy()
         ]
 
-    def _is_due(self, search: Search, contest: Contest) -> bool:
-        family = contest.family
-        if not contest.unbuilt_plan():
+    def _is_due(self, search: Search, trial: Trial) -> bool:
+        stored = trial.stored
+        if not trial.unbuilt_plan():
             return False
         all_seconds = lib.code_total_ns() / 1e9
         if self.build_seconds > _PROCESS_SECONDS + _PROCESS_RATIO * all_seconds:
             return False
-        estimate = max(family["latest_build_seconds"], _SHORTEST_BUILD_SECONDS)
-        is_first = contest.unbuilt_plan() == "tuned"
+        estimate = max(stored["latest_build_seconds"], _SHORTEST_BUILD_SECONDS)
+        is_first = trial.unbuilt_plan() == "tuned"
         # The application has gone on to other kernels, so nothing would time an alternative.
-        if not is_first and all_seconds - contest.seen_at > _ABSENCE_SECONDS:
+        if not is_first and all_seconds - trial.seen_at > _ABSENCE_SECONDS:
             return False
         ratio = _FIRST_EARNING_RATIO if is_first else _EARNING_RATIO
-        if contest.run_seconds >= ratio * (contest.build_seconds + estimate):
+        if trial.run_seconds >= ratio * (trial.build_seconds + estimate):
             return True
-        if not contest.run_seconds and not family["long_launches"]:
+        if not trial.run_seconds and not has_long_launches(stored):
             return False
-        if not is_first and family["run_seconds"] < _ALTERNATIVES_SECONDS:
+        if not is_first and stored["run_seconds"] < _ALTERNATIVES_SECONDS:
             return False
         if not search.is_counted:
             search.is_counted = True
@@ -89,9 +86,9 @@ class _Tuner:
         # first, second, fourth, eighth ... of them.
         return (
             search.record["sessions"].bit_count() == 1
-            and family["build_seconds"] < _EAGER_SECONDS
-            and contest.run_seconds >= _EAGER_SHARE * all_seconds
-            and family["run_seconds"] * _EAGER_RATIO >= family["build_seconds"] + estimate
+            and stored["build_seconds"] < _EAGER_SECONDS
+            and trial.run_seconds >= _EAGER_SHARE * all_seconds
+            and stored["run_seconds"] * _EAGER_RATIO >= stored["build_seconds"] + estimate
         )
 
     def _build_all(self) -> None:
@@ -111,36 +108,36 @@ class _Tuner:
         ):
             time.sleep(_LULL_SECONDS / 2)
         due = []
-        for code, search, contest in self._contests():
+        for code, search, trial in self._trials():
             with self.lock:
-                if self._is_due(search, contest):
-                    due.append((code, search, contest))
+                if self._is_due(search, trial):
+                    due.append((code, search, trial))
         if due:
             self._build(*max(due, key=lambda each: _worth(each[2])))
         return bool(due)
 
-    def _build(self, code: KernelCode, search: Search, contest: Contest) -> None:
-        family = contest.family
+    def _build(self, code: Code, search: Search, trial: Trial) -> None:
+        stored = trial.stored
         with self.lock:
-            plan = contest.unbuilt_plan()
+            plan = trial.unbuilt_plan()
         if not plan:
             return
         start = time.monotonic()
         try:
-            variant = code.generator.get(plan, family["facts"], background=True)
+            variant = search.generator.get(plan, stored["facts"], background=True)
         except CLError as error:
             log(f"tuning goes on without a variant: {error}")
             variant = None
         seconds = variant.seconds if variant else time.monotonic() - start
         self.build_seconds += seconds
         with self.lock:
-            search.observe(code)  # so that earlier launches do not count for a new duel
-            search.accept(contest, plan, variant, seconds)
+            search.observe(code)  # so that earlier launches do not count for a new comparison
+            search.accept(trial, plan, variant, seconds)
             search.apply(code, has_changed=True)
 
 
-def _worth(contest: Contest) -> float:
-    return contest.run_seconds / (contest.build_seconds + _SHORTEST_BUILD_SECONDS)
+def _worth(trial: Trial) -> float:
+    return trial.run_seconds / (trial.build_seconds + _SHORTEST_BUILD_SECONDS)
 
 
 _tuner = _Tuner()

@@ -55,7 +55,7 @@ COMPILER_MIB = Variable("LANECL_COMPILER_MIB", "4096", "The memory that one buil
 TRACE = Variable("LANECL_TRACE", "", "Set by `lanecl run --trace`: the file that collects spans.")
 
 TUNING = Variable("LANECL_TUNING", "1", "`0` keeps every kernel on its general code.")
-STAND_INS = Variable(
+BASELINE_CODE = Variable(
     "LANECL_STAND_INS", "1", "`0` builds vector code even for a long kernel's small first launch."
 )
 PLAN = Variable(

@@ -6,30 +6,32 @@ from types import SimpleNamespace
 
 import pytest
 
-from lanecl.runtime.tuning import duel, search, tuner
-from lanecl.runtime.tuning.families import MAX_FAMILIES, next_facts
-from lanecl.runtime.tuning.record import new_family
+from lanecl.runtime.tuning import comparison, search, tuner
+from lanecl.runtime.tuning.record import new_specialisation
+from lanecl.runtime.tuning.specialisations import MAX_SPECIALISATIONS, next_facts
 
 MS = 1_000_000
 
 
-def hold_duel(launches, slowdown, rng):
+def compare(launches, slowdown, rng):
     """The verdict and the number of launches. A fifth of them are disturbed."""
     sides, unseen_ns, awaited = ([], []), 0, {}
     history = list(itertools.islice(launches, 24))
-    for turn, (shape, items, ns) in enumerate(launches):
-        if shape in awaited:
-            is_rival = awaited.pop(shape)
+    for turn, (configuration, items, ns) in enumerate(launches):
+        if configuration in awaited:
+            is_candidate = awaited.pop(configuration)
         else:
-            is_rival = rng.random() < 0.5
-            awaited[shape] = not is_rival
+            is_candidate = rng.random() < 0.5
+            awaited[configuration] = not is_candidate
         noise = rng.uniform(1, 1.02) * (rng.uniform(1, 2) if rng.random() < 0.2 else 1)
-        sides[is_rival].append((shape, items, int(ns * noise * (slowdown if is_rival else 1))))
+        sides[is_candidate].append(
+            (configuration, items, int(ns * noise * (slowdown if is_candidate else 1)))
+        )
         unseen_ns += ns
         if unseen_ns < 2 * MS:
             continue
         unseen_ns = 0
-        if (ratio := duel.verdict(*sides, history)) is not None:
+        if (ratio := comparison.verdict(*sides, history)) is not None:
             return ratio, turn + 1
     raise AssertionError("no verdict")
 
@@ -49,38 +51,38 @@ PATTERNS = {
 @pytest.mark.parametrize("pattern", PATTERNS)
 @pytest.mark.parametrize("slowdown", [0.5, 0.8, 1.25, 3])
 def test_the_faster_side_wins_in_spite_of_noise(pattern, slowdown):
-    verdicts = [hold_duel(PATTERNS[pattern](), slowdown, random.Random(i))[0] for i in range(40)]
+    verdicts = [compare(PATTERNS[pattern](), slowdown, random.Random(i))[0] for i in range(40)]
     assert sum((ratio < 1) == (slowdown < 1) for ratio in verdicts) >= 38
 
 
 def test_a_clear_difference_needs_few_launches():
-    assert hold_duel(PATTERNS["steady"](), 2, random.Random(1))[1] <= 6
-    assert duel.verdict([], [(0, 1, 10 * MS)], [(0, 1, 100 * MS)]) == pytest.approx(0.1)
-    assert duel.verdict([], [(0, 1, 30 * MS)], [(0, 1, 10 * MS)]) is None
+    assert compare(PATTERNS["steady"](), 2, random.Random(1))[1] <= 6
+    assert comparison.verdict([], [(0, 1, 10 * MS)], [(0, 1, 100 * MS)]) == pytest.approx(0.1)
+    assert comparison.verdict([], [(0, 1, 30 * MS)], [(0, 1, 10 * MS)]) is None
 
 
-def shape(size, step):
+def configuration(size, step):
     return frozenset({("small_ids", True), ("global_size", size), (8, step)})
 
 
-def test_a_recurring_shape_gets_all_its_facts():
-    strays = {shape(64, 1): (5, 90), shape(1, 1): (5, 10)}
-    assert next_facts(strays, []) == shape(64, 1)
+def test_a_recurring_configuration_gets_all_its_facts():
+    unspecialised = {configuration(64, 1): (5, 90), configuration(1, 1): (5, 10)}
+    assert next_facts(unspecialised, []) == configuration(64, 1)
 
 
-def test_many_shapes_get_what_they_share():
-    strays = {shape(64, step): (3, 10) for step in range(10)}
-    assert next_facts(strays, []) == {("small_ids", True), ("global_size", 64)}
+def test_many_configurations_get_what_they_share():
+    unspecialised = {configuration(64, step): (3, 10) for step in range(10)}
+    assert next_facts(unspecialised, []) == {("small_ids", True), ("global_size", 64)}
 
 
-def test_ever_changing_launches_end_in_one_family():
-    families = []
+def test_ever_changing_launches_end_in_one_specialisation():
+    specialisations = []
     for phase in range(100):
-        launch = shape(phase // 10, phase)
-        if not any(family <= launch for family in families):
-            families.append(next_facts({launch: (50, 100)}, families))
-    assert len(families) <= MAX_FAMILIES
-    assert families[-1] == {("small_ids", True)}
+        launch = configuration(phase // 10, phase)
+        if not any(specialisation <= launch for specialisation in specialisations):
+            specialisations.append(next_facts({launch: (50, 100)}, specialisations))
+    assert len(specialisations) <= MAX_SPECIALISATIONS
+    assert specialisations[-1] == {("small_ids", True)}
 
 
 @pytest.fixture
@@ -90,10 +92,11 @@ def is_due(monkeypatch):
         monkeypatch.setattr(search, "lib", clock)
         monkeypatch.setattr(tuner, "lib", SimpleNamespace(code_total_ns=lambda: all_ms * MS))
         general = SimpleNamespace(plan="general", digest=b"", seconds=0.05)
-        contest = search.Contest({**new_family(frozenset(), {}, general), "pending": [plan]}, None)
-        contest.run_seconds = contest.family["run_seconds"] = run_ms / 1000
+        stored = {**new_specialisation(frozenset(), {}, general), "pending": [plan]}
+        trial = search.Trial(stored, None, general)
+        trial.run_seconds = stored["run_seconds"] = run_ms / 1000
         owner = SimpleNamespace(is_counted=True, record={"sessions": 1})
-        return tuner._Tuner()._is_due(owner, contest)
+        return tuner._Tuner()._is_due(owner, trial)
 
     return ask
 

@@ -106,7 +106,7 @@ def test_an_argument_that_keeps_changing_is_left_out(run):
     assert having(lines, "built in", "plan tuned,")[-1].endswith("zero_offset n=500")
 
 
-def test_two_recurring_shapes_get_a_variant_each(run):
+def test_two_recurring_configurations_get_a_variant_each(run):
     lines = run("""
         for wanted in "n=500", "n=501":
             for _ in turns_until(wanted):

@@ -8,7 +8,7 @@ from lanecl.compiler import protocol
 from lanecl.runtime import cl
 from lanecl.runtime.errors import require
 from lanecl.runtime.ffi import ffi, lib
-from lanecl.runtime.kernel_code import KernelCode
+from lanecl.runtime.tuning.kernel_code import KernelCode
 from lanecl.runtime.variants import Module
 
 _PAGE_BYTES = 4096

@@ -39,7 +39,7 @@ def run(run_python, tmp_path):
     return run
 
 
-def test_a_brief_launch_needs_only_the_stand_in_which_is_cached(run):
+def test_a_brief_launch_needs_only_baseline_code_which_is_cached(run):
     assert run("launch(64); launch(32)") == [False]
     assert run("launch(64)") == []
 
@@ -59,7 +59,7 @@ def test_a_short_kernel_is_built_once_for_all_sizes(run):
 
 
 @pytest.mark.parametrize("setting", ["LANECL_STAND_INS", "LANECL_TUNING"])
-def test_stand_ins_can_be_turned_off(run, setting):
+def test_baseline_code_can_be_turned_off(run, setting):
     assert run("launch(64)", **{setting: 0}) == [True]
 
 

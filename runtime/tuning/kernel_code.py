@@ -13,6 +13,8 @@ from lanecl.runtime.errors import CLError
 from lanecl.runtime.ffi import lib
 from lanecl.runtime.log import log
 from lanecl.runtime.service import Service, start_thread
+from lanecl.runtime.tuning import timing
+from lanecl.runtime.tuning.record import GENERAL, has_long_launches, new_record, plan_facts
 from lanecl.runtime.variants import Generator
 
 TYPE_CHECKING = False
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
     from typing import Protocol
 
     from lanecl.compiler import protocol
-    from lanecl.runtime.tuning.record import Family, Record
+    from lanecl.runtime.tuning.record import Record, Specialisation
     from lanecl.runtime.tuning.search import Search
     from lanecl.runtime.variants import Module, Variant
 
@@ -31,10 +33,9 @@ if TYPE_CHECKING:
         def initialise(self) -> None: ...
 
 
-GENERAL = "general"
-HOT_NS = 6_000_000  # of all threads together
-_ALLOWANCE = 1 / 8  # a stand-in may run for this part of its build time before it is replaced
-_STAND_IN_RANK = -3  # below the general routes
+_FEW_ITEMS = 1 << 18  # without loops, they run in less time than widening takes
+_ALLOWANCE = 1 / 8  # baseline code may run for this part of its build time before it is replaced
+_BASELINE_RANK = -3  # below the general routes
 
 _FORCED_PLAN = settings.PLAN.text()
 _TUNES = settings.TUNING.enabled() and not _FORCED_PLAN
@@ -45,11 +46,8 @@ _watched: dict[int, ref[KernelCode]] = {}
 
 
 def _wake_tuner(identity: int) -> None:
-    from lanecl.runtime.tuning import tuner
-
     if (reference := _watched.get(identity)) and (code := reference()):
-        code.relieve_stand_in()
-        tuner.wake(code)
+        code.tune()
 
 
 _TUNING = Service(lib.CHANNEL_TUNING, _wake_tuner)
@@ -67,12 +65,13 @@ class KernelCode(Code):
         self._module, self._data, self._is_initialiser = module, data, is_initialiser
         self.data_bytes = data.size
         self._lock = _thread.allocate_lock()
-        self._stand_in: Variant | None = None
-        self._is_relieving = False
-        self.restored: list[tuple[Family, Route]] = []
+        self.native.few_items = _FEW_ITEMS
+        self._baseline: Variant | None = None
+        self._is_replacing_baseline = False
+        self._restored: list[tuple[Specialisation, Route, Variant]] = []
         self.generator: Generator  # from the first launch on
-        self.record: Record | None = None
-        self.search: Search | None = None
+        self._record: Record
+        self._search: Search | None = None
 
     def prepare(self, launch: bytes, traits: int) -> None:
         if not self._is_initialiser:
@@ -95,70 +94,74 @@ class KernelCode(Code):
         self.start_log()
         identity = self.identity
         _watched[identity] = ref(self, lambda _: _watched.pop(identity))
-        self.record = cache.shared().load(self.generator.key)
-        families = self.record["families"] if self.record else []
-        for family in families:
-            facts, best = family["facts"], family["best"]
-            if variant := self.generator.load(best, plan_facts(best, facts)):
-                self.restored.append((family, self.add_route(facts, variant, len(family["known"]))))
-        unsettled = [family for family in families if family["pending"]]
-        self.watch(HOT_NS, everything=bool(unsettled))
-        if any(family["long_launches"] for family in unsettled):
-            # The first launch may be this process's only one.
+        self._record = cache.shared().load(self.generator.key) or new_record()
+        for stored in self._record["specialisations"]:
+            facts, plan = stored["facts"], stored["best"]
+            if best := self.generator.load(plan, plan_facts(plan, facts)):
+                route = Route(facts, rank=len(stored["known"]))
+                (timing.run_timed if stored["pending"] else timing.run_settled)(route, best)
+                self._open(route, best)
+                self._restored.append((stored, route, best))
+        self.watch(timing.HOT_NS)
+        if any(stored["pending"] and has_long_launches(stored) for stored, _, _ in self._restored):
             lib.channel_post(lib.CHANNEL_TUNING, self.identity)
+
+    def _open(self, route: Route, variant: Variant) -> None:
+        self.checked = variant.details.get("checked")
+        self.add_route(route)
 
     def _add_fallback(self, launch: bytes, traits: int) -> None:
         plan = _FORCED_PLAN or GENERAL
-        large_ids = not traits & lib.TRAIT_SMALL_IDS
-        facts = _general_facts(large_ids)
+        facts: protocol.Facts = {} if traits & lib.TRAIT_SMALL_IDS else {"large_ids": True}
+        is_small = traits & lib.TRAIT_FEW_ITEMS and not facts
         if plan.startswith("tuned"):
             from lanecl.runtime.facts import for_compiler, of_launch
 
             facts = for_compiler(of_launch(self.signature, launch, traits))
-        is_small = traits & lib.TRAIT_FEW_ITEMS and not large_ids
-        if is_small and self._may_stand_in():
-            variant = self.generator.get(plan, {"few_items": True})
-        else:
-            variant = self.generator.get(plan, facts)
-        if variant.details["is_stand_in"]:
-            self._stand_in = variant
-            variant.native.allowance_ns = max(int(variant.seconds * 1e9 * _ALLOWANCE), HOT_NS)
-            self.add_route({"few_items": True}, variant, _STAND_IN_RANK, is_fallback=True)
+        few: protocol.Facts = {"few_items": True}
+        variant = self.generator.get(plan, few if is_small and self._allows_baseline() else facts)
+        if variant.details["is_baseline"]:
+            self._baseline = variant
+            allowance_ns = max(int(variant.seconds * 1e9 * _ALLOWANCE), timing.HOT_NS)
+            variant.limit(allowance_ns)
+            self.watch(allowance_ns)
+            self._add_unspecialised(few, variant, _BASELINE_RANK)
         else:
             self._add_general(facts, variant)
 
-    def _may_stand_in(self) -> bool:
+    def _allows_baseline(self) -> bool:
         """Not if an earlier process found the kernel hot: it may have ended in mid-build."""
-        can_be_relieved = self.identity in _watched and settings.STAND_INS.enabled()
-        return can_be_relieved and not cache.shared().load(self._hot_key())
+        can_be_replaced = self.identity in _watched and settings.BASELINE_CODE.enabled()
+        return can_be_replaced and not cache.shared().load(self._hot_key())
 
     def _hot_key(self) -> str:
         return cache.shared().key(self.generator.key, "hot")
 
+    def _add_unspecialised(self, facts: protocol.Facts, variant: Variant, rank: int) -> None:
+        route = Route(facts, rank)
+        timing.run_unspecialised(route, variant)
+        self._open(route, variant)
+
     def _add_general(self, facts: protocol.Facts, variant: Variant) -> None:
-        self.add_route(facts, variant, rank=-1 - ("large_ids" in facts), is_fallback=True)
-        if self._stand_in:
-            lib.variant_hand_over(self._stand_in.native, variant.native)
+        self._add_unspecialised(facts, variant, rank=-1 - ("large_ids" in facts))
+        if self._baseline:
+            self._baseline.limit(1, variant)
 
-    def relieve_stand_in(self) -> None:
-        """Once it has spent its allowance, starts to build general code in its place."""
-        native = self._stand_in.native if self._stand_in else None
-        if native and native.spent_ns >= native.allowance_ns and not self._is_relieving:
+    def tune(self) -> None:
+        """Called on the tuning thread, whenever the kernel has run for a while."""
+        from lanecl.runtime.tuning import search, tuner
+
+        if self._baseline and not self._is_replacing_baseline:
             cache.shared().store(self._hot_key(), True)
-            start_thread(self._build_general)
-            self._is_relieving = True
+            start_thread(self._replace_baseline)
+            self._is_replacing_baseline = True
+        if not self._search:
+            trials = [search.Trial(*each) for each in self._restored]
+            self._search = search.Search(self, self.generator, self._record, trials)
+        tuner.wake(self, self._search)
 
-    def _build_general(self) -> None:
+    def _replace_baseline(self) -> None:
         try:
             self._add_general({}, self.generator.get(GENERAL, {}, background=True))
         except CLError as error:
-            log(f"a stand-in goes on without a successor: {error}")
-
-
-def _general_facts(large_ids: bool) -> protocol.Facts:
-    return {"large_ids": True} if large_ids else {}
-
-
-def plan_facts(plan: str, facts: protocol.Facts) -> protocol.Facts:
-    """What the code of `plan` is built with, for launches of which `facts` are true."""
-    return _general_facts("large_ids" in facts) if plan == GENERAL else facts
+            log(f"baseline code goes on running: {error}")
