@@ -69,3 +69,10 @@ def test_every_page_is_listed_in_the_readme():
     readme = (ROOT / "README.md").read_text("utf-8")
     pages = (str(page.relative_to(ROOT)) for page in PAGES if page.name != "README.md")
     assert not [page for page in pages if f"]({page})" not in readme]
+
+
+def test_the_readmes_program(run_python):
+    readme = (ROOT / "README.md").read_text("utf-8")
+    program = (ROOT / "examples/squares.py").read_text()
+    assert f"```python\n{program}```" in readme
+    assert f"examples/squares.py\n{run_python(program).stdout}```" in readme
