@@ -95,7 +95,7 @@ def clSetKernelArg(kernel: Kernel, index: int, size: int, value: Pointer) -> Non
     elif _read_handle(value):
         buffer = _look_up(kernel, name, value, Buffer)
         _check_size_limit(argument, name, buffer.size)
-        kernel.set_bytes(index, buffer.address.to_bytes(8, "little"), buffer)
+        kernel.set_bytes(index, bytes(8), buffer)
     else:
         kernel.set_bytes(index, bytes(8))
 

@@ -39,7 +39,7 @@ def clCreateBuffer(context: Context, flags: int, size: int, host_ptr: Address) -
         require(fits, cl.INVALID_BUFFER_SIZE, "size runs past the end of the SVM allocation")
     buffer = Buffer(context, flags or cl.MEM_READ_WRITE, size, in_place)
     if flags & cl.MEM_COPY_HOST_PTR:
-        commands.run_now(commands.copy(buffer.address, host_ptr, size, []))
+        commands.run_now(commands.copy((buffer.address, 0, 0), (host_ptr, 0, 0), (size, 1, 1), ()))
     return buffer
 
 

@@ -1,4 +1,4 @@
-"""The one path by which Python enqueues a command."""
+"""The one path by which Python submits an operation to a queue."""
 
 from __future__ import annotations
 
@@ -6,13 +6,13 @@ from lanecl.driver import handles
 from lanecl.runtime import cl
 from lanecl.runtime.errors import CLError, require
 from lanecl.runtime.event import Event
-from lanecl.runtime.ffi import lib
+from lanecl.runtime.ffi import ffi, lib
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from lanecl.runtime.commands import Command
+    from lanecl.runtime.operations import Operation
     from lanecl.runtime.queue import Queue
 
 
@@ -35,19 +35,29 @@ class Events:
                     "an event in event_wait_list belongs to another context",
                 )
 
-    def enqueue(self, command_type: int, command: Command, blocking: object = False) -> None:
-        code = lib.enqueue(
-            self.queue.native,
-            command,
-            command_type,
-            bool(blocking),
-            self.count,
-            self._wait_list,
-            self._event,
-        )
-        if code == cl.OUT_OF_HOST_MEMORY:
-            raise MemoryError
-        if code == cl.INVALID_COMMAND_QUEUE:
-            raise CLError(code, "command_queue has been released")
-        if code:
-            raise CLError(code, "a command that this one waited for has failed")
+    def enqueue(self, command_type: int, operation: Operation, blocking: object = False) -> None:
+        queue, waits = self.queue, (self.count, self._wait_list)
+        command = operation.command(queue.device)
+        if queue.context.is_unified or not (migration := operation.migration(queue.device)):
+            _submit(queue, command, command_type, bool(blocking), *waits, self._event)
+            return
+        migrated = ffi.new("cl_event *")
+        try:
+            _submit(queue, migration, cl.COMMAND_MIGRATE_MEM_OBJECTS, False, *waits, migrated)
+        except BaseException:
+            lib.command_release(command)
+            raise
+        try:
+            _submit(queue, command, command_type, bool(blocking), 1, migrated, self._event)
+        finally:
+            lib.event_release(migrated[0])
+
+
+def _submit(queue: Queue, *arguments: Any) -> None:
+    code = lib.enqueue(queue.native, *arguments)
+    if code == cl.OUT_OF_HOST_MEMORY:
+        raise MemoryError
+    if code == cl.INVALID_COMMAND_QUEUE:
+        raise CLError(code, "command_queue has been released")
+    if code:
+        raise CLError(code, "a command that this one waited for has failed")

@@ -5,20 +5,20 @@ from __future__ import annotations
 from lanecl.driver import memory_rules
 from lanecl.driver.enqueue import Events
 from lanecl.driver.entry import Address, Pointer, entry_point, require
-from lanecl.runtime import cl, commands
+from lanecl.runtime import cl
 from lanecl.runtime.ffi import ffi
 from lanecl.runtime.image import SLICED_TYPES, Image
 from lanecl.runtime.memory import Buffer
+from lanecl.runtime.operations import Copy, Fill
 from lanecl.runtime.queue import Queue
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from lanecl.runtime.commands import Triple
+    from lanecl.runtime.operations import Box, Place
 
 
-def _box(
-    image: Image, origin: Pointer, region: Pointer, name: str = "origin"
-) -> tuple[Triple, Triple]:
+def _box(image: Image, origin: Pointer, region: Pointer, name: str = "origin") -> Box:
     """The place and extent of a region, which must lie inside the image."""
     require(origin, cl.INVALID_VALUE, f"{name} is NULL")
     require(region, cl.INVALID_VALUE, "region is NULL")
@@ -30,12 +30,12 @@ def _box(
         cl.INVALID_VALUE,
         f"region {size} at {name} {start} is not inside the image's {bounds}",
     )
-    return image.place(start), image.layout.extent(size)
+    return (image, *image.layout.place(0, start)), image.layout.extent(size)
 
 
 def _host_place(
     image: Image, extent: Triple, address: int, row_pitch: int, slice_pitch: int
-) -> Triple:
+) -> Place:
     require(address, cl.INVALID_VALUE, "ptr is NULL")
     row_bytes, rows, slices = extent
     row_pitch = row_pitch or row_bytes
@@ -54,10 +54,11 @@ def _host_place(
         cl.INVALID_VALUE,
         "the pitches make the size overflow",
     )
-    return (address, slice_pitch, 0) if layers_are_rows else (address, row_pitch, slice_pitch)
+    pitches = (slice_pitch, 0) if layers_are_rows else (row_pitch, slice_pitch)
+    return None, address, *pitches
 
 
-def _buffer_place(buffer: Buffer, offset: int, image: Image, extent: Triple) -> Triple:
+def _buffer_place(buffer: Buffer, offset: int, image: Image, extent: Triple) -> Place:
     require(
         image.type != cl.MEM_OBJECT_IMAGE1D_BUFFER or image.parent is not buffer,
         cl.INVALID_MEM_OBJECT,
@@ -70,7 +71,7 @@ def _buffer_place(buffer: Buffer, offset: int, image: Image, extent: Triple) -> 
         cl.INVALID_VALUE,
         f"{size} bytes at offset {offset} are not inside the buffer's {buffer.size}",
     )
-    return buffer.address + offset, row_bytes, row_bytes * rows
+    return buffer, offset, row_bytes, row_bytes * rows
 
 
 @entry_point
@@ -88,9 +89,7 @@ def clEnqueueReadImage(
     source, extent = _box(image, origin, region)
     target = _host_place(image, extent, ptr, row_pitch, slice_pitch)
     memory_rules.check_host_reads(image)
-    events.enqueue(
-        cl.COMMAND_READ_IMAGE, commands.copy_box(target, source, extent, [image]), blocking
-    )
+    events.enqueue(cl.COMMAND_READ_IMAGE, Copy(target, source, extent), blocking)
 
 
 @entry_point
@@ -108,9 +107,7 @@ def clEnqueueWriteImage(
     target, extent = _box(image, origin, region)
     source = _host_place(image, extent, ptr, row_pitch, slice_pitch)
     memory_rules.check_host_writes(image)
-    events.enqueue(
-        cl.COMMAND_WRITE_IMAGE, commands.copy_box(target, source, extent, [image]), blocking
-    )
+    events.enqueue(cl.COMMAND_WRITE_IMAGE, Copy(target, source, extent), blocking)
 
 
 @entry_point
@@ -136,8 +133,7 @@ def clEnqueueCopyImage(
         cl.MEM_COPY_OVERLAP,
         "the source and destination regions overlap",
     )
-    command = commands.copy_box(target, source, extent, [src_image, dst_image])
-    events.enqueue(cl.COMMAND_COPY_IMAGE, command)
+    events.enqueue(cl.COMMAND_COPY_IMAGE, Copy(target, source, extent))
 
 
 @entry_point
@@ -152,8 +148,7 @@ def clEnqueueCopyImageToBuffer(
 ) -> None:
     source, extent = _box(image, src_origin, region, "src_origin")
     target = _buffer_place(buffer, dst_offset, image, extent)
-    command = commands.copy_box(target, source, extent, [image, buffer])
-    events.enqueue(cl.COMMAND_COPY_IMAGE_TO_BUFFER, command)
+    events.enqueue(cl.COMMAND_COPY_IMAGE_TO_BUFFER, Copy(target, source, extent))
 
 
 @entry_point
@@ -168,8 +163,7 @@ def clEnqueueCopyBufferToImage(
 ) -> None:
     target, extent = _box(image, dst_origin, region, "dst_origin")
     source = _buffer_place(buffer, src_offset, image, extent)
-    command = commands.copy_box(target, source, extent, [image, buffer])
-    events.enqueue(cl.COMMAND_COPY_BUFFER_TO_IMAGE, command)
+    events.enqueue(cl.COMMAND_COPY_BUFFER_TO_IMAGE, Copy(target, source, extent))
 
 
 @entry_point
@@ -184,7 +178,7 @@ def clEnqueueFillImage(
     require(fill_color, cl.INVALID_VALUE, "fill_color is NULL")
     target, extent = _box(image, origin, region)
     pixel = image.format.encode(ffi.buffer(fill_color, image.format.color_bytes)[:])
-    events.enqueue(cl.COMMAND_FILL_IMAGE, commands.fill_box(target, extent, pixel, [image]))
+    events.enqueue(cl.COMMAND_FILL_IMAGE, Fill(target, extent, pixel))
 
 
 @entry_point
@@ -199,13 +193,13 @@ def clEnqueueMapImage(
     slice_pitch: Pointer,
     events: Events,
 ) -> int:
-    place, _ = _box(image, origin, region)
+    box = _box(image, origin, region)
     require(row_pitch, cl.INVALID_VALUE, "image_row_pitch is NULL")
     require(
         slice_pitch or image.type not in SLICED_TYPES, cl.INVALID_VALUE, "image_slice_pitch is NULL"
     )
     address = memory_rules.enqueue_map(
-        events, cl.COMMAND_MAP_IMAGE, image, place[0], map_flags, blocking
+        events, cl.COMMAND_MAP_IMAGE, image, box, map_flags, blocking
     )
     row_pitch[0] = image.layout.row_pitch
     if slice_pitch:

@@ -62,7 +62,8 @@ def _create(
     image = Image(context, flags, pixels, Layout(given.type, given.pixel_bytes, given.size, 0, 0))
     if host_ptr:
         extent = given.extent(given.bounds)
-        commands.run_now(commands.copy_box(image.place(), given.place(host_ptr), extent, ()))
+        target = image.layout.place(image.address)
+        commands.run_now(commands.copy(target, given.place(host_ptr), extent, ()))
     return image
 
 

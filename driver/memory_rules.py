@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from lanecl.runtime import cl, commands
+from lanecl.runtime import cl
 from lanecl.runtime.errors import CLError, allocated, require
 from lanecl.runtime.ffi import ffi, lib
+from lanecl.runtime.operations import Migration, box_accesses
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from lanecl.driver.enqueue import Events
     from lanecl.runtime.context import Context
     from lanecl.runtime.memory import Memory
+    from lanecl.runtime.operations import Box
 
 KERNEL_ACCESS = cl.MEM_READ_WRITE | cl.MEM_WRITE_ONLY | cl.MEM_READ_ONLY
 HOST_ACCESS = cl.MEM_HOST_WRITE_ONLY | cl.MEM_HOST_READ_ONLY | cl.MEM_HOST_NO_ACCESS
@@ -120,22 +122,19 @@ def check_map_flags(flags: int) -> None:
 
 
 def enqueue_map(
-    events: Events,
-    command_type: int,
-    memory: Memory,
-    address: int,
-    flags: int,
-    blocking: int,
+    events: Events, command_type: int, memory: Memory, box: Box, flags: int, blocking: int
 ) -> int:
-    """Maps in place, and returns `address`."""
+    """Maps the host's copy in place, and returns its address."""
     check_map_flags(flags)
     if flags & cl.MAP_READ:
         check_host_reads(memory)
     if flags & _MAP_WRITES:
         check_host_writes(memory)
+    address = memory.address + box[0][1]
+    operation = Migration(box_accesses(*box, writes=flags != cl.MAP_READ), on_host=True)
     allocated(lib.mapping_add(memory.native, address))
     try:
-        events.enqueue(command_type, commands.nothing([memory]), blocking)
+        events.enqueue(command_type, operation, blocking)
     except BaseException:
         lib.mapping_remove(memory.native, address)
         raise

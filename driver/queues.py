@@ -7,11 +7,12 @@ from lanecl.driver.enqueue import Events
 from lanecl.driver.entry import CLError, Pointer, alias, entry_point, require
 from lanecl.driver.events import look_up_events
 from lanecl.driver.info import Answer, InfoTable
-from lanecl.runtime import cl, commands
+from lanecl.runtime import cl
 from lanecl.runtime.context import Context
 from lanecl.runtime.devices.device import Device
 from lanecl.runtime.errors import Unavailable
 from lanecl.runtime.ffi import ffi, lib
+from lanecl.runtime.operations import Marker
 from lanecl.runtime.queue import QUEUE_FLAGS, Queue
 
 _DEVICE_FLAGS = cl.QUEUE_ON_DEVICE | cl.QUEUE_ON_DEVICE_DEFAULT
@@ -111,13 +112,13 @@ def clFinish(queue: Queue) -> None:
 @entry_point
 def clEnqueueMarkerWithWaitList(queue: Queue, events: Events) -> None:
     flags = 0 if events.count else lib.COMMAND_AWAITS_ALL
-    events.enqueue(cl.COMMAND_MARKER, commands.nothing(flags=flags))
+    events.enqueue(cl.COMMAND_MARKER, Marker(flags=flags))
 
 
 @entry_point
 def clEnqueueBarrierWithWaitList(queue: Queue, events: Events) -> None:
     flags = 0 if events.count else lib.COMMAND_AWAITS_ALL
-    events.enqueue(cl.COMMAND_BARRIER, commands.nothing(flags=flags | lib.COMMAND_BLOCKS_LATER))
+    events.enqueue(cl.COMMAND_BARRIER, Marker(flags=flags | lib.COMMAND_BLOCKS_LATER))
 
 
 @entry_point

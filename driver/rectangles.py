@@ -5,10 +5,15 @@ from __future__ import annotations
 from lanecl.driver import memory_rules
 from lanecl.driver.enqueue import Events
 from lanecl.driver.entry import Address, Pointer, entry_point, require
-from lanecl.runtime import cl, commands
+from lanecl.runtime import cl
 from lanecl.runtime.ffi import lib
 from lanecl.runtime.memory import Buffer
+from lanecl.runtime.operations import Copy
 from lanecl.runtime.queue import Queue
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from lanecl.runtime.operations import Place
 
 
 class Box:
@@ -32,15 +37,15 @@ class Box:
         self.offset = origin[0] + origin[1] * row_pitch + origin[2] * slice_pitch
         self.span = width + (rows - 1) * row_pitch + (slices - 1) * slice_pitch
 
-    def at(self, address: int) -> tuple[int, int, int]:
-        require(address, cl.INVALID_VALUE, "ptr is NULL")
+    def at(self, address: int, buffer: Buffer | None = None) -> Place:
+        require(address or buffer, cl.INVALID_VALUE, "ptr is NULL")
         fits = max(address + self.offset + self.span, self.slice_pitch) < 1 << 64
         require(fits, cl.INVALID_VALUE, "the region runs past the end of memory")
-        return address + self.offset, self.row_pitch, self.slice_pitch
+        return buffer, address + self.offset, self.row_pitch, self.slice_pitch
 
-    def within(self, buffer: Buffer) -> tuple[int, int, int]:
+    def within(self, buffer: Buffer) -> Place:
         memory_rules.check_range(buffer, self.offset, self.span)
-        return self.at(buffer.address)
+        return self.at(0, buffer)
 
 
 @entry_point
@@ -61,8 +66,8 @@ def clEnqueueReadBufferRect(
     source = Box("buffer", buffer_origin, region, buffer_row_pitch, buffer_slice_pitch)
     target = Box("host", host_origin, region, host_row_pitch, host_slice_pitch)
     memory_rules.check_host_reads(buffer)
-    command = commands.copy_box(target.at(ptr), source.within(buffer), source.extent, [buffer])
-    events.enqueue(cl.COMMAND_READ_BUFFER_RECT, command, blocking)
+    copy = Copy(target.at(ptr), source.within(buffer), source.extent)
+    events.enqueue(cl.COMMAND_READ_BUFFER_RECT, copy, blocking)
 
 
 @entry_point
@@ -83,8 +88,8 @@ def clEnqueueWriteBufferRect(
     target = Box("buffer", buffer_origin, region, buffer_row_pitch, buffer_slice_pitch)
     source = Box("host", host_origin, region, host_row_pitch, host_slice_pitch)
     memory_rules.check_host_writes(buffer)
-    command = commands.copy_box(target.within(buffer), source.at(ptr), source.extent, [buffer])
-    events.enqueue(cl.COMMAND_WRITE_BUFFER_RECT, command, blocking)
+    copy = Copy(target.within(buffer), source.at(ptr), source.extent)
+    events.enqueue(cl.COMMAND_WRITE_BUFFER_RECT, copy, blocking)
 
 
 @entry_point
@@ -105,12 +110,13 @@ def clEnqueueCopyBufferRect(
     written = Box("dst", target_origin, region, target_row_pitch, target_slice_pitch)
     start, destination = read.within(source), written.within(target)
     require(
-        source is not target or start[1:] == destination[1:],
+        source is not target or start[2:] == destination[2:],
         cl.INVALID_VALUE,
         "within one buffer, the source and target must have the same pitches",
     )
     if (source.parent or source) is (target.parent or target):
-        overlap = lib.boxes_overlap([(start, read.extent)], [(destination, read.extent)])
+        one = (source.address + read.offset, *start[2:]), read.extent
+        other = (target.address + written.offset, *destination[2:]), read.extent
+        overlap = lib.boxes_overlap([one], [other])
         require(not overlap, cl.MEM_COPY_OVERLAP, "the source and target overlap")
-    command = commands.copy_box(destination, start, read.extent, [source, target])
-    events.enqueue(cl.COMMAND_COPY_BUFFER_RECT, command)
+    events.enqueue(cl.COMMAND_COPY_BUFFER_RECT, Copy(destination, start, read.extent))

@@ -6,23 +6,28 @@ from lanecl.compiler.protocol import MEMORY_ALIGNMENT
 from lanecl.driver import memory_rules
 from lanecl.driver.enqueue import Events
 from lanecl.driver.entry import Address, Pointer, entry_point, require
-from lanecl.runtime import cl, commands
+from lanecl.runtime import cl
 from lanecl.runtime.context import Context
 from lanecl.runtime.ffi import ffi
+from lanecl.runtime.operations import Call, Copy, Fill, Marker
 from lanecl.runtime.queue import Queue
-from lanecl.runtime.resource import Resource, address_of
+from lanecl.runtime.resource import address_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from lanecl.runtime.operations import Place
 
 _GRAIN = cl.MEM_SVM_FINE_GRAIN_BUFFER | cl.MEM_SVM_ATOMICS
 _PAGE_BYTES = 4096
 
 
-def _uses(queue: Queue, name: str, address: int, size: int) -> list[Resource]:
-    """Checks a range, and keeps its block alive for a command if it is one of ours."""
+def _place(queue: Queue, name: str, address: int, size: int) -> Place:
+    """Checks a range. A command keeps its block alive, if it is one of ours."""
     require(address, cl.INVALID_VALUE, f"{name} is NULL")
     block = queue.context.shared.containing(address)
     end = block.address + block.size if block else 1 << 63
     require(address + size <= end, cl.INVALID_VALUE, f"{size} bytes at {name} pass its block's end")
-    return [commands.KeepAlive(block)] if block else []
+    return block, address - block.address if block else address, 0, 0
 
 
 @entry_point
@@ -58,30 +63,28 @@ def clEnqueueSVMFree(
     if callback:
         copy = ffi.new("uintptr_t[]", addresses)
         arguments = [queue.handle, count, address_of(copy), data]
-        command = commands.call(callback, arguments, [commands.KeepAlive(copy)])
+        events.enqueue(cl.COMMAND_SVM_FREE, Call(callback, arguments, copy))
     else:
-        allocations = queue.context.shared
-        command = commands.nothing()
-        commands.add_epilogue(command, lambda: [allocations.remove(each) for each in addresses])
-    events.enqueue(cl.COMMAND_SVM_FREE, command)
+        remove = queue.context.shared.remove
+        events.enqueue(cl.COMMAND_SVM_FREE, Marker(then=lambda: list(map(remove, addresses))))
 
 
 @entry_point
 def clEnqueueSVMMemcpy(
     queue: Queue, blocking: int, target: Address, source: Address, size: int, events: Events
 ) -> None:
-    uses = _uses(queue, "dst_ptr", target, size) + _uses(queue, "src_ptr", source, size)
+    places = _place(queue, "dst_ptr", target, size), _place(queue, "src_ptr", source, size)
     memory_rules.check_no_overlap(target, source, size)
-    events.enqueue(cl.COMMAND_SVM_MEMCPY, commands.copy(target, source, size, uses), blocking)
+    events.enqueue(cl.COMMAND_SVM_MEMCPY, Copy(*places, (size, 1, 1)), blocking)
 
 
 @entry_point
 def clEnqueueSVMMemFill(
     queue: Queue, target: Address, pattern: Pointer, pattern_size: int, size: int, events: Events
 ) -> None:
-    uses = _uses(queue, "svm_ptr", target, size)
+    place = _place(queue, "svm_ptr", target, size)
     data = memory_rules.read_pattern(pattern, pattern_size, target, size)
-    events.enqueue(cl.COMMAND_SVM_MEMFILL, commands.fill(target, size, data, uses))
+    events.enqueue(cl.COMMAND_SVM_MEMFILL, Fill(place, (size, 1, 1), data))
 
 
 @entry_point
@@ -90,13 +93,14 @@ def clEnqueueSVMMap(
 ) -> None:
     require(size, cl.INVALID_VALUE, "size is 0")
     memory_rules.check_map_flags(flags)
-    uses = _uses(queue, "svm_ptr", address, size)
-    events.enqueue(cl.COMMAND_SVM_MAP, commands.nothing(uses), blocking)
+    _place(queue, "svm_ptr", address, size)
+    events.enqueue(cl.COMMAND_SVM_MAP, Marker(), blocking)
 
 
 @entry_point
 def clEnqueueSVMUnmap(queue: Queue, address: Address, events: Events) -> None:
-    events.enqueue(cl.COMMAND_SVM_UNMAP, commands.nothing(_uses(queue, "svm_ptr", address, 0)))
+    _place(queue, "svm_ptr", address, 0)
+    events.enqueue(cl.COMMAND_SVM_UNMAP, Marker())
 
 
 @entry_point
@@ -109,6 +113,6 @@ def clEnqueueSVMMigrateMem(
     for index in range(count):
         size = sizes[index] if sizes else 0
         name = f"svm_pointers[{index}]"
-        blocks = _uses(queue, name, address_of(pointers[index]), size)
-        require(blocks or not size, cl.INVALID_VALUE, f"{name} is not from clSVMAlloc")
-    events.enqueue(cl.COMMAND_SVM_MIGRATE_MEM, commands.nothing())
+        block, *_ = _place(queue, name, address_of(pointers[index]), size)
+        require(block or not size, cl.INVALID_VALUE, f"{name} is not from clSVMAlloc")
+    events.enqueue(cl.COMMAND_SVM_MIGRATE_MEM, Marker())

@@ -6,9 +6,10 @@ from lanecl.driver import handles, memory_rules
 from lanecl.driver.enqueue import Events
 from lanecl.driver.entry import Address, Pointer, entry_point, require
 from lanecl.driver.memory_rules import check_range
-from lanecl.runtime import cl, commands
+from lanecl.runtime import cl
 from lanecl.runtime.ffi import lib
 from lanecl.runtime.memory import Buffer, Memory
+from lanecl.runtime.operations import Copy, Fill, Marker, Migration
 from lanecl.runtime.queue import Queue
 
 
@@ -25,8 +26,8 @@ def clEnqueueReadBuffer(
     check_range(buffer, offset, size)
     require(ptr, cl.INVALID_VALUE, "ptr is NULL")
     memory_rules.check_host_reads(buffer)
-    command = commands.copy(ptr, buffer.address + offset, size, [buffer])
-    events.enqueue(cl.COMMAND_READ_BUFFER, command, blocking)
+    copy = Copy((None, ptr, 0, 0), (buffer, offset, 0, 0), (size, 1, 1))
+    events.enqueue(cl.COMMAND_READ_BUFFER, copy, blocking)
 
 
 @entry_point
@@ -42,8 +43,8 @@ def clEnqueueWriteBuffer(
     check_range(buffer, offset, size)
     require(ptr, cl.INVALID_VALUE, "ptr is NULL")
     memory_rules.check_host_writes(buffer)
-    command = commands.copy(buffer.address + offset, ptr, size, [buffer])
-    events.enqueue(cl.COMMAND_WRITE_BUFFER, command, blocking)
+    copy = Copy((buffer, offset, 0, 0), (None, ptr, 0, 0), (size, 1, 1))
+    events.enqueue(cl.COMMAND_WRITE_BUFFER, copy, blocking)
 
 
 @entry_point
@@ -61,9 +62,8 @@ def clEnqueueCopyBuffer(
     start, destination = source.address + source_offset, target.address + target_offset
     if (source.parent or source) is (target.parent or target):
         memory_rules.check_no_overlap(destination, start, size)
-    events.enqueue(
-        cl.COMMAND_COPY_BUFFER, commands.copy(destination, start, size, [source, target])
-    )
+    copy = Copy((target, target_offset, 0, 0), (source, source_offset, 0, 0), (size, 1, 1))
+    events.enqueue(cl.COMMAND_COPY_BUFFER, copy)
 
 
 @entry_point
@@ -78,8 +78,7 @@ def clEnqueueFillBuffer(
 ) -> None:
     check_range(buffer, offset, size)
     data = memory_rules.read_pattern(pattern, pattern_size, offset, size)
-    command = commands.fill(buffer.address + offset, size, data, [buffer])
-    events.enqueue(cl.COMMAND_FILL_BUFFER, command)
+    events.enqueue(cl.COMMAND_FILL_BUFFER, Fill((buffer, offset, 0, 0), (size, 1, 1), data))
 
 
 @entry_point
@@ -88,8 +87,8 @@ def clEnqueueMapBuffer(
 ) -> int:
     require(size, cl.INVALID_VALUE, "size is 0")
     check_range(buffer, offset, size)
-    address = buffer.address + offset
-    return memory_rules.enqueue_map(events, cl.COMMAND_MAP_BUFFER, buffer, address, flags, blocking)
+    box = (buffer, offset, 0, 0), (size, 1, 1)
+    return memory_rules.enqueue_map(events, cl.COMMAND_MAP_BUFFER, buffer, box, flags, blocking)
 
 
 @entry_point
@@ -97,7 +96,7 @@ def clEnqueueUnmapMemObject(queue: Queue, memory: Memory, mapped: Address, event
     was_mapped = lib.mapping_remove(memory.native, mapped)
     require(was_mapped, cl.INVALID_VALUE, f"mapped_ptr {mapped:#x} is no mapping of memobj")
     try:
-        events.enqueue(cl.COMMAND_UNMAP_MEM_OBJECT, commands.nothing([memory]))
+        events.enqueue(cl.COMMAND_UNMAP_MEM_OBJECT, Marker([memory]))
     except BaseException:
         lib.mapping_add(memory.native, mapped)
         raise
@@ -116,4 +115,6 @@ def clEnqueueMigrateMemObjects(
         cl.INVALID_CONTEXT,
         "one of mem_objects belongs to another context",
     )
-    events.enqueue(cl.COMMAND_MIGRATE_MEM_OBJECTS, commands.nothing(objects))
+    accesses = [(memory, 0, memory.size, False) for memory in objects]
+    to_host = bool(flags & cl.MIGRATE_MEM_OBJECT_HOST)
+    events.enqueue(cl.COMMAND_MIGRATE_MEM_OBJECTS, Migration(accesses, to_host))

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from lanecl.compiler import protocol
+from lanecl.runtime import cl
+from lanecl.runtime.errors import require
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.resource import Resource
 
@@ -54,6 +56,14 @@ class Code(Resource):
     def prepare(self, launch: bytes, traits: int) -> None:
         """Adds a route for this launch, or raises. Called when there is none."""
         raise NotImplementedError
+
+    def cover(self, command: Any) -> None:
+        """Sees to it that a new launch has a variant."""
+        if not lib.command_launch_has_variant(command):
+            data = bytes(ffi.buffer(lib.command_launch(command), 8 * self.native.word_count))
+            self.prepare(data, lib.command_launch_traits(command))
+            is_covered = lib.command_launch_has_variant(command)
+            require(is_covered, cl.OUT_OF_RESOURCES, "no code could be made for this launch")
 
     def covers(self, launch: bytes, traits: int) -> bool:
         words = ffi.new("uint64_t[]", self.native.word_count)

@@ -38,33 +38,23 @@ def using(command: Command, uses: Sequence[Resource]) -> Command:
 
 
 def nothing(uses: Sequence[Resource] = (), flags: int = 0) -> Command:
-    """Only takes its place in the order, as a marker or a mapping does."""
     command = using(lib.command_create_empty(len(uses)), uses)
     if flags:
         lib.command_add_flags(command, flags)
     return command
 
 
-def copy_box(target: Triple, source: Triple, extent: Triple, uses: Sequence[Resource]) -> Command:
+def copy(target: Triple, source: Triple, extent: Triple, uses: Sequence[Resource]) -> Command:
     return using(lib.command_create_copy([target], [source], [extent], len(uses)), uses)
 
 
-def copy(target: int, source: int, size: int, uses: Sequence[Resource]) -> Command:
-    return copy_box((target, 0, 0), (source, 0, 0), (size, 1, 1), uses)
-
-
-def fill_box(target: Triple, extent: Triple, pattern: bytes, uses: Sequence[Resource]) -> Command:
+def fill(target: Triple, extent: Triple, pattern: bytes, uses: Sequence[Resource]) -> Command:
     """The pattern's length is a power of two, at most 128."""
     command = lib.command_create_fill([target], [extent], pattern, len(pattern), len(uses))
     return using(command, uses)
 
 
-def fill(target: int, size: int, pattern: bytes, uses: Sequence[Resource]) -> Command:
-    return fill_box((target, 0, 0), (size, 1, 1), pattern, uses)
-
-
 def call(function: Any, arguments: Sequence[int], uses: Sequence[Resource]) -> Command:
-    """Calls a C function with up to four integers or addresses."""
     words = ffi.new("uintptr_t[4]", arguments)
     return using(lib.command_create_call(address_of(function), words, len(uses)), uses)
 

@@ -23,6 +23,7 @@ class Context(Resource):
         super().__init__()
         self.devices, self.properties, self.notify = devices, properties, notify
         self.max_allocation_bytes = max(each.capabilities.max_allocation_bytes for each in devices)
+        self.is_unified = all(each.capabilities.shares_host_memory for each in devices)
         self.shared = SharedAllocations()
 
     def report(self, message: str) -> None:

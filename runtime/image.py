@@ -61,7 +61,7 @@ class Image(Memory):
         self.type, self.format, self.layout = layout.type, image_format, layout
         self.descriptor = struct.pack(
             _DESCRIPTOR,
-            self.address,
+            0,  # a launch puts the address here
             *image_format.masks,
             *image_format.shifts,
             image_format.scale,
@@ -78,9 +78,6 @@ class Image(Memory):
     @property
     def reported_slice_pitch(self) -> int:
         return self.layout.slice_pitch if self.type in SLICED_TYPES else 0
-
-    def place(self, origin: Triple = (0, 0, 0)) -> Triple:
-        return self.layout.place(self.address, origin)
 
 
 # Each sampler property's values, with their CLK_* bits.

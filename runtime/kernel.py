@@ -74,7 +74,7 @@ class Kernel(Resource):
         ffi.memmove(self.values, source.values, len(self.values))
 
     def set_bytes(self, index: int, data: Any, memory: Memory | None = None) -> None:
-        """`data` fills the argument's slot. `memory` is the object that it points into."""
+        """`data` fills the argument's slot. A launch starts it with the address of `memory`."""
         argument = self.arguments + index
         ffi.memmove(self.values + argument.offset, data, argument.size)
         lib.argument_bind(argument, memory.native if memory else ffi.NULL)

@@ -1,63 +1,87 @@
-"""What a launch needs of Python: code that matches it, and the printing of its output."""
+"""The operation that runs a kernel."""
 
 from __future__ import annotations
 
-from lanecl import settings
-from lanecl.runtime import cl, commands
-from lanecl.runtime.errors import require
+from lanecl.runtime import commands
 from lanecl.runtime.ffi import ffi, lib
-from lanecl.runtime.resource import address_of
+from lanecl.runtime.launch_errors import error
+from lanecl.runtime.operations import Operation
+from lanecl.runtime.resource import address_of, pinned_resource
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+    from lanecl.compiler.protocol import Argument
     from lanecl.runtime.code import Code
+    from lanecl.runtime.commands import Command
+    from lanecl.runtime.devices.device import Device
     from lanecl.runtime.kernel import Kernel
+    from lanecl.runtime.memory import Memory
+    from lanecl.runtime.operations import Access
 
 
-def complete(command: commands.Command, code: Code, kernel: Kernel | None = None) -> None:
-    """Makes a new launch ready to enqueue. If that fails, the command is released."""
-    try:
-        launch = lib.command_launch(command)
-        if not lib.command_launch_has_variant(command):
-            data = bytes(ffi.buffer(launch, 8 * code.native.word_count))
-            code.prepare(data, lib.command_launch_traits(command))
-            covered = lib.command_launch_has_variant(command)
-            require(covered, cl.OUT_OF_RESOURCES, "no code could be made for this launch")
-        if kernel and code.checked and all(launch.group_count):
-            from lanecl.runtime.check import reports, state
+class Launch(Operation):
+    """`ndrange` is work_dim, the offset, the global and the local size, as the API has them.
 
-            checked = state.CheckedLaunch(kernel, code.checked, launch, code.data_bytes)
-            commands.add_epilogue(command, lambda: reports.publish(checked))
-        if code.signature["prints"]:
-            from lanecl.runtime import printf
+    Each command takes the arguments that the kernel has when it is made.
+    """
 
-            output = printf.new_buffer(settings.PRINTF_BYTES)
-            launch.printf_buffer = address_of(ffi.from_buffer(output))
-            commands.add_epilogue(command, lambda: _report_dropped(printf.flush(output), kernel))
-    except BaseException:
-        lib.command_release(command)
-        raise
+    def __init__(self, kernel: Kernel, device: Device, *ndrange: Any) -> None:
+        self.kernel, self.range = kernel, ffi.new("struct launch *")
+        if device not in kernel.codes:
+            raise error(lib.LAUNCH_NO_CODE, kernel, self.range)
+        if problem := lib.launch_set_range(
+            self.range, kernel.native, device.compute_units, *ndrange
+        ):
+            raise error(problem, kernel, self.range)
+
+    def command(self, device: Device) -> Command:
+        result = ffi.new("struct command **")
+        if problem := device.launch(result, self.kernel.native, self.range):
+            raise error(problem, self.kernel, self.range)
+        try:
+            code, launch = self.kernel.codes[device], lib.command_launch(result[0])
+            if device.memory_owner():
+                values = ffi.cast("char *", launch + 1)
+                for argument, memory in self._memory():
+                    place = ffi.cast("uintptr_t *", values + argument["offset"])
+                    place[0] = memory.address_on(device)
+            code.cover(result[0])
+            _add_epilogues(result[0], code, self.kernel)
+        except BaseException:
+            lib.command_release(result[0])
+            raise
+        return result[0]
+
+    def _memory(self) -> list[tuple[Argument, Memory]]:
+        pairs = zip(self.kernel.signature["arguments"], self.kernel.arguments, strict=True)
+        return [
+            (each, pinned_resource(address_of(given.memory)))
+            for each, given in pairs
+            if given.memory
+        ]
+
+    def accesses(self) -> Sequence[Access]:
+        return [
+            (memory, 0, memory.size, memory.native.kernel_writes and _may_write(argument))
+            for argument, memory in self._memory()
+        ]
 
 
-def _report_dropped(calls: int, kernel: Kernel | None) -> None:
-    if calls and kernel:
-        kernel.context.report(
-            f"{kernel.signature['name']}: {calls} calls of printf printed nothing, because the"
-            f" launch filled the printf buffer of {settings.PRINTF_BYTES} bytes"
-        )
+def _may_write(argument: Argument) -> bool:
+    return argument["kind"] != "constant" and argument["access"] != "read_only"
 
 
-def run_alone(code: Code) -> None:
-    """Runs one work-item of a kernel that has no arguments, outside any queue."""
-    codes = ffi.new("struct device_code *", (0, code.native))
-    kernel = ffi.new("struct kernel *", {"codes": codes, "code_count": 1})
-    launch, result = ffi.new("struct launch *"), ffi.new("struct command **")
-    lib.launch_set_range(launch, kernel, 1, 1, ffi.NULL, [1], [1])
-    code.pin()
-    try:
-        if lib.command_create_launch(result, kernel, 0, launch):
-            raise MemoryError
-        complete(result[0], code)
-        commands.run_now(result[0])
-    finally:
-        code.unpin()
+def _add_epilogues(command: Command, code: Code, kernel: Kernel) -> None:
+    launch = lib.command_launch(command)
+    if code.checked and all(launch.group_count):
+        from lanecl.runtime.check import reports, state
+
+        checked = state.CheckedLaunch(kernel, code.checked, launch, code.data_bytes)
+        commands.add_epilogue(command, lambda: reports.publish(checked))
+    if code.signature["prints"]:
+        from lanecl.runtime import printf
+
+        printf.attach(command, code.signature["name"], kernel.context.report)

@@ -1,12 +1,12 @@
-"""Memory objects, and the storage behind them."""
+"""Memory objects."""
 
 from __future__ import annotations
 
-from lanecl.compiler.protocol import MEMORY_ALIGNMENT
 from lanecl.runtime import cl
-from lanecl.runtime.errors import allocated, require
-from lanecl.runtime.ffi import ffi, lib
+from lanecl.runtime.errors import allocated
+from lanecl.runtime.ffi import lib
 from lanecl.runtime.resource import Resource
+from lanecl.runtime.storage import Storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,21 +14,12 @@ if TYPE_CHECKING:
     from typing import Any
 
     from lanecl.runtime.context import Context
-
-
-class Storage:
-    """Bytes of our own, with 256 readable spare bytes on each side."""
-
-    def __init__(self, size: int, alignment: int = MEMORY_ALIGNMENT) -> None:
-        self._native = ffi.gc(ffi.new("struct storage *"), lib.storage_free)
-        succeeded = lib.storage_allocate(self._native, size, alignment)
-        require(succeeded, cl.MEM_OBJECT_ALLOCATION_FAILURE, f"cannot allocate {size} bytes")
-        self.address: int = self._native.address
-        self.size = size
+    from lanecl.runtime.copies import Copies
+    from lanecl.runtime.devices.device import Device
 
 
 class Memory(Resource):
-    """`size` bytes at `address`: part of `parent`, else at `host_address`, else newly allocated.
+    """`size` bytes, on the host at `address`: part of `parent`, or at `host_address`, or new.
 
     Pass `host_address` only for CL_MEM_USE_HOST_PTR. Copying first contents is the caller's job.
     """
@@ -37,6 +28,7 @@ class Memory(Resource):
     type = cl.MEM_OBJECT_BUFFER
     native: Any = None
     parent: Memory | None = None
+    copies: Copies | None = None  # only if one of its context's devices has memory of its own
 
     def __init__(
         self,
@@ -54,12 +46,17 @@ class Memory(Resource):
             self.address: int = parent.address + offset
             self.host_address: int = parent.host_address and self.address
             parent.pin()
-            self.parent = parent
+            self.parent, self.copies = parent, parent.copies
         elif host_address:
             self.address = self.host_address = host_address
         else:
             self._storage = Storage(size)
             self.address, self.host_address = self._storage.address, 0
+        if not (parent or context.is_unified):
+            from lanecl.runtime.copies import Copies
+
+            has_contents = bool(flags & (cl.MEM_USE_HOST_PTR | cl.MEM_COPY_HOST_PTR))
+            self.copies = Copies(self.address, size, has_contents)
 
         super().__init__(allocated(lib.memory_create()))
         native = self.native
@@ -70,6 +67,9 @@ class Memory(Resource):
         native.kernel_reads = not flags & cl.MEM_WRITE_ONLY
         native.kernel_writes = not flags & cl.MEM_READ_ONLY
         native.is_shared = self.uses_svm()
+
+    def address_on(self, device: Device) -> int:
+        return self.copies.address_on(device, self.address) if self.copies else self.address
 
     def uses_svm(self) -> bool:
         return bool(self.host_address and self.context.shared.containing(self.host_address))

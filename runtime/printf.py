@@ -9,26 +9,41 @@ from __future__ import annotations
 
 import struct
 
-from lanecl.runtime.ffi import ffi
+from lanecl.runtime.commands import add_epilogue
+from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.log import write_all
 from lanecl.runtime.printf_format import Value, parse_format
+from lanecl.runtime.resource import address_of
+from lanecl.settings import PRINTF_BYTES
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from lanecl.runtime.commands import Command
 
 HEADER = struct.Struct("IIQ")
 STANDARD_OUTPUT = 1
 
 
-def new_buffer(capacity: int) -> memoryview:
+def attach(command: Command, name: str, report: Callable[[str], None]) -> None:
+    """Gives a launch of the kernel `name` a buffer, which goes to standard output at its end."""
     # Unlike a bytearray's, these pages cost nothing until a kernel prints to them.
-    buffer = memoryview(ffi.buffer(ffi.new("char[]", HEADER.size + capacity)))
-    HEADER.pack_into(buffer, 0, 0, capacity, 0)
-    return buffer
+    storage = ffi.new("char[]", HEADER.size + PRINTF_BYTES)
+    HEADER.pack_into(ffi.buffer(storage), 0, 0, PRINTF_BYTES, 0)
+    lib.command_launch(command).printf_buffer = address_of(storage)
 
+    def flush() -> None:
+        buffer = ffi.buffer(storage)
+        used, _, dropped = HEADER.unpack_from(buffer)
+        write_all(STANDARD_OUTPUT, render(buffer[HEADER.size : HEADER.size + used]))
+        if dropped:
+            report(
+                f"{name}: {dropped} calls of printf printed nothing, because the launch filled the"
+                f" printf buffer of {PRINTF_BYTES} bytes"
+            )
 
-def flush(buffer: bytearray | memoryview) -> int:
-    """Writes what the launch printed to standard output. Returns how many calls found no room."""
-    used, _, dropped = HEADER.unpack_from(buffer)
-    write_all(STANDARD_OUTPUT, render(bytes(buffer[HEADER.size : HEADER.size + used])))
-    return int(dropped)
+    add_epilogue(command, flush)
 
 
 def render(records: bytes) -> bytes:

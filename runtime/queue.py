@@ -23,6 +23,7 @@ class Queue(Resource):
         self.native.context = context.identity
         self.native.device = device.identity
         self.native.threads = device.compute_units
+        self.native.needs_migrations = not context.is_unified
         self.set_flags(flags)
         UNPINNING.start()
 

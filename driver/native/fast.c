@@ -27,7 +27,8 @@ static bool are_events_of(uintptr_t context, cl_uint count, const cl_event *even
 static struct queue *recognise_queue(cl_command_queue handle, cl_uint count, const cl_event *events)
 {
     struct queue *queue = recognise(handle, HANDLE_QUEUE);
-    return queue && are_events_of(queue->context, count, events) ? queue : NULL;
+    bool is_plain = queue && !queue->needs_migrations;
+    return is_plain && are_events_of(queue->context, count, events) ? queue : NULL;
 }
 
 static struct memory *recognise_range(const struct queue *queue, cl_mem handle, size_t offset,
@@ -59,8 +60,7 @@ static bool set_buffer(const struct kernel *kernel, struct argument *argument, c
     struct memory *memory = native_of(handle, HANDLE_MEMORY);
     if (handle && !(memory && memory->is_buffer && memory->context == kernel->context))
         return false;
-    uintptr_t address = memory ? memory->address : 0;
-    memcpy(kernel->values + argument->offset, &address, sizeof address);
+    memset(kernel->values + argument->offset, 0, sizeof handle);
     argument_bind(argument, memory);
     return true;
 }

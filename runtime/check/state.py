@@ -14,8 +14,8 @@ from math import prod
 from lanecl import settings
 from lanecl.compiler import protocol
 from lanecl.runtime.ffi import ffi
-from lanecl.runtime.memory import Storage
 from lanecl.runtime.resource import address_of
+from lanecl.runtime.storage import Storage
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

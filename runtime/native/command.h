@@ -14,6 +14,7 @@ struct queue {
     uintptr_t context, device;
     uint32_t threads; /* the most that share one of its commands */
     bool in_order, profiled;
+    bool needs_migrations; /* a device of its context has memory of its own */
     uint64_t submitted;
     struct command *oldest, *newest; /* of those that have not ended */
     struct command *barrier;

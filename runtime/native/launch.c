@@ -218,6 +218,7 @@ static enum launch_problem take_arguments(struct launch_command *self, const str
             command_use(&self->command, &memory->resource);
             if (memory->serial != argument->serial)
                 return LAUNCH_ARGUMENT_RELEASED;
+            memcpy(values + argument->offset, &memory->address, sizeof memory->address);
         }
         if (argument->is_shared || (memory && overlaps_earlier(kernel, argument)))
             self->traits &= ~TRAIT_DISJOINT;

@@ -144,7 +144,8 @@ def test_an_event_may_be_released_while_its_list_is_waited_for(session, eventual
 
 def test_the_epilogue_of_a_refused_command_does_not_pass_to_the_next(run_python):
     run_python("""
-        from lanecl.runtime import commands, device
+        from lanecl.runtime import commands
+        from lanecl.runtime.devices import available
         from lanecl.runtime.ffi import lib
         ran, addresses = [], set()
         for index in range(20):

@@ -24,7 +24,10 @@ typedef __UINTPTR_TYPE__ uintptr_t;
 #define __VECTOR(type, n) typedef type type##n __attribute__((ext_vector_type(n)));
 #define __VECTORS(t) __VECTOR(t, 2) __VECTOR(t, 3) __VECTOR(t, 4) __VECTOR(t, 8) __VECTOR(t, 16)
 __VECTORS(char) __VECTORS(uchar) __VECTORS(short) __VECTORS(ushort) __VECTORS(int) __VECTORS(uint)
-__VECTORS(long) __VECTORS(ulong) __VECTORS(half) __VECTORS(float) __VECTORS(double)
+__VECTORS(long) __VECTORS(ulong) __VECTORS(half) __VECTORS(float)
+#ifdef cl_khr_fp64
+__VECTORS(double)
+#endif
 #undef __VECTORS
 #undef __VECTOR
 

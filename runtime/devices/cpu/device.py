@@ -39,8 +39,8 @@ class CpuCapabilities(Capabilities):
 class Cpu(Device):
     """Its sub-devices share one pool: `compute_units` bounds the threads of one command."""
 
-    copy = staticmethod(commands.copy_box)
-    fill = staticmethod(commands.fill_box)
+    copy = staticmethod(commands.copy)
+    fill = staticmethod(commands.fill)
 
     def load(self, ir: bytes, manifest: protocol.Manifest) -> Executable:
         from lanecl.runtime.devices.cpu.executable import CpuExecutable

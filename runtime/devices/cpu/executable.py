@@ -5,9 +5,10 @@ from __future__ import annotations
 import _thread
 
 from lanecl.compiler import protocol
-from lanecl.runtime import cl
+from lanecl.runtime import cl, commands
 from lanecl.runtime.errors import require
 from lanecl.runtime.ffi import ffi, lib
+from lanecl.runtime.log import log
 from lanecl.runtime.tuning.kernel_code import KernelCode
 from lanecl.runtime.variants import Module
 
@@ -40,9 +41,7 @@ class ProgramData:
         """Returns once the variables hold their first values."""
         with self._lock:
             if self._initialiser:
-                from lanecl.runtime.launch import run_alone
-
-                run_alone(KernelCode(self._module, self._initialiser, self, is_initialiser=True))
+                _run_alone(KernelCode(self._module, self._initialiser, self, is_initialiser=True))
                 self._initialiser = None
 
 
@@ -61,3 +60,27 @@ class CpuExecutable:
             code = KernelCode(self._module, self.signatures[name], self._data)
             self._codes.setdefault(name, code)
         return self._codes[name]
+
+
+def _run_alone(code: KernelCode) -> None:
+    """Runs one work-item of a kernel that has no arguments, outside any queue."""
+    codes = ffi.new("struct device_code *", (0, code.native))
+    kernel = ffi.new("struct kernel *", {"codes": codes, "code_count": 1})
+    launch, result = ffi.new("struct launch *"), ffi.new("struct command **")
+    lib.launch_set_range(launch, kernel, 1, 1, ffi.NULL, [1], [1])
+    code.pin()
+    try:
+        if lib.command_create_launch(result, kernel, 0, launch):
+            raise MemoryError
+        try:
+            code.cover(result[0])
+            if code.signature["prints"]:
+                from lanecl.runtime import printf
+
+                printf.attach(result[0], code.signature["name"], log)
+        except BaseException:
+            lib.command_release(result[0])
+            raise
+        commands.run_now(result[0])
+    finally:
+        code.unpin()
