@@ -135,16 +135,18 @@ def _stage(ir: bytes, kernel: protocol.Kernel, arguments: Namespace) -> bytes:
     from lanecl.compiler.frontend.kernel_module import scalar_ir
     from lanecl.compiler.ir.printer import print_function
 
-    text = scalar_ir(ir, kernel["name"])
+    scalar = scalar_ir(ir, kernel["name"])
     if arguments.emit == "scalar":
-        return text.encode("latin-1")
+        return scalar.text().encode("latin-1")
     request = request_for(ir, kernel, arguments.plan, arguments.isa)
-    compiled = generate.compile_kernel(text, request)
+    compiled = generate.compile_kernel(scalar, request)
     if arguments.emit == "assembly":
         level = 0 if compiled.debugging else 2
-        return llvm.machine_code(compiled.text, compiled.recipe.target, level, assembly=True)
+        return llvm.machine_code(compiled.module, compiled.recipe.target, level, assembly=True)
     is_vector = arguments.emit == "vector"
-    return (compiled.text if is_vector else print_function(compiled.item.function)).encode()
+    return (
+        compiled.module.text() if is_vector else print_function(compiled.item.function)
+    ).encode()
 
 
 def plan(name: str) -> str:

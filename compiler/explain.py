@@ -81,7 +81,7 @@ def _summary(compiled: Compiled) -> Iterator[str]:
 
 class _Remarks:
     def __init__(self, compiled: Compiled) -> None:
-        self.compiled, self.sites, self.roots = compiled, Sites(compiled.item.module), Roots()
+        self.compiled, self.sites, self.roots = compiled, Sites(), Roots()
         self.found: list[Remark] = []
 
     def all(self) -> list[Remark]:

@@ -66,19 +66,19 @@ def _generate(request: GenerateRequest) -> GenerateReply:
     from lanecl.compiler.backend.generate import generate
     from lanecl.compiler.frontend.kernel_module import scalar_ir
 
-    text = scalar_ir(request["ir"], request["kernel"]["name"])
+    scalar = scalar_ir(request["ir"], request["kernel"]["name"])
     if checks := request.get("checks"):
         from lanecl.compiler.check.instrument import instrument
 
-        text, checked = instrument(text, request["kernel"], checks)
-        return {"log": "", "variant": {**generate(text, request), "checked": checked}}
-    return {"log": "", "variant": generate(text, request)}
+        scalar, checked = instrument(scalar, request["kernel"], checks)
+        return {"log": "", "variant": {**generate(scalar, request), "checked": checked}}
+    return {"log": "", "variant": generate(scalar, request)}
 
 
 def answer(request: Any) -> Any:
     """The reply. A fault of ours is a failed build, with the traceback for a report in its log."""
     from lanecl.compiler.frontend import program
-    from lanecl.compiler.frontend.module import BuildError
+    from lanecl.compiler.frontend.errors import BuildError
 
     try:
         if request["action"] == "generate":

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from lanecl.compiler.ir import types
+from lanecl.compiler.ir.attributes import Attributes
 from lanecl.compiler.ir.builder import LIKELY, Builder
+from lanecl.compiler.ir.metadata import Node
 from lanecl.compiler.ir.types import FLOAT, I32, VOID, Type
 from lanecl.compiler.ir.values import Callee, Value, constant, undefined
 
@@ -38,11 +40,10 @@ class Target(NamedTuple):
         return f"+fast-gather,{shuffles}" if self.bits > 128 else ""
 
     @property
-    def function_attributes(self) -> str:
+    def function_attributes(self) -> Attributes:
         """The widths decide whether 512-bit vectors stay whole."""
-        return (
-            f'nounwind "min-legal-vector-width"="{self.bits}" "prefer-vector-width"="{self.bits}"'
-        )
+        widths = dict.fromkeys(("min-legal-vector-width", "prefer-vector-width"), self.bits)
+        return Attributes("nounwind", **widths)
 
     def masks_access_to(self, element: Type) -> bool:
         """Whether there are masked loads, stores and gathers of such elements."""
@@ -74,7 +75,8 @@ class Target(NamedTuple):
         align = min(value.type.size, self.bits // 8)
 
         def past_the_caches() -> Sequence[Value]:
-            builder.store(value, address, align).metadata += ", !nontemporal !{i32 1}"
+            store = builder.store(value, address, align)
+            store.metadata = {**store.metadata, "nontemporal": Node("", constant(I32, 1))}
             return ()
 
         misalignment = builder.binary("and", builder.to_bits(address), align - 1)

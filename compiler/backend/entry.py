@@ -16,7 +16,6 @@ from lanecl.compiler.backend.sweep import FRAMES_OFFSET, Style, Sweep
 from lanecl.compiler.backend.tiling import MOST_VECTORS, choose_tile
 from lanecl.compiler.backend.work_item import WorkItem
 from lanecl.compiler.ir.edit import bypass_empty_blocks, remove_unreachable, tidy
-from lanecl.compiler.ir.printer import escaped
 from lanecl.compiler.ir.types import I64, round_up
 from lanecl.compiler.ir.values import Function, Named
 from lanecl.compiler.ir.variables import promote
@@ -44,9 +43,9 @@ def build_entry(item: WorkItem, recipe: Recipe) -> Entry:
     tile_for = partial(_tile, recipe, staged) if plan.tuned else None
     style = Style(tile_for, not plan.has("cautious"), staged.streaming, linear)
 
-    parameters = [Named(type, f"%{parameter}") for parameter, type in PARAMETERS.items()]
-    attributes = f"{target.function_attributes} {item.function.suffix}"
-    function = Function(escaped(name), parameters, "define void", attributes)
+    parameters = [Named(type, parameter) for parameter, type in PARAMETERS.items()]
+    function = Function(name, parameters, attributes=target.function_attributes)
+    function.metadata = item.function.metadata
     out = Lanes(function, target, lanes)
     launch = Launch(out, item, facts)
     with launch.spans(span):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from hashlib import blake2b
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -13,10 +12,9 @@ from lanecl.compiler.analysis.flow import Flow
 from lanecl.compiler.analysis.waiting_groups import groups_may_wait
 from lanecl.compiler.backend import llvm
 from lanecl.compiler.backend.alternatives import alternatives
-from lanecl.compiler.backend.debugging import without_variables
 from lanecl.compiler.backend.entry import Entry, build_entry
 from lanecl.compiler.backend.plans import Plan
-from lanecl.compiler.backend.primitives import SUB_GROUP_PRIMITIVES
+from lanecl.compiler.backend.primitives import PREFIX, SUB_GROUP_PRIMITIVES
 from lanecl.compiler.backend.shared_object import link
 from lanecl.compiler.backend.stack_use import stack_bytes
 from lanecl.compiler.backend.stages import Recipe
@@ -30,9 +28,9 @@ from lanecl.compiler.backend.work_item import (
 )
 from lanecl.compiler.frontend.options import FLUSH_DENORMALS, OPT_DISABLE
 from lanecl.compiler.ir.builder import Builder
-from lanecl.compiler.ir.printer import print_module
-from lanecl.compiler.ir.types import FLOAT, VOID
-from lanecl.compiler.ir.values import Function, Instruction, Module, Named
+from lanecl.compiler.ir.module import Module
+from lanecl.compiler.ir.types import FLOAT, HALF
+from lanecl.compiler.ir.values import Function, Named
 from lanecl.compiler.passes.lower import ESTIMATES, PRIMITIVE
 from lanecl.compiler.passes.widen.lanes import NotInLanesError
 from lanecl.compiler.target import TARGETS, Target
@@ -68,13 +66,13 @@ class Compiled(NamedTuple):
     recipe: Recipe
     entry: Entry
     reason: str  # for having one lane
-    text: str
+    module: Module
     debugging: bool  # it is built with -cl-opt-disable
 
 
-def generate(scalar_ir: str, request: GenerateRequest) -> Variant:
+def generate(scalar: Module, request: GenerateRequest) -> Variant:
     """Programs that differ, as in a macro that this kernel does not use, often optimise alike."""
-    kernel, job = request["kernel"], _prepare(scalar_ir, request, TARGETS[request["isa"]])
+    kernel, job = request["kernel"], _prepare(scalar, request, TARGETS[request["isa"]])
     layout = [(each["kind"], each["offset"], each["size"]) for each in kernel["arguments"]]
     key = blake2b(ascii((job, layout)).encode()).digest()
     _recent[key] = _recent.pop(key) if key in _recent else _variant(job, kernel)
@@ -84,8 +82,8 @@ def generate(scalar_ir: str, request: GenerateRequest) -> Variant:
 
 
 def _variant(job: _Job, kernel: Kernel) -> Variant:
-    item, recipe, entry, reason, text, debugging = _compile(job, kernel)
-    object_file = llvm.machine_code(text, recipe.target, 0 if debugging else 2)
+    item, recipe, entry, reason, module, debugging = _compile(job, kernel)
+    object_file = llvm.machine_code(module, recipe.target, 0 if debugging else 2)
     return {
         "code": link(object_file, recipe.name),
         "entry": recipe.name,
@@ -103,32 +101,31 @@ def _variant(job: _Job, kernel: Kernel) -> Variant:
 
 
 def compile_kernel(
-    scalar_ir: str, request: GenerateRequest, target: Target | None = None
+    scalar: Module, request: GenerateRequest, target: Target | None = None
 ) -> Compiled:
-    job = _prepare(scalar_ir, request, target or TARGETS[request["isa"]])
+    job = _prepare(scalar, request, target or TARGETS[request["isa"]])
     return _compile(job, request["kernel"])
 
 
-def _prepare(scalar_ir: str, request: GenerateRequest, target: Target) -> _Job:
+def _prepare(scalar: Module, request: GenerateRequest, target: Target) -> _Job:
     kernel, plan = request["kernel"], Plan.named(request["plan"])
     facts = _with_kernel_facts(request)
     if plan.has("inserts"):
         target = target._replace(prefers_gathers=False)
-    debugging = OPT_DISABLE in scalar_ir and not request.get("checks")
-    sub_groups = _uses(scalar_ir, SUB_GROUP_PRIMITIVES)
+    marks = scalar.function(kernel["name"]).attributes
+    debugging = OPT_DISABLE in marks and not request.get("checks")
+    sub_groups = _uses(scalar, SUB_GROUP_PRIMITIVES)
     lanes, reason = min(max(target.bits // plan.lane_bits, 4), MOST_LANES), ""
     if sub_groups:
         lanes = protocol.SUB_GROUP_SIZE
     elif debugging or plan.has("single"):
         reason = "it is built with -cl-opt-disable" if debugging else "the plan asks for it"
-    linear = sub_groups or (plan.tuned and not reason and _rows_are_short(scalar_ir, facts, lanes))
-    flushing = FLUSH_DENORMALS in scalar_ir
+    linear = sub_groups or (plan.tuned and not reason and _rows_are_short(scalar, facts, lanes))
+    flushing = FLUSH_DENORMALS in marks
     options = Options(target, plan.unrolling, linear, debugging and not sub_groups, flushing)
-    if not options.debugging:  # so that -g changes no decision that counts lines
-        scalar_ir = without_variables(scalar_ir)
-    optimised = optimise_work_item(scalar_ir, kernel, facts, options)
+    optimised = optimise_work_item(scalar, kernel, facts, options)
     allows_baseline = facts.pop("few_items", False) and not reason and not sub_groups
-    if allows_baseline and _operations(optimised.text) > LONG_KERNEL:
+    if allows_baseline and optimised.module.operations() > LONG_KERNEL:
         reason = BASELINE
     recipe = Recipe(f"{kernel['name']}.kernel", facts, target, plan, 1 if reason else lanes, linear)
     return _Job(optimised, recipe, reason, sub_groups, options, debugging)
@@ -147,18 +144,12 @@ def _compile(job: _Job, kernel: Kernel) -> Compiled:
             raise
         reason, recipe = str(error), recipe._replace(lanes=1)
         entry = build_entry(item, recipe)
-    text = _module_text(item.module, entry.function, recipe.target)
-    return Compiled(item, recipe, entry, reason, text, debugging)
+    module = _complete(item.module, entry.function, recipe.target)
+    return Compiled(item, recipe, entry, reason, module, debugging)
 
 
-def _operations(text: str) -> int:
-    """Roughly, with one for each element of a short vector."""
-    widths = re.findall(r"\n  (?![^\n]*element )[^<\n]*<(\d+) x", text)
-    return text.count("\n  ") + sum(int(width) - 1 for width in widths)
-
-
-def _uses(scalar_ir: str, primitives: tuple[str, ...]) -> bool:
-    return any(f"@__lanecl_{name}(" in scalar_ir for name in primitives)
+def _uses(scalar: Module, primitives: tuple[str, ...]) -> bool:
+    return any(PREFIX + name in scalar for name in primitives)
 
 
 def _with_kernel_facts(request: GenerateRequest) -> Facts:
@@ -171,31 +162,30 @@ def _with_kernel_facts(request: GenerateRequest) -> Facts:
     return facts
 
 
-def _rows_are_short(scalar_ir: str, facts: Facts, lanes: int) -> bool:
+def _rows_are_short(scalar: Module, facts: Facts, lanes: int) -> bool:
     """Lanes taken from several rows would be fuller than one row's, even with groups merged."""
     sizes = facts.get("local_size", (lanes,))
-    may_merge = not _uses(scalar_ir, GROUP_PRIMITIVES)
+    may_merge = not _uses(scalar, GROUP_PRIMITIVES)
     row = facts.get("global_size", (lanes,))[0] if may_merge else sizes[0]
     return 2 * row <= lanes <= math.prod(sizes)
 
 
-def _module_text(module: Module, entry: Function, target: Target) -> str:
-    module.functions[entry.name] = entry
-    for name in ESTIMATES:  # functions that were not inlined may call them
-        declared = [line for line in module.lines if f"@{PRIMITIVE}{name}(" in line]
-        if declared:
-            module.lines.remove(declared[0])
-            module.functions[name] = _estimate_function(name, target)
-    text = print_module(module)
-    if "half" in text:
-        text += Path(__file__).with_name("half_conversions.ll").read_text()
-    return text
+def _complete(module: Module, entry: Function, target: Target) -> Module:
+    module.add(entry)
+    for name in sorted(ESTIMATES):  # functions that were not inlined may call them
+        if PRIMITIVE + name in module:
+            del module[PRIMITIVE + name]
+            module.add(_estimate_function(name, target))
+    module = module.copy()  # which prints the entry point, once
+    if module.uses(HALF):
+        conversions = Module(Path(__file__).with_name("half_conversions.ll").read_text())
+        module.take(conversions, conversions)
+    return module
 
 
 def _estimate_function(name: str, target: Target) -> Function:
-    parameter = Named(FLOAT, "%x")
-    builder = Builder(Function(PRIMITIVE + name, [parameter]))
-    result = target.estimate(builder, name, parameter)
-    builder.function.prefix = f"define internal {result.type}"
-    builder.block.end = Instruction("ret", VOID, [result])
+    builder = Builder(Function(PRIMITIVE + name, [Named(FLOAT)], linkage="internal"))
+    result = target.estimate(builder, name, builder.function.parameters[0])
+    builder.function.result = result.type
+    builder.leave(result)
     return builder.function

@@ -6,91 +6,95 @@ made for one work-item at a time.
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from graphlib import TopologicalSorter
 
-from lanecl.compiler.ir.reader import NAME, read_type
-from lanecl.compiler.ir.values import Module
+from lanecl.compiler.ir import types
+from lanecl.compiler.ir.attributes import Attributes
+from lanecl.compiler.ir.module import Module, symbol
+from lanecl.compiler.ir.values import Function, Global, constant
 
 LARGEST_KERNEL = 100_000  # lines before optimisation, of which about a fifth remain
 LARGEST_STACK_FRAME = 8192  # bytes; larger variables belong in scratch memory
-CALL = re.compile(rf" call [^@]*@({NAME})\(")
-NEEDS_WORK_ITEM = re.compile(r"@__lanecl_(?!has_fma|\w+_estimate|round_to_int)")
-POLL = re.compile(r"= (cmpxchg|atomicrmw|load atomic|load volatile .*addrspace)\b|\n  fence ")
-LABEL = re.compile(rf"^({NAME}):|label %({NAME})", re.MULTILINE)
+PRIMITIVE = "__lanecl_"
+ANYWHERE = {
+    PRIMITIVE + name for name in ("has_fma", "rcp_estimate", "rsqrt_estimate", "round_to_int")
+}
 SERIAL = "__serial_"  # built-ins that rely on being called for one work-item at a time
-ATTRIBUTES = re.compile(r" (noinline|alwaysinline|optnone|inlinehint)\b")
 
 
 def mark_for_inlining(
-    module: Module, kernel: str, local_variables: list[str], attributes: str
+    module: Module, kernel: str, local_variables: list[str], attributes: Attributes
 ) -> list[str]:
-    """Every function also gets the `attributes`. Returns those that stay calls and may poll."""
-    bodies = {name: lines for name, lines in module.functions.items() if isinstance(lines, list)}
-    texts = {name: "\n".join(lines) for name, lines in bodies.items()}
+    """Every function also gets the `attributes`.
+
+    Returns the functions that stay calls although they read what others may be writing.
+    """
+    functions = {each.name: each for each in module.definitions()}
     calls = {
-        name: Counter(c for found in CALL.findall(text) if (c := found.strip('"')) in bodies)
-        for name, text in texts.items()
+        name: Counter(
+            {to: count for to, count in module.references(name).items() if to in functions}
+        )
+        for name in functions
     }
     order = list(TopologicalSorter(calls).static_order())  # callees first
-    required, polling = {kernel}, set[str]()
+    required, polling = {kernel, *local_variables}, set[str]()
     for name in order:
-        text = texts[name]
+        used = [name, *module.references(name)]
         if (
-            not required.isdisjoint(calls[name])
-            or NEEDS_WORK_ITEM.search(text)
-            or any(variable in text for variable in local_variables)
-            or _stack_bytes(module, bodies[name]) > LARGEST_STACK_FRAME
+            not required.isdisjoint(used)
+            or any(each.startswith(PRIMITIVE) and each not in ANYWHERE for each in used)
+            or _stack_bytes(module, functions[name]) > LARGEST_STACK_FRAME
         ):
             required.add(name)
-        if SERIAL not in name and (POLL.search(text) or not polling.isdisjoint(calls[name])):
+        if SERIAL not in name and (not polling.isdisjoint(used) or _polls(module, name)):
             polling.add(name)  # it may take a lock, which must be seen
-            if _has_loop(text):
+            if name not in required and _has_loop(module.subset([name]).parse(name)):
                 required.add(name)
-    called = {name for name in order if " noinline" in bodies[name][0]} - required - polling
-    while choice := _greatest_saving(order, calls, bodies, called, required):
+    called = {name for name in order if "noinline" in functions[name].attributes}
+    called -= required | polling
+    lengths = {name: module.size(name) for name in order}
+    while choice := _greatest_saving(order, calls, lengths, called, required):
         called.add(choice)
     if called and local_variables:
         _keep_parameters(module, called)
-    for name, lines in bodies.items():
-        head, closer, tail = ATTRIBUTES.sub("", lines[0]).rpartition(
-            " !dbg" if " !dbg" in lines[0] else " {"
+    for name, function in functions.items():
+        kept = function.attributes.without("noinline", "alwaysinline", "optnone", "inlinehint")
+        function.attributes = kept.plus(
+            "noinline" if name in called else "alwaysinline", **attributes
         )
-        added = "noinline" if name in called else "alwaysinline"
-        lines[0] = f"{head} {added} {attributes}{closer}{tail}"
     return sorted(called & polling)
 
 
-def _has_loop(text: str) -> bool:
-    """Whether a branch leads back up the text, as one in any loop must."""
-    passed = set()
-    for defined, target in LABEL.findall(text):
-        if target and target in passed:
-            return True
-        passed.add(defined)
-    return False
+def _polls(module: Module, name: str) -> bool:
+    loads = (each for each in module.find("atomic", "volatile", name=name) if each.op == "load")
+    return module.uses("cmpxchg", "atomicrmw", "fence", name=name) or any(
+        each.access.ordering or each.address.type.space for each in loads
+    )
+
+
+def _has_loop(function: Function) -> bool:
+    """Whether a branch leads back to an earlier block, as one in any loop must."""
+    rank = {block: index for index, block in enumerate(function.blocks)}
+    return any(rank[to] <= rank[block] for block in rank for to in block.successors)
 
 
 def _keep_parameters(module: Module, functions: set[str]) -> None:
     """Or LLVM would move a __local variable's address into them, where it means nothing."""
-    listed = ", ".join(f'ptr @"{name}"' for name in sorted(functions))
-    module.lines.append(
-        f"@llvm.compiler.used = appending global [{len(functions)} x ptr] [{listed}], "
-        'section "llvm.metadata"'
-    )
+    listed = constant(types.array(types.PTR, len(functions)), tuple(map(symbol, sorted(functions))))
+    module.add(Global("llvm.compiler.used", listed.type, listed, linkage="appending"))
 
 
-def _stack_bytes(module: Module, lines: list[str]) -> int:
-    declared = [line.partition(" = alloca ")[2] for line in lines]
-    declared += lines[0].split(" byval(")[1:]
-    return sum(read_type(module, text).size for text in declared if text[:1] in ("[", "%"))
+def _stack_bytes(module: Module, function: Function) -> int:
+    slots = [each.allocation.type for each in module.find("alloca", name=function.name)]
+    slots += filter(None, (each.attributes.by_value for each in function.parameters))
+    return sum(type.size for type in slots if type.kind in ("array", "struct"))
 
 
 def _greatest_saving(
     order: list[str],
     calls: dict[str, Counter[str]],
-    bodies: dict[str, list[str]],
+    lengths: dict[str, int],
     called: set[str],
     required: set[str],
 ) -> str | None:
@@ -99,14 +103,14 @@ def _greatest_saving(
         inlined = (
             count * sizes[callee] for callee, count in calls[name].items() if callee not in called
         )
-        sizes[name] = len(bodies[name]) + sum(inlined)
+        sizes[name] = lengths[name] + sum(inlined)
     copies: Counter[str] = Counter()
     for name in reversed(order):
         copies[name] = 1 if name in called else copies[name] or 1
         copies.update({callee: count * copies[name] for callee, count in calls[name].items()})
     savings = {name: sizes[name] * (copies[name] - 1) for name in order if name not in required}
     best = max(savings, key=savings.__getitem__, default=None)
-    total = sum(len(bodies[name]) * copies[name] for name in order)
+    total = sum(lengths[name] * copies[name] for name in order)
     return (
         best if best and total > LARGEST_KERNEL and savings[best] > LARGEST_KERNEL // 20 else None
     )

@@ -6,6 +6,7 @@ from functools import cache
 
 import llvmlite.binding as binding
 
+from lanecl.compiler.ir.module import Module
 from lanecl.compiler.target import TRIPLE, Target
 
 # The size, in LLVM's units, up to which a loop is unrolled in full, and whether others are in part.
@@ -44,28 +45,28 @@ def _set(option: str, value: int) -> None:
         _options[option] = value
 
 
-def _is_huge(text: str) -> bool:
-    return text.count("\n  br ") > MANY_BRANCHES
+def _is_huge(source: Module) -> bool:
+    return source.count("br") > MANY_BRANCHES
 
 
-def optimise(text: str, target: Target, unrolling: str, debugging: bool) -> str:
+def optimise(source: Module, target: Target, unrolling: str, debugging: bool) -> Module:
     """For `debugging`, it only inlines and folds constants."""
     machine = _machine(target, 2)
     size, partly = UNROLLING[unrolling]
     _set("unroll-threshold", size)
     _set("unroll-runtime", partly)
     _set("unroll-allow-partial", partly)
-    _set("enable-gvn-memdep", not _is_huge(text))
+    _set("enable-gvn-memdep", not _is_huge(source))
     tuning = binding.create_pipeline_tuning_options(speed_level=2)
     tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_interleaving = False
     with (
         binding.create_context() as context,
-        binding.parse_assembly(text, context) as module,
+        binding.parse_assembly(source.text(), context) as module,
         binding.create_pass_builder(machine, tuning) as builder,
         _for_debugging() if debugging else builder.getModulePassManager() as passes,
     ):
         passes.run(module, builder)
-        return str(module)
+        return Module(str(module))
 
 
 def _for_debugging() -> binding.ModulePassManager:
@@ -76,10 +77,14 @@ def _for_debugging() -> binding.ModulePassManager:
     return passes
 
 
-def machine_code(text: str, target: Target, level: int, assembly: bool = False) -> bytes:
+def machine_code(source: Module, target: Target, level: int, assembly: bool = False) -> bytes:
     machine = _machine(target, level)
+    is_huge = _is_huge(source)
     for option in ("disable-lsr", "disable-machine-sink"):
-        _set(option, _is_huge(text))
-    with binding.create_context() as context, binding.parse_assembly(text, context) as module:
+        _set(option, is_huge)
+    with (
+        binding.create_context() as context,
+        binding.parse_assembly(source.text(), context) as module,
+    ):
         module.verify()  # code generation would crash instead of reporting
         return machine.emit_assembly(module).encode() if assembly else machine.emit_object(module)  # type: ignore[no-any-return]

@@ -16,13 +16,18 @@ from pathlib import Path
 from lanecl.compiler.builtins.library import INDEX_PATH
 from lanecl.compiler.builtins.mangling import demangle, overload_key
 from lanecl.compiler.frontend import clang
-from lanecl.compiler.frontend.module import BuildError, Module, is_definition, suffixed
-from lanecl.compiler.frontend.normalise import is_internal, normalise
+from lanecl.compiler.frontend.errors import BuildError
+from lanecl.compiler.frontend.normalise import normalise
+from lanecl.compiler.ir import bulk
+from lanecl.compiler.ir.builder import Builder
+from lanecl.compiler.ir.metadata import NO_METADATA, Node
+from lanecl.compiler.ir.module import Module
+from lanecl.compiler.ir.names import suffixed
+from lanecl.compiler.ir.values import Instruction
 
 SOURCES = Path(__file__).resolve().parent
 COMPILED = Path(INDEX_PATH).parent
 _INCLUDE = re.compile(r'^\s*#\s*include\s*"([^"]+)"', re.MULTILINE)
-_PROFILE = re.compile(r"!prof (!\d+)")
 _ARGUMENTS = [
     *clang.language_arguments("CL3.0"),
     *("-ffp-contract=off", "-cl-fp32-correctly-rounded-divide-sqrt", "-Wall", "-Werror"),
@@ -65,22 +70,23 @@ def _compile(source: Path) -> tuple[str, str]:
     return name, text
 
 
+def _weigh_in_place(builder: Builder, each: Instruction) -> Instruction:
+    each.metadata = {"prof": Node("", *each.metadata["prof"].operands)}
+    return builder.append(each)
+
+
 def _pieces(name: str, text: str) -> dict[str, str]:
     """Each definition of a file, with the types and declarations that it needs."""
-    # Pieces have no numbered metadata, so __builtin_expect's weights are written in place.
-    nodes = Module(text).metadata
-    module = Module(_PROFILE.sub(lambda found: "!prof " + nodes[found[1]], text))
-    normalise(module, keep_metadata=False)
-    module.metadata = {}
-    defined = [symbol for symbol, text in module.symbols.items() if is_definition(text)]
-    private = {
-        symbol: suffixed(symbol, name) for symbol in defined if is_internal(module.symbols[symbol])
-    }
-    module.rename(private)
-    module.rename_types({type_name: suffixed(type_name, name) for type_name in module.types})
+    # Pieces have no numbered metadata, which would clash with a program's.
+    module = Module(text)
+    module.rewrite(_weigh_in_place, "prof")
+    module = bulk.drop_hints(normalise(module))
+    private = {each: suffixed(each, name) for each in module if module[each].linkage == "internal"}
+    module = bulk.set_apart(bulk.rename(module, private), name)
     pieces = {}
-    for symbol in (private.get(symbol, symbol) for symbol in defined):
-        declared = [n for n in module.references(symbol) if not is_definition(module.symbols[n])]
+    for symbol in (each for each in module if module.defines(each)):
+        module[symbol].metadata, module[symbol].linkage = NO_METADATA, "internal"
+        declared = [each for each in module.references(symbol) if not module.defines(each)]
         pieces[symbol] = module.subset([symbol, *declared]).text()
     return pieces
 
@@ -111,7 +117,8 @@ def build() -> list[str]:
             compiled.append(_compile(source))
         except BuildError as error:
             logs.append(str(error))
-    tools = [sys.modules[tool.__module__].__file__ for tool in (build, demangle, Module, normalise)]
+    tools = [sys.modules[tool.__module__].__file__ for tool in (build, demangle, normalise)]
+    tools += map(str, sorted(Path(bulk.__file__).parent.glob("*.py")))
     stamp = _stamp(*(text[:80] for _, text in compiled), *(Path(str(t)).read_text() for t in tools))
     stamp_path = COMPILED / "stamp"
     if not (os.path.exists(INDEX_PATH) and stamp_path.exists() and stamp_path.read_text() == stamp):

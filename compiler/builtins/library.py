@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import marshal
 import os
+from collections.abc import Iterable
 from functools import cache
 
 from lanecl.compiler.builtins import adapters
@@ -19,10 +20,12 @@ from lanecl.compiler.builtins.mangling import (
     overload_key,
     with_name,
 )
-from lanecl.compiler.frontend.module import BuildError, Module, is_definition
+from lanecl.compiler.frontend.errors import BuildError
+from lanecl.compiler.ir.module import Module
+from lanecl.compiler.ir.types import GENERIC, VOID
+from lanecl.compiler.ir.values import Function, Signature
 
 INDEX_PATH = os.path.join(os.path.dirname(os.path.abspath(__file__)), "compiled", "index")
-GENERIC = 4
 _GENERATED_NAMES = ("convert_", "vload", "vstore", "shuffle", "atom")
 
 
@@ -63,11 +66,11 @@ def _written(symbol: str) -> Module | None:
     if text is None and symbol.startswith(("_Z", "__serial_printf.")):
         from lanecl.compiler.builtins import generated  # many builds never need it
 
-        text = generated.define(symbol)
+        return generated.define(symbol)
     return Module(text) if text else None
 
 
-def _serving(name: str, parameters: list[Parameter]) -> tuple[str, Module] | None:
+def _serving(name: str, parameters: list[Parameter]) -> Function | None:
     """An overload that differs at most in taking generic pointers."""
     symbols = list(index().overloads.get(overload_key(name, parameters), ()))
     if all(parameter.width == 1 for parameter in parameters):
@@ -76,47 +79,50 @@ def _serving(name: str, parameters: list[Parameter]) -> tuple[str, Module] | Non
         signature, piece = demangle(symbol), _written(symbol)
         pairs = zip(signature[1] if signature else (), parameters, strict=False)
         if piece and all(theirs.space in (ours.space, GENERIC) for theirs, ours in pairs):
-            return symbol, piece
+            return piece.function(symbol)
     return None
 
 
 @cache
-def find(symbol: str, declaration: str) -> Module | None:
+def find(symbol: str, signature: Signature) -> Module | None:
     """The symbol's definition, with the types and outside declarations that it needs."""
-    if piece := _written(symbol):
-        return piece
+    piece = _written(symbol)
+    if not piece and (adapter := _adapter(symbol, signature)):
+        piece = Module()
+        piece.add(adapter)
+    return piece and piece.copy()  # as text, which is what linking copies
+
+
+def _adapter(symbol: str, signature: Signature) -> Function | None:
     if function_name(symbol).startswith(adapters.CASTS):
-        return Module(adapters.cast(symbol, declaration))
-    if not (signature := demangle(symbol)):
+        return adapters.cast(symbol, signature)
+    if not (demangled := demangle(symbol)):
         return None
-    name, parameters = signature
-    text = None
+    name, parameters = demangled
     if served := _serving(name, parameters):
-        text = adapters.forward(symbol, declaration, served[1].symbols[served[0]])
-    elif served := _serving(name, [parameter._replace(width=1) for parameter in parameters]):
-        text = adapters.element_wise(symbol, declaration, served[1].symbols[served[0]])
-    return Module(text) if text else None
+        return adapters.forward(symbol, signature, served)
+    scalar = _serving(name, [parameter._replace(width=1) for parameter in parameters])
+    return scalar and adapters.element_wise(symbol, signature, scalar)
 
 
-def relaxed(symbol: str, declaration: str) -> str | None:
-    """The symbol that stands in for a built-in under -cl-fast-relaxed-math, if there is one."""
-    other = with_name(symbol, "__relaxed_" + function_name(symbol))
-    return other if other != symbol and find(other, declaration.replace(symbol, other)) else None
+def relaxed(builtin: Function) -> str | None:
+    """The symbol that replaces a built-in under -cl-fast-relaxed-math, if there is one."""
+    other = with_name(builtin.name, "__relaxed_" + function_name(builtin.name))
+    return other if other != builtin.name and find(other, builtin.signature) else None
 
 
-def link(module: Module) -> None:
-    """Defines each built-in that the module declares, and those that they need in turn."""
-    pending = [name for name, text in module.symbols.items() if text.startswith("declare ")]
-    seen = set(module.symbols)
+def link(module: Module, wanted: Iterable[str] = ()) -> None:
+    """Defines the built-ins that are declared or `wanted`, and those that they need in turn."""
+    pending = [*(each.name for each in module.declarations()), *wanted]
+    seen = {*module, *pending}
     for symbol in pending:
-        piece = find(symbol, module.symbols.get(symbol, ""))
-        if not piece:
+        known = module.function(symbol).signature if symbol in module else Signature(VOID, ())
+        if not (piece := find(symbol, known)):
             continue
-        module.types.update(piece.types)
-        seen.update(name for name, text in piece.symbols.items() if is_definition(text))
-        for name, text in piece.symbols.items():
-            if is_definition(text) or name not in module.symbols:
-                module.replace(name, text)
+        defined = [name for name in piece if piece.defines(name)]
+        seen.update(defined)
+        module.take(piece, [name for name in piece if name in defined or name not in module])
+        for name in defined:
             needed = [other for other in piece.references(name) if other not in seen]
             seen.update(needed)
             pending += needed

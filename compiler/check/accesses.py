@@ -9,7 +9,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
 from typing import TYPE_CHECKING
 
 from lanecl.compiler.check.objects import (
@@ -23,7 +22,7 @@ from lanecl.compiler.check.objects import (
     Objects,
     settle_granules,
 )
-from lanecl.compiler.check.pointers import Place, address_space, looked_up, place_of, routine
+from lanecl.compiler.check.pointers import Place, looked_up, place_of, routine
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.types import I1, I32, I64, VOID
 from lanecl.compiler.ir.values import (
@@ -75,7 +74,7 @@ def spans_of(builder: Builder, each: Instruction, uses: Sequence[Instruction]) -
     operands = each.operands
     if each.op != "call":
         return [_plain_span(each, uses)]
-    if each.detail.name == GROUP_COPY:
+    if each.callee.name == GROUP_COPY:
         target, target_stride, source, source_stride, count, size = operands
         unit = number_of(size) or 1
         return [
@@ -85,17 +84,13 @@ def spans_of(builder: Builder, each: Instruction, uses: Sequence[Instruction]) -
                 (target, WRITES, target_stride),
             )
         ]
-    size, attributes = builder.resize(operands[2], I64), each.detail.attributes
-    sides = [(1, READS | MAY_HOLD_GAPS)] * ("memset" not in each.detail.name) + [(0, WRITES)]
-    return [Span(operands[i], how, size, _stated_alignment(attributes[i])) for i, how in sides]
-
-
-def _stated_alignment(attributes: str) -> int:
-    return int(attributes.partition("align ")[2].partition(" ")[0] or 1)
+    size = builder.resize(operands[2], I64)
+    sides = [(1, READS | MAY_HOLD_GAPS)] * ("memset" not in each.callee.name) + [(0, WRITES)]
+    return [Span(operands[i], how, size, each.callee.argument(i).align) for i, how in sides]
 
 
 def _plain_span(each: Instruction, uses: Sequence[Instruction]) -> Span:
-    type, access = each.accessed_type, each.detail
+    type, access = each.accessed_type, each.access
     how = {"load": READS, "store": WRITES}.get(each.op, READS | WRITES)
     if access.operation == "xchg":
         how = WRITES
@@ -118,7 +113,7 @@ def _used_part(load: Instruction, uses: Sequence[Instruction]) -> tuple[int, int
         if use.op == "extractelement":
             picks.append(number_of(use.operands[1]))
         elif is_swizzle:
-            picks += [pick for pick in use.detail if pick is not None]
+            picks += [pick for pick in use.picks if pick is not None]
         elif use.op not in ("insertelement", "shufflevector"):
             return None
     known = [pick for pick in picks if pick is not None and 0 <= pick < load.type.count]
@@ -149,7 +144,7 @@ def guard(scope: Scope, builder: Builder, each: Instruction) -> Value | None:
                 _check_collision(scope, builder, each, span, note)
         return [made] if each.type is not VOID else []
 
-    allowed = reduce(lambda left, right: builder.binary("and", left, right), verdicts)
+    allowed = builder.fold("and", verdicts)
     results = builder.choose(allowed, make, lambda: [zero(each.type)] * (each.type is not VOID))
     return results[0] if results else each
 
@@ -165,13 +160,13 @@ def _is_safe(span: Span, place: Place) -> bool:
 
 
 def _has_history(span: Span, place: Place) -> bool:
-    is_shared = address_space(span.pointer) not in (0, 2) and number_of(place.shadow) != 0
+    is_shared = span.pointer.type.space not in (0, 2) and number_of(place.shadow) != 0
     return is_shared and span.used != (0, 0)
 
 
 def _resolved(builder: Builder, span: Span, place: Place) -> Place:
     def look_up() -> Sequence[Value]:
-        space = constant(I32, address_space(span.pointer))
+        space = constant(I32, span.pointer.type.space)
         number = routine(builder, "find", I32, builder.to_bits(span.pointer), span.bytes, space)
         return looked_up(builder, number, span.pointer, place.origins).fields
 
@@ -186,7 +181,7 @@ def _is_allowed(scope: Scope, builder: Builder, site: Value, span: Span, place: 
         is_empty = builder.compare("eq", span.count, 0)
         extent, offset = (builder.select(is_empty, zero(I64), each) for each in (extent, offset))
     forbidden: Value = zero(I32)
-    if address_space(span.pointer) in GLOBAL_SPACES:
+    if span.pointer.type.space in GLOBAL_SPACES:
         # LLVM cannot tell that the table stays as it is, and would read it for each access.
         where = builder if isinstance(place.object, Instruction) else scope.prologue
         forbidden = routine(where, "flags", I32, place.object)
@@ -201,9 +196,7 @@ def _note(scope: Scope, builder: Builder, each: Instruction, span: Span, place: 
     place = place._replace(offset=builder.add(place.offset, start))
     flags = builder.binary("and", routine(builder, "flags", I32, place.object), IS_LOCAL)
     mode = builder.emit("or", I32, (flags, constant(I32, span.how)))
-    note = Note(
-        place, address_space(span.pointer), span.how, span.alignment | start | size, mode, []
-    )
+    note = Note(place, span.pointer.type.space, span.how, span.alignment | start | size, mode, [])
     with builder.when(builder.compare("ne", place.shadow, 0)):
         who = scope.context, scope.site(each), mode, place.object
         extent = bytes, span.count, span.stride, zero(I32)
@@ -241,8 +234,7 @@ def _leaves_memory_alone(builder: Builder, each: Instruction) -> Value:
     type, address = each.accessed_type, builder.offset(each.address, routine(builder, "zero", I64))
     pair = builder.to_bits(each.operands[0]), builder.to_bits(builder.load(type, address))
     equal = builder.compare("eq", *pair)
-    parts = [builder.extract(equal, i) for i in range(type.count)] if type.composite else [equal]
-    return reduce(lambda left, right: builder.binary("and", left, right), parts)
+    return builder.fold("and", builder.split(equal))
 
 
 def complete_notes(objects: Objects, notes: list[Note]) -> None:

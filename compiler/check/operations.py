@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from functools import reduce
 from typing import TYPE_CHECKING
 
 from lanecl.compiler.builtins.mangling import function_name
@@ -25,10 +24,7 @@ def check_division(scope: Scope, builder: Builder, division: Instruction) -> Non
     """The front end has replaced the divisor by `traps ? 1 : divisor`."""
     guard = made_by(division.operands[1], "select")
     if guard:
-        is_zero = builder.compare("eq", guard.operands[2], 0)
-        if is_zero.type.composite:
-            parts = (builder.extract(is_zero, index) for index in range(is_zero.type.count))
-            is_zero = reduce(lambda left, right: builder.binary("or", left, right), parts)
+        is_zero = builder.fold("or", builder.split(builder.compare("eq", guard.operands[2], 0)))
         routine(builder, "divisor", VOID, scope.site(division), builder.resize(is_zero, I32))
 
 
@@ -37,17 +33,17 @@ def check_barrier(scope: Scope, builder: Builder, call: Instruction) -> None:
     if "barriers" in scope.kernel.checks:
         routine(builder, "meeting", VOID, scope.context, scope.site(call))
     if scope.kernel.shadows:
-        has_flags = function_name(call.detail.name) in ("barrier", "work_group_barrier")
+        has_flags = function_name(call.callee.name) in ("barrier", "work_group_barrier")
         routine(
             builder, "fence", VOID, scope.context, call.operands[0] if has_flags else ALL_FENCES
         )
 
 
 def check_image_access(scope: Scope, builder: Builder, call: Instruction) -> None:
-    access = _IMAGE_ACCESS.match(call.detail.name)
+    access = _IMAGE_ACCESS.match(call.callee.name)
     if not access:
         return
-    image, is_sampled = call.operands[0], "ocl_sampler" in call.detail.name
+    image, is_sampled = call.operands[0], "ocl_sampler" in call.callee.name
     sampler = call.operands[1] if is_sampled else zero(I32)
     given, dimensions = call.operands[1 + is_sampled], int(access[2])
 

@@ -23,6 +23,7 @@ from lanecl.compiler.ir.values import (
     Instruction,
     Value,
     constant,
+    null,
     number_of,
 )
 
@@ -54,10 +55,6 @@ UNKNOWN_PLACE, NULL_PLACE = fixed_place(UNKNOWN), fixed_place(NULL)
 TRUSTED_PLACE = fixed_place(TRUSTED, (1 << 63) - 1, 1 << 62)
 
 
-def address_space(pointer: Value) -> int:
-    return int(pointer.type.text.partition("(")[2].rstrip(")") or 0)
-
-
 def routine(builder: Builder, name: str, type: Type, *arguments: Value) -> Instruction:
     """Calls a routine of compiler/builtins/check/."""
     return builder.emit("call", type, arguments, Callee(f"__lanecl_check_{name}"))
@@ -73,7 +70,7 @@ def looked_up(builder: Builder, number: Value, pointer: Value, origins: Origins)
 
 def stepped(builder: Builder, place: Place, step: Instruction) -> Place:
     """The place of a getelementptr, given its base's."""
-    offset, type = place.offset, step.detail
+    offset, type = place.offset, step.indexed
     for position, index in enumerate(step.operands[1:]):
         if position and type.kind == "struct":
             member = number_of(index) or 0
@@ -91,18 +88,18 @@ def promote_pointer_variables(function: Function) -> None:
         for operand in each.operands:
             uses[operand].append(each)
     for slot in list(function.instructions()):
-        if slot.op != "alloca" or slot.detail.kind != "pointer":
+        if slot.op != "alloca" or slot.allocation.type.kind != "pointer":
             continue
         if all(_only_copies(use, slot) for use in uses[slot]):
-            variable = Variable(slot.detail)
+            variable = Variable(slot.allocation.type)
             for use in uses[slot]:
                 use.op, use.detail = "get" if use.op == "load" else "set", variable
                 use.operands.pop()
-            slot.operands = [constant(variable.type, "null")]
+            slot.operands = [null(variable.type)]
             slot.op, slot.type, slot.detail = "set", VOID, variable
     variables.promote(function)
 
 
 def _only_copies(use: Instruction, slot: Instruction) -> bool:
     is_access = use.op in ("load", "store") and use.operands.index(slot) == (use.op == "store")
-    return is_access and use.accessed_type is slot.detail
+    return is_access and use.accessed_type is slot.allocation.type

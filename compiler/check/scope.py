@@ -6,7 +6,6 @@ built-in also gains its caller's site, so that its faults are reported at the pr
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from typing import TYPE_CHECKING
 
@@ -16,7 +15,6 @@ from lanecl.compiler.check.pointers import FIELD_TYPES, Place, place_of, routine
 from lanecl.compiler.frontend.kernel_module import is_own
 from lanecl.compiler.ir import edit, types
 from lanecl.compiler.ir.builder import Builder
-from lanecl.compiler.ir.reader import read_type
 from lanecl.compiler.ir.types import I32, I64, PTR, VOID
 from lanecl.compiler.ir.values import (
     ACCESSES,
@@ -25,6 +23,7 @@ from lanecl.compiler.ir.values import (
     Function,
     Instruction,
     Named,
+    Symbol,
     Value,
     constant,
     made_by,
@@ -65,21 +64,21 @@ class Scope:
         edit.remove_unreachable(function)
         for block in function.blocks:
             for record in (each for each in block.body if each.op == "debug"):
-                self.names[record.operands[0]] = self.kernel.sites.variable_name(record)
+                self.names[record.operands[0]] = record.record.variable.string("name")
             block.body = [each for each in block.body if each.op != "debug"]
         pointers.promote_pointer_variables(function)
         for each in function.instructions():
             for operand in each.operands:
                 self.uses[operand].append(each)
         # Checks touch memory, and a refused pointer need not be valid.
-        function.suffix = re.sub(r"memory\([^)]*\)|speculatable|noinline", "", function.suffix)
+        function.attributes = function.attributes.without("memory", "speculatable", "noinline")
         for parameter in function.parameters:
-            parameter.attributes = re.sub("noalias|nonnull|readnone", "", parameter.attributes)
+            parameter.attributes = parameter.attributes.without("noalias", "nonnull", "readnone")
 
     def _start_kernel(self) -> None:
         builder, kernel = self.prologue, self.kernel
-        self.context: Value = builder.emit("alloca", PTR, (), CONTEXT_TYPE, "align 8")
-        as_one = SUB_GROUP_SIZE if "__lanecl_sub_group_barrier" in kernel.pieces.symbols else 1
+        self.context: Value = builder.allocate(CONTEXT_TYPE, 8)
+        as_one = SUB_GROUP_SIZE if "__lanecl_sub_group_barrier" in kernel.original else 1
         routine(builder, "start", VOID, self.context, constant(I32, as_one))
         for index, parameter in self.pointer_parameters:
             argument = kernel.signature["arguments"][index]
@@ -97,19 +96,18 @@ class Scope:
             self.places[parameter] = place
 
     def _extend_parameters(self) -> None:
-        self.context, self.caller_site = Named(PTR, ""), Named(I32, "")
+        self.context, self.caller_site = Named(PTR), Named(I32)
         added = [self.context, self.caller_site]
         for _, parameter in self.pointer_parameters:
-            fields = [Named(type, "") for type in FIELD_TYPES]
+            fields = [Named(type) for type in FIELD_TYPES]
             self.places[parameter] = place_of(list(fields), Origins())
             added += fields
         self.origins = [self.places[parameter].origins for _, parameter in self.pointer_parameters]
         for _, parameter in self.pointer_parameters:
-            if copied := parameter.attributes.partition("byval(")[2]:
-                size = read_type(self.kernel.module, copied).size
-                self.places[parameter] = self._private(self.names.get(parameter, ""), size)
+            if copied := parameter.attributes.by_value:
+                self.places[parameter] = self._private(self.names.get(parameter, ""), copied.size)
         self.function.parameters = [*self.function.parameters, *added]
-        self.function.suffix = f"alwaysinline {self.function.suffix}"
+        self.function.attributes = self.function.attributes.plus("alwaysinline")
 
     def _private(self, name: str, size: int) -> Place:
         return pointers.fixed_place(self.kernel.objects.add(name, "private", size), size)
@@ -130,8 +128,8 @@ class Scope:
         if isinstance(pointer, Constant):
             return pointers.NULL_PLACE
         if slot := made_by(pointer, "alloca"):
-            return self._private(self.names.get(slot, ""), slot.detail.size)
-        if not isinstance(pointer, Named) or pointer.name not in self.kernel.declared:
+            return self._private(self.names.get(slot, ""), slot.allocation.type.size)
+        if not isinstance(pointer, Symbol) or pointer.name not in self.kernel.declared:
             return pointers.UNKNOWN_PLACE
         number = self.kernel.variable(pointer.name)
         variable = self.kernel.objects.listed[number]
@@ -194,7 +192,7 @@ class Scope:
         return None
 
     def _call(self, builder: Builder, call: Instruction) -> Value | None:
-        kernel, name = self.kernel, call.detail.name
+        kernel, name = self.kernel, call.callee.name
         if name.startswith(accesses.BLOCK_WRITERS) or name == accesses.GROUP_COPY:
             return accesses.guard(self, builder, call)
         if name == "__lanecl_program_data":
@@ -219,5 +217,4 @@ class Scope:
             origins.sources.append(place.origins)
             added += place.fields
         call.operands += added
-        attributes = call.detail.attributes + ("",) * len(added)
-        call.detail = call.detail._replace(name=callee.function.name, attributes=attributes)
+        call.detail = call.callee._replace(name=callee.function.name)

@@ -7,13 +7,17 @@ is told to expand 128-bit division and conversion in place.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
-from graphlib import TopologicalSorter
+from typing import NamedTuple
 
 from lanecl import settings
-from lanecl.compiler.frontend.module import NAME, Module
+from lanecl.compiler.frontend import assembly
+from lanecl.compiler.ir.effects import intrinsic_stem
+from lanecl.compiler.ir.module import Keyword, Module, symbol
+from lanecl.compiler.ir.types import GENERIC, ODD_FLOATS, Type
+from lanecl.compiler.ir.values import Function, Global
 
+DESTRUCTORS = "llvm.global_dtors"
 # Calls of these go to the built-in of the same name, which runs in lanes.
 LIBRARY_INTRINSICS = {
     name: name
@@ -37,57 +41,69 @@ _INTRINSICS = {
     """.split(),  # noqa: SIM905
 }
 _INTRINSIC_FAMILIES = ("dbg.", "masked.", "vector.reduce.")
-_OVERLOAD = re.compile(r"(\.(v\d+)?(p|i|f|bf)\d+)+$")
-
-_TYPE_NAME = re.compile(f"%{NAME}")
-_ODD_FLOAT = re.compile(r"(?<=[ (<\[])(?:bfloat|fp128|x86_fp80|ppc_fp128)(?=[ ,)>\]\n])")
-_NESTING = re.compile(r"[][{}]")
-# What to look for first, since that is quick; the pattern; the message.
-_INSTRUCTIONS = (
-    (
-        " alloca ",
-        re.compile(r" alloca [^,\n]*, i\d+ "),
-        "__builtin_alloca and arrays of variable length are not supported",
-    ),
-    ("blockaddress(", re.compile(r"blockaddress\("), "the address of a label is not supported"),
-    (" va_arg ", re.compile(" va_arg "), "variadic functions are not supported"),
-    (
-        " call ",
-        re.compile(r" call [^@\n]* %\d+\("),
-        "calls through a pointer are not supported",
-    ),
-    (
-        " i128",
-        re.compile(r" (?:atomicrmw|cmpxchg|load atomic|store atomic) (?=.* i128\b)"),
-        "atomic operations on 128 bits are not supported",
-    ),
-)
+_KEYWORDS = {
+    "asm": assembly.REFUSAL,
+    "blockaddress": "the address of a label is not supported",
+    "va_arg": "variadic functions are not supported",
+}
+_PIPES = ("spirv.Pipe", "spirv.ReserveId")
 
 
-def intrinsic_stem(symbol: str) -> str:
-    """`llvm.powi.f32.i32` is `powi`."""
-    return _OVERLOAD.sub("", symbol.removeprefix("llvm."))
+class Fault(NamedTuple):
+    message: str
+    symbol: str
+    keywords: tuple[Keyword, ...] = ()  # of the instruction at fault
 
 
-def faults(module: Module) -> Iterator[tuple[str, str, str]]:
-    """Each as a message, the symbol that has it, and some text of the line at fault."""
-    odd_types = _odd_types(module)
-    for name, text in module.symbols.items():
-        if name.startswith("llvm.") or text.startswith("declare "):
-            continue
-        for callee in module.references(name):
-            if callee.startswith("llvm.") and not _is_supported(callee):
-                message = f"the compiler built-in that becomes '{callee}' is not supported"
-                yield message, name, f"@{callee}("
-        if text[0] != "@":
-            for clue, pattern, message in _INSTRUCTIONS:
-                if clue in text and (found := pattern.search(text)):
-                    yield message, name, found[0]
-        types = text.partition(' c"')[0] if text[0] == "@" else text
-        if message := _type_fault(types, 0):
-            yield message, name, ""
-        for used in odd_types.keys() & _TYPE_NAME.findall(types) if odd_types else ():
-            yield odd_types[used], name, used
+def faults(module: Module) -> Iterator[Fault]:
+    for name in module:
+        if name.startswith(DESTRUCTORS):
+            destructor = next(iter(module.references(name)))
+            yield Fault("attribute 'destructor' is not supported", destructor)
+        elif module.defines(name) and not name.startswith("llvm."):
+            entity = module[name]
+            for type in sorted(
+                module.types(name), key=lambda type: (type.name not in _PIPES, type.text)
+            ):
+                if message := _type_fault(type):
+                    yield Fault(message, name, (type,))
+            if isinstance(entity, Global):
+                yield from _variable_faults(entity)
+            else:
+                yield from _function_faults(module, entity)
+
+
+def _variable_faults(variable: Global) -> Iterator[Fault]:
+    if message := _type_fault(variable.address.type):
+        yield Fault(message, variable.name)
+    yield from _alignment_faults(variable.name, variable.align)
+
+
+def _function_faults(module: Module, function: Function) -> Iterator[Fault]:
+    name = function.name
+    for keyword, message in _KEYWORDS.items():
+        if module.uses(keyword, name=name):
+            yield Fault(message, name, (keyword,))
+    if module.calls_indirectly(name):
+        yield Fault("calls through a pointer are not supported", name)
+    for callee in module.references(name):
+        if callee.startswith("llvm.") and not _is_supported(callee):
+            message = f"the compiler built-in that becomes '{callee}' is not supported"
+            yield Fault(message, name, (symbol(callee),))
+    slots = list(module.find("alloca", name=name))
+    if any(slot.operands for slot in slots):
+        message = "__builtin_alloca and arrays of variable length are not supported"
+        yield Fault(message, name, ("alloca",))
+    for each in module.find("atomicrmw", "cmpxchg", "atomic", name=name):
+        if each.accessed_type.bits > 64:
+            yield Fault("atomic operations on 128 bits are not supported", name, (each.op,))
+    promised = (parameter.attributes.align for parameter in function.parameters)
+    yield from _alignment_faults(name, *promised, *(slot.allocation.align for slot in slots))
+
+
+def _alignment_faults(name: str, *alignments: int) -> Iterator[Fault]:
+    if (stated := max(alignments, default=0)) > (limit := settings.VARIABLE_ALIGNMENT):
+        yield Fault(f"aligned({stated}) is past the limit of {limit} bytes", name, (str(stated),))
 
 
 def _is_supported(intrinsic: str) -> bool:
@@ -97,33 +113,15 @@ def _is_supported(intrinsic: str) -> bool:
     return stem in _INTRINSICS or stem.startswith(_INTRINSIC_FAMILIES)
 
 
-def _odd_types(module: Module) -> dict[str, str]:
-    """The named types that are refused, each with the reason."""
-    members = {name: _TYPE_NAME.findall(body) for name, body in module.types.items()}
-    depths: dict[str, int] = {}
-    odd: dict[str, str] = {}
-    for name in TopologicalSorter(members).static_order():
-        body = module.types[name]
-        depths[name] = _depth(body) + max(map(depths.__getitem__, members[name]), default=0)
-        inherited = next((odd[member] for member in members[name] if member in odd), "")
-        if message := inherited or _type_fault(body, depths[name]):
-            odd[name] = message
-    return odd
-
-
-def _type_fault(text: str, depth: int) -> str:
-    if ("bfloat" in text or "fp128" in text or "fp80" in text) and (odd := _ODD_FLOAT.search(text)):
-        return f"the floating-point type '{odd[0]}' is not supported"
-    if text.count(" x [") >= settings.TYPE_DEPTH:
-        depth = max(depth, *map(_depth, text.split("\n")))
-    if depth > settings.TYPE_DEPTH:
+def _type_fault(type: Type) -> str:
+    for scalar in type.scalars:
+        if scalar.kind == "opaque":
+            feature = "pipes are" if scalar.name in _PIPES else "device-side enqueue is"
+            return f"{feature} not supported"
+        if scalar in ODD_FLOATS:
+            return f"the floating-point type '{scalar}' is not supported"
+        if scalar.space > GENERIC:
+            return f"address_space({scalar.space}) is not supported"
+    if type.depth > settings.TYPE_DEPTH:
         return f"a type is nested more than {settings.TYPE_DEPTH} levels deep"
     return ""
-
-
-def _depth(text: str) -> int:
-    depth = deepest = 0
-    for bracket in _NESTING.findall(text):
-        depth += 1 if bracket in "[{" else -1
-        deepest = max(deepest, depth)
-    return deepest

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 
-from lanecl.compiler.frontend.module import BuildError
+from lanecl.compiler.frontend.errors import BuildError
 
 WORDS = re.compile(rb"scalar_storage_order|reqd_(?:num_)?sub|walk_order|FENV_ROUND|ROUNDING_MODE")
 

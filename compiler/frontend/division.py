@@ -7,48 +7,30 @@ The new divisor depends on the old one alone, so it is uniform whenever that was
 
 from __future__ import annotations
 
-import re
-
-from lanecl.compiler.frontend.module import split_list
-
-_DIVISION = re.compile(r" = ([su])(div|rem) (?:exact )?((<\d+ x )?(i\d+)>?) (.*)")
-_SAFE_CONSTANT = re.compile(r"(?:splat \(i\d+ )?(?!0|-1\b)-?\d+\)?")
+from lanecl.compiler.ir.builder import Builder
+from lanecl.compiler.ir.module import Module
+from lanecl.compiler.ir.values import DIVISIONS, Instruction, Value, constant, number_of, numbers_of
 
 
-def guard_division(function: str) -> str:
-    if not any(f" = {opcode} " in function for opcode in ("sdiv", "udiv", "srem", "urem")):
-        return function
-    return "\n".join(_guarded(line, f"%guard.{n}") for n, line in enumerate(function.split("\n")))
+def guard_division(module: Module) -> None:
+    module.rewrite(_guarded, *sorted(DIVISIONS))
 
 
-def _guarded(line: str, name: str) -> str:
-    match = _DIVISION.search(line)
-    if not match:
-        return line
-    sign, operation, type_, vector, element, rest = match.groups()
-    dividend, divisor, *attachments = split_list(rest)[0]
-    if _SAFE_CONSTANT.fullmatch(divisor):
-        return line
-    condition = f"{vector}i1>" if vector else "i1"
-    zero, one, two, minus_one = (f"splat ({element} {n})" if vector else n for n in (0, 1, 2, -1))
-    result = line[: match.start()].strip()
-    divide = f"{sign}{operation} {type_} {dividend}, {name}"
-    if sign == "s":
-        lines = [
-            f"{name}.next = add {type_} {divisor}, {one}",
-            f"{name}.traps = icmp ult {type_} {name}.next, {two}",
-        ]
+def _guarded(builder: Builder, each: Instruction) -> Value | None:
+    if each.op not in DIVISIONS:
+        return None
+    (dividend, divisor), type = each.operands, each.type
+    known = set(numbers_of(divisor)) or {number_of(divisor) or 0}
+    if len(known) == 1 and known.isdisjoint((0, -1)):
+        return None
+    if each.op[0] == "s":
+        traps = builder.compare("ult", builder.add(divisor, 1), 2)
     else:
-        lines = [f"{name}.traps = icmp eq {type_} {divisor}, {zero}"]
-    lines.append(f"{name} = select {condition} {name}.traps, {type_} {one}, {type_} {divisor}")
-    if sign + operation == "sdiv":
-        lines += [
-            f"{name}.quotient = {divide}",
-            f"{name}.negated = sub {type_} {zero}, {dividend}",
-            f"{name}.negates = icmp eq {type_} {divisor}, {minus_one}",
-            f"{result} = select {condition} {name}.negates, {type_} {name}.negated,"
-            f" {type_} {name}.quotient",
-        ]
-    else:
-        lines.append(f"{result} = {divide}")
-    return "\n".join(", ".join(["  " + each, *attachments]) for each in lines)
+        traps = builder.compare("eq", divisor, 0)
+    # Not folded, as a checked run finds the divisor here.
+    safe = builder.emit("select", type, (traps, constant(type, 1), divisor))
+    result = builder.emit(each.op, type, (dividend, safe))
+    if each.op != "sdiv":
+        return result
+    negated = builder.binary("sub", constant(type, 0), dividend)
+    return builder.select(builder.compare("eq", divisor, -1), negated, result)

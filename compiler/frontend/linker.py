@@ -2,89 +2,63 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 from lanecl.compiler.builtins import library
 from lanecl.compiler.builtins.mangling import function_name
-from lanecl.compiler.frontend import assembly, constructs
-from lanecl.compiler.frontend.module import (
-    NAME,
-    BuildError,
-    Module,
-    header,
-    is_definition,
-    split_function,
-    suffixed,
-    unquoted,
-)
-from lanecl.compiler.frontend.normalise import is_internal, is_kernel, linkage
+from lanecl.compiler.frontend import constructs
+from lanecl.compiler.frontend.errors import BuildError
 from lanecl.compiler.frontend.options import FLUSH_DENORMALS
-from lanecl.compiler.frontend.variables import CONSTRUCTORS, is_program_variable
-from lanecl.settings import VARIABLE_ALIGNMENT
+from lanecl.compiler.frontend.variables import CONSTRUCTORS, program_variables
+from lanecl.compiler.ir import bulk
+from lanecl.compiler.ir.metadata import position
+from lanecl.compiler.ir.module import Keyword, Module, symbol
+from lanecl.compiler.ir.names import suffixed
+from lanecl.compiler.ir.values import Function, Global
 
-_SEALED = '"lanecl-ignores-link-options"'
-_UNSUPPORTED = {
-    'target("spirv.Pipe"': "pipes are not supported",
-    'target("spirv.ReserveId"': "pipes are not supported",
-    'target("spirv.': "device-side enqueue is not supported",
-    " asm ": assembly.REFUSAL,
-}
-_DESTRUCTORS = "llvm.global_dtors"
-_LISTS = (CONSTRUCTORS, _DESTRUCTORS)
-_STRING = re.compile(r'c"[^"]*"')
-_ALIAS = re.compile(rf"@{NAME} = [a-z_ ]*alias ")
-_OTHER_SPACE = re.compile(r"addrspace\((\d\d+|[5-9])\)")
-_ALIGNMENT = re.compile(r" align (\d{4,})\b")
+_LISTS = (CONSTRUCTORS, constructs.DESTRUCTORS)
+_SEALED = "lanecl-ignores-link-options"
 
 
 class PlacedError(BuildError):
-    """A fault at the first line of `function` that holds `mark`."""
+    """A fault at the first instruction of `function` that has one of the keywords."""
 
-    def __init__(self, message: str, function: str, mark: str) -> None:
+    def __init__(self, message: str, function: str, *keywords: Keyword) -> None:
         super().__init__(f"error: {message}, in '{_readable(function)}'")
-        self.function, self.mark = function, mark
+        self.function, self.keywords = function, keywords
 
     def place(self, module: Module) -> str:
         """`FILE:LINE:COLUMN: `, from a module with line tables. It is empty if they do not say."""
-        lines = module.symbols.get(self.function, "").split("\n")
-        for line in [*(line for line in lines[1:] if self.mark in line), lines[0]]:
-            if attached := re.search(r"!dbg (!\d+)", line):
-                node = module.metadata[attached[1]]
-                position = re.findall(r"\b(?:line|column): (\d+)", node)
-                while link := re.search(r"\bfile: (!\d+)", node) or re.search(
-                    r"scope: (!\d+)", node
-                ):
-                    node = module.metadata[link[1]]
-                file = re.search(r'filename: ("[^"]*")', node)
-                if file and position:
-                    return f"{':'.join([unquoted(file[1]), *position])}: "
+        if self.function not in module:
+            return ""
+        for node in module.locations(self.function, *self.keywords):
+            file, line, column = position(node)
+            if file and line:
+                return f"{file.string('filename')}:{line}{f':{column}' * bool(column)}: "
         return ""
 
 
-def _readable(symbol: str) -> str:
-    return function_name(unquoted(symbol)).partition(".")[0] or symbol
+def _readable(name: str) -> str:
+    return function_name(name).partition(".")[0] or name
 
 
 def join(modules: Sequence[Module]) -> Module:
     if len(modules) == 1:
         return modules[0]
-    whole = Module()
-    next_metadata = 0
+    whole, strengths = Module(), dict[str, int]()
     for number, module in enumerate(modules):
-        own = [n for n, t in module.symbols.items() if is_internal(t) or n.startswith(_LISTS)]
-        module.rename({name: suffixed(name, str(number)) for name in own})
-        module.rename_types({name: suffixed(name, str(number)) for name in module.types})
-        module.shift_metadata(next_metadata)
-        next_metadata = max(next_metadata, module.next_metadata())
-        whole.types.update(module.types)
-        whole.metadata.update(module.metadata)
-        for name, text in module.symbols.items():
-            strength, known = _strength(text), _strength(whole.symbols.get(name))
+        own = [n for n in module if module[n].linkage == "internal" or n.startswith(_LISTS)]
+        module = bulk.rename(module, {name: suffixed(name, str(number)) for name in own})
+        module = bulk.set_apart(module, str(number), whole.next_node())
+        stronger = {}
+        for name in module:
+            strength, known = _strength(module[name]), strengths.get(name, 0)
             if strength == known == 3:
                 raise BuildError(f"error: '{_readable(name)}' is defined more than once")
             if strength > known:
-                whole.symbols[name] = text
+                stronger[name] = strength
+        whole.take(module, stronger)
+        strengths |= stronger
     return whole
 
 
@@ -92,85 +66,56 @@ def apply_options(module: Module, flags: set[str]) -> None:
     """A link's options reach all objects, but a library only if it was made to take them."""
     marks = [FLUSH_DENORMALS] * ("-cl-denorms-are-zero" in flags)
     marks += [_SEALED] * ("-create-library" in flags and "-enable-link-options" not in flags)
-    for name, text in module.symbols.items():
-        if marks and text.startswith("define ") and _SEALED not in (line := header(text)):
-            end = len(line) - len(split_function(line)[2])
-            end = line.index(" !", end) if " !" in line[end:] else len(line) - 2
-            module.symbols[name] = " ".join([text[:end], *marks]) + text[end:]
+    for function in module.definitions() if marks else ():
+        if _SEALED not in function.attributes:
+            function.attributes = function.attributes.plus(*marks)
 
 
-def _strength(text: str | None) -> int:
-    if text is None:
-        return 0
-    return 1 if not is_definition(text) else 2 if linkage(text) == "weak" else 3
+def _strength(entity: Function | Global) -> int:
+    return 1 if not entity.is_definition else 2 if entity.linkage == "weak" else 3
+
+
+def _part(module: Module, roots: set[str]) -> Module:
+    return module.subset(module.reach(n for n in module if n in roots or n.startswith(_LISTS)))
 
 
 def offered_part(module: Module) -> Module:
     """What another object could use."""
-    roots = [
-        name
-        for name, text in module.symbols.items()
-        if name.startswith(_LISTS)
-        or (is_definition(text) and not is_internal(text) and not name.startswith("llvm."))
-    ]
-    return module.subset(module.reach(roots))
+    defined = (name for name in module if module.defines(name) and not name.startswith("llvm."))
+    return _part(module, {n for n in defined if module[n].linkage not in ("internal", "private")})
 
 
 def live_part(module: Module) -> Module:
     """The kernels, variables and constructors, with all that they reach."""
-    roots = [
-        name
-        for name, text in module.symbols.items()
-        if is_kernel(text)
-        or name.startswith(_LISTS)
-        or (is_program_variable(name, text) and is_definition(text))
-    ]
-    return module.subset(module.reach(roots))
+    roots = {each.name for each in module.definitions() if each.is_kernel}
+    return _part(module, roots | {v.name for v in program_variables(module) if v.is_definition})
 
 
-def resolve_aliases(module: Module) -> None:
-    while alias := next((n for n, t in module.symbols.items() if _ALIAS.match(t)), None):
-        target = module.references(alias)[0]
-        del module.symbols[alias]
-        module.rename({alias: target})
+def resolve_aliases(module: Module) -> Module:
+    while alias := next((each.name for each in module.variables() if each.kind == "alias"), None):
+        target = next(iter(module.references(alias)))
+        del module[alias]
+        module = bulk.rename(module, {alias: target})
+    return module
 
 
 def check(module: Module) -> None:
     """Needs the live part alone: a fault in a function that no kernel calls is harmless."""
-    functions = [name for name, text in module.symbols.items() if text.startswith("define ")]
-    for name in functions:
-        for mark, message in _UNSUPPORTED.items():
-            if mark in module.symbols[name]:
-                raise PlacedError(message, name, mark)
-    for name, text in module.symbols.items():
-        _check_attributes(module, name, text)
-        if not (is_definition(text) or _is_provided(name, text)):
-            user = next(user for user in module.symbols if name in module.references(user))
-            kind = "variable" if text[0] == "@" else "function"
-            raise PlacedError(
-                f"{kind} '{_readable(name)}' is used but never defined", user, f"@{name}"
-            )
     for fault in constructs.faults(module):
-        raise PlacedError(*fault)
-    _check_recursion(module, functions)
+        raise PlacedError(fault.message, fault.symbol, *fault.keywords)
+    for name in module:
+        if not (module.defines(name) or _is_provided(module[name])):
+            user = next(user for user in module if name in module.references(user))
+            kind = "variable" if isinstance(module[name], Global) else "function"
+            message = f"{kind} '{_readable(name)}' is used but never defined"
+            raise PlacedError(message, user, symbol(name))
+    _check_recursion(module, [each.name for each in module.definitions()])
 
 
-def _check_attributes(module: Module, name: str, text: str) -> None:
-    if name.startswith(_DESTRUCTORS):
-        raise PlacedError("attribute 'destructor' is not supported", module.references(name)[0], "")
-    text = _STRING.sub("", text) if text[0] == "@" else text
-    if space := _OTHER_SPACE.search(text):
-        raise PlacedError(f"address_space({space[1]}) is not supported", name, space[0])
-    for found in _ALIGNMENT.finditer(text):
-        if int(found[1]) > VARIABLE_ALIGNMENT:
-            message = f"aligned({found[1]}) is past the limit of {VARIABLE_ALIGNMENT} bytes"
-            raise PlacedError(message, name, found[0])
-
-
-def _is_provided(name: str, declaration: str) -> bool:
-    if name == "printf" or name.startswith("llvm."):
+def _is_provided(declared: Function | Global) -> bool:
+    if declared.name == "printf" or declared.name.startswith("llvm."):
         return True
-    return declaration[0] != "@" and library.find(name, declaration) is not None
+    return isinstance(declared, Function) and bool(library.find(declared.name, declared.signature))
 
 
 def _check_recursion(module: Module, functions: list[str]) -> None:
@@ -187,7 +132,7 @@ def _check_recursion(module: Module, functions: list[str]) -> None:
                 del path[caller]
             elif callee in path:
                 message = f"the call of '{_readable(callee)}' is recursive, which OpenCL forbids"
-                raise PlacedError(message, caller, f"@{callee}(")
+                raise PlacedError(message, caller, symbol(callee))
             elif callee in unvisited:
                 unvisited.remove(callee)
                 path[callee] = iter(module.references(callee))

@@ -7,134 +7,110 @@ most metadata. Linkage is external, `internal` or `weak`; kernels keep `spir_ker
 
 from __future__ import annotations
 
-import re
+from collections.abc import Sequence
 
-from lanecl.compiler.frontend.module import Module, header, split_function
+from lanecl.compiler.frontend.options import UNIFORM_GROUPS
+from lanecl.compiler.ir import bulk
+from lanecl.compiler.ir.attributes import NO_ATTRIBUTES
+from lanecl.compiler.ir.builder import Builder
+from lanecl.compiler.ir.metadata import Node
+from lanecl.compiler.ir.module import Module
+from lanecl.compiler.ir.types import I32, PTR
+from lanecl.compiler.ir.values import (
+    Function,
+    Instruction,
+    Value,
+    computed_by,
+    null,
+    replace_within,
+)
 
 _TWIN = "__clang_ocl_kern_imp_"
-_KEPT_ATTRIBUTES = re.compile(
-    r"\b(?:alwaysinline|noinline|inlinehint|convergent|cold|nounwind|willreturn|speculatable)\b"
-    r'|memory\([^)]*\)|"uniform-work-group-size"="true"'
-)
+_KEPT_ATTRIBUTES = ("alwaysinline", "noinline", "inlinehint", "convergent", "cold", "nounwind")
 _FAST_MATH = ("fast", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc")
-_DROPPED_WORDS = ("spir_func", "noundef", "signext", "zeroext", *_FAST_MATH)
-_PREFIX = re.compile(
-    r" (?:dso_local|hidden|protected|external(?= spir)|available_externally|linkonce_odr|weak_odr"
-    r"|linkonce|weak|common|private|internal)(?= )"
+_LINKAGES = {
+    "private": "internal",
+    "hidden": "external",
+    "extern_weak": "external",
+} | dict.fromkeys(
+    ("available_externally", "linkonce_odr", "weak_odr", "linkonce", "common"), "weak"
 )
-_LINKAGE = {" private": " internal", " internal": " internal"} | dict.fromkeys(
-    (" available_externally", " linkonce_odr", " weak_odr", " linkonce", " weak", " common"),
-    " weak",
-)
-_CALL_ATTRIBUTES = re.compile(r"\) #\d+")
-_DROPPED_METADATA = re.compile(r", !(?!dbg |llvm\.loop )[a-z][\w.]* !\d+")
-_ALL_METADATA = re.compile(r", ![a-z][\w.]* !\d+")
-_SAMPLER = re.compile(r'target\("spirv\.Sampler"\)')
-_HANDLE = re.compile(r'target\("spirv\.(?:Image|Event)"[^)]*\)')
-_NULL_CAST = re.compile(
-    r"addrspacecast \(ptr(?: addrspace\(\d\))? null to ptr(?: addrspace\(\d\))?\)"
-)
-_VARIABLE_SUFFIX = re.compile(r', (?:comdat(?:\(\S+\))?|section "[^"]*")(?=[^"]*$)| #\d+$')
-_DEBUG_ADDRESS_SPACE = re.compile(
-    r", dwarfAddressSpace: \d+|DW_OP_constu, \d, DW_OP_swap, DW_OP_xderef"
-)
+_HANDLES = {"spirv.Sampler": I32, "spirv.Image": PTR, "spirv.Event": PTR}
 
 
-def is_kernel(text: str) -> bool:
-    return text.startswith("define ") and " spir_kernel " in text[:64]
-
-
-def is_internal(text: str) -> bool:
-    return linkage(text) == "internal"
-
-
-def linkage(text: str) -> str:
-    start = text.index(" = ") + 3 if text[0] == "@" else len("define ")
-    word = text[start : text.index(" ", start)]
-    return _LINKAGE.get(" " + word, " external")[1:]
-
-
-def merge_kernel_twins(module: Module) -> None:
+def merge_kernel_twins(module: Module) -> Module:
     """Clang emits each kernel's body as a function, and the kernel as a call of it."""
-    for name in [name for name in module.symbols if _TWIN in name]:
-        kernel = _without_twin(name)
-        twin = module.symbols.pop(name)
-        stub = module.symbols.get(kernel, "")
-        if twin.startswith("define "):
-            twin = twin.replace(" spir_func ", " spir_kernel ", 1)
-            attributes = re.search(r" #\d+", header(stub))
-            twin = re.sub(r" #\d+", attributes[0] if attributes else "", twin, count=1)
-        module.symbols[kernel] = twin
-    for name, text in module.symbols.items():
-        if _TWIN in text:
-            module.replace(name, _without_twin(text))
-    for name, text in module.metadata.items():
-        module.metadata[name] = _without_twin(text)
+    kernels = {name: name.replace(_TWIN, "") for name in module if _TWIN in name}
+    for name, kernel in kernels.items():
+        twin = module.function(name)
+        del module[name]
+        if twin.is_definition:
+            twin.convention = "spir_kernel"
+            twin.attributes = module.function(kernel).attributes
+        twin.name = kernel
+        module.add(twin)
+    for node in module.nodes(_TWIN):
+        if _TWIN in (name := node.string("linkageName")):
+            module.define(node.but(linkageName=name.replace(_TWIN, "")), instead_of=node)
+    return module if kernels.keys().isdisjoint(module.used()) else bulk.rename(module, kernels)
 
 
-def _without_twin(text: str) -> str:
-    return text.replace(_TWIN, "")
+def normalise(module: Module, marks: Sequence[str] = ()) -> Module:
+    """`marks` are added to each function that the module defines."""
+    module = bulk.drop_keywords(module, "spir_func", "noundef", "signext", "zeroext", *_FAST_MATH)
+    module = bulk.drop_hints(module, "dbg", "llvm.loop")
+    module = bulk.replace_opaque_types(module, lambda type: _HANDLES.get(type.name, type))
+    module.rewrite(_instruction, "spir_kernel", "null", "DW_OP_xderef")
+    for function in module.functions():
+        _header(function, marks)
+    for variable in module.variables():
+        variable.linkage = _LINKAGES.get(variable.linkage, variable.linkage)
+        if module.uses("null", name=variable.name) and (value := module.initialiser(variable)):
+            variable.initialiser = replace_within(value, _plain_null)
+    for node in (*module.nodes("dwarfAddressSpace"), *module.nodes("DW_OP_xderef")):
+        module.define(_in_one_space(node), instead_of=node)
+    module.target = {}
+    return module
 
 
-def normalise(module: Module, marks: str = "", keep_metadata: bool = True) -> None:
-    """Edits a module in place. `marks` are attributes to add to each function that it defines."""
-    kept = {name: _KEPT_ATTRIBUTES.findall(text) for name, text in module.attributes.items()}
-    dropped_metadata = _DROPPED_METADATA if keep_metadata else _ALL_METADATA
-    for name, text in module.symbols.items():
-        if text[0] == "@":
-            module.symbols[name] = _variable(text)
-            continue
-        first, newline, body = _lower_types(text).partition("\n")
-        first = _function_header(_drop_words(first), kept, marks if body else "")
-        body = _CALL_ATTRIBUTES.sub(")", _drop_words(body)).replace(" spir_kernel ", " ")
-        body = dropped_metadata.sub("", body)
-        if "DW_OP_xderef" in body:
-            body = _DEBUG_ADDRESS_SPACE.sub("", body)
-        module.symbols[name] = first + newline + body
-    module.types = {name: _lower_types(body) for name, body in module.types.items()}
-    module.metadata = {n: _DEBUG_ADDRESS_SPACE.sub("", t) for n, t in module.metadata.items()}
-    module.attributes = {}
+def _header(function: Function, marks: Sequence[str]) -> None:
+    function.linkage = _LINKAGES.get(function.linkage, function.linkage)
+    kept = function.attributes.only(*_KEPT_ATTRIBUTES, "willreturn", "speculatable", "memory")
+    if function.is_definition:
+        kept = kept.plus(*marks)
+        if UNIFORM_GROUPS in marks or function.attributes.get(UNIFORM_GROUPS) == "true":
+            kept = kept.without(UNIFORM_GROUPS).plus(**{UNIFORM_GROUPS: "true"})
+    else:
+        function.convention = ""
+        if kept.get("memory") == "none":
+            # Clang makes all functions convergent, which would pin even get_global_id in its place.
+            kept = kept.without("convergent")
+    function.attributes = NO_ATTRIBUTES if function.name.startswith("llvm.") else kept
 
 
-def _drop_words(text: str) -> str:
-    for word in _DROPPED_WORDS:
-        text = text.replace(f" {word} ", " ")
-    return text
+def _instruction(builder: Builder, each: Instruction) -> Value:
+    each.operands = [replace_within(operand, _plain_null) for operand in each.operands]
+    if each.op == "call":
+        each.detail = each.callee._replace(convention="")
+    elif each.op == "debug":
+        each.detail = each.record._replace(expression=_in_one_space(each.record.expression))
+    return builder.append(each)
 
 
-def _lower_types(text: str) -> str:
-    if 'target("' in text:
-        text = _HANDLE.sub("ptr", _SAMPLER.sub("i32", text))
-    return _NULL_CAST.sub("null", text) if " null to " in text else text
+def _plain_null(value: Value) -> Value:
+    cast = computed_by(value)
+    is_null = cast and cast.op == "addrspacecast" and cast.operands == [null(cast.operands[0].type)]
+    return null(value.type) if is_null else value
 
 
-def _simple_linkage(prefix: str) -> str:
-    return _PREFIX.sub(lambda match: _LINKAGE.get(match[0], ""), prefix)
-
-
-def _variable(text: str) -> str:
-    kind = re.search(r" (?:global|constant|alias) ", text)
-    assert kind
-    rest = text[kind.end() :]
-    if ' c"' not in rest:
-        rest = _lower_types(rest)
-    return _simple_linkage(text[: kind.end()]) + _VARIABLE_SUFFIX.sub("", rest)
-
-
-def _function_header(line: str, kept: dict[str, list[str]], marks: str) -> str:
-    prefix, _, suffix = split_function(line)
-    signature = line[len(prefix) : len(line) - len(suffix)]
-    signature = re.sub(r" (?:noundef|signext|zeroext)(?=[,)])", "", signature)
-    group = re.search(r"#\d+", suffix)
-    attributes = kept.get(group[0], []) if group else []
-    if "memory(none)" in attributes and line.startswith("declare "):
-        # Clang makes every function convergent, which would pin even get_global_id in its place.
-        attributes = [attribute for attribute in attributes if attribute != "convergent"]
-    if signature.startswith("@llvm."):
-        attributes = []
-    metadata = re.findall(r"![\w.]+ !\d+", suffix)
-    if line.startswith("declare "):
-        prefix = re.sub(r"![\w.]+ !\d+ | spir_kernel| extern_weak", "", prefix)
-        return " ".join([_simple_linkage(prefix) + signature, *attributes])
-    words = [_simple_linkage(prefix) + signature, *attributes, marks, *metadata, "{"]
-    return " ".join(filter(None, words))
+def _in_one_space(node: Node) -> Node:
+    """A description for debuggers, without the address spaces that they do not know."""
+    if "DW_OP_xderef" in node.operands:  # after the space's number and a swap
+        end = node.operands.index("DW_OP_xderef") + 1
+        return Node(node.kind, *node.operands[: end - 4], *node.operands[end:])
+    fields = {
+        name: _in_one_space(each) if isinstance(each, Node) and each.number is None else each
+        for name, each in node.fields.items()
+        if name != "dwarfAddressSpace"
+    }
+    return Node(node.kind, *node.operands, distinct=node.distinct, **fields)

@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import re
 
-RELAXED_MATH = '"lanecl-relaxed-math"'
-FLUSH_DENORMALS = '"lanecl-flush-denormals"'
-OPT_DISABLE = '"lanecl-opt-disable"'
+RELAXED_MATH = "lanecl-relaxed-math"
+FLUSH_DENORMALS = "lanecl-flush-denormals"
+UNIFORM_GROUPS = "uniform-work-group-size"
+OPT_DISABLE = "lanecl-opt-disable"
 
 _STANDARDS = ("CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0", "CLC++", "CLC++1.0", "CLC++2021")
 _DEBUG = ["-dwarf-version=4", "-debugger-tuning=gdb"]
@@ -45,7 +46,7 @@ _MARKS = {
     "-cl-denorms-are-zero": FLUSH_DENORMALS,
     "-cl-fast-relaxed-math": RELAXED_MATH,
     "-cl-opt-disable": OPT_DISABLE,
-    "-cl-uniform-work-group-size": '"uniform-work-group-size"="true"',
+    "-cl-uniform-work-group-size": UNIFORM_GROUPS,
 }
 
 _WORD = re.compile(r"""(?:-I)?'[^']*'(?!\S)|(?:\\["\s]|"(?:\\"|[^"])*"|[^\s"])+|(")""", re.ASCII)
@@ -94,8 +95,8 @@ class Options:
         elif word != "-xspir":
             raise OptionError(f"unknown option '{word}'")
 
-    def marks(self) -> str:
-        return " ".join(mark for flag, mark in _MARKS.items() if flag in self.flags)
+    def marks(self) -> list[str]:
+        return [mark for flag, mark in _MARKS.items() if flag in self.flags]
 
 
 def creates_library(link_options: bytes) -> bool:

@@ -13,16 +13,17 @@ from functools import cache
 from lanecl.compiler.builtins import library
 from lanecl.compiler.builtins.mangling import function_name
 from lanecl.compiler.frontend import clang
+from lanecl.compiler.ir.module import Module
 
-_DEFINED = re.compile(r"\ndefine [^@\n]*@(_Z)L?(\d\w+)")
 _CANDIDATE = re.compile(r"^OVERLOAD: \[#(.*?)#\](.*)", re.MULTILINE)
 _SCALAR = r"(unsigned )?(char|short|int|long|half|float|double)\b"
 _VECTOR = re.compile(_SCALAR + r"([\w *]*) __attribute__\(\(ext_vector_type\((\d+)\)\)\)")
 _ATOMIC = re.compile(rf"_Atomic\({_SCALAR}\)")
 
 
-def defined_overloads(ir: str) -> set[str]:
-    return {function_name("".join(symbol)) for symbol in _DEFINED.findall(ir)}
+def defined_overloads(module: Module) -> set[str]:
+    mangled = (name for name in module if name.startswith("_Z") and module.defines(name))
+    return {function_name(name.replace("_ZL", "_Z", 1)) for name in mangled}
 
 
 def hidden_prototypes(names: Iterable[str], standard: str) -> str:

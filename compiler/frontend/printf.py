@@ -7,43 +7,43 @@ compiler/builtins/generated/printf.py defines those functions. Needs normalised 
 
 from __future__ import annotations
 
-import re
-
-from lanecl.compiler.frontend.module import Module, is_definition, split_list
+from lanecl.compiler.ir import types
+from lanecl.compiler.ir.builder import Builder
+from lanecl.compiler.ir.module import Module, symbol
+from lanecl.compiler.ir.types import I8, I16, I32, I64, PTR, Type
+from lanecl.compiler.ir.values import Instruction, Value, null
 
 PRINTF_PREFIX = "__serial_printf."
-_CALL = "call i32 (ptr addrspace(2), ...) @printf("
-_TYPE = re.compile(
-    r"(?:<(\d+) x )?(i8|i16|i32|i64|half|float|double)\b>?|ptr(?: addrspace\((\d)\))?"
-)
-_FLOATS = {"half": "f16", "float": "f32", "double": "f64"}
-_UNPRINTABLE = "ptr null"
+FORMAT = types.pointer(types.CONSTANT)
+_CODES = {each: f"i{each.bits}" for each in (I8, I16, I32, I64)}
+_CODES |= {each: f"f{bits}" for bits, each in types.FLOATS.items()}
+_CODES |= {types.pointer(space): f"p{space}" for space in range(types.GENERIC + 1)}
+
+
+def argument_type(code: str) -> Type:
+    """The type that a part of the callee's name stands for."""
+    element, ending = next(pair for pair in _CODES.items() if code.endswith(pair[1]))
+    return types.vector(element, int(code[1 : -len(ending)])) if code[0] == "v" else element
+
+
+def _code(type: Type) -> str:
+    return f"v{type.count}" * type.composite + _CODES[type.element]
 
 
 def rewrite_printf(module: Module) -> None:
-    if is_definition(module.symbols.get("printf", "define ")):
-        return
-    for name, text in list(module.symbols.items()):
-        if _CALL in text and text.startswith("define "):
-            first, *calls = text.split(_CALL)
-            module.replace(name, first + "".join(_fixed_call(module, call) for call in calls))
+    def fixed_call(builder: Builder, call: Instruction) -> Value | None:
+        if call.op != "call" or call.callee.fixed != (FORMAT,):
+            return None
+        arguments = [
+            each if _is_printable(each.type) and not call.callee.argument(n).by_value else null(PTR)
+            for n, each in enumerate(call.operands)
+        ]
+        name = PRINTF_PREFIX + ".".join(_code(each.type) for each in arguments[1:])
+        return builder.call(module.declare(name, I32, [a.type for a in arguments]), *arguments)
+
+    if "printf" in module and not module.defines("printf"):
+        module.rewrite(fixed_call, symbol("printf"))
 
 
-def _fixed_call(module: Module, text: str) -> str:
-    """`text` starts at the call's first argument."""
-    (format_, *arguments), end = split_list(text)
-    arguments = [
-        each if _TYPE.match(each) and "byval(" not in each else _UNPRINTABLE for each in arguments
-    ]
-    types = [match for match in map(_TYPE.match, arguments) if match]
-    callee = PRINTF_PREFIX + ".".join(map(_suffix, types))
-    parameters = ", ".join(["ptr addrspace(2)", *(match[0] for match in types)])
-    module.replace(callee, f"declare i32 @{callee}({parameters})")
-    return f"call i32 @{callee}({', '.join([format_, *arguments])}{text[end:]}"
-
-
-def _suffix(type_: re.Match[str]) -> str:
-    width, element, space = type_.groups()
-    if not element:
-        return f"p{space or 0}"
-    return (f"v{width}" if width else "") + _FLOATS.get(element, element)
+def _is_printable(type: Type) -> bool:
+    return (type.element if type.kind == "vector" else type) in _CODES

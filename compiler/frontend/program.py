@@ -6,12 +6,13 @@ import os
 from collections.abc import Callable
 
 from lanecl.compiler.frontend import assembly, linker
+from lanecl.compiler.frontend.errors import BuildError
 from lanecl.compiler.frontend.manifest import describe
-from lanecl.compiler.frontend.module import BuildError, Module
 from lanecl.compiler.frontend.normalise import merge_kernel_twins, normalise
 from lanecl.compiler.frontend.options import OptionError, Options, creates_library
 from lanecl.compiler.frontend.source import Compilation
 from lanecl.compiler.frontend.variables import lower_variables
+from lanecl.compiler.ir.module import Module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -64,23 +65,23 @@ def _build_source(
 
 def _build_intermediate(request: BuildRequest, options: Options) -> BuildReply:
     try:
-        text = _translate(request["language"], request["code"], request["spec_constants"])
+        module = _translate(request["language"], request["code"], request["spec_constants"])
     except BuildError as error:
         return _failure("bad_input", str(error))
     if request["language"] == "spir":
         options.flags.add("-cl-uniform-work-group-size")
     try:
-        unit = _unit(text, options, request["action"])
+        unit = _unit(module, options, request["action"])
     except BuildError as error:
         return _failure("failed", str(error))
     return {"status": "ok", "log": "", "unit": unit, "dependencies": {}}
 
 
-def _translate(language: str, code: bytes, spec_constants: dict[int, bytes]) -> str:
+def _translate(language: str, code: bytes, spec_constants: dict[int, bytes]) -> Module:
     if language == "spirv":
         from lanecl.compiler.frontend.spirv import reader
 
-        return reader.translate(code, spec_constants)
+        return Module(reader.translate(code, spec_constants))
     from lanecl.compiler.frontend import spir
 
     return spir.translate(code)
@@ -145,12 +146,11 @@ def load(ir: bytes) -> Module:
     return Module(ir.decode("latin-1"))
 
 
-def _unit(text: str, options: Options, action: str) -> Unit:
-    assembly.refuse_at_file_scope(text)
-    module = Module(text)
-    merge_kernel_twins(module)
+def _unit(module: Module, options: Options, action: str) -> Unit:
+    assembly.refuse_at_file_scope(module)
+    module = merge_kernel_twins(module)
     module = linker.live_part(module) if action == "build" else linker.offered_part(module)
-    normalise(module, options.marks())
+    module = normalise(module, options.marks())
     return _executable(module) if action == "build" else _object(module)
 
 
@@ -160,7 +160,7 @@ def _object(module: Module) -> Unit:
 
 def _executable(module: Module) -> Unit:
     assembly.remove_empty_assembly(module)
-    linker.resolve_aliases(module)
+    module = linker.resolve_aliases(module)
     linker.check(module)
     data_bytes = lower_variables(module)
     return {"ir": _object(module)["ir"], "manifest": describe(module, data_bytes)}
@@ -169,9 +169,8 @@ def _executable(module: Module) -> Unit:
 def _place(request: BuildRequest, error: linker.PlacedError) -> str:
     """Compiles again with line tables, which programs without such faults need not pay for."""
     options = Options(request["options"] + b" -gline-tables-only", request["directory"])
-    module = Module(Compilation(request, options).finish())
-    merge_kernel_twins(module)
-    return error.place(module)
+    module = Compilation(request, options).finish()
+    return error.place(merge_kernel_twins(module))
 
 
 def _failure(status: Literal["failed", "bad_options", "bad_input"], log: str) -> BuildReply:

@@ -9,9 +9,10 @@ from collections.abc import Mapping
 
 from lanecl import settings
 from lanecl.compiler.frontend import clang, directives
-from lanecl.compiler.frontend.module import BuildError
+from lanecl.compiler.frontend.errors import BuildError
 from lanecl.compiler.frontend.options import Options
 from lanecl.compiler.frontend.snapshot import Snapshot
+from lanecl.compiler.ir.module import Module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,7 +24,6 @@ SOURCE_NAME = "<source>"
 
 # Older compilers only warn of these, so programs in use have them.
 _LENIENCIES = ("incompatible-pointer-types", "int-conversion", "implicit-int", "return-mismatch")
-_OVERLOAD = re.compile(r"\ndefine [^@\n]*@_Z")
 _READS_FILES = re.compile(rb"[#-][ \t]*(?:include|import|embed|imacros)")
 _UNREPEATABLE = re.compile(rb"__(?:DATE__|TIME__|TIMESTAMP__|has_include|has_embed)")
 
@@ -66,10 +66,12 @@ class Compilation:
         self._overlay.write(_overlay(self._snapshot.files | self._files))
         self._run = clang.Run([*self._arguments, "-emit-llvm"])
 
-    def _with_hidden_built_ins(self, code: int, text: str, log: str) -> tuple[int, str, str]:
+    def _with_hidden_built_ins(
+        self, code: int, module: Module, log: str
+    ) -> tuple[int, Module, str]:
         from lanecl.compiler.frontend import overloads
 
-        names = overloads.defined_overloads(text)
+        names = overloads.defined_overloads(module)
         if code:
             declared = clang.Run([*self._arguments, "-ast-list"]).finish()[1]
             names = set(declared.split()) & set(re.findall(r"(\w+)\s*\(", log))
@@ -78,15 +80,15 @@ class Compilation:
             again = clang.Run([*self._arguments, "-emit-llvm", "-include", file.path]).finish()
             self._paths += self._included()
             if again[2].count("error: ") <= log.count("error: ") and file.path not in again[2]:
-                return again
-        return code, text, log
+                return again[0], Module(again[1]), again[2]
+        return code, module, log
 
-    def finish(self) -> str:
-        """The LLVM text. The diagnostics are then in `log`, whether it failed or not."""
+    def finish(self) -> Module:
+        """The diagnostics are then in `log`, whether it failed or not."""
         code, text, log = self._run.finish()
-        self._paths = self._included()
-        if code == 1 or (code == 0 and _OVERLOAD.search(text)):
-            code, text, log = self._with_hidden_built_ins(code, text, log)
+        module, self._paths = Module("" if code else text), self._included()
+        if code == 1 or any(name.startswith("_Z") and module.defines(name) for name in module):
+            code, module, log = self._with_hidden_built_ins(code, module, log)
         self.log = log[: settings.MAX_BUILD_LOG].replace(_FOLDER, "")
         if code == 1 and "error" in log and "out of memory" not in log:
             raise BuildError("")
@@ -98,7 +100,7 @@ class Compilation:
             )
         if self._may_hold(directives.WORDS):
             directives.check(clang.Run([*self._arguments, "-E"]).finish()[1].replace(_FOLDER, ""))
-        return text
+        return module
 
     def _included(self) -> list[str]:
         """The application's files that the latest run of clang read."""

@@ -1,4 +1,4 @@
-"""Reads SPIR 1.2, and writes the LLVM text that today's clang would have written.
+"""Reads SPIR 1.2, and makes of it the module that today's clang would have written.
 
 LLVM still reads the old bitcode. What differs is where a kernel's metadata hangs, how images are
 typed, and the mangling of pointers and images.
@@ -12,22 +12,19 @@ import llvmlite.binding as llvm
 
 from lanecl.compiler.builtins import adapters
 from lanecl.compiler.builtins.mangling import function_name
-from lanecl.compiler.frontend.module import (
-    BuildError,
-    Module,
-    header,
-    split_function,
-    split_list,
-    suffixed,
-    symbol_name,
-    unquoted,
-)
+from lanecl.compiler.frontend.errors import BuildError
+from lanecl.compiler.ir import bulk
+from lanecl.compiler.ir.builder import Builder
+from lanecl.compiler.ir.metadata import Field, Node
+from lanecl.compiler.ir.module import Module
+from lanecl.compiler.ir.names import suffixed
+from lanecl.compiler.ir.types import PTR
+from lanecl.compiler.ir.values import Function, Named, Symbol
 
 _IMAGE = re.compile(r"\d+ocl_(image\dd)(array|buffer)?(depth)?(?![_a-z]*_[rw][ow])")
-_OLD_IMAGE_TYPE = "ptr addrspace(1)"
 
 
-def translate(code: bytes) -> str:
+def translate(code: bytes) -> Module:
     try:
         parsed = llvm.parse_bitcode(code, llvm.create_context())
         parsed.verify()
@@ -36,50 +33,35 @@ def translate(code: bytes) -> str:
     if not parsed.triple.startswith("spir64"):
         raise BuildError(f"error: the module is for '{parsed.triple}', not for 64-bit SPIR")
     module = Module(str(parsed))
-    for node in list(module.metadata.values()):
-        if node.startswith("!{ptr @"):
-            _update_kernel(module, *split_list(node, 2)[0])
-    declared = [name for name, text in module.symbols.items() if text.startswith("declare ")]
+    for node in module.nodes("@"):
+        if node.operands and isinstance(kernel := node.operands[0], Symbol):
+            _update_kernel(module, kernel.name, node.operands[1:])
+    declared = [each.name for each in module.declarations()]
     for name in declared:
         if _IMAGE.search(name):
             _forward_image_function(module, name)
     qualifiers_last = {name: re.sub(r"P([VK]+)(U3AS\d)", r"P\2\1", name) for name in declared}
-    module.rename({old: new for old, new in qualifiers_last.items() if old != new})
-    groups = (f"attributes {name} = {{ {text} }}\n" for name, text in module.attributes.items())
-    return module.text() + "".join(groups)
+    return bulk.rename(module, qualifiers_last)
 
 
-def _update_kernel(module: Module, reference: str, *nodes: str) -> None:
+def _update_kernel(module: Module, name: str, nodes: list[Field]) -> None:
     """Wraps the function in a kernel that has the metadata, and plain pointers for images."""
-    name = symbol_name(reference)
-    if not module.symbols[name].startswith("define "):
+    if not module.defines(name):
         return
-    facts = {}
-    for node in nodes:
-        kind, *operands = split_list(module.metadata[node], 2)[0]
-        facts[unquoted(kind)] = operands
-    attachments = []
-    for kind, operands in facts.items():
-        node = f"!{module.next_metadata()}"
-        module.metadata[node] = f"!{{{', '.join(operands)}}}"
-        attachments.append(f"!{kind} {node}")
-
-    body = suffixed(name, "body")
-    function = module.symbols[name].replace(f"@{name}(", f"@{body}(", 1)
-    module.replace(body, function.replace("define spir_kernel ", "define internal ", 1))
-    accesses = facts.get("kernel_arg_access_qual", [])
-    parameters, arguments, lines = [], [], []
-    for index, parameter in enumerate(split_function(header(function))[1]):
-        type_ = parameter.rpartition(" %")[0]
-        if accesses and unquoted(accesses[index]) != "none":
-            parameters.append(f"ptr %image.{index}")
-            lines.append(f"%p{index} = addrspacecast ptr %image.{index} to {_OLD_IMAGE_TYPE}")
-        else:
-            parameters.append(f"{type_} %p{index}")
-        arguments.append(f"{type_} %p{index}")
-    lines += [f"call void @{body}({', '.join(arguments)})", "ret void"]
-    start = f"define spir_kernel void @{name}({', '.join(parameters)}) {' '.join(attachments)} {{"
-    module.replace(name, "\n  ".join([start, *lines]) + "\n}")
+    facts = {str(each.operands[0]): each.operands[1:] for each in nodes if isinstance(each, Node)}
+    body, builder = module.function(name), Builder(Function(name, []))
+    kernel, accesses = builder.function, facts.get("kernel_arg_access_qual")
+    kernel.convention = "spir_kernel"
+    kernel.metadata = {kind: module.define(Node("", *listed)) for kind, listed in facts.items()}
+    body.name, body.convention, body.linkage = suffixed(name, "body"), "", "internal"
+    module.add(body)
+    module.add(kernel)
+    arguments = []
+    for index, old in enumerate(body.parameters):
+        is_image = accesses and accesses[index] != "none"
+        kernel.parameters.append(Named(PTR) if is_image else Named(old.type, "", old.attributes))
+        arguments.append(builder.cast("addrspacecast", kernel.parameters[-1], old.type))
+    builder.leave(builder.call(body, *arguments))
 
 
 def _forward_image_function(module: Module, name: str) -> None:
@@ -92,7 +74,6 @@ def _forward_image_function(module: Module, name: str) -> None:
 
     # The image type now counts as a substitution too.
     modern = _IMAGE.sub(spelled, name).replace("S_", "S0_")
-    old = module.symbols[name]
-    new = old.replace(f"@{name}({_OLD_IMAGE_TYPE}", f"@{modern}(ptr")
-    module.replace(modern, new)
-    module.replace(name, adapters.forward(name, old, new).replace("define ", "define internal ", 1))
+    old = module.function(name)
+    new = module.declare(modern, old.result, (PTR, *old.signature.parameters[1:]), old.attributes)
+    module.add(adapters.forward(name, old.signature, new))

@@ -7,142 +7,121 @@ A kernel made here gives the block its first contents and runs C++ constructors.
 
 from __future__ import annotations
 
-import re
-
-from lanecl.compiler.frontend.layout import Variable, address_space, round_up, split_type
-from lanecl.compiler.frontend.module import NAME, SYMBOL, Module, references, split_list
+from lanecl.compiler.ir import types
+from lanecl.compiler.ir.attributes import Attributes
+from lanecl.compiler.ir.builder import Builder
+from lanecl.compiler.ir.module import Module
+from lanecl.compiler.ir.types import CONSTANT, GLOBAL, I1, I64, PTR, VOID, Type, round_up
+from lanecl.compiler.ir.values import (
+    FALSE,
+    Constant,
+    Function,
+    Global,
+    Symbol,
+    Value,
+    computed_by,
+    constant,
+    is_undefined,
+    is_zero,
+    number_of,
+)
 
 INITIALISER = "__lanecl_initialise"
 CONSTRUCTORS = "llvm.global_ctors"
-_GLOBAL, _CONSTANT = 1, 2
-_COPY = "llvm.memcpy.p0.p2.i64"
-_DECLARATIONS = f"""
-declare ptr addrspace(1) @__lanecl_program_data() nounwind willreturn memory(none)
-declare void @{_COPY}(ptr, ptr addrspace(2), i64, i1)
-"""
-_CONSTRUCTOR = re.compile(rf"i32 (\d+), ptr @({NAME})")  # with its priority
-_ZEROS = ("zeroinitializer", "0", "null", "false", "undef", "poison", "0.000000e+00")
-_EXPRESSION_OR_SYMBOL = re.compile(
-    r"\b((?:getelementptr|add|sub|xor)(?: inbounds| nuw| nusw| nsw)*"
-    rf"|addrspacecast|bitcast|ptrtoint|inttoptr|trunc) \(|{SYMBOL.pattern}"
-)
 
 
-def is_program_variable(name: str, text: str) -> bool:
-    return address_space(text) == _GLOBAL and not name.startswith("llvm.")
+def program_variables(module: Module) -> list[Global]:
+    return [each for each in module.variables(GLOBAL) if not each.name.startswith("llvm.")]
 
 
 def lower_variables(module: Module) -> int:
     """Returns the size of the block."""
-    variables = {name: Variable(module, name) for name in _moved(module)}
-    lists = [name for name in module.symbols if name.startswith(CONSTRUCTORS)]
-    if not variables and not lists:
+    moved = _moved(module)
+    lists = [each for each in module.variables() if each.name.startswith(CONSTRUCTORS)]
+    if not moved and not lists:
         return 0
-    module.add(_DECLARATIONS)
-    size, offsets, lines = 0, {}, []
-    for name, variable in variables.items():
+    builder = Builder(Function(INITIALISER, [], VOID, Attributes("nounwind")))
+    builder.function.convention = "spir_kernel"
+    size, offsets = 0, {}
+    for name, variable in moved.items():
         offsets[name] = round_up(size, variable.alignment)
-        size = offsets[name] + variable.size
-        lines += _fill(module, variables, variable, "i32 0", variable.type, variable.value)
-    constructors = [each for name in lists for each in _CONSTRUCTOR.findall(module.symbols[name])]
-    constructors.sort(key=lambda constructor: int(constructor[0]))
-    lines += (f"call void @{function}()" for _, function in constructors)
-    if lines:
-        body = "".join(f"  {line}\n" for line in [*lines, "ret void"])
-        module.add(f"define spir_kernel void @{INITIALISER}() nounwind {{\n{body}}}")
-    for name in (*variables, *lists):
-        del module.symbols[name]
-    for name, text in module.symbols.items():
-        if text.startswith("define ") and not variables.keys().isdisjoint(module.references(name)):
-            module.replace(name, _Relocation(variables, offsets).function(text))
+        size = offsets[name] + variable.type.size
+        if variable.type.composite and not module.references(name):
+            if not module.is_zeroed(variable):
+                _copy(builder, module, variable.address, variable.type, variable.initialiser)
+        else:
+            _fill(builder, module, variable.address, module.initialiser(variable))
+    entries = [_members(entry) for each in lists for entry in _members(module.initialiser(each))]
+    for _, constructor, _ in sorted(entries, key=lambda entry: number_of(entry[0]) or 0):
+        assert isinstance(constructor, Symbol)
+        builder.call(module.function(constructor.name))
+    builder.leave()
+    if builder.block.body:
+        module.add(builder.function)
+    for variable in (*moved.values(), *lists):
+        del module[variable.name]
+    for function in module.definitions():
+        if not offsets.keys().isdisjoint(module.references(function.name)):
+            _relocate(module, module.parse(function.name), offsets)
     return size
 
 
-def _moved(module: Module) -> list[str]:
+def _moved(module: Module) -> dict[str, Global]:
     """The variables, with the constants that hold their addresses or whose addresses they hold."""
-    moved = [name for name, text in module.symbols.items() if is_program_variable(name, text)]
-    constants = [name for name, text in module.symbols.items() if address_space(text) == _CONSTANT]
-    count = 0
+    moved, count = {each.name: each for each in program_variables(module)}, 0
     while count < len(moved):
-        count, inside = len(moved), set(moved)
-        held = {other for name in moved for other in module.references(name)}
-        moved += (
-            name
-            for name in constants
-            if name not in inside and (name in held or inside.intersection(module.references(name)))
-        )
+        count, held = len(moved), {other for name in moved for other in module.references(name)}
+        for each in module.variables(CONSTANT):
+            if each.name in held or not moved.keys().isdisjoint(module.references(each.name)):
+                moved[each.name] = each
     return moved
 
 
-def _pointer(space: int) -> str:
-    return f"ptr addrspace({space})" if space else "ptr"
+def _members(value: Value | None) -> tuple[Value, ...]:
+    return value.value if isinstance(value, Constant) and isinstance(value.value, tuple) else ()
 
 
-def _fill(
-    module: Module, moved: dict[str, Variable], whole: Variable, path: str, type_: str, value: str
-) -> list[str]:
-    """The instructions that give a part of a variable its value."""
-    if value in _ZEROS:
-        return []
-    pointer = _pointer(whole.space)
-    part = f"getelementptr ({whole.type}, {pointer} @{whole.name}, {path})"
-    target = f"ptr addrspacecast ({pointer} {part} to ptr)"
-    if not value.startswith(("{", "<{", "[", 'c"')):
-        return [f"store {type_} {value}, {target}, align 1"]
-    if moved.keys().isdisjoint(references(f"@part = {value}")):
-        name = f"{INITIALISER}.{len(module.symbols)}"
-        module.add(f"@{name} = internal addrspace(2) constant {type_} {value}")
-        size = Variable(module, name).size
-        return [f"call void @{_COPY}({target}, ptr addrspace(2) @{name}, i64 {size}, i1 false)"]
-    fields = split_list(value, 2 if value[0] == "<" else 1)[0]
-    return [
-        line
-        for index, field in enumerate(fields)
-        for line in _fill(module, moved, whole, f"{path}, i32 {index}", *split_type(field))
-    ]
+def _has_address(value: Value) -> bool:
+    is_address = isinstance(value, Symbol) or computed_by(value) is not None
+    return is_address or any(map(_has_address, _members(value)))
 
 
-class _Relocation:
-    """Computes a function's addresses at its entry, as a constant expression can hold no call."""
+def _copy(
+    builder: Builder, module: Module, address: Value, type: Type, contents: Value | str | None
+) -> None:
+    """A table stays a constant, which need not even be read here."""
+    name = f"{INITIALISER}.{len(builder.block.body)}"
+    module.add(table := Global(name, type, contents, CONSTANT, "constant"))
+    copy = module.declare("llvm.memcpy.p0.p2.i64", VOID, (PTR, table.address.type, I64, I1))
+    target = builder.cast("addrspacecast", address, PTR)
+    builder.call(copy, target, table.address, constant(I64, type.size), FALSE)
 
-    def __init__(self, variables: dict[str, Variable], offsets: dict[str, int]) -> None:
-        self.variables, self.offsets = variables, offsets
-        self.values: dict[str, str] = {}
 
-    def function(self, text: str) -> str:
-        lines = text.split("\n")
-        start = 1 if lines[1].startswith(" ") else 2  # past the entry block's label
-        body = [self.rewrite(line) if "@" in line else line for line in lines[start:]]
-        entry = [f"  {name} = {instruction}" for instruction, name in self.values.items()]
-        return "\n".join([*lines[:start], *entry, *body])
+def _fill(builder: Builder, module: Module, address: Value, value: Value | None) -> None:
+    if value is None or is_zero(value) or is_undefined(value):
+        return
+    if value.type.kind not in ("array", "struct"):
+        builder.store(value, builder.cast("addrspacecast", address, PTR))
+    elif not _has_address(value):
+        _copy(builder, module, address, value.type, value)
+    else:
+        for index, member in enumerate(_members(value)):
+            _fill(builder, module, builder.offset(address, value.type.offset(index)), member)
 
-    def emit(self, instruction: str) -> str:
-        return self.values.setdefault(instruction, f"%data.{len(self.values)}")
 
-    def address(self, name: str) -> str:
-        block = self.emit("call ptr addrspace(1) @__lanecl_program_data()")
-        offset, space = self.offsets[name], self.variables[name].space
-        address = self.emit(f"getelementptr i8, ptr addrspace(1) {block}, i64 {offset}")
-        if space == _GLOBAL:
-            return address
-        return self.emit(f"addrspacecast ptr addrspace(1) {address} to {_pointer(space)}")
+def _relocate(module: Module, function: Function, offsets: dict[str, int]) -> None:
+    """Computes the addresses at the entry, as a constant expression can hold no call."""
+    pure = Attributes("nounwind", "willreturn", memory="none")
+    entry = Builder(Function("", []))
+    block = entry.call(module.declare("__lanecl_program_data", types.pointer(GLOBAL), (), pure))
 
-    def rewrite(self, text: str) -> str:
-        pieces, position = [], 0
-        while match := _EXPRESSION_OR_SYMBOL.search(text, position):
-            pieces.append(text[position : match.start()])
-            operation, name = match.groups()
-            if not operation:
-                position = match.end()
-                pieces.append(self.address(name) if name in self.variables else match[0])
-                continue
-            operands, end = split_list(text, match.end())
-            position = end + 1
-            rewritten = [self.rewrite(operand) for operand in operands]
-            if rewritten == operands:
-                pieces.append(text[match.start() : position])
-                continue
-            if operation.split()[0] in ("add", "sub", "xor"):
-                rewritten[1] = split_type(rewritten[1])[1]
-            pieces.append(self.emit(f"{operation} {', '.join(rewritten)}"))
-        return "".join(pieces) + text[position:]
+    def relocated(value: Value) -> Value:
+        if isinstance(value, Symbol) and value.name in offsets:
+            return entry.cast("addrspacecast", entry.offset(block, offsets[value.name]), value.type)
+        if inner := computed_by(value):
+            return entry.pure(inner.op, inner.type, [*map(relocated, inner.operands)], inner.detail)
+        return value
+
+    for each in function.instructions():
+        each.operands = [relocated(operand) for operand in each.operands]
+    function.blocks[0].body[:0] = entry.block.body

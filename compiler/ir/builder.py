@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import reduce
-from typing import Any
 
 from lanecl.compiler.ir import types
-from lanecl.compiler.ir.types import I1, I8, I32, I64, VOID, Type
+from lanecl.compiler.ir.metadata import NO_METADATA, Metadata, Node
+from lanecl.compiler.ir.types import I1, I8, I32, I64, PTR, VOID, Type
 from lanecl.compiler.ir.values import (
     FALSE,
     TRUE,
     Access,
+    Allocation,
     Block,
     Callee,
     Constant,
@@ -27,10 +28,15 @@ from lanecl.compiler.ir.values import (
     number_of,
     numbers,
     numbers_of,
+    poison,
     undefined,
 )
 
-LIKELY = ', !prof !{!"branch_weights", i32 64, i32 1}'
+LIKELY: Metadata = {"prof": Node("", "branch_weights", constant(I32, 64), constant(I32, 1))}
+RELATIONS: dict[str, Callable[[int, int], bool]] = {
+    each.__name__: each
+    for each in (operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge)
+}
 FOLDS: dict[str, Callable[[int, int], int]] = {
     "add": operator.add,
     "sub": operator.sub,
@@ -59,7 +65,7 @@ class Variable:
 def compare_numbers(predicate: str, left: int, right: int, bits: int) -> bool:
     if predicate[0] == "u":
         left, right = left % (1 << bits), right % (1 << bits)
-    return bool(getattr(operator, predicate[-2:])(left, right))
+    return RELATIONS[predicate[-2:]](left, right)
 
 
 def _lane_numbers(left: Value, right: Value) -> list[tuple[int, int]]:
@@ -69,7 +75,7 @@ def _lane_numbers(left: Value, right: Value) -> list[tuple[int, int]]:
 class Builder:
     def __init__(self, function: Function, block: Block | None = None) -> None:
         self.function = function
-        self.metadata = ""  # given to each new instruction
+        self.metadata = NO_METADATA  # given to each new instruction
         self.move_to(block or function.new_block())
 
     def move_to(self, block: Block) -> None:
@@ -81,14 +87,24 @@ class Builder:
         return made
 
     def emit(
-        self, op: str, type: Type, operands: Sequence[Value], detail: Any = None, flags: str = ""
+        self,
+        op: str,
+        type: Type,
+        operands: Sequence[Value],
+        detail: Hashable = None,
+        flags: str = "",
     ) -> Instruction:
         made = Instruction(op, type, list(operands), detail, flags, None, self.metadata)
         self.block.body.append(made)
         return made
 
     def pure(
-        self, op: str, type: Type, operands: Sequence[Value], detail: Any = None, flags: str = ""
+        self,
+        op: str,
+        type: Type,
+        operands: Sequence[Value],
+        detail: Hashable = None,
+        flags: str = "",
     ) -> Value:
         key = (op, type, detail, flags, *operands)
         found = self.known.get(key)
@@ -135,7 +151,8 @@ class Builder:
         if pairs := _lane_numbers(left, right):
             bits = left.type.element.bits
             return numbers(I1, [compare_numbers(predicate, a, b, bits) for a, b in pairs])
-        return self.pure("icmp", left.type.with_element(I1), (left, right), predicate)
+        op = "fcmp" if left.type.element.kind == "float" else "icmp"
+        return self.pure(op, left.type.with_element(I1), (left, right), predicate)
 
     def select(self, condition: Value, chosen: Value, otherwise: Value) -> Value:
         if condition is TRUE or chosen is otherwise or is_undefined(otherwise):
@@ -193,6 +210,13 @@ class Builder:
     def store(self, value: Value, address: Value, align: int = 1) -> Instruction:
         return self.emit("store", VOID, (value, address), Access(align))
 
+    def allocate(self, type: Type, align: int) -> Instruction:
+        return self.emit("alloca", PTR, (), Allocation(type, align))
+
+    def call(self, callee: Function, *arguments: Value) -> Instruction:
+        passing = tuple(each.attributes.only("byval") for each in callee.parameters)
+        return self.emit("call", callee.result, arguments, Callee(callee.name, passing))
+
     def intrinsic(self, name: str, type: Type, *operands: Value) -> Value:
         """A call without effects. LLVM's reader works out the overload and declares it."""
         return self.pure("call", type, operands, Callee(f"llvm.{name}"))
@@ -206,6 +230,19 @@ class Builder:
 
     def insert(self, vector: Value, element: Value, index: int) -> Value:
         return self.pure("insertelement", vector.type, (vector, element, constant(I32, index)))
+
+    def split(self, value: Value) -> list[Value]:
+        """A vector's elements, or a scalar alone."""
+        return [self.extract(value, index) for index in range(value.type.count)] or [value]
+
+    def gather(self, elements: Sequence[Value]) -> Value:
+        """Undoes `split`."""
+        if len(elements) == 1:
+            return elements[0]
+        vector: Value = poison(types.vector(elements[0].type, len(elements)))
+        for index, element in enumerate(elements):
+            vector = self.insert(vector, element, index)
+        return vector
 
     def shuffle(self, first: Value, second: Value | None, picks: Sequence[int | None]) -> Value:
         if list(picks) == list(range(first.type.count)):
@@ -241,16 +278,19 @@ class Builder:
     def jump(self, target: Block) -> None:
         self.block.end = Instruction("br", VOID, [], None, "", [target], self.metadata)
 
-    def branch(self, condition: Value, taken: Block, otherwise: Block, hint: str = "") -> None:
+    def branch(
+        self, condition: Value, taken: Block, otherwise: Block, hint: Metadata = NO_METADATA
+    ) -> None:
         targets = [taken, otherwise]
         self.block.end = Instruction(
-            "br", VOID, [condition], None, "", targets, self.metadata + hint
+            "br", VOID, [condition], None, "", targets, {**self.metadata, **hint}
         )
 
-    def leave(self) -> None:
-        self.block.end = Instruction("ret", VOID, [], metadata=self.metadata)
+    def leave(self, result: Value | None = None) -> None:
+        operands = [result] if result and result.type is not VOID else []
+        self.block.end = Instruction("ret", VOID, operands, metadata=self.metadata)
 
-    def continue_if(self, condition: Value, otherwise: Block, hint: str = "") -> None:
+    def continue_if(self, condition: Value, otherwise: Block, hint: Metadata = NO_METADATA) -> None:
         """Goes on in a new block if the condition holds."""
         if condition is not TRUE:
             following = self.function.new_block()
@@ -262,7 +302,7 @@ class Builder:
         self.move_to(target)
 
     @contextmanager
-    def when(self, condition: Value, hint: str = "") -> Iterator[None]:
+    def when(self, condition: Value, hint: Metadata = NO_METADATA) -> Iterator[None]:
         after, known = self.function.new_block(), self.known.copy()
         self.continue_if(condition, after, hint)
         yield
@@ -274,7 +314,7 @@ class Builder:
         condition: Value,
         taken: Callable[[], Sequence[Value]],
         otherwise: Callable[[], Sequence[Value]],
-        hint: str = "",
+        hint: Metadata = NO_METADATA,
     ) -> Sequence[Value]:
         """Builds both arms of a branch, and merges what they return."""
         if isinstance(condition, Constant):

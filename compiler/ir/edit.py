@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.effects import is_removable
+from lanecl.compiler.ir.metadata import only
 from lanecl.compiler.ir.types import VOID
 from lanecl.compiler.ir.values import (
     Block,
@@ -127,7 +128,8 @@ def clone_blocks(blocks: Iterable[Block], values: dict[Value, Value]) -> dict[Bl
 
 
 def clone_function(function: Function) -> Function:
-    copy = Function(function.name, function.parameters, function.prefix, function.suffix)
+    copy = Function(function.name, function.parameters, function.result, function.attributes)
+    copy.metadata = function.metadata
     copy.blocks = list(clone_blocks(function.blocks, {}).values())
     return copy
 
@@ -135,12 +137,12 @@ def clone_function(function: Function) -> Function:
 def remove_unreachable(function: Function) -> None:
     """Folds branches on constants, and leaves the blocks in reverse postorder."""
     for block in function.blocks:
-        end = getattr(block, "end", None)  # a block that nothing reached may never have been built
-        if end and end.op == "br" and end.operands:
+        # A block that nothing reached may never have been built.
+        if hasattr(block, "end") and (end := block.end).op == "br" and end.operands:
             number = number_of(end.operands[0])
             if number is not None or end.targets[0] is end.targets[1]:
                 end.operands, end.targets = [], [end.targets[number == 0]]
-                end.metadata = end.metadata.partition(", !prof")[0]
+                end.metadata = only(end.metadata, "dbg", "llvm.loop")
     function.blocks = reverse_postorder(function.blocks[0])
     for block, sources in predecessors(function).items():
         for phi in block.phis:

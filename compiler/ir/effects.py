@@ -21,15 +21,16 @@ REMOVABLE = PURE | {"phi", "get", "alloca", "any", "ballot", "shuffle", "restore
 
 def intrinsic_name(each: Instruction) -> str:
     """The name of an intrinsic without "llvm." and its overload's types; otherwise empty."""
-    return _stem(each.detail.name) if each.op == "call" else ""
+    return intrinsic_stem(each.callee.name) if each.op == "call" else ""
 
 
 @cache
-def _stem(name: str) -> str:
+def intrinsic_stem(name: str) -> str:
+    """`llvm.powi.f32.i32` is `powi`."""
     if not name.startswith("llvm."):
         return ""
     words = name.split(".")[1:]
-    while words[-1][0] in "vifp" and words[-1][1].isdigit():
+    while words[-1][0] in "vifpb" and words[-1].lstrip("vifpb")[:1].isdigit():
         words.pop()
     return ".".join(words)
 
@@ -42,7 +43,7 @@ def is_pure(each: Instruction) -> bool:
 def is_removable(each: Instruction) -> bool:
     if each.op in REMOVABLE:
         return True
-    return bool(each.detail.plain) if each.op == "load" else is_pure(each)
+    return each.access.plain if each.op == "load" else is_pure(each)
 
 
 def writes_memory(each: Instruction) -> bool:

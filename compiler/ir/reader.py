@@ -1,286 +1,139 @@
-"""Reads the text that LLVM prints. Constant expressions become instructions of the entry block.
-
-Hints that no pass can keep true (llvm.assume, alias scope declarations) are dropped.
-"""
+"""Reads symbols and instructions from the text that LLVM prints."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
-from typing import TypeVar
 
 from lanecl.compiler.ir import types
-from lanecl.compiler.ir.types import I1, PTR, VOID, Type
+from lanecl.compiler.ir.names import NAME, read_name, unquoted
+from lanecl.compiler.ir.tokens import FLAGS, Tables, Tokens, UnreadableError
+from lanecl.compiler.ir.types import I1, I8, PTR, VOID, Type
 from lanecl.compiler.ir.values import (
     BINARY,
     CASTS,
     Access,
+    Allocation,
     Block,
     Callee,
+    Constant,
     Function,
+    Global,
     Instruction,
-    Module,
     Named,
+    Record,
     Value,
-    constant,
     members_of,
     number_of,
-    zero,
 )
 
-Item = TypeVar("Item")
-
-NAME = r'(?:"[^"]*"|[-\w$.]+)'
-TOKEN = re.compile(r'[%@c]?"[^"]*"|[%@#!]?[-+\w$.]+|[^\s,]')
-DEFINITION = re.compile(rf"(define .*?) @({NAME})\(")
+TERMINATORS = ("br", "switch", "ret", "unreachable")
 LABEL = re.compile(rf"({NAME}):")
-RECORD = re.compile(r"\s*#dbg_(value|declare)\(([^!].*?), (!\d+, .*)\)$")
-DROPPED = re.compile(r"\s*(#dbg_|;|$|(tail )?call void @llvm\.(assume|experimental\.noalias))")
-SIMPLE_TYPES = {
-    type.text: type
-    for type in (VOID, types.HALF, types.FLOAT, types.DOUBLE, *map(types.integer, range(1, 1025)))
-}
-FLAGS = {"nsw", "nuw", "exact", "disjoint", "nneg", "samesign", "inbounds", "nusw"}
-FLAGS |= {"fast", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc"}
+HINT = re.compile(r"\s*(;|$|(tail )?call void @llvm\.(assume|experimental\.noalias))")
+GLOBAL = re.compile(rf"@({NAME}) = (.*?)\b(global|constant|alias) ")
+BRACKET_OR_SPACE = re.compile(r'"[^"]*"|[][(){}<>,]| (?!addrspace)')
+SUFFIX = re.compile(r', (?:align (\d+)|comdat\S*|section "[^"]*"|(![\w.]+ !\d+))(?: #\d+)?')
 ORDERINGS = {"unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"}
-WORD_VALUES = {"true", "false", "null", "undef", "poison", "zeroinitializer", "splat"}
-WORD_VALUES |= {"getelementptr"} | CASTS | BINARY
+LINKAGES = {"external", "internal", "private", "weak", "weak_odr", "linkonce", "linkonce_odr"}
+LINKAGES |= {"common", "available_externally", "extern_weak", "appending", "hidden"}
+CONVENTIONS = {"spir_kernel", "spir_func", "fastcc", "coldcc"}
+IGNORED = {"dso_local", "protected", "unnamed_addr", "local_unnamed_addr"}
 
 
-class UnreadableError(Exception):
-    """The text holds something that our form has no place for."""
+def read_global(tables: Tables, text: str) -> Global:
+    """The initialiser, which may be very long, is only cut out."""
+    start = GLOBAL.match(text)
+    assert start, text[:200]
+    end, made = len(text), Global(read_name(start[1]), I8, kind=start[3])
+    while suffix := SUFFIX.fullmatch(text, text.rfind(", ", 0, end), end):
+        made.align = int(suffix[1] or made.align)
+        made.metadata = {**made.metadata, **tables.attachments(suffix[2] or "")}
+        end = suffix.start()
+    made.linkage = next((word for word in start[2].split() if word in LINKAGES), "external")
+    made.space = int(start[2].partition("addrspace(")[2].partition(")")[0] or 0)
+    made.may_merge = "unnamed_addr" in start[2].split()
+    split = start.end()
+    if made.kind != "alias":
+        split = end_of_type(text, split)
+        made.type = Tokens(tables, text[start.end() : split]).type()
+    made.initialiser = text[split:end].strip() or None
+    return made
 
 
-def read_module(text: str) -> Module:
-    module = Module()
-    body: list[str] | None = None
-    for line in text.split("\n"):
-        if body is not None:
-            body.append(line)
-            if line == "}":
-                body = None
-        elif definition := DEFINITION.match(line):
-            body = module.functions[definition[2].strip('"')] = [line]
-        elif line and line[0] != ";":
-            module.lines.append(line)
-            if line[0] == "%":
-                name, _, fields = line.partition(" = type ")
-                module.type_definitions[name] = fields
-    return module
+def end_of_type(text: str, start: int) -> int:
+    depth = 0
+    for mark in BRACKET_OR_SPACE.finditer(text, start):
+        depth += (mark[0] in "([{<") - (mark[0] in ")]}>")
+        if mark[0] in " ," and not depth:
+            return mark.start()
+    return len(text)
 
 
-def read_function(module: Module, name: str) -> Function:
-    """The editable form of a function, which from now on stands for it in the module."""
-    found = module.functions[name]
-    if not isinstance(found, Function):
-        found = module.functions[name] = FunctionReader(module).read(name, found)
-    return found
+def read_header(tables: Tables, text: str) -> Function:
+    """The body stays text."""
+    line, newline, body = text.partition("\n")
+    tokens = Tokens(tables, line.removesuffix("{"))
+    tokens.take()
+    tokens.attachments()  # a declaration's say nothing that is needed
+    words = tokens.words(LINKAGES | CONVENTIONS | IGNORED).split()
+    result_attributes, result = tokens.attributes(), tokens.type()
+    made = Function(read_name(tokens.take()[1:]), [], result)
+    made.result_attributes, made.text = result_attributes, newline + body
+    made.linkage = next((word for word in words if word in LINKAGES), "external")
+    made.convention = next((word for word in words if word in CONVENTIONS), "")
+    tokens.take()
+    while not tokens.skip(")"):
+        made.is_variadic = tokens.skip("...")
+        if not made.is_variadic:
+            type, attributes = tokens.type(), tokens.attributes()
+            made.parameters.append(Named(type, tokens.take()[1:] if body else "", attributes))
+    tokens.words(IGNORED)
+    made.attributes = tokens.attributes().without("comdat", "section")
+    made.metadata = tokens.attachments()
+    return made
 
 
-def read_type(module: Module, text: str) -> Type:
-    """The type with which `text` starts."""
-    return Tokens(module, text).type()
+class LineReader(Tokens):
+    """Reads an instruction alone. The values that it uses are only names."""
 
-
-class Tokens:
-    """A cursor over one line. Commas carry no information and are not tokens."""
-
-    def __init__(self, module: Module, text: str = "") -> None:
-        self.module = module
-        self.start(text)
-
-    def start(self, text: str) -> None:
-        self.pending: list[str] = ["", *reversed(TOKEN.findall(text))]
-        self.take = self.pending.pop
-
-    def skip(self, token: str) -> bool:
-        return self.pending[-1] == token and bool(self.take())
-
-    def until(self, closer: str, read: Callable[[], Item]) -> list[Item]:
-        items = []
-        while not self.skip(closer):
-            items.append(read())
-        return items
-
-    def words(self, allowed: set[str]) -> str:
-        found = []
-        while self.pending[-1] in allowed:
-            found.append(self.take())
-        return " ".join(found)
-
-    def parenthesised(self) -> str:
-        """Takes "(...)" if it is next, and spells it again."""
-        if not self.skip("("):
-            return ""
-
-        def item() -> str:
-            if self.at_type():
-                type = self.type()
-                return (
-                    f"{type} {self.take()}" if self.pending[-1][0] in "-0123456789" else type.text
-                )
-            return self.parenthesised() or self.take()
-
-        return "(" + ", ".join(self.until(")", item)) + ")"
-
-    def attribute(self) -> str:
-        word = self.take()
-        return f"align {self.take()}" if word == "align" else word + self.parenthesised()
-
-    def at_type(self) -> bool:
-        token = self.pending[-1]
-        return token in SIMPLE_TYPES or token in ("ptr", "target") or token[0] in "%<[{"
-
-    def type(self) -> Type:
-        token = self.take()
-        if token in SIMPLE_TYPES:
-            return SIMPLE_TYPES[token]
-        if token == "ptr":
-            return types.pointer(int(self.parenthesised()[1:-1])) if self.skip("addrspace") else PTR
-        if token[0] == "%":
-            return self.module.types.get(token) or self._named_type(token)
-        if token == "{" or (token == "<" and self.skip("{")):
-            fields = tuple(self.until("}", self.type))
-            return types.struct(fields, token == "<" and self.skip(">"), "")
-        if token in ("<", "["):
-            count, _, element, _ = int(self.take()), self.take(), self.type(), self.take()
-            return (types.vector if token == "<" else types.array)(element, count)
-        if token == "target" and self.skip("("):
-            return types.opaque("target(" + ", ".join(self.until(")", self.take)) + ")")
-        if token == "opaque":
-            return types.struct((), False, "")
-        raise UnreadableError(f"the type {token!r}")
-
-    def _named_type(self, name: str) -> Type:
-        layout = read_type(self.module, self.module.type_definitions[name])
-        self.module.types[name] = types.struct(layout.members, layout.packed, name)
-        return self.module.types[name]
-
-
-class FunctionReader(Tokens):
-    def __init__(self, module: Module) -> None:
-        super().__init__(module)
-        self.values: dict[str, Value] = {}
+    def __init__(self, tables: Tables) -> None:
+        super().__init__(tables)
         self.blocks: dict[str, Block] = {}
-        self.expressions: list[Instruction] = []
 
-    def read(self, name: str, lines: list[str]) -> Function:
-        function = self.header(name, lines[0])
-        numbered = sum(parameter.name[1:].isdigit() for parameter in function.parameters)
-        rest = iter(lines[1:-1])
-        for line in rest:
-            if label := LABEL.match(line):
-                function.blocks.append(self._block("%" + label[1]))
-                continue
-            if not function.blocks:
-                function.blocks.append(self._block(f"%{numbered}"))
-            if record := RECORD.match(line):
-                self.start(record[2])
-                detail = (record[1], record[3])
-                function.blocks[-1].body.append(Instruction("debug", VOID, [self.typed()], detail))
-            elif not DROPPED.match(line):
-                while line.startswith("  switch") and "]" not in line:
-                    line += next(rest)
-                self._statement(line, function.blocks[-1])
-        function.blocks[0].body[:0] = self.expressions
-        return function
+    def local(self, name: str, type: Type) -> Value:
+        return Named(type, name[1:])
 
-    def header(self, name: str, line: str) -> Function:
-        definition = DEFINITION.match(line)
-        assert definition
-        self.start(line[definition.end() :])
-        parameters = self.until(")", self._parameter)
-        last = f"{parameters[-1].name})" if parameters else "()"
-        suffix = line[line.index(last, definition.end() - 1) + len(last) : -1].strip()
-        return Function(name, parameters, definition[1], suffix)
-
-    def _parameter(self) -> Named:
-        type, attributes = self.type(), self._argument_attributes()
-        parameter = Named(type, self.take(), attributes)
-        self.values[parameter.name] = parameter
-        return parameter
-
-    def _argument_attributes(self) -> str:
-        found = []
-        while (word := self.pending[-1])[0].isalpha() and word not in WORD_VALUES:
-            found.append(self.attribute())
-        return " ".join(found)
+    def _result(self, name: str) -> Instruction:
+        return Instruction("", VOID, [])
 
     def _block(self, name: str) -> Block:
         return self.blocks.get(name) or self.blocks.setdefault(name, Block())
 
-    def _label(self) -> Block:
-        self.take()
-        return self._block(self.take())
-
-    def _local(self, name: str, type: Type) -> Value:
-        """A value may be used before its line, which then fills in the same object."""
-        return self.values.get(name) or self.values.setdefault(name, Instruction("", type, []))
-
-    def typed(self) -> Value:
-        return self.value(self.type())
-
-    def value(self, type: Type) -> Value:
-        token = self.take()
-        first = token[0]
-        if first == "%":
-            return self._local(token, type)
-        if first == "@":
-            return self.values.setdefault(token, Named(type, token))
-        if type.kind == "int" and first in "-0123456789":
-            return constant(type, int(token))
-        if token in ("true", "false"):
-            return constant(type, int(token == "true"))
-        if token == "zeroinitializer":
-            return zero(type)
-        if token == "splat" and self.skip("("):
-            return constant(type, tuple(self.until(")", self.typed)) * type.count)
-        if first in "<[{":
-            packed = first == "<" and self.skip("{")
-            closer = "}" if packed else {"<": ">", "[": "]", "{": "}"}[first]
-            members = tuple(self.until(closer, self.typed))
-            if packed:
-                self.take()
-            return constant(type, members)
-        if token.startswith('c"'):
-            codes = re.findall(r"\\(\w\w)|\\?(.)", token[2:-1])
-            characters = (int(code, 16) if code else ord(plain) for code, plain in codes)
-            return constant(type, tuple(constant(types.I8, code) for code in characters))
-        if token == "getelementptr" or token in CASTS or token in BINARY:
-            return self._expression(token, type)
-        return constant(type, token)
-
-    def _expression(self, op: str, type: Type) -> Value:
-        made = Instruction(op, type, [], flags=self.words(FLAGS))
-        self.take()
-        if op == "getelementptr":
-            made.detail = self.type()
-        while not self.skip(")"):
-            if self.skip("to"):
-                self.type()
-            else:
-                made.operands.append(self.typed())
-        self.expressions.append(made)
-        return made
-
-    def _statement(self, line: str, block: Block) -> None:
+    def instruction(self, line: str) -> Instruction | None:
+        """None for a debug record that has no single operand."""
+        if "#dbg_" in line:
+            return self._record(line)
         text, mark, metadata = line.partition(", !")
         self.start(text)
         if self.pending[-1][0] == "%":
-            made = self._local(self.take(), VOID)
-            assert isinstance(made, Instruction)
+            made = self._result(self.take())
             self.take()
         else:
             made = Instruction("", VOID, [])
         self.words({"tail", "notail", "musttail"})
         made.op = self.take()
         made.flags = self.words(FLAGS)
-        made.metadata = mark + metadata
+        if mark:
+            made.metadata = self.tables.attachments(mark + metadata)
         self._operands(made)
-        if made.op in ("br", "switch", "ret", "unreachable"):
-            block.end = made
-        else:
-            (block.phis if made.op == "phi" else block.body).append(made)
+        return made
+
+    def _record(self, line: str) -> Instruction | None:
+        self.start(line)
+        kind, _ = self.take().removeprefix("#dbg_"), self.take()
+        if kind not in ("value", "declare") or not self.at_type():
+            return None
+        operand, record = self.typed(), Record(kind, self.node(), self.node(), self.node())
+        return Instruction("debug", VOID, [operand], record)
 
     def _operands(self, made: Instruction) -> None:
         op, operands = made.op, made.operands
@@ -295,7 +148,7 @@ class FunctionReader(Tokens):
             made.type = self.type()
         elif op in ("load", "store", "atomicrmw", "cmpxchg", "fence"):
             self._access(made)
-        elif op == "call":
+        elif op in ("call", "callbr"):
             self._call(made)
         elif op == "phi":
             made.type = self.type()
@@ -303,19 +156,19 @@ class FunctionReader(Tokens):
                 operands.append(self.value(made.type))
                 made.targets.append(self._block(self.take()))
                 self.take()
-        elif op in ("br", "switch", "ret", "unreachable"):
+        elif op in TERMINATORS:
             while token := self.pending[-1]:
-                if token == "label":
-                    made.targets.append(self._label())
+                if self.skip("label"):
+                    made.targets.append(self._block(self.take()))
                 elif token in ("[", "]", "void") and (op == "switch" or token == "void"):
                     self.take()
                 else:
                     operands.append(self.typed())
         elif op == "alloca":
-            made.type, made.detail = PTR, self.type()
-            if self.pending[-1] != "align":
-                raise UnreadableError("an array of variable length")
-            made.flags = self.attribute()
+            type = self.type()
+            if self.at_type():
+                operands.append(self.typed())
+            made.type, made.detail = PTR, Allocation(type, self.attributes().align)
         else:
             self._typed_operands(made)
 
@@ -328,14 +181,15 @@ class FunctionReader(Tokens):
         made.type = operands[op == "select"].type
         if op in ("extractvalue", "insertvalue"):
             made.detail = tuple(int(index) for index in self.pending[:0:-1])
-            for index in made.detail if op == "extractvalue" else ():
+            for index in made.path if op == "extractvalue" else ():
                 made.type = made.type.member(index)
         elif op == "extractelement":
             made.type = made.type.element
         elif op == "shufflevector":
             from_mask = operands.pop()
+            assert isinstance(from_mask, Constant)
             made.type = types.vector(made.type.element, from_mask.type.count)
-            made.detail = tuple(map(number_of, members_of(from_mask)))  # type: ignore[arg-type]
+            made.detail = tuple(map(number_of, members_of(from_mask)))
         elif op not in ("getelementptr", "insertelement", "select", "fneg", "freeze"):
             raise UnreadableError(f"the instruction {op!r}")
 
@@ -345,32 +199,85 @@ class FunctionReader(Tokens):
         operation = self.take() if op == "atomicrmw" else ""
         if op == "load":
             made.type = self.type()
-        while self.pending[-1] and self.at_type():
+        while self.at_type():
             made.operands.append(self.typed())
         if self.skip("syncscope"):
-            self.parenthesised()
+            self.until(")", self.take)
         ordering = self.words(ORDERINGS)
         align = int(self.take()) if self.skip("align") else 1
         made.detail = Access(align, ordering, volatile, operation)
         if op == "atomicrmw":
             made.type = made.operands[1].type
         elif op == "cmpxchg":
-            made.type = types.struct((made.operands[1].type, I1), False, "")
+            made.type = types.struct((made.operands[1].type, I1))
 
     def _call(self, made: Instruction) -> None:
-        prefix, attributes = [], []
-        while not self.at_type():
-            prefix.append(self.attribute())
-        made.type = self.type()
-        signature, name = self.parenthesised(), self.take()
-        if name[0] != "@":
+        convention, result = self.words(CONVENTIONS), self.attributes()
+        made.type, fixed, constraints, arguments = self.type(), None, None, []
+        if self.skip("("):
+            fixed = tuple(self.until("...", self.type))
+            self.take()
+        if (token := self.take()) == "asm":
+            self.words({"sideeffect", "alignstack", "inteldialect", "unwind"})
+            name, constraints = unquoted(self.take()), unquoted(self.take())
+        elif token[0] == "@":
+            name = read_name(token[1:])
+        else:
             raise UnreadableError("a call through a pointer")
         self.take()
         while not self.skip(")"):
             type = self.type()
-            attributes.append(self._argument_attributes())
+            arguments.append(self.attributes())
             made.operands.append(self.value(type))
-        suffix = self.take() if self.pending[-1].startswith("#") else ""
         made.detail = Callee(
-            name[1:].strip('"'), " ".join(prefix), signature, tuple(attributes), suffix
+            name, tuple(arguments), result, self.attributes(), convention, fixed, constraints
         )
+        while token := self.pending[-1] and self.take():  # of an `asm goto`
+            made.targets += [self._block(token)] if token[0] == "%" else []
+
+
+class BodyReader(LineReader):
+    """Reads a whole function. Constant expressions become instructions of its entry block.
+
+    Hints that no pass can keep true (llvm.assume, alias scope declarations) are dropped.
+    """
+
+    def __init__(self, tables: Tables, function: Function) -> None:
+        super().__init__(tables)
+        self.function = function
+        self.values: dict[str, Value] = {f"%{each.name}": each for each in function.parameters}
+        self.expressions: list[Instruction] = []
+
+    def local(self, name: str, type: Type) -> Value:
+        """A value may be used before its line, which then fills in the same object."""
+        return self.values.get(name) or self.values.setdefault(name, Instruction("", type, []))
+
+    def _result(self, name: str) -> Instruction:
+        made = self.local(name, VOID)
+        assert isinstance(made, Instruction)
+        return made
+
+    def computed(self, made: Instruction) -> Value:
+        self.expressions.append(made)
+        return made
+
+    def read(self) -> list[Block]:
+        blocks = []
+        numbered = sum(each.name.isdigit() for each in self.function.parameters)
+        rest = iter(self.function.text.split("\n")[1:-1])
+        for line in rest:
+            if label := LABEL.match(line):
+                blocks.append(self._block("%" + label[1]))
+                continue
+            if not blocks:
+                blocks.append(self._block(f"%{numbered}"))
+            while line.startswith("  switch") and "]" not in line:
+                line += next(rest)
+            if HINT.match(line) or not (made := self.instruction(line)):
+                continue
+            if made.op in TERMINATORS:
+                blocks[-1].end = made
+            else:
+                (blocks[-1].phis if made.op == "phi" else blocks[-1].body).append(made)
+        blocks[0].body[:0] = self.expressions
+        return blocks

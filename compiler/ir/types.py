@@ -4,6 +4,10 @@ from __future__ import annotations
 
 from functools import cache, cached_property
 
+from lanecl.compiler.ir.names import quoted, spell_name
+
+PRIVATE, GLOBAL, CONSTANT, LOCAL, GENERIC = range(5)  # SPIR's address spaces
+
 
 class Type:
     """`kind` is void, int, float, pointer, vector, array, struct or opaque."""
@@ -16,6 +20,8 @@ class Type:
         members: tuple[Type, ...] = (),
         count: int = 0,
         packed: bool = False,
+        name: str = "",
+        space: int = PRIVATE,
     ) -> None:
         self.kind = kind
         self.text = text
@@ -23,7 +29,13 @@ class Type:
         self.members = members  # a struct's fields, or the one element type
         self.count = count
         self.packed = packed
+        self.name = name  # of a named struct or an opaque type
+        self.space = space  # of a pointer
         self.composite = kind in ("vector", "array", "struct")
+        self.depth: int = max((m.depth for m in members), default=0) + (kind in ("array", "struct"))
+        self.scalars: frozenset[Type] = frozenset(
+            [each for member in members for each in member.scalars] if self.composite else [self]
+        )
 
     def __repr__(self) -> str:
         return self.text
@@ -82,6 +94,13 @@ class Type:
         ]
 
 
+class Typed:
+    """Every value's base, which metadata can name without knowing instructions."""
+
+    __slots__ = ("type",)
+    type: Type
+
+
 def round_up(number: int, multiple: int) -> int:
     return -(-number // multiple) * multiple
 
@@ -93,7 +112,7 @@ def integer(bits: int) -> Type:
 
 @cache
 def pointer(space: int) -> Type:
-    return Type("pointer", f"ptr addrspace({space})" if space else "ptr", 64)
+    return Type("pointer", f"ptr addrspace({space})" if space else "ptr", 64, space=space)
 
 
 @cache
@@ -107,14 +126,22 @@ def array(element: Type, count: int) -> Type:
 
 
 @cache
-def struct(fields: tuple[Type, ...], packed: bool, name: str) -> Type:
+def _struct(fields: tuple[Type, ...], packed: bool, name: str) -> Type:
     body = "{ " + ", ".join(field.text for field in fields) + " }"
-    return Type("struct", name or (f"<{body}>" if packed else body), 0, fields, len(fields), packed)
+    text = f"%{spell_name(name)}" if name else f"<{body}>" if packed else body
+    return Type("struct", text, 0, fields, len(fields), packed, name)
+
+
+def struct(fields: tuple[Type, ...], packed: bool = False, name: str = "") -> Type:
+    """A named one must be given to `Module.define_type`."""
+    return _struct(fields, packed, name)
 
 
 @cache
-def opaque(text: str) -> Type:
-    return Type("opaque", text, 64)
+def opaque(name: str, *parameters: Type | int) -> Type:
+    """A type that only the target knows, such as "spirv.Image"."""
+    listed = ", ".join([quoted(name), *map(str, parameters)])
+    return Type("opaque", f"target({listed})", 64, name=name)
 
 
 VOID = Type("void", "void")
@@ -122,4 +149,6 @@ I1, I8, I16, I32, I64 = map(integer, (1, 8, 16, 32, 64))
 HALF, FLOAT, DOUBLE = (
     Type("float", *pair) for pair in (("half", 16), ("float", 32), ("double", 64))
 )
-PTR = pointer(0)
+FLOATS = {each.bits: each for each in (HALF, FLOAT, DOUBLE)}
+ODD_FLOATS = [Type("float", *pair) for pair in (("bfloat", 16), ("x86_fp80", 80), ("fp128", 128))]
+PTR = pointer(PRIVATE)

@@ -7,55 +7,37 @@ out of range, such as a tuned variant's `(int)(n * 1e9f)`, so a fence hides the 
 
 from __future__ import annotations
 
-import re
+from lanecl.compiler.ir.builder import Builder
+from lanecl.compiler.ir.module import Module
+from lanecl.compiler.ir.types import FLOAT, HALF, integer
+from lanecl.compiler.ir.values import Instruction, Value, constant
 
-_CONVERSION = re.compile(
-    r"^  %(\S+) = fpto([su])i (<\d+ x )?(half|float|double)>? (.*) to (?:<\d+ x )?i(\d+)>?(.*)",
-    re.MULTILINE,
-)
+_CONVERSIONS = ("fptosi", "fptoui")
 
 
-def pin_conversions(text: str) -> str:
+def pin_conversions(module: Module) -> None:
     """Runs before LLVM's optimiser."""
-    return _CONVERSION.sub(_pinned, text)
+    module.rewrite(_pinned, *_CONVERSIONS)
 
 
-def _pinned(found: re.Match[str]) -> str:
-    result, sign, vector, source, value, size, attachments = found.groups()
-    name, bits = f"%pin.{result}", max(int(size), 32)
-    element = "double" if source == "double" else "float"
+def _pinned(builder: Builder, each: Instruction) -> Value | None:
+    if each.op not in _CONVERSIONS:
+        return None
+    value, bits = each.operands[0], max(each.type.element.bits, 32)
+    whole = each.type.with_element(integer(bits))
+    if value.type.element is HALF:
+        value = builder.cast("fpext", value, value.type.with_element(FLOAT))
 
-    def type_of(scalar: str) -> str:
-        return f"{vector}{scalar}>" if vector else scalar
+    def convert(real: Value) -> Value:
+        return builder.cast("fptosi", builder.intrinsic("arithmetic.fence", real.type, real), whole)
 
-    def constant(scalar: str, number: object) -> str:
-        return f"splat ({scalar} {number})" if vector else str(number)
-
-    real, whole, truth = type_of(element), type_of(f"i{bits}"), type_of("i1")
-    lines = []
-    if source == "half":
-        lines.append(f"{name}.float = fpext {type_of(source)} {value} to {real}")
-        value = f"{name}.float"
-    has_top_bit = sign == "u" and int(size) == bits
-    if has_top_bit:
-        top = constant(element, f"{2 ** (bits - 1)}.0")
-        lines += [
-            f"{name}.is_large = fcmp oge {real} {value}, {top}",
-            f"{name}.less = fsub {real} {value}, {top}",
-            f"{name}.small = select {truth} {name}.is_large, {real} {name}.less, {real} {value}",
-        ]
-        value = f"{name}.small"
-    lines += [
-        f"{name}.hidden = call {real} @llvm.arithmetic.fence({real} {value})",
-        f"{name} = fptosi {real} {name}.hidden to {whole}",
-    ]
-    if has_top_bit:
-        lines += [
-            f"{name}.bit = zext {truth} {name}.is_large to {whole}",
-            f"{name}.top = shl {whole} {name}.bit, {constant(f'i{bits}', bits - 1)}",
-            f"%{result} = or {whole} {name}, {name}.top",
-        ]
-    else:
-        cast = "bitcast" if int(size) == bits else "trunc"
-        lines.append(f"%{result} = {cast} {whole} {name} to {type_of(f'i{size}')}")
-    return "\n".join(f"  {line}{attachments}" for line in lines)
+    if each.op == "fptosi" or whole is not each.type:
+        return builder.cast("trunc", convert(value), each.type)
+    top = constant(value.type, 1 << bits - 1)
+    is_large = builder.compare("oge", value, top)
+    low = convert(
+        builder.emit("select", value.type, (is_large, builder.binary("fsub", value, top), value))
+    )
+    return builder.binary(
+        "or", low, builder.binary("shl", builder.cast("zext", is_large, whole), bits - 1)
+    )

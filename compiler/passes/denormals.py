@@ -7,35 +7,37 @@ LLVM optimises, and a mark that has lost its arithmetic flushes by itself.
 
 from __future__ import annotations
 
-import re
-
+from lanecl.compiler.ir.attributes import Attributes
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.edit import rewrite
-from lanecl.compiler.ir.effects import intrinsic_name
+from lanecl.compiler.ir.effects import intrinsic_name, intrinsic_stem
+from lanecl.compiler.ir.module import Module, symbol
 from lanecl.compiler.ir.types import HALF
 from lanecl.compiler.ir.values import Constant, Function, Instruction, Value, made_by
 
 # For LLVM's constant folding.
-FLUSHING = '"denormal-fp-math"="preserve-sign,preserve-sign"'
+FLUSHING = Attributes(**{"denormal-fp-math": "preserve-sign,preserve-sign"})
 
 _ARITHMETIC = ("fadd", "fsub", "fmul", "fdiv")
-_REAL = r"(<\d+ x (?:float|double)>|float|double)"
-_RESULT = re.compile(
-    rf"^  %(\S+) = ((?:f(?:add|sub|mul|div) |(?:tail )?call (?=[^@\n]*@llvm\.fma\.)"
-    rf"|fptrunc .* to ){_REAL}.*)",
-    re.MULTILINE,
-)
-# The built-ins were optimised with denormals in mind, so some comparisons are tests of bits.
-_CLASS_TEST = re.compile(
-    rf"^  %(\S+) = ([^@\n]*@llvm\.is\.fpclass[.\w]*)\({_REAL} (%\S+),", re.MULTILINE
-)
 
 
-def mark_results(text: str) -> str:
+def mark_results(module: Module) -> None:
     """Runs before LLVM's optimiser."""
-    marked = r"  %raw.\1 = \2\n  %\1 = call \3 @llvm.canonicalize(\3 %raw.\1)"
-    tested = r"  %flushed.\1 = call \3 @llvm.canonicalize(\3 \4)\n  %\1 = \2(\3 %flushed.\1,"
-    return _CLASS_TEST.sub(tested, _RESULT.sub(marked, text))
+    intrinsics = (name for name in module.used() if intrinsic_stem(name) in ("fma", "is.fpclass"))
+    module.rewrite(_mark, *_ARITHMETIC, "fptrunc", *map(symbol, intrinsics))
+
+
+def _mark(builder: Builder, each: Instruction) -> Value | None:
+    # The built-ins were optimised with denormals in mind, so some comparisons are tests of bits.
+    is_test = intrinsic_name(each) == "is.fpclass"
+    real = each.operands[0] if is_test else builder.append(each)
+    if real.type.element is HALF:
+        return None
+    marked = builder.intrinsic("canonicalize", real.type, real)
+    if not is_test:
+        return marked
+    each.operands[0] = marked
+    return builder.append(each)
 
 
 def settle_marks(function: Function) -> None:

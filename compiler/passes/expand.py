@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from lanecl.compiler.analysis.lattice import trailing_zeros
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.edit import remove_unreachable, rewrite
@@ -22,7 +20,6 @@ from lanecl.compiler.ir.values import (
 
 LONGEST_UNROLLED_COPY = 64  # pieces
 LONGEST_CASE_CHAIN = 4
-ALIGNMENT = re.compile(r"align (\d+)")
 
 
 def expand(function: Function) -> None:
@@ -81,8 +78,8 @@ def _size_multiple(size: Value) -> int:
 
 def _copy(builder: Builder, call: Instruction, name: str) -> Value | None:
     target, source, size = call.operands[:3]
-    stated = [ALIGNMENT.search(words) for words in call.detail.attributes[: 2 - (name == "memset")]]
-    piece = min(_size_multiple(size), *(int(found[1]) if found else 1 for found in stated))
+    stated = (call.callee.argument(index).align for index in range(2 - (name == "memset")))
+    piece = min(_size_multiple(size), *stated)
     type, number = integer(8 * piece), number_of(size)
     unrolled = number is not None and number <= piece * LONGEST_UNROLLED_COPY
     if name == "memmove" and not unrolled:

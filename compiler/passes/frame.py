@@ -61,9 +61,9 @@ def place_private_variables(function: Function, lanes: int) -> Frame:
     def place(builder: Builder, each: Instruction) -> Value | None:
         if each.op == "alloca":
             granule = granules.get(each, 0)
-            alignment = granule or int(each.flags.split()[1])
+            alignment = granule or each.allocation.align
             spare = max(alignment - MEMORY_ALIGNMENT, 0)  # as the frames are aligned no better
-            reserved = frame.reserve(each.detail.size + spare, alignment - spare, granule)
+            reserved = frame.reserve(each.allocation.type.size + spare, alignment - spare, granule)
             start = builder.emit("frame", PTR, (), reserved)
             if not spare:
                 return start

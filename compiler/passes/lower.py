@@ -7,20 +7,20 @@ function gets one exit.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Container, Mapping
 
 from lanecl.compiler.analysis.addresses import Roots
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.edit import funnel, predecessors, remove_unreachable, rewrite, substitute
 from lanecl.compiler.ir.effects import intrinsic_name
+from lanecl.compiler.ir.metadata import only
 from lanecl.compiler.ir.types import I32, I64, PTR, VOID, integer
 from lanecl.compiler.ir.values import (
     ACCESSES,
     Block,
     Function,
     Instruction,
-    Named,
+    Symbol,
     Value,
     constant,
     made_by,
@@ -29,7 +29,6 @@ from lanecl.compiler.ir.values import (
 )
 
 PRIMITIVE = "__lanecl_item_"
-SOURCE_LINE = re.compile(r", !dbg !\d+")
 HINTS = {"lifetime.start", "lifetime.end", "invariant.start", "invariant.end", "prefetch"}
 HINTS |= {"sideeffect", "donothing", "trap", "ubsantrap"}
 ESTIMATES = {"rcp_estimate", "rsqrt_estimate", "round_to_int"}
@@ -38,8 +37,7 @@ ESTIMATES = {"rcp_estimate", "rsqrt_estimate", "round_to_int"}
 def lower(function: Function, local_offsets: Mapping[str, int], debugging: bool) -> None:
     remove_unreachable(function)
     for each in function.instructions():
-        line = SOURCE_LINE.search(each.metadata)
-        each.metadata = line[0] if line else ""
+        each.metadata = each.metadata and only(each.metadata, "dbg")
     if not debugging:
         for block in function.blocks:
             block.body = [each for each in block.body if each.op != "debug"]
@@ -74,7 +72,7 @@ def _open_endless_loops(function: Function, last: Block) -> None:
 def _place_local_variables(function: Function, offsets: Mapping[str, int]) -> None:
     used = (operand for each in function.instructions() for operand in each.operands)
     variables = {
-        value: None for value in used if isinstance(value, Named) and value.name in offsets
+        value: None for value in used if isinstance(value, Symbol) and value.name in offsets
     }
     places: dict[Value, Value] = {}
     for variable in variables:

@@ -8,26 +8,20 @@ Runs before lowering, which drops metadata. Keeps the control-flow graph.
 
 from __future__ import annotations
 
-import re
-
 from lanecl.compiler.ir.builder import Builder
-from lanecl.compiler.ir.values import Function, Module
+from lanecl.compiler.ir.values import Function, Value, number_of
 
 RARE_ELSE = "rare_else"
 RARE_ODDS = 1000  # __builtin_expect gives 2000 to 1
-WEIGHTS = re.compile(r'(!\d+) = !\{!"branch_weights", (?:!"expected", )?i32 (\d+), i32 (\d+)\}')
-PROFILE = re.compile(r"!prof (!\d+)")
 
 
-def mark_rare_branches(function: Function, module: Module) -> None:
-    nodes = filter(None, map(WEIGHTS.match, module.lines))
-    weights = {node[1]: (int(node[2]), int(node[3])) for node in nodes}
+def mark_rare_branches(function: Function) -> None:
     for block in function.blocks:
         end = block.end
-        profile = PROFILE.search(end.metadata)
-        if end.op != "br" or not profile or profile[1] not in weights:
+        if end.op != "br" or not end.operands or "prof" not in end.metadata:
             continue
-        taken, otherwise = weights[profile[1]]
+        weights = (each for each in end.metadata["prof"].operands if isinstance(each, Value))
+        taken, otherwise = ((number_of(weight) or 0) % (1 << 32) for weight in weights)
         if otherwise > RARE_ODDS * taken:
             end.operands = [Builder(function, block).negate(end.operands[0])]
             end.targets.reverse()

@@ -27,12 +27,16 @@ def shapes_of(body, op):
 
 
 def test_a_uniform_branch_stays_a_branch():
-    text = compiled(kernel("if (n > 3) a[i] = 1; else b[i + 1] = a[i];"), "tuned", **LINE).text
+    text = compiled(
+        kernel("if (n > 3) a[i] = 1; else b[i + 1] = a[i];"), "tuned", **LINE
+    ).module.text()
     assert "masked" not in text and "store <8 x float>" in text
 
 
 def test_a_divergent_branch_is_masked():
-    assert "masked.store" in compiled(kernel("if (b[i] > 0) a[i] = 1;"), "tuned", **LINE).text
+    assert (
+        "masked.store" in compiled(kernel("if (b[i] > 0) a[i] = 1;"), "tuned", **LINE).module.text()
+    )
 
 
 @pytest.mark.parametrize(
@@ -72,8 +76,8 @@ def test_a_private_array_is_lane_major():
 def test_a_private_array_needs_no_masked_move():
     fill = "float t[64]; for (int j = 0; j < n; j++) t[j] = b[j];"
     change = "for (int j = 1; j < n; j++) if (t[j] > i) t[j] += t[j - 1];"
-    text = compiled(kernel(f"{fill} {change} if (t[n / 2] == i) *a = 1;")).text
-    assembly = llvm.machine_code(text, TARGETS["avx2"], 2, assembly=True)
+    module = compiled(kernel(f"{fill} {change} if (t[n / 2] == i) *a = 1;")).module
+    assembly = llvm.machine_code(module, TARGETS["avx2"], 2, assembly=True)
     assert b"vaddps" in assembly and b"maskmov" not in assembly
 
 
@@ -108,9 +112,9 @@ def test_a_grid_stride_loop_is_interchanged():
 
 def test_atomics_lock_once_or_not_at_all():
     local = "local int c[8]; atomic_inc(c + (int)b[i]); barrier(CLK_LOCAL_MEM_FENCE); a[i] = c[n];"
-    assert "atomicrmw" not in compiled(kernel(local)).text
+    assert "atomicrmw" not in compiled(kernel(local)).module.text()
     shared = compiled(kernel("a[i] = atomic_add((global int *)b, i);"), "tuned", **LINE)
-    assert shared.text.count("atomicrmw") == 1 and "cttz" not in shared.text
+    assert shared.module.text().count("atomicrmw") == 1 and "cttz" not in shared.module.text()
 
 
 def test_width_one_is_tried_first_where_accesses_are_scattered():
@@ -137,7 +141,7 @@ def test_a_walk_over_a_segment_starts_at_width_one_and_prefetches(start):
     source = over_a_segment("b[j] * b[starts[j]]", start)
     assert compiled(source).reason == WALKS_SEGMENTS
     tuned = compiled(source, "tuned", **LINE)
-    assert "llvm.prefetch" in tuned.text and offered(tuned) == ["tuned+lanes"]
+    assert "llvm.prefetch" in tuned.module.text() and offered(tuned) == ["tuned+lanes"]
     in_lanes = compiled(source, "tuned+lanes", **LINE)
     assert in_lanes.recipe.lanes == 8 and "tuned+lanes+inserts" in offered(in_lanes)
 
@@ -178,4 +182,4 @@ def test_whole_vectors_are_moved_at_width_one(guard, type, others):
 def test_width_one_streams_a_large_output_without_gaps(index, streams):
     source = kernel(f"((global float4 *)a)[{index}] = ((global float4 *)b)[i];")
     result = compiled(source, "tuned", **launch_facts((1 << 22,), (256,)))
-    assert ("nontemporal" in result.text) == ("sfence" in result.text) == streams
+    assert ("nontemporal" in result.module.text()) == ("sfence" in result.module.text()) == streams

@@ -4,8 +4,9 @@ from lanecl.compiler.backend import llvm
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.edit import remove_unreachable, tidy
-from lanecl.compiler.ir.printer import print_function, print_module
-from lanecl.compiler.ir.reader import UnreadableError, read_function, read_module, read_type
+from lanecl.compiler.ir.module import Module
+from lanecl.compiler.ir.printer import print_function
+from lanecl.compiler.ir.tokens import UnreadableError
 from lanecl.compiler.ir.values import Function, Named, constant
 from lanecl.compiler.ir.variables import promote
 from lanecl.compiler.ir.verifier import InvalidFunctionError, verify
@@ -38,22 +39,20 @@ done:
 
 
 def parsed(text):
-    module = read_module(text)
-    return module, read_function(module, "f")
+    module = Module(text)
+    return module, module.parse("f")
 
 
 def test_reading_and_printing_changes_no_machine_code():
     module, function = parsed(SAMPLE)
     verify(function)
-    before, after = (
-        llvm.machine_code(t, TARGETS["sse4"], 2) for t in (SAMPLE, print_module(module))
-    )
+    before, after = (llvm.machine_code(t, TARGETS["sse4"], 2) for t in (Module(SAMPLE), module))
     assert before == after
 
 
 def test_printed_text_reads_back_the_same():
-    text = print_module(parsed(SAMPLE)[0])
-    assert print_module(parsed(text)[0]) == text
+    text = parsed(SAMPLE)[0].text()
+    assert parsed(text)[0].text() == text
 
 
 @pytest.mark.parametrize(
@@ -67,7 +66,7 @@ def test_printed_text_reads_back_the_same():
     ],
 )
 def test_layout(text, size, alignment):
-    type = read_type(read_module(""), text)
+    type = Module(f"@g = external global {text}").variables()[0].type
     assert (type.size, type.alignment) == (size, alignment)
 
 

@@ -6,8 +6,8 @@ from lanecl.compiler.analysis.group_shapes import GroupShapes
 from lanecl.compiler.backend.generate import generate
 from lanecl.compiler.frontend.kernel_module import scalar_ir
 from lanecl.compiler.frontend.program import build_source
+from lanecl.compiler.ir.module import Module
 from lanecl.compiler.ir.printer import print_function
-from lanecl.compiler.ir.reader import read_function, read_module
 from lanecl.compiler.ir.values import TRUE
 from lanecl.compiler.ir.verifier import verify
 from lanecl.compiler.passes.coalesce import coalesce
@@ -19,7 +19,7 @@ from lanecl.compiler.passes.normal_loops import normalise_loops
 
 def lowered(body):
     text = f"define void @f(ptr %p, ptr %q, i32 %n) {{\n{body}\n  ret void\n}}"
-    function = read_function(read_module(text), "f")
+    function = Module(text).parse("f")
     lower(function, {}, debugging=False)
     return function
 

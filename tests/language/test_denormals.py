@@ -42,7 +42,7 @@ def test_flushing_does_not_depend_on_what_the_compiler_knows(run_python, plan, i
 
 
 def test_a_mark_costs_nothing_where_its_arithmetic_is_left():
-    assert "canonicalize(" not in direct.compiled(SCALE, options=f"-DT=float {FLUSH}").text
+    assert "canonicalize(" not in direct.compiled(SCALE, options=f"-DT=float {FLUSH}").module.text()
 
 
 def test_math_functions_take_a_denormal_as_itself_or_as_zero(ocl):

@@ -63,7 +63,7 @@ PROGRAMS = {
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_every_helper_is_there(name, isa, tmp_path):
     result = direct.compiled(PROGRAMS[name], isa=isa)
-    code = llvm.machine_code(result.text, result.recipe.target, 2)
+    code = llvm.machine_code(result.module, result.recipe.target, 2)
     (tmp_path / "k.so").write_bytes(shared_object.link(code, "k.kernel"))
     assert ctypes.CDLL(tmp_path / "k.so")["k.kernel"]
 

@@ -15,7 +15,7 @@ kernel void large(global float *restrict f) { *f = exp(*f) + helper(*f); barrier
 
 
 def kernel_module(name, options=""):
-    module = llvm.parse_assembly(scalar_ir(build_source(SOURCE, options)["ir"], name))
+    module = llvm.parse_assembly(scalar_ir(build_source(SOURCE, options)["ir"], name).text())
     module.verify()
     return module
 

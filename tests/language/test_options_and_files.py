@@ -140,7 +140,7 @@ def test_g_keeps_the_code_and_opt_disable_gives_one_work_item_at_a_time():
         [each.op for each in c.entry.function.instructions()] for c in (plain, with_lines)
     ]
     assert operations[0] == operations[1] and not with_lines.debugging
-    assert "DILocation" in with_lines.text
+    assert "DILocation" in with_lines.module.text()
     assert stepped.recipe.lanes == 1 and stepped.debugging
 
 

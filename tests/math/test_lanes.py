@@ -46,6 +46,6 @@ def test_kernel_is_wider_than_one_lane(real, calls):
 @pytest.mark.parametrize("call", ["log(x)", "sin(x)", "length(v)"])
 def test_rare_cases_are_jumped_over(call):
     def hints(call):
-        return compiled("float", [call]).text.count("branch_weights")
+        return compiled("float", [call]).module.text().count("branch_weights")
 
     assert hints(call) > hints("exp(x)")

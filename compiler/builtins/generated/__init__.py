@@ -7,11 +7,12 @@ from lanecl.compiler.builtins.generated.function import Function
 from lanecl.compiler.builtins.generated.types import BY_CODE
 from lanecl.compiler.builtins.mangling import demangle
 from lanecl.compiler.frontend.printf import PRINTF_PREFIX
+from lanecl.compiler.ir.module import Module
 
 FAMILIES = (conversions.build, vector_memory.build, shuffle.build, atomics.build)
 
 
-def define(symbol: str) -> str | None:
+def define(symbol: str) -> Module | None:
     """A module that defines `symbol`, or None if it belongs to none of these families."""
     if symbol.startswith(PRINTF_PREFIX):
         return printf.build(symbol)
@@ -19,4 +20,4 @@ def define(symbol: str) -> str | None:
     if not parameters or any(parameter.element not in BY_CODE for parameter in parameters):
         return None
     function = Function(symbol, parameters)
-    return function.text() if any(build(function, name) for build in FAMILIES) else None
+    return function.module if any(build(function, name) for build in FAMILIES) else None

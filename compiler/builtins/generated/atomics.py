@@ -11,6 +11,8 @@ from collections.abc import Callable
 
 from lanecl.compiler.builtins.generated.function import Function, Value, constant
 from lanecl.compiler.builtins.generated.types import INT, Type
+from lanecl.compiler.ir.types import I1, VOID, struct
+from lanecl.compiler.ir.values import Access
 
 NAME = re.compile(r"atom(?:ic)?_(?:fetch_)?(\w+?)(?:_explicit)?")
 SEQ_CST = constant(INT, 5)  # memory_order_seq_cst
@@ -20,10 +22,10 @@ class Atomic:
     """The operations on the object that a function's first parameter points to."""
 
     def __init__(self, function: Function) -> None:
-        self.function = function
+        self.function, self.builder = function, function.builder
         self.object = function.pointers[0]
-        self.type = self.object.pointee
-        self.align = f"align {self.type.bits // 8}"
+        self.type = self.object.type
+        self.access = Access(self.type.bits // 8, "seq_cst")
 
     def constant(self, number: int) -> Value:
         return constant(self.type, number)
@@ -32,45 +34,41 @@ class Atomic:
         unsigned_bound = self.type.kind == "u" and operation in ("min", "max")
         if unsigned_bound or (self.type.is_float and operation != "xchg"):
             operation = self.type.kind + operation
-        text = f"atomicrmw {operation} {self.object}, {operand} seq_cst, {self.align}"
-        return self.function.emit(self.type, text)
+        access = self.access._replace(operation=operation)
+        return self.function.emit("atomicrmw", self.type, self.object, operand, detail=access)
 
     def init(self, value: Value) -> None:
-        self.function.statement(f"store {value}, {self.object}, {self.align}")
+        self.builder.store(value.ir, self.object.ir, self.access.align)
 
     def load(self) -> Value:
-        text = f"load atomic {self.type}, {self.object} seq_cst, {self.align}"
-        return self.function.emit(self.type, text)
+        return self.function.emit("load", self.type, self.object, detail=self.access)
 
     def store(self, value: Value, order: Value = SEQ_CST) -> None:
-        function = self.function
-        strongest = function.compare("eq", order, SEQ_CST)
-        function.statement(f"br {strongest}, label %seq_cst, label %release")
-        for ordering in ("seq_cst", "release"):
-            function.label(ordering)
-            function.statement(f"store atomic {value}, {self.object} {ordering}, {self.align}")
-            function.statement("br label %done")
-        function.label("done")
+        def store(ordering: str) -> tuple[()]:
+            access = self.access._replace(ordering=ordering)
+            self.builder.emit("store", VOID, (value.ir, self.object.ir), access)
+            return ()
+
+        strongest = self.function.compare("eq", order, SEQ_CST)
+        self.builder.choose(strongest.ir, lambda: store("seq_cst"), lambda: store("release"))
 
     def test_and_set(self) -> Value:
         return self.function.compare("ne", self.modify("xchg", self.constant(1)), self.constant(0))
 
     def swap_if_equal(self, expected: Value, desired: Value) -> Value:
-        text = f"cmpxchg {self.object}, {expected}, {desired} seq_cst seq_cst, {self.align}"
-        pair = f"{{ {expected.type}, i1 }} {self.function.assign(text)}"
-        return self.function.emit(expected.type, f"extractvalue {pair}, 0")
+        word, operands = expected.ir.type, (self.object.ir, expected.ir, desired.ir)
+        access = self.access._replace(ordering="seq_cst seq_cst")
+        pair = self.builder.emit("cmpxchg", struct((word, I1)), operands, access)
+        return Value(expected.type, self.builder.emit("extractvalue", word, [pair], (0,)))
 
     def compare_exchange(self, desired: Value) -> Value:
-        function, word = self.function, Type("u", self.type.bits)
-        place = f"{function.pointers[-1]}, {self.align}"
-        expected = function.emit(word, f"load {word}, {place}")
+        function, word, align = self.function, Type("u", self.type.bits), self.access.align
+        place = function.pointers[-1].ir
+        expected = Value(word, self.builder.load(word.ir, place, align))
         found = self.swap_if_equal(expected, function.cast("bitcast", desired, word))
         swapped = function.compare("eq", found, expected)
-        function.statement(f"br {swapped}, label %done, label %failed")
-        function.label("failed")
-        function.statement(f"store {found}, {place}")
-        function.statement("br label %done")
-        function.label("done")
+        with self.builder.when(self.builder.negate(swapped.ir)):
+            self.builder.store(found.ir, place, align)
         return swapped
 
 

@@ -113,9 +113,7 @@ def _round_to_integer(function: Function, x: Value, target: Type, rounding: str)
     else:
         if rounding != "rtz":
             x = function.intrinsic(ROUND_TO_INTEGRAL[rounding], x)
-        result = function.emit(
-            through, f"freeze {function.cast(f'fpto{through.kind}i', x, through)}"
-        )
+        result = function.emit("freeze", through, function.cast(f"fpto{through.kind}i", x, through))
     return _resize(function, result, target)
 
 
@@ -129,6 +127,6 @@ def _clamp(function: Function, x: Value, target: Type) -> Value:
 
 def _resize(function: Function, x: Value, target: Type) -> Value:
     if target.bits == x.type.bits:
-        return Value(target, x.name)
+        return Value(target, x.ir)
     extension = "sext" if x.type.kind == "s" else "zext"
     return function.cast("trunc" if target.bits < x.type.bits else extension, x, target)

@@ -1,105 +1,79 @@
-"""Writes the text of one small LLVM function."""
+"""Builds one small function, whose values know whether they are signed."""
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from typing import NamedTuple
 
-from lanecl.compiler.builtins.generated.types import BY_CODE, Pointer, Type
+from lanecl.compiler.builtins.adapters import INLINED
+from lanecl.compiler.builtins.generated.types import BY_CODE, Type
 from lanecl.compiler.builtins.mangling import Parameter
+from lanecl.compiler.ir import types, values
+from lanecl.compiler.ir.builder import Builder
+from lanecl.compiler.ir.module import Module
 
 
 class Value(NamedTuple):
-    type: Type
-    name: str
+    """A pointer has the type of what it points to."""
 
-    def __str__(self) -> str:
-        return f"{self.type} {self.name}"
+    type: Type
+    ir: values.Value
 
 
 def constant(type_: Type, number: int) -> Value:
     """`number` in every element. A floating-point type must hold it exactly."""
-    text = f"{number}.0" if type_.is_float else str(number)
-    return Value(type_, text if type_.width == 1 else f"splat ({type_.element} {text})")
+    return Value(type_, values.constant(type_.ir, number))
 
 
 class Function:
     """Its parameters are in `values` and `pointers`, each in their order."""
 
     def __init__(self, symbol: str, parameters: list[Parameter]) -> None:
-        self.symbol = symbol
-        self._parameters: list[Value | Pointer] = []
-        for index, (element, width, space) in enumerate(parameters):
-            type_, name = BY_CODE[element].vector(width), f"%p{index}"
-            self._parameters += [
-                Value(type_, name) if space is None else Pointer(space, type_, name)
-            ]
-        self.values = [each for each in self._parameters if isinstance(each, Value)]
-        self.pointers = [each for each in self._parameters if isinstance(each, Pointer)]
-        self._lines: list[str] = []
-        self._declarations: dict[str, str] = {}
-        self._result = "void"
+        self.module = Module()
+        self.builder = Builder(values.Function(symbol, [], types.VOID, INLINED, "internal"))
+        self.values: list[Value] = []
+        self.pointers: list[Value] = []
+        for element, width, space in parameters:
+            type_ = BY_CODE[element].vector(width)
+            parameter = values.Named(type_.ir if space is None else types.pointer(space))
+            self.builder.function.parameters.append(parameter)
+            (self.values if space is None else self.pointers).append(Value(type_, parameter))
 
     def takes(self, values: int, pointers: int = 0) -> bool:
         return (len(self.values), len(self.pointers)) == (values, pointers)
 
-    def statement(self, text: str) -> None:
-        self._lines.append(f"  {text}")
-
-    def label(self, name: str) -> None:
-        self._lines.append(f"{name}:")
-
-    def assign(self, text: str) -> str:
-        name = f"%v{len(self._lines)}"
-        self.statement(f"{name} = {text}")
-        return name
-
-    def emit(self, type_: Type, text: str) -> Value:
-        return Value(type_, self.assign(text))
+    def emit(self, opcode: str, type_: Type, *operands: Value, detail: Hashable = None) -> Value:
+        return Value(type_, self.builder.emit(opcode, type_.ir, [v.ir for v in operands], detail))
 
     def binary(self, opcode: str, left: Value, right: Value) -> Value:
-        return self.emit(left.type, f"{opcode} {left}, {right.name}")
+        return self.emit(opcode, left.type, left, right)
 
     def compare(self, predicate: str, left: Value, right: Value) -> Value:
-        opcode = "fcmp" if left.type.is_float else "icmp"
-        text = f"{opcode} {predicate} {left}, {right.name}"
-        return self.emit(left.type.with_element("u", 1), text)
+        truth = left.type.with_element("u", 1)
+        return Value(truth, self.builder.compare(predicate, left.ir, right.ir))
 
     def select(self, condition: Value, if_true: Value, if_false: Value) -> Value:
-        return self.emit(if_true.type, f"select {condition}, {if_true}, {if_false}")
+        return self.emit("select", if_true.type, condition, if_true, if_false)
 
     def cast(self, opcode: str, value: Value, type_: Type) -> Value:
-        return self.emit(type_, f"{opcode} {value} to {type_}")
+        return self.emit(opcode, type_, value)
 
     def call(self, type_: Type, callee: str, *arguments: Value) -> Value:
-        parameters = ", ".join(str(argument.type) for argument in arguments)
-        self._declarations[callee] = f"declare {type_} @{callee}({parameters})"
-        return self.emit(type_, f"call {type_} @{callee}({', '.join(map(str, arguments))})")
+        self.module.declare(callee, type_.ir, [each.ir.type for each in arguments])
+        return self.emit("call", type_, *arguments, detail=values.Callee(callee))
 
     def intrinsic(self, name: str, *arguments: Value) -> Value:
         type_ = arguments[0].type
-        return self.call(type_, f"llvm.{name}.{type_.suffix}", *arguments)
+        return Value(type_, self.builder.intrinsic(name, type_.ir, *(v.ir for v in arguments)))
 
     def split(self, value: Value) -> list[Value]:
-        if value.type.width == 1:
-            return [value]
-        return [
-            self.emit(value.type.element, f"extractelement {value}, i32 {index}")
-            for index in range(value.type.width)
-        ]
+        return [Value(value.type.element, each) for each in self.builder.split(value.ir)]
 
     def join(self, elements: list[Value]) -> Value:
-        if len(elements) == 1:
-            return elements[0]
-        vector = Value(elements[0].type.vector(len(elements)), "poison")
-        for index, element in enumerate(elements):
-            vector = self.emit(vector.type, f"insertelement {vector}, {element}, i32 {index}")
-        return vector
+        whole = self.builder.gather([each.ir for each in elements])
+        return Value(elements[0].type.vector(len(elements)), whole)
 
     def finish(self, result: Value | None = None) -> None:
-        self._result = str(result.type) if result else "void"
-        self.statement(f"ret {result or 'void'}")
-
-    def text(self) -> str:
-        parameters = ", ".join(map(str, self._parameters))
-        header = f"define {self._result} @{self.symbol}({parameters}) alwaysinline nounwind {{"
-        return "\n".join([header, *self._lines, "}", *self._declarations.values(), ""])
+        self.builder.function.result = result.ir.type if result else types.VOID
+        self.builder.leave(result.ir if result else None)
+        self.module.add(self.builder.function)

@@ -13,6 +13,8 @@ def build(function: Function, name: str) -> bool:
     *sources, mask = function.values
     table = function.join([element for source in sources for element in function.split(source)])
     indices = function.binary("and", mask, constant(mask.type, table.type.width - 1))
-    picks = (f"extractelement {table}, {index}" for index in function.split(indices))
-    function.finish(function.join([function.emit(table.type.element, pick) for pick in picks]))
+    element, each = table.type.element, function.split(indices)
+    function.finish(
+        function.join([function.emit("extractelement", element, table, i) for i in each])
+    )
     return True

@@ -1,8 +1,10 @@
-"""OpenCL C's scalar and vector types, with their mangled and LLVM spellings."""
+"""OpenCL C's scalar and vector types, with their mangled names."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
+
+from lanecl.compiler.ir import types
 
 PRECISION = {16: 11, 32: 24, 64: 53}
 
@@ -12,20 +14,14 @@ class Type(NamedTuple):
     bits: int
     width: int = 1
 
-    def __str__(self) -> str:
-        floats = {16: "half", 32: "float", 64: "double"}
-        element = floats[self.bits] if self.is_float else f"i{self.bits}"
-        return element if self.width == 1 else f"<{self.width} x {element}>"
+    @property
+    def ir(self) -> types.Type:
+        element = types.FLOATS[self.bits] if self.is_float else types.integer(self.bits)
+        return element if self.width == 1 else types.vector(element, self.width)
 
     @property
     def is_float(self) -> bool:
         return self.kind == "f"
-
-    @property
-    def suffix(self) -> str:
-        """As in an intrinsic's name."""
-        element = f"{'f' if self.is_float else 'i'}{self.bits}"
-        return element if self.width == 1 else f"v{self.width}{element}"
 
     @property
     def element(self) -> Type:
@@ -44,21 +40,6 @@ class Type(NamedTuple):
 
     def with_element(self, kind: str, bits: int) -> Type:
         return Type(kind, bits, self.width)
-
-
-class Pointer(NamedTuple):
-    """A pointer to `pointee`, by the name that holds it."""
-
-    space: int
-    pointee: Type
-    name: str
-
-    def __str__(self) -> str:
-        return f"{pointer_type(self.space)} {self.name}"
-
-
-def pointer_type(space: int) -> str:
-    return f"ptr addrspace({space})" if space else "ptr"
 
 
 _SCALARS = [

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
-from lanecl.compiler.frontend.module import BuildError
+from lanecl.compiler.frontend.errors import BuildError
 from lanecl.compiler.frontend.spirv.grammar import OPCODES, Decoration
 from lanecl.compiler.spirv_support import VERSIONS
 

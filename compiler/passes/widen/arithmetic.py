@@ -8,7 +8,15 @@ from lanecl.compiler.analysis.shapes import is_signed_extension
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.effects import ELEMENTWISE_INTRINSICS, intrinsic_name
 from lanecl.compiler.ir.types import DOUBLE, I1, I32, I64
-from lanecl.compiler.ir.values import DIVISIONS, Constant, Instruction, Value, constant, made_by
+from lanecl.compiler.ir.values import (
+    DIVISIONS,
+    Callee,
+    Constant,
+    Instruction,
+    Value,
+    constant,
+    made_by,
+)
 from lanecl.compiler.passes.widen.lanes import Lanes
 from lanecl.compiler.passes.widen.tile_values import Spot, TileValues
 
@@ -31,7 +39,7 @@ def base_of(values: TileValues, each: Instruction, row: int) -> Value:
         return out.pure(each.op, each.type, operands, each.detail, each.flags)
     # The base is lane 0's, which may be inactive: the promises of flags do not cover it.
     op = "add" if "disjoint" in each.flags else each.op
-    detail = each.detail._replace(prefix="", attributes=()) if op == "call" else each.detail
+    detail = Callee(each.callee.name) if op == "call" else each.detail
     return out.pure(op, each.type, operands, detail)
 
 

@@ -10,6 +10,7 @@ from lanecl.compiler.ir.types import I1, I32, PTR, Type
 from lanecl.compiler.ir.values import (
     FALSE,
     TRUE,
+    Allocation,
     Block,
     Function,
     Instruction,
@@ -84,7 +85,7 @@ class Lanes(Builder):
     def stack(self, purpose: object, size: int) -> Value:
         """Stack memory that is the same for the same purpose."""
         if (purpose, size) not in self._stack:
-            made = Instruction("alloca", PTR, [], types.array(types.I8, size), "align 64")
+            made = Instruction("alloca", PTR, [], Allocation(types.array(types.I8, size), 64))
             self.function.blocks[0].body.insert(0, made)
             self._stack[purpose, size] = made
         return self._stack[purpose, size]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from lanecl.compiler.ir import types
+from lanecl.compiler.ir.attributes import NO_ATTRIBUTES, Attributes
 from lanecl.compiler.ir.builder import LIKELY
 from lanecl.compiler.ir.types import VOID, Type
 from lanecl.compiler.ir.values import Access, Callee, Value, numbers_of, zero
@@ -17,6 +18,8 @@ from lanecl.compiler.passes.widen.addressing import (
 )
 from lanecl.compiler.passes.widen.lanes import Lanes
 from lanecl.compiler.passes.widen.transposition import load_lanes, store_lanes
+
+UNALIGNED = Attributes(align=1)
 
 
 def load(out: Lanes, where: Addresses, mask: Value, element: Type, count: int) -> Sequence[Value]:
@@ -36,7 +39,7 @@ def load(out: Lanes, where: Addresses, mask: Value, element: Type, count: int) -
     if mask is out.all_on:
         return _load_pattern(out, where, element, count)
     if where.has_stride(size) and out.target.masks_access_to(element):
-        masked = Callee("llvm.masked.load", attributes=("align 1", "", ""))
+        masked = Callee("llvm.masked.load", (UNALIGNED,))
         rest = (out.as_conditions(mask), zero(type))
         return [
             out.emit("call", type, (where.first(out, at * size), *rest), masked)
@@ -64,7 +67,7 @@ def _gather(
     )
     if natively and count == 1:
         type, pointers = types.vector(element, out.lanes), as_vector(out, where)
-        gather = Callee("llvm.masked.gather", attributes=("align 1", "", ""))
+        gather = Callee("llvm.masked.gather", (UNALIGNED,))
         rest = (out.as_conditions(mask), zero(type))
         places = (
             _shifted(out, where, at * element.size) if at else pointers for at in range(count)
@@ -124,7 +127,7 @@ def store(out: Lanes, where: Addresses, mask: Value, members: Sequence[Value], o
             if contiguous and own:
                 blend_into(out, where.first(out), mask, members[0])
             elif contiguous and out.target.masks_access_to(element):
-                masked = Callee("llvm.masked.store", attributes=("", "align 1", ""))
+                masked = Callee("llvm.masked.store", (NO_ATTRIBUTES, UNALIGNED))
                 out.emit(
                     "call", VOID, (members[0], where.first(out), out.as_conditions(mask)), masked
                 )

@@ -12,6 +12,7 @@ from lanecl.compiler.analysis.lattice import Tile
 from lanecl.compiler.analysis.shapes import Shapes
 from lanecl.compiler.ir.builder import LIKELY
 from lanecl.compiler.ir.effects import is_pure
+from lanecl.compiler.ir.metadata import NO_METADATA
 from lanecl.compiler.ir.types import I1, I32, VOID
 from lanecl.compiler.ir.values import (
     TRUE,
@@ -78,11 +79,11 @@ class _Widener:
             ends[block] = out.block
             targets = [starts[successor] for successor in block.successors]
             if len(targets) == 2:
-                hint = LIKELY if block.end.flags == RARE_ELSE else ""
+                hint = LIKELY if block.end.flags == RARE_ELSE else NO_METADATA
                 out.branch(self.values.base(block.end.operands[0]), targets[0], targets[1], hint)
             else:
                 out.jump(targets[0] if targets else done)
-        out.metadata = ""
+        out.metadata = NO_METADATA
         for block in order:
             for index, source in enumerate(block.phis[0].targets if block.phis else ()):
                 out.move_to(ends[source])

@@ -1,0 +1,385 @@
+"""A module: functions, global variables, and the types and metadata that they use.
+
+Most of a large program is never compiled, and most of the rest goes to LLVM untouched. So a symbol
+is text until it is asked for, and a function's body until `parse`. `references` and `count` only
+scan that text; `find` and `rewrite` read just the instructions that have a given keyword.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+
+from lanecl.compiler.ir import types
+from lanecl.compiler.ir.attributes import NO_ATTRIBUTES, Attributes
+from lanecl.compiler.ir.builder import Builder
+from lanecl.compiler.ir.metadata import Node, only
+from lanecl.compiler.ir.names import NAME, read_name, unquoted
+from lanecl.compiler.ir.printer import Printer, print_function, print_global, print_node, spell
+from lanecl.compiler.ir.reader import BodyReader, LineReader, end_of_type, read_global, read_header
+from lanecl.compiler.ir.tokens import NumberedNode, Tables, Tokens, UnreadableError
+from lanecl.compiler.ir.types import I32, PTR, VOID, Type
+from lanecl.compiler.ir.values import (
+    Function,
+    Global,
+    Instruction,
+    Named,
+    Symbol,
+    Value,
+    constant,
+    zero,
+)
+
+SYMBOL = re.compile(f"@({NAME})")
+SYMBOL_OR_STRING = re.compile(f'@({NAME})|c"[^"]*"')
+TYPE_OR_STRING = re.compile(r'%(?:[A-Za-z_][-\w$.]*|"[^"]*")|c"[^"]*"')
+NODE = re.compile(r"!\d+")
+GROUP = re.compile(r"#\d+")
+TYPE_MENTIONS = (r'%(?:[A-Za-z_][-\w$.]*|"[^"]*")', r"ptr addrspace\(\d+\)", r'target\("[^)]*\)')
+
+# An opcode, flag, attribute, type, kind of metadata or constant, as "sdiv", "volatile" or "poison".
+Keyword = str | Symbol | Type
+Rule = Callable[[Builder, Instruction], Value | None]
+
+
+class Module:
+    """Iterating gives the symbols' names. A query that takes a name covers all without one."""
+
+    def __init__(self, text: str = "") -> None:
+        """`text` is laid out as LLVM prints it."""
+        self.tables = Tables()
+        self.target: dict[str, str] = {}  # its "triple" and "datalayout"
+        self.assembly: list[str] = []  # at file scope
+        self._symbols: dict[str, Function | Global | str] = {}
+        self._references: dict[str, tuple[str, Counter[str]]] = {}
+        text, start = text + "\n", 0
+        while start < len(text):
+            is_definition = text.startswith("define ", start)
+            end = text.index("\n}", start) + 2 if is_definition else text.index("\n", start)
+            if end > start:
+                self._note(text[start:end])
+            start = end + 1
+
+    def _note(self, entity: str) -> None:
+        if entity[0] in "d@" and (symbol := SYMBOL.search(entity)):
+            self._symbols[read_name(symbol[1])] = entity
+            return
+        name, _, body = entity.partition(" = ")
+        if name[0] == "%":
+            self.tables.types[name] = body.removeprefix("type ")
+        elif name[0] == "!" and name[1].isdigit():
+            self.tables.nodes[name] = body
+        elif name.startswith("attributes "):
+            self.tables.groups[name.removeprefix("attributes ")] = body.strip("{ }")
+        elif name.startswith("module asm "):
+            self.assembly.append(unquoted(entity))
+        elif name.startswith("target "):
+            self.target[name.removeprefix("target ")] = body.strip('"')
+
+    def __repr__(self) -> str:
+        return self.text()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(list(self._symbols))
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._symbols
+
+    def __getitem__(self, name: str) -> Function | Global:
+        found = self._symbols[name]
+        if isinstance(found, str):
+            read = read_global if found[0] == "@" else read_header
+            found = self._symbols[name] = read(self.tables, found)
+        return found
+
+    def __delitem__(self, name: str) -> None:
+        del self._symbols[name]
+
+    def _is_variable(self, name: str) -> bool:
+        found = self._symbols[name]
+        return found[0] == "@" if isinstance(found, str) else isinstance(found, Global)
+
+    def defines(self, name: str) -> bool:
+        if name not in self:
+            return False
+        return self[name].is_definition if self._is_variable(name) else bool(self._contents(name))
+
+    def function(self, name: str) -> Function:
+        found = self[name]
+        assert isinstance(found, Function)
+        return found
+
+    def functions(self) -> list[Function]:
+        return [self.function(name) for name in self if not self._is_variable(name)]
+
+    def definitions(self) -> list[Function]:
+        names = (name for name in self if not self._is_variable(name) and self._contents(name))
+        return [self.function(name) for name in names]
+
+    def declarations(self) -> list[Function]:
+        names = (name for name in self if not (self._is_variable(name) or self._contents(name)))
+        return [self.function(name) for name in names]
+
+    def variables(self, space: int | None = None) -> list[Global]:
+        found = (self[name] for name in self if self._is_variable(name))
+        return [each for each in found if isinstance(each, Global) and space in (None, each.space)]
+
+    def parse(self, name: str) -> Function:
+        """A function with its blocks, which from now on stand for it."""
+        function = self.function(name)
+        if function.text:
+            function.blocks, function.text = BodyReader(self.tables, function).read(), ""
+        return function
+
+    def initialiser(self, variable: Global) -> Value | None:
+        if isinstance(variable.initialiser, str):
+            return Tokens(self.tables, variable.initialiser).value(variable.type)
+        return variable.initialiser
+
+    def is_zeroed(self, variable: Global) -> bool:
+        """Whether an aggregate's initialiser has no members of its own."""
+        return variable.initialiser in ("zeroinitializer", "undef", "poison", zero(variable.type))
+
+    def add(self, symbol: Function | Global) -> None:
+        """Replaces any symbol of that name."""
+        self._symbols[symbol.name] = symbol
+
+    def declare(
+        self,
+        name: str,
+        result: Type,
+        parameters: Iterable[Type] = (),
+        attributes: Attributes = NO_ATTRIBUTES,
+    ) -> Function:
+        """The function of that name, which is declared unless the module has it."""
+        if name not in self:
+            self.add(Function(name, [Named(type) for type in parameters], result, attributes))
+        return self.function(name)
+
+    def define_type(self, type: Type) -> None:
+        self.tables.types[type.text] = types.struct(type.members, type.packed).text
+
+    def define(self, node: Node, instead_of: Node | None = None) -> Node:
+        """The node with a number, which a distinct one needs and a shared one is shorter for."""
+        number = instead_of.number if instead_of else self.next_node()
+        self.tables.nodes[f"!{number}"] = print_node(node, number)
+        return NumberedNode(self.tables, f"!{number}")
+
+    def next_node(self) -> int:
+        """The table is kept in order."""
+        return int(next(reversed(self.tables.nodes), "!-1")[1:]) + 1
+
+    def nodes(self, mention: str) -> list[Node]:
+        """The numbered nodes with `mention` in their kind, a field's name or a value."""
+        names = (name for name, text in self.tables.nodes.items() if mention in text)
+        return [NumberedNode(self.tables, name) for name in names]
+
+    def take(self, other: Module, names: Iterable[str]) -> None:
+        """Copies symbols in. Types and nodes must not clash, which `bulk.set_apart` sees to."""
+        self._symbols.update((name, other._text(name)) for name in names)
+        self.tables.types.update(other.tables.types)
+        self.tables.nodes.update(other.tables.nodes)
+
+    def subset(self, names: Iterable[str]) -> Module:
+        """A copy of these symbols, with the types and metadata that they use."""
+        part, texts = Module(), {name: self._text(name) for name in names}
+        part._symbols.update(texts)
+        part.target, part.tables.groups = self.target, self.tables.groups
+        part.tables.types = _used(self.tables.types, TYPE_OR_STRING, texts.values())
+        nodes = _used(self.tables.nodes, NODE, texts.values())
+        part.tables.nodes = {name: nodes[name] for name in sorted(nodes, key=lambda n: int(n[1:]))}
+        return part
+
+    def copy(self) -> Module:
+        return self.edited(lambda text: text)
+
+    def edited(self, edit: Callable[[str], str]) -> Module:
+        """A copy with each symbol's text passed through `edit`. This is for `bulk` alone."""
+        made, tables = Module(), self.tables
+        made.target, made.tables.groups = self.target, tables.groups
+        made.tables.types, made.tables.nodes = tables.types.copy(), tables.nodes.copy()
+        for name in self:
+            made._note(edit(self._text(name)))
+        return made
+
+    def _text(self, name: str) -> str:
+        found = self._symbols[name]
+        if isinstance(found, str):
+            return found
+        return print_global(found) if isinstance(found, Global) else print_function(found)
+
+    def _contents(self, name: str) -> str:
+        """A function's body, or a variable's type and initialiser."""
+        found = self._symbols[name]
+        if isinstance(found, Function) and not found.blocks:
+            return found.text
+        text = self._text(name)
+        start = text.find(" = " if text[0] == "@" else "\n")
+        return text[start:] if start > 0 else ""
+
+    def references(self, name: str) -> Counter[str]:
+        """How often a symbol's body or initialiser names each symbol, in order of appearance."""
+        text, known = self._contents(name), self._references.get(name)
+        if not known or known[0] != text:
+            found = Counter((SYMBOL if text[:1] == "\n" else SYMBOL_OR_STRING).findall(text))
+            names = Counter({read_name(each): count for each, count in found.items() if each})
+            known = self._references[name] = text, names
+        return known[1]
+
+    def used(self) -> dict[str, None]:
+        """The symbols that anything refers to, even undeclared ones, in order."""
+        return dict.fromkeys(each for name in self for each in self.references(name))
+
+    def reach(self, roots: Iterable[str]) -> list[str]:
+        """The roots and all the symbols that they need."""
+        found = list(dict.fromkeys(roots))
+        seen = set(found)
+        for name in found:
+            fresh = [each for each in self.references(name) if each not in seen and each in self]
+            seen.update(fresh)
+            found += fresh
+        return found
+
+    def _bodies(self, name: str | None) -> Iterator[str]:
+        names = [name] if name else (each for each in self if not self._is_variable(each))
+        return map(self._contents, names)
+
+    def size(self, name: str | None = None) -> int:
+        """Roughly the number of instructions."""
+        return sum(text.count("\n") + 1 for text in self._bodies(name) if text)
+
+    def operations(self) -> int:
+        """Roughly, with one for each element of a short vector."""
+        text = "".join(self._bodies(None))
+        widths = re.findall(r"\n  (?![^\n]*element )[^<\n]*<(\d+) x", text)
+        return text.count("\n  ") + sum(int(width) - 1 for width in widths)
+
+    def types(self, name: str) -> set[Type]:
+        """A symbol's types, but for the usual numbers, plain pointers, and flat arrays of those."""
+        text = self._text(name)
+        text = re.sub(r'c"[^"]*"', "", text) if text[0] == "@" else text
+        found = {each for pattern in TYPE_MENTIONS for each in re.findall(pattern, text)}
+        nested = {each[0]: each.start() for each in re.finditer(r"\[\d+ x (?:\[\d+ x )+", text)}
+        found.update(text[start : end_of_type(text, start)] for start in nested.values())
+        found.update(each.text for each in types.ODD_FLOATS if any(_places(text, [each])))
+        known = (each for each in found if each[0] != "%" or each in self.tables.types)
+        return {Tokens(self.tables, each).type() for each in known}
+
+    def calls_indirectly(self, name: str) -> bool:
+        return bool(re.search(r" call [^@\n]* %\d+\(", self._contents(name)))
+
+    def uses(self, *keywords: Keyword, name: str | None = None) -> bool:
+        return any(any(_places(text, keywords)) for text in self._bodies(name))
+
+    def count(self, *keywords: Keyword, name: str | None = None) -> int:
+        return sum(1 for text in self._bodies(name) for _ in _places(text, keywords))
+
+    def find(self, *keywords: Keyword, name: str | None = None) -> Iterator[Instruction]:
+        """Copies of the instructions with any of the keywords, whose operands are only names."""
+        read = cache(LineReader(self.tables).instruction)
+        for text in self._bodies(name):
+            lines = (text[start:end].partition(" = ") for start, end in _lines(text, keywords))
+            yield from filter(None, (read(rest or whole) for whole, _, rest in lines))
+
+    def locations(self, name: str, *keywords: Keyword) -> Iterator[Node]:
+        """Of the instructions with any of the keywords, even unreadable ones; then the symbol's."""
+        text = self._contents(name)
+        for start, end in _lines(text, keywords):
+            if attached := re.search(r"!dbg (!\d+)", text[start:end]):
+                yield NumberedNode(self.tables, attached[1])
+        yield from only(self[name].metadata, "dbg").values()
+
+    def rewrite(self, rule: Rule, *keywords: Keyword, name: str | None = None) -> None:
+        """Offers `rule` what `find` would. It returns None to keep the instruction, or else builds
+        its replacement within one block and returns that (any value, if there is no result).
+        """
+        for each in [name] if name else [each for each in self if not self._is_variable(each)]:
+            if self.uses(*keywords, name=each):
+                function = self.function(each)
+                if function.blocks:
+                    self._symbols[each] = print_function(function)
+                    function = self.function(each)
+                function.text = _rewritten(self.tables, function.text, rule, keywords)
+
+    def text(self) -> str:
+        tables = self.tables
+        lines = [f'target {kind} = "{value}"' for kind, value in self.target.items()]
+        lines += (f"{name} = type {body}" for name, body in tables.types.items())
+        lines += map(self._text, sorted(self, key=self._is_variable, reverse=True))
+        groups = _used(tables.groups, GROUP, lines)
+        lines += (f"attributes {name} = {{ {body} }}" for name, body in groups.items())
+        lines += (f"{name} = {body}" for name, body in tables.nodes.items())
+        if units := self.nodes("!DICompileUnit("):
+            version = Node("", constant(I32, 2), "Debug Info Version", constant(I32, 3))
+            lines += [
+                f"!{self.next_node()} = {print_node(version)}",
+                f"!llvm.module.flags = !{{!{self.next_node()}}}",
+                f"!llvm.dbg.cu = {print_node(Node('', *units))}",
+            ]
+        return "\n".join([*lines, ""])
+
+
+def symbol(name: str) -> Symbol:
+    """The keyword that finds a function's calls or a variable's uses."""
+    return Symbol(PTR, name)
+
+
+def _used(table: dict[str, str], pattern: re.Pattern[str], texts: Iterable[str]) -> dict[str, str]:
+    used: dict[str, str] = {}
+    pending = list(texts) if table else []
+    while pending:
+        for name in pattern.findall(pending.pop()):
+            if name in table and name not in used:
+                used[name] = table[name]
+                pending.append(table[name])
+    return used
+
+
+def _places(text: str, keywords: Sequence[Keyword]) -> Iterator[int]:
+    for word in (spell(each) if isinstance(each, Symbol) else str(each) for each in keywords):
+        at = text.find(word)
+        while at >= 0:
+            end = at + len(word)
+            if text[at - 1] in " (<!#" and text[end : end + 1] in " ,()>]\n":
+                yield at
+            at = text.find(word, end)
+
+
+def _lines(text: str, keywords: Sequence[Keyword]) -> Iterator[tuple[int, int]]:
+    for start in sorted({text.rfind("\n", 0, at) + 1 for at in _places(text, keywords)}):
+        if text[start : start + 2] != "  ":
+            continue
+        end = text.index("\n", start)
+        if text[end - 1] == "[" or text.startswith("to label", end + 11):  # a switch or an asm goto
+            end = text.index("\n", text.index("]", end))
+        yield start, end
+
+
+def _rewritten(tables: Tables, text: str, rule: Rule, keywords: Sequence[Keyword]) -> str:
+    prefix, pieces, done = "%t", list[str](), 0
+    while prefix in text:
+        prefix += "t"
+    for start, end in _lines(text, keywords):
+        reader, builder = LineReader(tables), Builder(Function("", []))
+        try:
+            each = reader.instruction(line := text[start:end])
+        except UnreadableError:  # the front end refuses it later, unless it is dead
+            continue
+        if not each:
+            continue
+        builder.metadata = each.metadata
+        if (result := rule(builder, each)) is None:
+            continue
+        made, printer = builder.block.body, Printer()
+        if each.type is not VOID and made[-1:] != [result]:
+            result = builder.emit("bitcast", each.type, [result])
+        printer.names.update((block, label) for label, block in reader.blocks.items())
+        printer.names.update((new, f"{prefix}{start}.{n}") for n, new in enumerate(made))
+        if each.type is not VOID:
+            printer.names[result] = line.partition(" = ")[0].strip()
+        made += [builder.block.end] if hasattr(builder.block, "end") else []
+        pieces += text[done:start], "\n".join(printer.lines(made))
+        done = end
+    return "".join(pieces) + text[done:]
