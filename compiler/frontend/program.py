@@ -81,7 +81,7 @@ def _translate(language: str, code: bytes, spec_constants: dict[int, bytes]) -> 
     if language == "spirv":
         from lanecl.compiler.frontend.spirv import reader
 
-        return Module(reader.translate(code, spec_constants))
+        return reader.translate(code, spec_constants)
     from lanecl.compiler.frontend import spir
 
     return spir.translate(code)

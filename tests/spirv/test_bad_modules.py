@@ -58,12 +58,14 @@ FAULTS = {
     "OpStore.*is i64, not i32": with_parts("OpStore %out %id"),
     "OpIAdd.*not a value": with_parts("%x = OpIAdd %int %1 %nothing"),
     "OpIAdd.*defined twice": with_parts("%id = OpIAdd %int %1 %1"),
-    "OpIAdd.*dominate": with_parts(NOT_DOMINATED),
-    "OpIAdd.*not dominate": with_parts(
-        "OpLine %file 1 1;" + NOT_DOMINATED, annotations='%file = OpString "a.cl"'
+    "OpStore.*dominate": with_parts(NOT_DOMINATED),
+    "the module is invalid": kernel_module(
+        "%float* %at, %float %x",
+        "OpLine %file 1 1; %old = OpAtomicIAdd %float %at %1 %0 %x",
+        annotations='%file = OpString "a.cl"',
     ),
     "OpBranch.*not a block": with_parts("OpBranch %1; %next = OpLabel"),
-    "OpBitcast.*invalid cast": with_parts("%x = OpBitcast %float %id"),
+    "OpBitcast.*number of bits": with_parts("%x = OpBitcast %float %id"),
     "OpReadPipe.*not supported": with_parts("%x = OpReadPipe %int %1 %1 %1 %1"),
     "OpTypeInt.*width 65": with_parts(declarations="%odd = OpTypeInt 65 0"),
     "OpTypeArray.*too large": with_parts(
@@ -85,7 +87,7 @@ def test_either_byte_order_is_read():
     module = assemble("OpMemoryModel 2 2; %int = OpTypeInt 32 0")
     count = len(module) // 4
     swapped = struct.pack(f">{count}I", *struct.unpack(f"<{count}I", module))
-    assert translate(swapped, {}) == translate(module, {})
+    assert translate(swapped, {}).text() == translate(module, {}).text()
 
 
 def mutated(module, generator):

@@ -1,28 +1,23 @@
-"""Writes the instructions of one function, and holds the table of their translators."""
+"""Builds the instructions of one function, and holds the table of their translators."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 
-from lanecl.compiler.frontend.spirv.binary import Instruction, SpirvError, blamed_on, require
+from lanecl.compiler.frontend.spirv.binary import Blame, Instruction, SpirvError, look_up, require
 from lanecl.compiler.frontend.spirv.grammar import Decoration
+from lanecl.compiler.frontend.spirv.kinds import expect, member
 from lanecl.compiler.frontend.spirv.mangling import mangle
-from lanecl.compiler.frontend.spirv.module import Line, Module
-from lanecl.compiler.frontend.spirv.values import (
-    BOOL,
-    INT,
-    VOID,
-    Type,
-    Value,
-    quoted,
-    splat,
-    vector,
-    zero,
-)
+from lanecl.compiler.frontend.spirv.translation import Translation
+from lanecl.compiler.ir.attributes import Attributes
+from lanecl.compiler.ir.builder import Builder
+from lanecl.compiler.ir.types import I8, I32, VOID, Type
+from lanecl.compiler.ir.values import Block, Callee, Function, Named, Value, constant, zero
 
 Handler = Callable[["Body", Instruction], Value | None]
 HANDLERS: dict[str, Handler] = {}
 DERIVATIONS = ("AccessChain", "Bitcast", "CopyObject", "CastToGeneric", "CastToPtr")
+FUNCTION_ATTRIBUTES = Attributes("convergent", "nounwind")
 
 
 def translates(*names: str) -> Callable[[Handler], Handler]:
@@ -35,126 +30,124 @@ def translates(*names: str) -> Callable[[Handler], Handler]:
     return register
 
 
-class Body:
-    def __init__(self, module: Module, returns: Type) -> None:
-        self.module = module
-        self.returns = returns
-        self.values: dict[int, Value] = {}
-        self.entry: list[Line] = []  # what must come before the first block
-        self.lines: list[Line] = []
-        self.suffix = ""  # the metadata of the current instruction
-        self.current = Instruction("Function", 0, 0, 0, ())
+class Body(Builder):
+    """The function's first block holds its variables, and what `whole.deferred` needs."""
+
+    def __init__(self, whole: Translation, function: Function) -> None:
+        super().__init__(function)
+        self.whole, self.index = whole, whole.index
+        self.labels: dict[Block, int] = {}
+        self.bits = {self.block: 1}
+        self.dominators = {self.block: 1}  # of each block, as a sum of their `bits`
+        self.type = VOID  # of the current instruction's result
+        self._results: dict[int, tuple[Value, int, Block]] = {}  # with the type's id, and its home
+        self._volatile: set[int] = set()
 
     def translate(self, op: Instruction) -> None:
-        outer, self.current = self.current, op
-        with blamed_on(op):
+        with Blame(op):
             require(op.name in HANDLERS, "this instruction is not supported here")
+            outer, self.type = self.type, self.whole.type(op.type) if op.type else VOID
             self._heed_decorations(op)
             result = HANDLERS[op.name](self, op)
-            if result and self.type.kind != "void":
-                found, expected = result.type.text, self.type.text
-                require(found == expected, f"it makes {found}, but its type is {expected}")
-                self.values[op.result] = Value(self.type, result.text)
-        self.current = outer
+            if result and self.type is not VOID:
+                if result.type is not self.type:
+                    raise SpirvError(f"it makes {result.type}, but its type is {self.type}")
+                self.define(op, result)
+            self.type = outer
+
+    def define(self, op: Instruction, value: Value) -> None:
+        is_new = op.result not in self._results and op.result not in self.whole.values
+        require(is_new, "its result is defined twice")
+        self._results[op.result] = value, op.type, self.block
 
     def _heed_decorations(self, op: Instruction) -> None:
         """What is derived from a volatile pointer is volatile. Only conversions round as told."""
-        module, converts = self.module, "Convert" in op.name
-        if op.name.endswith(DERIVATIONS) and module.decorated(op[0], Decoration.VOLATILE):
-            module.decorations[op.result][Decoration.VOLATILE] = ()
-        if op.result in module.decorations and not converts:
-            rounding = module.decoration(op.result, Decoration.ROUNDING)
+        if op.name.endswith(DERIVATIONS) and self.is_volatile(op[0]):
+            self._volatile.add(op.result)
+        if self.index.decorations(op.result) and "Convert" not in op.name:
+            rounding = self.index.decoration(op.result, Decoration.ROUNDING)
             require(not rounding, "decoration FPRoundingMode is not supported on it")
-            saturates = module.decorated(op.result, Decoration.SATURATED)
+            saturates = self.index.decorated(op.result, Decoration.SATURATED)
             require(not saturates, "decoration SaturatedConversion is not supported on it")
 
-    @property
-    def type(self) -> Type:
-        """The current instruction's result type."""
-        return self.module.type(self.current.type)
+    def is_volatile(self, id: int) -> bool:
+        return id in self._volatile or self.index.decorated(id, Decoration.VOLATILE)
 
     def value(self, id: int, expected: Type | None = None) -> Value:
-        if id not in self.values and id in self.module.deferred:
-            lines, self.lines = self.lines, self.entry
-            self.translate(self.module.deferred[id])
-            self.lines = lines
-        if id not in self.values and id not in self.module.values:
-            raise SpirvError(f"%{id} is not a value that is defined here")
-        value = self.values.get(id) or self.module.constant(id)
-        if expected and value.type.text != expected.text:
-            raise SpirvError(f"%{id} is {value.type.text}, not {expected.text}")
+        if id in self.whole.deferred and id not in self._results:
+            block = self.block
+            self.move_to(self.function.blocks[0])
+            self.translate(self.whole.deferred[id])
+            self.move_to(block)
+        if id in self.whole.values:
+            value = self.whole.constant(id)
+        else:
+            value, _, home = look_up(self._results, id, "a value")
+            if not self.dominators[self.block] & self.bits[home]:
+                raise SpirvError(f"the definition of %{id} does not dominate it")
+        if expected and value.type is not expected:
+            raise SpirvError(f"%{id} is {value.type}, not {expected}")
         return value
 
-    def local_name(self, id: int) -> str:
-        return f"%{quoted(self.module.private_name(id))}"
+    def operand(self, id: int, *kinds: str) -> Value:
+        expect((value := self.value(id)).type, *kinds)
+        return value
 
-    def write(self, text: str) -> None:
-        self.lines.append((text + self.suffix, self.current))
-
-    def emit(self, type: Type, text: str) -> Value:
-        if type.kind == "void":
-            self.write(text)
-            return Value(VOID, "")
-        self.module.temporaries += 1
-        name = f"%t{self.module.temporaries}"
-        self.write(f"{name} = {text}")
-        return Value(type, name)
-
-    def binary(self, operation: str, left: Value, right: Value) -> Value:
-        return self.emit(left.type, f"{operation} {left}, {right.text}")
-
-    def compare(self, predicate: str, left: Value, right: Value) -> Value:
-        operation = "fcmp" if left.type.scalar.kind == "float" else "icmp"
-        return self.emit(left.type.shaped(BOOL), f"{operation} {predicate} {left}, {right.text}")
+    def pointee(self, id: int) -> Type:
+        """What the value `id` points to."""
+        self.value(id)
+        declared = self.index.declarations.get(id)
+        return self.whole.pointee(declared.type if declared else self._results[id][1])
 
     def is_set(self, value: Value) -> Value:
         return self.compare("ne", value, zero(value.type))
 
-    def select(self, condition: Value, if_true: Value, if_false: Value) -> Value:
-        return self.emit(if_true.type, f"select {condition}, {if_true}, {if_false}")
+    def integer(self, id: int, element: Type, signed: bool = False) -> Value:
+        """An operand of any width, as integers of that of `element`."""
+        return self.resize(self.operand(id, "int", "bool"), element, signed)
 
-    def cast(self, operation: str, value: Value, type: Type) -> Value:
-        if value.type.text == type.text:
-            return Value(type, value.text)
-        return self.emit(type, f"{operation} {value} to {type.text}")
+    def resized(self, value: Value, signed: bool = False) -> Value:
+        """To the width of the current instruction's result."""
+        return self.resize(value, expect(self.type, "int").element, signed)
 
-    def resize(self, value: Value, type: Type, signed: bool = False) -> Value:
-        if type.of("int").bits < value.type.of("int", "bool").bits:
-            return self.cast("trunc", value, type)
-        return self.cast("sext" if signed else "zext", value, type)
+    def member(self, whole: Value, index: int) -> Value:
+        type = member(whole.type, index)
+        if whole.type.kind == "vector":
+            return self.extract(whole, index)
+        return self.pure("extractvalue", type, [whole], (index,))
 
-    def element(self, value: Value, index: int) -> Value:
-        return self.emit(value.type.member(index), f"extractelement {value}, i32 {index}")
+    def with_member(self, whole: Value, part: Value, index: int) -> Value:
+        require(member(whole.type, index) is part.type, f"member {index} has the wrong type")
+        if whole.type.kind == "vector":
+            return self.insert(whole, part, index)
+        return self.pure("insertvalue", whole.type, (whole, part), (index,))
 
-    def elements(self, value: Value) -> list[Value]:
-        if value.type.kind != "vector":
-            return [value]
-        return [self.element(value, index) for index in range(value.type.count)]
-
-    def gather(self, parts: list[Value]) -> Value:
-        """The vector of `parts`, or the only one."""
-        if len(parts) == 1:
-            return parts[0]
-        result = Value(vector(parts[0].type, len(parts)), "poison")
+    def composite(self, parts: list[Value], type: Type | None = None) -> Value:
+        """Of the current instruction's type, unless another is given."""
+        whole: Value = zero(type := type or self.type)
+        require(type.composite and len(parts) == type.count, f"{len(parts)} members do not fill it")
         for index, part in enumerate(parts):
-            result = self.emit(result.type, f"insertelement {result}, {part}, i32 {index}")
-        return result
+            whole = self.with_member(whole, part, index)
+        return whole
 
-    def call(self, symbol: str, returns: Type, *arguments: Value, convention: str = "") -> Value:
+    def split(self, value: Value) -> list[Value]:
+        expect(value.type, "bool", "int", "float")
+        return super().split(value)
+
+    def external(self, symbol: str, returns: Type, *arguments: Value) -> Value:
         """Calls a function that the module does not define."""
-        parameters = ", ".join(argument.type.text for argument in arguments)
-        declaration = f"declare {convention}{returns.text} @{symbol}({parameters})"
-        if convention:
-            declaration += " convergent nounwind"
-        self.module.declarations.setdefault(f'@"{symbol}"', (declaration, self.current))
-        listed = ", ".join(map(str, arguments))
-        return self.emit(returns, f"call {convention}{returns.text} @{symbol}({listed})")
+        if symbol not in self.whole.module:
+            parameters = [Named(argument.type) for argument in arguments]
+            self.whole.add(Function(symbol, parameters, returns, FUNCTION_ATTRIBUTES))
+        return self.emit("call", returns, arguments, Callee(symbol))
 
-    def builtin(self, name: str, returns: Type, *arguments: Value, signature: str = "") -> Value:
-        """Calls an OpenCL C built-in. `mangle` explains the signature."""
-        symbol = mangle(name, [argument.type for argument in arguments], signature)
-        return self.call(symbol, returns, *arguments, convention="spir_func ")
+    def builtin(
+        self, name: str, returns: Type, *arguments: Value, signature: str = "", pointee: Type = I8
+    ) -> Value:
+        """Calls an OpenCL C built-in. `mangle` explains the keywords."""
+        symbol = mangle(name, [argument.type for argument in arguments], signature, pointee)
+        return self.external(symbol, returns, *arguments)
 
 
 def int32(number: int) -> Value:
-    return splat(INT, number)
+    return constant(I32, number)

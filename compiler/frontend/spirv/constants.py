@@ -2,123 +2,105 @@
 
 from __future__ import annotations
 
-import re
-import struct
+from functools import cache
 
 import llvmlite.binding as llvm
 
 from lanecl.compiler.frontend.spirv.binary import Instruction, SpirvError, choose, require
 from lanecl.compiler.frontend.spirv.body import HANDLERS, Body
-from lanecl.compiler.frontend.spirv.grammar import (
-    CONSTANT,
-    LOCAL,
-    OPCODES,
-    PRIVATE,
-    Decoration,
-    Linkage,
-)
-from lanecl.compiler.frontend.spirv.module import LINKAGES, Module
-from lanecl.compiler.frontend.spirv.values import Type, Value, quoted, zero
+from lanecl.compiler.frontend.spirv.grammar import OPCODES, Decoration, Linkage
+from lanecl.compiler.frontend.spirv.kinds import expect, stored
+from lanecl.compiler.frontend.spirv.translation import LINKAGES, Translation
+from lanecl.compiler.ir import types, values
+from lanecl.compiler.ir.module import Module
+from lanecl.compiler.ir.types import CONSTANT, GLOBAL, I1, LOCAL, Type
+from lanecl.compiler.ir.values import Constant, Function, Global, Value, constant, made_by, zero
 
-BRACKETS = {"vector": "<{}>", "array": "[{}]", "struct": "{{ {} }}"}
-ADDRESS_EXPRESSION = re.compile(
-    r"%\S+ = (getelementptr(?: inbounds)?|addrspacecast|ptrtoint|inttoptr) (.*)"
-)
+ADDRESS_OPERATIONS = ("getelementptr", "addrspacecast", "ptrtoint", "inttoptr")
+FOLD = "__lanecl_fold"
+MEMBER_WEIGHT, HEAVIEST_ADDRESS = 16, 2048
 
 
-def declare_value(module: Module, op: Instruction) -> None:
-    type = module.stored_type(op.type)
-    if op.name == "Undef":
-        module.undefined.add(op.result)
-    if op.name == "ConstantSampler" or module.decorated(op.result, Decoration.BUILT_IN):
-        module.deferred[op.result] = op
-    else:
-        module.values[op.result] = Value(type, _value_text(module, op, type))
+def declare_value(whole: Translation, op: Instruction) -> None:
+    type = stored(whole.type(op.type))
+    if op.name == "ConstantSampler" or whole.index.decorated(op.result, Decoration.BUILT_IN):
+        whole.deferred[op.result] = op
+        return
+    if op.name.endswith(("Composite", "Op")):
+        inner = (MEMBER_WEIGHT * (1 + type.depth) + whole.weights.get(id, 0) for id in op.operands)
+        whole.weights[op.result] = sum(inner)
+    whole.values[op.result] = value = _value(whole, op, type)
+    if values.number_of(value) is not None:
+        whole.weights.pop(op.result, None)
 
 
-def _value_text(module: Module, op: Instruction, type: Type) -> str:
+def _value(whole: Translation, op: Instruction, type: Type) -> Value:
     match op.name.removeprefix("Spec"):
         case "ConstantTrue" | "ConstantFalse":
-            require(type.kind == "bool", "its type must be bool")
-            given = _specialisation(module, op, 1)
-            return "true" if (op.name.endswith("True") if given is None else given) else "false"
+            require(type is I1, "its type must be bool")
+            given = _specialisation(whole, op, 1)
+            return constant(I1, int(op.name.endswith("True") if given is None else given != 0))
         case "Constant":
             require(type.kind in ("int", "float"), "its type must be a number")
-            bits = _specialisation(module, op, type.size)
+            bits = _specialisation(whole, op, type.stored_bytes)
             if bits is None:
-                bits = (op[0] | op[1] << 32 if type.bits > 32 else op[0]) % (1 << type.bits)
-            return str(bits) if type.kind == "int" else _float_text(bits, type)
+                bits = op[0] | op[1] << 32 if type.bits > 32 else op[0]
+            return constant(type, bits) if type.kind == "int" else _real(type, bits)
         case "ConstantComposite":
-            return _composite_text(module, op, type)
+            parts = tuple(map(whole.constant, op.operands))
+            require(type.composite and len(parts) == type.count, f"{type} has {type.count} members")
+            for index, part in enumerate(parts):
+                require(part.type is type.member(index), f"member {index} has the wrong type")
+            return constant(type, parts)
         case "ConstantNull" | "Undef":
-            return zero(type).text
+            return zero(type)
         case "ConstantOp":
-            return _folded(module, op, type)
+            return _folded(whole, op, type)
         case "Variable":
-            return _define_variable(module, op, type)
+            return _define_variable(whole, op, expect(type, "pointer").space)
     raise SpirvError("it is not supported outside a function")
 
 
-def _specialisation(module: Module, op: Instruction, size: int) -> int | None:
-    spec_id = module.decoration(op.result, Decoration.SPEC_ID)
-    if spec_id is None or spec_id not in module.spec_constants or not op.name.startswith("Spec"):
+def _specialisation(whole: Translation, op: Instruction, size: int) -> int | None:
+    spec_id = whole.index.decoration(op.result, Decoration.SPEC_ID)
+    if spec_id is None or spec_id not in whole.spec_constants or not op.name.startswith("Spec"):
         return None
-    given = module.spec_constants[spec_id]
+    given = whole.spec_constants[spec_id]
     require(len(given) == size, f"specialisation constant {spec_id} takes {size} bytes")
     return int.from_bytes(given, "little")
 
 
-def _float_text(bits: int, type: Type) -> str:
-    """LLVM spells a float as the double of the same value."""
-    if type.bits == 16:
-        return f"0xH{bits:04X}"
-    if type.bits == 32 and bits >> 23 & 0xFF == 0xFF:  # a conversion would quiet a NaN
-        bits = bits >> 31 << 63 | 0x7FF << 52 | (bits & 0x7FFFFF) << 29
-    elif type.bits == 32:
-        (bits,) = struct.unpack("Q", struct.pack("d", *struct.unpack("f", struct.pack("I", bits))))
-    return f"0x{bits:016X}"
+@cache
+def _real(type: Type, bits: int) -> Value:
+    """Cast from its bits, since a conversion would quiet a NaN."""
+    pattern = constant(types.integer(type.bits), bits)
+    return values.expression(values.Instruction("bitcast", type, [pattern]))
 
 
-def _composite_text(module: Module, op: Instruction, type: Type) -> str:
-    require(type.kind in BRACKETS, "its type must be a composite")
-    parts = [module.constant(id) for id in op.operands]
-    count = len(type.members) if type.kind == "struct" else type.count
-    require(len(parts) == count, f"{type.text} has {count} members")
-    for index, part in enumerate(parts):
-        require(part.type.text == type.member(index).text, f"member {index} has the wrong type")
-    text = BRACKETS[type.kind].format(", ".join(map(str, parts)))
-    is_packed = type.kind == "struct" and module.decorated(op.type, Decoration.PACKED)
-    return f"<{text}>" if is_packed else text
-
-
-def _folded(module: Module, op: Instruction, type: Type) -> str:
+def _folded(whole: Translation, op: Instruction, type: Type) -> Value:
     """Translates the operation as a function would, and has LLVM compute it."""
     name = choose(OPCODES, op[0], "opcode")
     require(name in HANDLERS, f"Op{name.rstrip('!=')} cannot make a constant")
-    body = Body(module, type)
+    body = Body(whole, Function(FOLD, [], type))
     body.translate(Instruction(name, op.position, op.type, op.result, op.operands[1:]))
     result = body.value(op.result)
-    lines = [line for line, _ in body.entry + body.lines]
-    if not lines:
-        return result.text
-    if len(lines) == 1 and (address := ADDRESS_EXPRESSION.fullmatch(lines[0])):
-        require(len(address[2]) < 4096, "its address is nested too deeply")
-        return f"{address[1]} ({address[2]})"
-    types = [line for line, _ in module.type_lines] if "%struct" in "".join(lines) else []
-    text = "\n".join([*types, f"define {type.text} @fold() {{", *lines, f"ret {result}", "}"])
-    module.spend(len(text))
-    folded = re.search(rf"{{\n  ret {re.escape(type.text)} (.*)", _simplified(text))
-    if not folded:
-        raise SpirvError(f"Op{name} of these operands is not a constant")
-    if re.fullmatch(r"-\d+", folded[1]):
-        return str(int(folded[1]) % (1 << type.bits))
-    return zero(type).text if folded[1] in ("poison", "undef") else folded[1]
+    if not body.block.body:
+        return result
+    if len(body.block.body) == 1 and (address := made_by(result, *ADDRESS_OPERATIONS)):
+        require(whole.weights[op.result] < HEAVIEST_ADDRESS, "its address is nested too deeply")
+        return values.expression(address)
+    body.leave(result)
+    whole.module.add(body.function)
+    simplified = _simplified(whole.module.subset([FOLD])).parse(FOLD).blocks[0].end.operands[0]
+    del whole.module[FOLD]
+    require(isinstance(simplified, Constant), f"Op{name} of these operands is not a constant")
+    return zero(type) if values.is_undefined(simplified) else simplified
 
 
-def _simplified(text: str) -> str:
+def _simplified(module: Module) -> Module:
     try:
-        function = llvm.parse_assembly(text, llvm.create_context())
-        function.verify()
+        parsed = llvm.parse_assembly(module.text(), llvm.create_context())
+        parsed.verify()
     except RuntimeError as error:
         raise SpirvError("its operands do not make a constant") from error
     llvm.initialize_native_target()
@@ -126,30 +108,23 @@ def _simplified(text: str) -> str:
     builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options())
     with llvm.create_new_module_pass_manager() as passes:
         passes.add_instruction_combine_pass()
-        passes.run(function, builder)
-    return str(function)
+        passes.run(parsed, builder)
+    return Module(str(parsed))
 
 
-def _define_variable(module: Module, op: Instruction, type: Type) -> str:
-    contents = type.pointee
-    require(type.space not in (PRIVATE, 4), "its storage class does not suit program scope")
-    require(contents.size or contents.kind == "struct", f"{contents.text} has no values")
-    name, linkage = module.linkage(op.result) or (module.private_name(op.result), None)
-    prefix = "internal " if linkage is None else LINKAGES[linkage]
+def _define_variable(whole: Translation, op: Instruction, space: int) -> Value:
+    require(space in (GLOBAL, CONSTANT, LOCAL), "its storage class does not suit program scope")
+    contents, (name, linkage) = whole.pointee(op.type), whole.linkage(op.result)
+    initial = whole.constant(op[1]) if len(op.operands) > 1 else zero(contents)
+    require(initial.type is contents, "its initialiser has the wrong type")
+    made = Global(name, contents, initial, space, "constant" if space == CONSTANT else "global")
+    made.linkage = "internal" if linkage is None else LINKAGES[linkage]
+    made.align = whole.alignment(op.result, contents)
     if linkage is Linkage.IMPORT:
-        prefix, initial = "external ", ""
-    elif type.space == LOCAL:
-        is_undefined = len(op.operands) < 2 or op[1] in module.undefined
+        made.initialiser = None
+    elif space == LOCAL:
+        is_undefined = len(op.operands) < 2 or whole.index.declarations[op[1]].name == "Undef"
         require(is_undefined, "an initialiser of a Workgroup variable is not supported")
-        prefix, initial = "internal ", " undef"
-    elif len(op.operands) > 1:
-        value = module.constant(op[1])
-        require(value.type.text == contents.text, "its initialiser has the wrong type")
-        initial = f" {value.text}"
-    else:
-        initial = f" {zero(contents).text}"
-    keyword = "constant" if type.space == CONSTANT else "global"
-    symbol, alignment = f"@{quoted(name)}", module.alignment(op.result, contents)
-    definition = f"{prefix}addrspace({type.space}) {keyword} {contents.text}{initial}"
-    module.lines.append((f"{symbol} = {definition}, align {alignment}", op))
-    return symbol
+        made.linkage, made.initialiser = "internal", values.undefined(contents)
+    whole.add(made)
+    return made.address

@@ -2,197 +2,198 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from itertools import takewhile
+from operator import and_
 
-from lanecl.compiler.frontend.spirv.binary import Instruction, blamed_on, require
-from lanecl.compiler.frontend.spirv.body import Body, translates
-from lanecl.compiler.frontend.spirv.grammar import Attribute, Decoration, Linkage
-from lanecl.compiler.frontend.spirv.locations import location, subprogram
-from lanecl.compiler.frontend.spirv.module import LINKAGES, Function, Module, look_up
-from lanecl.compiler.frontend.spirv.values import BOOL, Type, Value
+from lanecl.compiler.frontend.spirv.binary import Blame, Instruction, look_up, require
+from lanecl.compiler.frontend.spirv.body import FUNCTION_ATTRIBUTES, Body, translates
+from lanecl.compiler.frontend.spirv.grammar import NUMBERS, Attribute, Decoration, Linkage
+from lanecl.compiler.frontend.spirv.index import Index
+from lanecl.compiler.frontend.spirv.kinds import expect, stored
+from lanecl.compiler.frontend.spirv.locations import Line
+from lanecl.compiler.frontend.spirv.translation import LINKAGES, Translation
+from lanecl.compiler.ir import values
+from lanecl.compiler.ir.attributes import Attributes
+from lanecl.compiler.ir.builder import Builder
+from lanecl.compiler.ir.edit import predecessors, reverse_postorder
+from lanecl.compiler.ir.metadata import ITSELF, Node
+from lanecl.compiler.ir.types import I1, I32, VOID
+from lanecl.compiler.ir.values import Block, Callee, Function, Named, Value, constant
 
-TERMINATORS = ("Branch", "BranchConditional", "Switch", "Return", "ReturnValue", "Unreachable")
-EXTENSIONS = {Attribute.ZERO_EXTEND: "zeroext", Attribute.SIGN_EXTEND: "signext"}
-COPIES = {Attribute.BY_VALUE: "byval", Attribute.STRUCT_RETURN: "sret"}
+TERMINATORS = {"Branch": "br", "BranchConditional": "br", "Switch": "switch", "Return": "ret"}
+TERMINATORS |= {"ReturnValue": "ret", "Unreachable": "unreachable"}
+LINE, LINE_ENDS = NUMBERS["Line"], (NUMBERS["NoLine"], NUMBERS["Label"])
 UNROLLING = {1: "llvm.loop.unroll.enable", 2: "llvm.loop.unroll.disable"}
 PARTIAL_COUNT = 0x100
 
-
-def parameter_type(module: Module, parameter: Instruction) -> str:
-    """A parameter's type with its attributes, as both the function and its callers write it."""
-    type, attributes = module.stored_type(parameter.type), module.attributes[parameter.result]
-    words = [type.text]
-    if type.kind == "int":
-        words += [word for attribute, word in EXTENSIONS.items() if attribute in attributes]
-    elif type.kind == "pointer":
-        if Attribute.NO_ALIAS in attributes or module.decorated(
-            parameter.result, Decoration.RESTRICT
-        ):
-            words.append("noalias")
-        for attribute, word in COPIES.items():
-            if attribute in attributes:
-                alignment = module.alignment(parameter.result, type.pointee)
-                words.append(f"{word}({type.pointee.text}) align {alignment}")
-    return " ".join(words)
+Placed = tuple[Instruction, Line | None]
 
 
-def write_function(module: Module, function: Function) -> None:
-    header = function.header
-    signature = module.type(header[1]).of("function")
-    returns = module.type(header.type)
-    declared = [returns, *(module.type(parameter.type) for parameter in function.parameters)]
-    matches = [type.text for type in declared] == [type.text for type in signature.members]
-    require(matches, "its result and parameters do not match its type")
-    body = Body(module, returns)
-    parameters = []
-    for parameter in function.parameters:
-        name = body.local_name(parameter.result)
-        body.values[parameter.result] = Value(module.type(parameter.type), name)
-        parameters.append(f"{parameter_type(module, parameter)} {name}")
-    text = (
-        f"spir_func {returns.text} {function.symbol}({', '.join(parameters)}) convergent nounwind"
-    )
-    _, linkage = module.linkage(header.result) or ("", None)
-    require((linkage is Linkage.IMPORT) != bool(function.blocks), "it needs a body or an import")
-    require(not (function.blocks and function.symbol.startswith('@"llvm.')), "its name is LLVM's")
-    if not function.blocks:
-        module.declarations[function.symbol] = (f"declare {text}", header)
-        return
-    if function.is_kernel:
-        text += " alwaysinline"
-    scope = subprogram(module, function)
-    _write_blocks(body, function, scope)
-    prefix = "internal " if linkage is None else LINKAGES[linkage]
-    module.lines.append((f"define {prefix}{text}{f' !dbg {scope}' if scope else ''} {{", header))
-    module.lines += [("entry:", header), *body.entry]
-    module.lines += [(f"br label %b{function.blocks[0][0].result}", header), *body.lines]
-    module.lines.append(("}", header))
+def instructions_of(index: Index, id: int) -> Iterator[Placed]:
+    """A function's instructions from its OpFunction on, each with the line that is in force."""
+    words, line = look_up(index.functions, id, "a function"), None
+    for opcode, position in index.binary.walk(words.start, words.stop):
+        if opcode == LINE:
+            with Blame(index.binary.decode(position)) as op:
+                line = Line(index.string(op[0]), op[1], op[2])
+        elif opcode in LINE_ENDS:
+            line = None
+        if not index.is_descriptive(opcode, position):
+            yield index.binary.decode(position), line
 
 
-def _cases(op: Instruction, selector: Type) -> list[tuple[int, int]]:
-    """The values and labels of a switch. A value is as wide as the selector."""
-    if selector.bits > 32:
-        return [(op[i] | op[i + 1] << 32, op[i + 2]) for i in range(2, len(op.operands), 3)]
-    return [(op[i] % (1 << selector.bits), op[i + 1]) for i in range(2, len(op.operands), 2)]
+def header_of(index: Index, id: int) -> list[Instruction]:
+    """The OpFunction and its parameters."""
+    ops = (op for op, _ in instructions_of(index, id))
+    return list(takewhile(lambda op: op.name != "Label", ops))
 
 
-def _successors(module: Module, op: Instruction) -> list[int]:
-    match op.name:
-        case "Branch":
-            return [op[0]]
-        case "BranchConditional":
-            return [op[1], op[2]]
-        case "Switch":
-            selector = module.type(look_up(module.result_types, op[0], "a value"))
-            return [op[1], *(label for _, label in _cases(op, selector))]
+def declare_function(whole: Translation, id: int) -> Function:
+    if id not in whole.functions:
+        header, *parameters = header_of(whole.index, id)
+        with Blame(header):
+            name, linkage = whole.linkage(id)
+            listed = [_parameter(whole, parameter) for parameter in parameters]
+            made = Function(name, listed, whole.type(header.type), FUNCTION_ATTRIBUTES)
+            made.linkage = "internal" if linkage is None else LINKAGES[linkage]
+            matches = made.signature == look_up(whole.signatures, header[1], "a function type")
+            require(matches, "its result and parameters do not match its type")
+        whole.functions[id] = made
+    return whole.functions[id]
+
+
+def _parameter(whole: Translation, op: Instruction) -> Named:
+    with Blame(op):
+        require(op.name == "FunctionParameter", "it is outside any block")
+        type, attributes, index = stored(whole.type(op.type)), Attributes(), whole.index
+        is_alone = index.has_attribute(op.result, Attribute.NO_ALIAS)
+        if type.kind == "pointer" and (is_alone or index.decorated(op.result, Decoration.RESTRICT)):
+            attributes = Attributes("noalias")
+        if index.has_attribute(op.result, Attribute.BY_VALUE):
+            copied = whole.pointee(op.type)
+            attributes = attributes.plus(byval=copied, align=whole.alignment(op.result, copied))
+        return Named(type, "", attributes)
+
+
+def define_function(whole: Translation, id: int) -> None:
+    function, blocks = declare_function(whole, id), dict[int, list[Placed]]()
+    head = block = list[Placed]()
+    for op, line in instructions_of(whole.index, id):
+        if op.name == "Label":
+            with Blame(op):
+                require(op.result not in blocks, "its result is defined twice")
+            block = blocks[op.result] = []
+        block.append((op, line))
+    with Blame(head[0][0]):
+        is_imported = whole.linkage(id)[1] is Linkage.IMPORT
+        require(is_imported != bool(blocks), "it needs a body or an import")
+        if blocks:
+            body = Body(whole, function)
+            for (op, _), parameter in zip(head[1:], function.parameters, strict=True):
+                body.define(op, parameter)
+            if first := next((line for each in blocks.values() for _, line in each if line), None):
+                name = whole.index.name(id) or "function"
+                function.metadata = {"dbg": whole.locations.subprogram(name, first)}
+            result_types = {
+                op.result: op.type for each in (head, *blocks.values()) for op, _ in each
+            }
+            _connect(body, blocks, result_types)
+            _fill(body, blocks)
+        whole.add(function)
+
+
+def _labels(body: Body, op: Instruction, result_types: dict[int, int]) -> Sequence[int]:
     require(op.name in TERMINATORS, "it ends a block, but does not leave it")
-    return []
+    if op.name != "Switch":
+        return [op[n] for n in {"Branch": [0], "BranchConditional": [1, 2]}.get(op.name, ())]
+    is_local = op[0] in result_types  # a switch's values are as wide as its selector
+    selector = body.whole.type(result_types[op[0]]) if is_local else body.value(op[0]).type
+    return [op[1], *op.operands[1 :: 2 + (selector.bits > 32)][1:]]
 
 
-def _reverse_post_order(first: int, successors: dict[int, list[int]]) -> list[int]:
-    """Definitions come before their uses in it, also where a producer's order is wrong."""
-    order, seen, path = [], {first}, [(first, reversed(successors[first]))]
-    while path:
-        label = next((label for label in path[-1][1] if label not in seen), None)
-        if label is None:
-            order.append(path.pop()[0])
-        else:
-            seen.add(label)
-            path.append((label, reversed(successors[label])))
-    return order[::-1]
+def _connect(body: Body, blocks: dict[int, list[Placed]], result_types: dict[int, int]) -> None:
+    """Makes the blocks that can be reached, with their edges and dominators.
+
+    In their order definitions come before uses, also where a producer's order is wrong.
+    """
+    made, entry = {label: Block() for label in blocks}, body.block
+    for label, placed in blocks.items():
+        with Blame(placed[-1][0]) as op:
+            targets = [look_up(made, to, "a block") for to in _labels(body, op, result_types)]
+        made[label].end = values.Instruction("br", VOID, [], targets=targets)
+    body.jump(next(iter(made.values())))
+    body.function.blocks = order = reverse_postorder(entry)
+    body.labels = {block: label for label, block in made.items()}
+    body.bits = {block: 1 << number for number, block in enumerate(order)}
+    sources, before = predecessors(body.function), None
+    while before != body.dominators:
+        before = body.dominators.copy()
+        for block in order[1:]:
+            common = reduce(and_, (body.dominators.get(source, -1) for source in sources[block]))
+            body.dominators[block] = common | body.bits[block]
 
 
-def _write_blocks(body: Body, function: Function, scope: str) -> None:
-    module = body.module
-    blocks = {block[0].result: block for block in function.blocks}
-    successors = {}
-    for label, block in blocks.items():
-        with blamed_on(block[-1]):
-            successors[label] = _successors(module, block[-1])
-            for successor in successors[label]:
-                look_up(blocks, successor, "a block")
-    edges: dict[int, Counter[int]] = defaultdict(Counter)
-    loops: dict[int, str] = {}
+def _fill(body: Body, blocks: dict[int, list[Placed]]) -> None:
+    scope, locations = body.function.metadata.get("dbg"), body.whole.locations
+    loops: dict[Block, Node] = {}
     phis = []
-    for label in _reverse_post_order(function.blocks[0][0].result, successors):
-        first, *instructions = blocks[label]
-        body.lines.append((f"b{label}:", first))
-        for op in instructions:
-            body.suffix = location(module, op, scope)
-            with blamed_on(op):
+    for block in body.function.blocks[1:]:
+        body.move_to(block)
+        _, *instructions = blocks[body.labels[block]]
+        for op, line in instructions:
+            body.metadata = locations.at(line, scope)
+            with Blame(op):
                 if op.name == "Phi":
-                    body.values[op.result] = Value(module.stored_type(op.type), f"%p{op.result}")
-                    phis.append((len(body.lines), label, op))
-                    body.lines.append(("", op))
+                    body.define(op, phi := body.phi(stored(body.whole.type(op.type))))
+                    phis.append((op, phi, block))
                     continue
-                if op.name == "LoopMerge":
-                    loops[label] = _loop_hint(module, op)
-                if op.name in TERMINATORS:
-                    require(op is instructions[-1], "it is not the last of its block")
-                    body.suffix += next((loops[to] for to in successors[label] if to in loops), "")
+                if op.name == "LoopMerge" and (hint := _unrolling(op)):
+                    loops[block] = body.whole.module.define(Node("", ITSELF, hint, distinct=True))
+                require(op.name not in TERMINATORS or op is instructions[-1][0], "it is not last")
             body.translate(op)
-        for successor in successors[label]:
-            edges[successor][label] += 1
-    for index, label, op in phis:
-        with blamed_on(op):
-            body.lines[index] = (_phi(body, op, edges[label]), op)
+        if loop := next((loops[target] for target in block.successors if target in loops), None):
+            block.end.metadata = {**block.end.metadata, "llvm.loop": loop}
+    sources = predecessors(body.function)
+    for op, phi, block in phis:  # LLVM's has a value for each edge, SPIR-V's for each predecessor
+        given = dict(zip(op.operands[1::2], op.operands[::2], strict=False))
+        for source in sources[block]:
+            body.move_to(source)
+            with Blame(op):
+                require(body.labels.get(source) in given, "it lacks a value for a predecessor")
+                phi.operands.append(body.value(given[body.labels[source]], phi.type))
+            phi.targets.append(source)
 
 
-def _phi(body: Body, op: Instruction, edges: Counter[int]) -> str:
-    """LLVM wants an entry for each edge, and SPIR-V has one for each predecessor."""
-    result, sources = (
-        body.values[op.result],
-        dict(zip(op.operands[1::2], op.operands[::2], strict=False)),
-    )
-    require(edges and edges.keys() <= sources.keys(), "it lacks a value for a predecessor")
-    entries = (
-        f"[ {body.value(sources[label], result.type).text}, %b{label} ]"
-        for label in edges.elements()
-    )
-    return f"{result.text} = phi {result.type.text} {', '.join(entries)}"
-
-
-def _loop_hint(module: Module, op: Instruction) -> str:
+def _unrolling(op: Instruction) -> Node | None:
     if op[2] & PARTIAL_COUNT:
-        hint = f'!"llvm.loop.unroll.count", i32 {min(op.operands[-1], 1024)}'
-    elif op[2] & 3 in UNROLLING:
-        hint = f'!"{UNROLLING[op[2] & 3]}"'
-    else:
-        return ""
-    node = module.node(f"!{{{hint}}}")
-    return f", !llvm.loop {module.distinct_node(f'!{{SELF, {node}}}')}"
+        return Node("", "llvm.loop.unroll.count", constant(I32, min(op.operands[-1], 1024)))
+    return Node("", UNROLLING[op[2] & 3]) if op[2] & 3 in UNROLLING else None
 
 
 @translates(*TERMINATORS)
 def leave_block(body: Body, op: Instruction) -> None:
-    match op.name:
-        case "Branch":
-            body.write(f"br label %b{op[0]}")
-        case "BranchConditional":
-            body.write(f"br {body.value(op[0], BOOL)}, label %b{op[1]}, label %b{op[2]}")
-        case "Switch":
-            selector = body.value(op[0])
-            type = selector.type.of("int")
-            cases = (f"{type.text} {value}, label %b{label}" for value, label in _cases(op, type))
-            body.write(f"switch {selector}, label %b{op[1]} [ {' '.join(cases)} ]")
-        case "Return":
-            body.write("ret void")
-        case "ReturnValue":
-            body.write(f"ret {body.value(op[0], body.returns)}")
-        case _:
-            body.write("unreachable")
+    end = body.block.end  # which has its targets already
+    end.op, end.metadata = TERMINATORS[op.name], body.metadata
+    if op.name == "Switch":
+        type = expect((selector := body.value(op[0])).type, "int")
+        starts = range(2, len(op.operands), 2 + (type.bits > 32))
+        cases = [constant(type, op[at] | op[at + 1] << 32) for at in starts]
+        require(len(set(cases)) == len(end.targets) - 1, "it needs one label for each value")
+        end.operands = [selector, *cases]
+    elif op.name in ("BranchConditional", "ReturnValue"):
+        end.operands = [body.value(op[0], I1 if end.op == "br" else body.function.result)]
+
+
+def call_function(builder: Builder, callee: Function, arguments: list[Value]) -> Value:
+    passing = tuple(each.attributes.only("byval", "align") for each in callee.parameters)
+    return builder.emit("call", callee.result, arguments, Callee(callee.name, passing))
 
 
 @translates("FunctionCall")
 def call(body: Body, op: Instruction) -> Value:
-    module = body.module
-    callee = look_up(module.functions, op[0], "a function")
-    count = len(callee.parameters)
-    require(len(op.operands) - 1 == count, f"the function takes {count} arguments")
-    arguments = (
-        f"{parameter_type(module, parameter)} {body.value(id, module.type(parameter.type)).text}"
-        for parameter, id in zip(callee.parameters, op.operands[1:], strict=True)
-    )
-    returns = module.type(callee.header.type)
-    text = f"call spir_func {returns.text} {callee.symbol}({', '.join(arguments)})"
-    return body.emit(returns, text)
+    callee = declare_function(body.whole, op[0])
+    expected = callee.signature.parameters
+    require(len(op.operands) - 1 == len(expected), f"the function takes {len(expected)} arguments")
+    return call_function(body, callee, list(map(body.value, op.operands[1:], expected)))

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from enum import IntEnum
 
+from lanecl.compiler.ir.types import CONSTANT, GENERIC, GLOBAL, LOCAL, PRIVATE
+
 
 def numbered(listing: str) -> dict[int, str]:
     """Counts through the names of `listing`; `7:name` restarts the count."""
@@ -81,6 +83,7 @@ OPCODES = numbered("""
     GroupFMulKHR GroupBitwiseAndKHR GroupBitwiseOrKHR GroupBitwiseXorKHR GroupLogicalAndKHR
     GroupLogicalOrKHR GroupLogicalXorKHR
 """)
+NUMBERS = {name.rstrip("!="): number for number, name in OPCODES.items()}
 
 OPENCL_STD = numbered("""
     0:acos acosh acospi asin asinh asinpi atan atan2 atanh atanpi atan2pi cbrt ceil copysign cos
@@ -158,7 +161,6 @@ class Linkage(IntEnum):
     ONCE = 2
 
 
-PRIVATE, GLOBAL, CONSTANT, LOCAL, GENERIC = range(5)
 # Storage classes: UniformConstant, Input, Workgroup, CrossWorkgroup, Function and Generic.
 ADDRESS_SPACES = {0: CONSTANT, 1: PRIVATE, 4: LOCAL, 5: GLOBAL, 7: PRIVATE, 8: GENERIC}
 GROUP_SCOPES = {2: "work_group", 3: "sub_group"}

@@ -3,49 +3,46 @@
 from __future__ import annotations
 
 from lanecl.compiler.frontend.spirv.binary import SpirvError
-from lanecl.compiler.frontend.spirv.values import Type
+from lanecl.compiler.frontend.spirv.kinds import EVENT, IMAGES, SAMPLER, kind_of
+from lanecl.compiler.ir.types import DOUBLE, FLOAT, HALF, I8, I16, I32, I64, Type
 
-SIGNED = {8: "c", 16: "s", 32: "i", 64: "l"}
-UNSIGNED = {8: "h", 16: "t", 32: "j", 64: "m"}
-FLOATS = {16: "Dh", 32: "f", 64: "d"}
+SIGNED = {I8: "c", I16: "s", I32: "i", I64: "l", HALF: "Dh", FLOAT: "f", DOUBLE: "d"}
+UNSIGNED = SIGNED | {I8: "h", I16: "t", I32: "j", I64: "m"}
 ACCESSES = {"read_only": "ro", "write_only": "wo", "read_write": "rw"}
 ENUMS = {"o": "memory_order", "p": "memory_scope"}
 
 
-def mangle(name: str, parameters: list[Type], signature: str) -> str:
-    """`signature` has a letter for each parameter, to say what its SPIR-V type does not.
+def mangle(name: str, parameters: list[Type], signature: str, pointee: Type) -> str:
+    """`signature` has a letter for each parameter, to say what its type does not.
 
     s, u: signed (the default), unsigned. S, U: a pointer to const of that. a: a pointer to an
-    atomic. o: a memory_order. p: a memory_scope.
+    atomic. o: a memory_order. p: a memory_scope. Every pointer is one to `pointee`.
     """
     seen: list[str] = []
     text = ""
     for type, letter in zip(parameters, signature.ljust(len(parameters), "s"), strict=False):
-        text += _spell(_layers(type, letter), seen)
+        text += _spell(_layers(type, letter, pointee), seen)
     return f"_Z{len(name)}{name}{text or 'v'}"
 
 
-def _layers(type: Type, letter: str) -> list[str]:
+def _layers(type: Type, letter: str, pointee: Type | None = None) -> list[str]:
     """The prefixes that make up a type, from the outside in."""
     if letter in ENUMS:
         return _named(ENUMS[letter])
-    match type.kind:
-        case "int" if type.bits in SIGNED:
-            return [(UNSIGNED if letter in "uU" else SIGNED)[type.bits]]
-        case "float":
-            return [FLOATS[type.bits]]
-        case "vector":
-            return [f"Dv{type.count}_", *_layers(type.scalar, letter)]
-        case "pointer" if type.pointee.kind != "pointer":
-            qualifiers = f"U3AS{type.space}" if type.space else ""
-            qualifiers += {"S": "K", "U": "K", "a": "V"}.get(letter, "")
-            layers = ["P", qualifiers, "U7_Atomic" * (letter == "a")]
-            return [*filter(None, layers), *_layers(type.pointee, letter)]
-        case "image":
-            return _named(f"ocl_{type.name.removesuffix('_t')}_{ACCESSES[type.access]}")
-        case "sampler" | "event":
-            return _named(f"ocl_{type.kind}")
-    raise SpirvError(f"it cannot take an operand of type {type.text}")
+    if type in SIGNED:
+        return [(UNSIGNED if letter in "uU" else SIGNED)[type]]
+    if type.kind == "vector":
+        return [f"Dv{type.count}_", *_layers(type.element, letter)]
+    if type.kind == "pointer" and pointee:
+        qualifiers = f"U3AS{type.space}" if type.space else ""
+        qualifiers += {"S": "K", "U": "K", "a": "V"}.get(letter, "")
+        layers = ["P", qualifiers, "U7_Atomic" * (letter == "a")]
+        return [*filter(None, layers), *_layers(pointee, letter)]
+    if type in IMAGES:
+        return _named(f"ocl_{IMAGES[type].name}_{ACCESSES[IMAGES[type].access]}")
+    if type in (SAMPLER, EVENT):
+        return _named(f"ocl_{kind_of(type)}")
+    raise SpirvError(f"it cannot take an operand of type {type}")
 
 
 def _named(name: str) -> list[str]:

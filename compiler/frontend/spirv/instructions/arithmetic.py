@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from functools import reduce
-
 from lanecl.compiler.frontend.spirv.binary import Instruction, require
 from lanecl.compiler.frontend.spirv.body import Body, translates
 from lanecl.compiler.frontend.spirv.grammar import Decoration
-from lanecl.compiler.frontend.spirv.values import (
-    BYTE,
-    INT,
-    LONG,
+from lanecl.compiler.frontend.spirv.kinds import (
+    expect,
+    member,
+    source_name,
+)
+from lanecl.compiler.ir import types
+from lanecl.compiler.ir.types import (
+    I8,
+    I32,
+    I64,
+)
+from lanecl.compiler.ir.values import (
     Value,
-    integer,
-    splat,
-    vector,
     zero,
 )
 
@@ -69,51 +72,52 @@ BIT_FIELDS = {
     "BitFieldSExtract": "bitfield_extract_signed",
     "BitFieldUExtract": "bitfield_extract_unsigned",
 }
-WRAP_FLAGS = {Decoration.NO_UNSIGNED_WRAP: " nuw", Decoration.NO_SIGNED_WRAP: " nsw"}
+WRAP_FLAGS = {Decoration.NO_UNSIGNED_WRAP: "nuw", Decoration.NO_SIGNED_WRAP: "nsw"}
+BYTES = types.vector(I8, 4)
 
 
 def _operands(body: Body, op: Instruction, kind: str) -> tuple[Value, Value]:
-    type = body.type.of(kind)
+    type = expect(body.type, kind)
     return body.value(op[0], type), body.value(op[1], type)
 
 
-def _with_flags(body: Body, op: Instruction, operation: str) -> str:
-    if operation not in ("add", "sub", "mul", "shl"):
-        return operation
-    flags = (text for flag, text in WRAP_FLAGS.items() if body.module.decorated(op.result, flag))
-    return operation + "".join(flags)
+def _flagged(body: Body, op: Instruction, operation: str, left: Value, right: Value) -> Value:
+    flags = (text for flag, text in WRAP_FLAGS.items() if body.index.decorated(op.result, flag))
+    may_wrap = operation in ("add", "sub", "mul", "shl")
+    return body.binary(operation, left, right, " ".join(flags) if may_wrap else "")
 
 
 @translates(*BINARY)
 def binary(body: Body, op: Instruction) -> Value:
     kind, operation = BINARY[op.name]
-    return body.binary(_with_flags(body, op, operation), *_operands(body, op, kind))
+    return _flagged(body, op, operation, *_operands(body, op, kind))
 
 
 @translates(*SHIFTS)
 def shift(body: Body, op: Instruction) -> Value:
-    type = body.type.of("int")
+    value = body.value(op[0], expect(body.type, "int"))
+    count, bits = body.integer(op[1], value.type.element), value.type.element.bits
+    require(count.type is value.type, "its operands differ in length")
     # A long shift gives an undefined value here, but in LLVM it poisons all that depends on it.
-    wrapping = ("urem", type.bits) if type.bits & type.bits - 1 else ("and", type.bits - 1)
-    count = body.binary(wrapping[0], body.resize(body.value(op[1]), type), splat(type, wrapping[1]))
-    return body.binary(_with_flags(body, op, SHIFTS[op.name]), body.value(op[0], type), count)
+    is_odd = bits & (bits - 1)
+    count = body.binary("urem", count, bits) if is_odd else body.binary("and", count, bits - 1)
+    return _flagged(body, op, SHIFTS[op.name], value, count)
 
 
 @translates("SNegate")
 def negate(body: Body, op: Instruction) -> Value:
-    value = body.value(op[0], body.type.of("int"))
-    return body.binary(_with_flags(body, op, "sub"), zero(value.type), value)
+    value = body.value(op[0], expect(body.type, "int"))
+    return _flagged(body, op, "sub", zero(value.type), value)
 
 
 @translates("FNegate")
 def negate_float(body: Body, op: Instruction) -> Value:
-    return body.emit(body.type, f"fneg {body.value(op[0], body.type.of('float'))}")
+    return body.pure("fneg", body.type, [body.value(op[0], expect(body.type, "float"))])
 
 
 @translates("Not LogicalNot")
 def complement(body: Body, op: Instruction) -> Value:
-    value = body.value(op[0], body.type.of("int", "bool"))
-    return body.binary("xor", value, splat(value.type, -1))
+    return body.negate(body.operand(op[0], "int", "bool"))
 
 
 @translates("SMod")
@@ -121,9 +125,9 @@ def modulo(body: Body, op: Instruction) -> Value:
     """The result takes the divisor's sign."""
     dividend, divisor = _operands(body, op, "int")
     rest = body.binary("srem", dividend, divisor)
-    signs_differ = body.compare("slt", body.binary("xor", rest, divisor), zero(rest.type))
+    signs_differ = body.compare("slt", body.binary("xor", rest, divisor), 0)
     wraps = body.binary("and", signs_differ, body.is_set(rest))
-    return body.select(wraps, body.binary("add", rest, divisor), rest)
+    return body.select(wraps, body.add(rest, divisor), rest)
 
 
 @translates("FRem FMod")
@@ -140,100 +144,89 @@ def modulo_float(body: Body, op: Instruction) -> Value:
 
 @translates("VectorTimesScalar")
 def scale(body: Body, op: Instruction) -> Value:
-    type = body.type.of("float")
-    factor = body.gather([body.value(op[1], type.scalar)] * type.count)
+    type = expect(body.type, "float")
+    factor = body.gather([body.value(op[1], type.element)] * (type.count or 1))
     return body.binary("fmul", body.value(op[0], type), factor)
 
 
 @translates("Dot")
 def dot(body: Body, op: Instruction) -> Value:
-    left = body.value(op[0])
-    right = body.value(op[1], left.type.of("float"))
+    left = body.operand(op[0], "float")
+    right = body.value(op[1], left.type)
     if left.type.count <= 4:
-        return body.builtin("dot", left.type.scalar, left, right)
-    products = body.elements(body.binary("fmul", left, right))
-    return reduce(lambda total, term: body.binary("fadd", total, term), products)
+        return body.builtin("dot", left.type.element, left, right)
+    return body.fold("fadd", body.split(body.binary("fmul", left, right)))
 
 
 @translates("SDot UDot SUDot SDotAccSat UDotAccSat SUDotAccSat")
 def integer_dot(body: Body, op: Instruction) -> Value:
-    signs = op.name.partition("Dot")[0]
+    signs, type = op.name.partition("Dot")[0], expect(body.type, "int")
     factors = []
     for id, sign in (op[0], signs[0]), (op[1], signs[-1]):
         factor = body.value(id)
-        if factor.type.text == INT.text:
-            factor = body.cast("bitcast", factor, vector(BYTE, 4))
-        require(factor.type.text == "<4 x i8>", "it takes four 8-bit integers")
-        factors.append(body.resize(factor, vector(INT, 4), sign == "S"))
-    products = body.elements(body.binary("mul", *factors))
-    total = reduce(lambda total, term: body.binary("add", total, term), products)
-    is_signed = signs != "U"
+        require(factor.type in (I32, BYTES), "it takes four 8-bit integers")
+        factors.append(body.resize(body.cast("bitcast", factor, BYTES), I32, sign == "S"))
+    total, is_signed = body.fold("add", body.split(body.multiply(*factors))), signs != "U"
     if not op.name.endswith("AccSat"):
-        return body.resize(total, body.type, is_signed)
-    signature, type = "ss" if is_signed else "uu", body.type.of("int")
-    terms = [body.resize(term, LONG, is_signed) for term in (total, body.value(op[2], type))]
-    total = body.builtin("add_sat", LONG, *terms, signature=signature)
-    name = f"convert_{type.source_name(not is_signed)}_sat"
+        return body.resize(total, type.element, is_signed)
+    signature = "ss" if is_signed else "uu"
+    terms = [body.resize(term, I64, is_signed) for term in (total, body.value(op[2], type))]
+    total = body.builtin("add_sat", I64, *terms, signature=signature)
+    name = f"convert_{source_name(type, not is_signed)}_sat"
     return body.builtin(name, type, total, signature=signature)
 
 
 @translates("IAddCarry ISubBorrow UMulExtended SMulExtended")
 def extended(body: Body, op: Instruction) -> Value:
     """Makes a struct of the result and of what does not fit in it."""
-    type = body.type.of("struct").member(0).of("int")
+    type = expect(member(expect(body.type, "struct"), 0), "int")
     left, right = body.value(op[0], type), body.value(op[1], type)
     low = body.binary(op.name[1:4].lower(), left, right)
     if op.name.endswith("Extended"):
         high = body.builtin("mul_hi", type, left, right, signature=op.name[0].lower() * 2)
     else:
         pair = (low, left) if op.name == "IAddCarry" else (left, right)
-        high = body.resize(body.compare("ult", *pair), type)
-    result = body.emit(body.type, f"insertvalue {zero(body.type)}, {low}, 0")
-    return body.emit(body.type, f"insertvalue {result}, {high}, 1")
+        high = body.resize(body.compare("ult", *pair), type.element)
+    return body.composite([low, high])
 
 
 @translates(*BIT_FIELDS)
 def bit_field(body: Body, op: Instruction) -> Value:
     count = 2 if op.name == "BitFieldInsert" else 1
-    words = [body.value(op[index], body.type.of("int")) for index in range(count)]
-    field = [body.resize(body.value(op[count + index]), INT) for index in range(2)]
+    words = [body.value(op[index], expect(body.type, "int")) for index in range(count)]
+    field = [body.integer(op[count + index], I32) for index in range(2)]
     return body.builtin(BIT_FIELDS[op.name], body.type, *words, *field, signature="uuuu")
 
 
 @translates("BitReverse BitCount")
 def bit_function(body: Body, op: Instruction) -> Value:
-    value = body.value(op[0])
+    value = body.operand(op[0], "int")
     name = "bit_reverse" if op.name == "BitReverse" else "popcount"
-    return body.resize(body.builtin(name, value.type.of("int"), value), body.type)
+    return body.resized(body.builtin(name, value.type, value))
 
 
 @translates(*COMPARISONS)
 def compare(body: Body, op: Instruction) -> Value:
     kind, predicate = COMPARISONS[op.name]
-    left = body.value(op[0])
-    return body.compare(predicate, left, body.value(op[1], left.type.of(kind)))
+    left = body.operand(op[0], kind)
+    return body.compare(predicate, left, body.value(op[1], left.type))
 
 
 @translates(*CLASSES)
 def classify(body: Body, op: Instruction) -> Value:
-    value = body.value(op[0])
-    type = value.type.of("float")
-    returns = type.shaped(integer(type.bits)) if type.kind == "vector" else INT
+    type = (value := body.operand(op[0], "float")).type
+    returns = type.with_element(types.integer(type.element.bits)) if type.count else I32
     return body.is_set(body.builtin(CLASSES[op.name], returns, value))
 
 
 @translates("Any All")
 def any_or_all(body: Body, op: Instruction) -> Value:
-    operation = "or" if op.name == "Any" else "and"
-    flags = body.value(op[0])
-    flags.type.of("bool")
-    return reduce(lambda total, flag: body.binary(operation, total, flag), body.elements(flags))
+    return body.fold("or" if op.name == "Any" else "and", body.split(body.operand(op[0], "bool")))
 
 
 @translates("Select")
 def select(body: Body, op: Instruction) -> Value:
-    condition = body.value(op[0])
-    condition.type.of("bool")
+    condition = body.operand(op[0], "bool")
     return body.select(condition, body.value(op[1], body.type), body.value(op[2], body.type))
 
 

@@ -4,8 +4,25 @@ from __future__ import annotations
 
 from lanecl.compiler.frontend.spirv.binary import Instruction, choose, require
 from lanecl.compiler.frontend.spirv.body import Body, int32, translates
-from lanecl.compiler.frontend.spirv.grammar import GENERIC, GROUP_SCOPES
-from lanecl.compiler.frontend.spirv.values import BOOL, INT, VOID, Type, Value, pointer, splat
+from lanecl.compiler.frontend.spirv.grammar import GROUP_SCOPES
+from lanecl.compiler.frontend.spirv.kinds import (
+    expect,
+    unsigned,
+)
+from lanecl.compiler.ir import types
+from lanecl.compiler.ir.types import (
+    GENERIC,
+    I1,
+    I32,
+    VOID,
+    Type,
+)
+from lanecl.compiler.ir.values import (
+    Access,
+    Value,
+    constant,
+    number_of,
+)
 
 UPDATES = {
     "AtomicExchange": "xchg",
@@ -28,39 +45,36 @@ RELAXED, SEQUENTIAL, DEVICE_SCOPE = 0, 5, 2  # as OpenCL C numbers them
 
 def _semantics(body: Body, id: int) -> int:
     """Semantics that are not constant may be any, so they get the strongest."""
-    value = body.value(id, INT)
-    return int(value.text) if value.text.isdigit() else -1
-
-
-def _ordering(body: Body, op: Instruction, type: Type) -> str:
-    require(type.kind in ("int", "float"), f"{type.text} cannot be atomic")
-    order = "seq_cst" if _semantics(body, op[2]) & ORDER_BITS else "monotonic"
-    return f"{order}, align {type.size}"
+    number = number_of(body.value(id, I32))
+    return -1 if number is None else number
 
 
 def _address(body: Body, op: Instruction, type: Type) -> Value:
-    address = body.value(op[0])
-    require(address.type.pointee.text == type.text, f"its pointer is not to {type.text}")
-    return address
+    require(type.kind in ("int", "float"), f"{type} cannot be atomic")
+    require(body.pointee(op[0]) is type, f"its pointer is not to {type}")
+    return body.value(op[0])
+
+
+def _access(body: Body, op: Instruction, type: Type, operation: str = "") -> Access:
+    order = "seq_cst" if _semantics(body, op[2]) & ORDER_BITS else "monotonic"
+    return Access(type.size, order, operation=operation)
 
 
 def _update(body: Body, op: Instruction, operation: str, value: Value) -> Value:
-    address, ordering = _address(body, op, value.type), _ordering(body, op, value.type)
-    return body.emit(value.type, f"atomicrmw {operation} {address}, {value} {ordering}")
+    operands = _address(body, op, value.type), value
+    return body.emit("atomicrmw", value.type, operands, _access(body, op, value.type, operation))
 
 
 @translates("AtomicLoad")
 def load(body: Body, op: Instruction) -> Value:
     type = body.type
-    address, ordering = _address(body, op, type), _ordering(body, op, type)
-    return body.emit(type, f"load atomic {type.text}, {address} {ordering}")
+    return body.emit("load", type, [_address(body, op, type)], _access(body, op, type))
 
 
 @translates("AtomicStore AtomicFlagClear")
 def store(body: Body, op: Instruction) -> None:
-    value = body.value(op[3]) if op.name == "AtomicStore" else int32(0)
-    address, ordering = _address(body, op, value.type), _ordering(body, op, value.type)
-    body.write(f"store atomic {value}, {address} {ordering}")
+    type = (value := body.value(op[3]) if op.name == "AtomicStore" else int32(0)).type
+    body.emit("store", VOID, (value, _address(body, op, type)), _access(body, op, type))
 
 
 @translates(*UPDATES)
@@ -70,7 +84,7 @@ def update(body: Body, op: Instruction) -> Value:
 
 @translates(*STEPS)
 def step(body: Body, op: Instruction) -> Value:
-    return _update(body, op, STEPS[op.name], splat(body.type.of("int"), 1))
+    return _update(body, op, STEPS[op.name], constant(expect(body.type, "int"), 1))
 
 
 @translates("AtomicFlagTestAndSet")
@@ -80,22 +94,21 @@ def test_and_set(body: Body, op: Instruction) -> Value:
 
 @translates(*FLOAT_UPDATES)
 def update_float(body: Body, op: Instruction) -> Value:
-    type = body.type.of("float")
-    address = body.cast("addrspacecast", _address(body, op, type), pointer(GENERIC, type))
+    type = expect(body.type, "float")
+    address = body.cast("addrspacecast", _address(body, op, type), types.pointer(GENERIC))
     order = int32(SEQUENTIAL if _semantics(body, op[2]) & ORDER_BITS else RELAXED)
     arguments = address, body.value(op[3], type), order, int32(DEVICE_SCOPE)
     name = f"atomic_fetch_{FLOAT_UPDATES[op.name]}_explicit"
-    return body.builtin(name, type, *arguments, signature="asop")
+    return body.builtin(name, type, *arguments, signature="asop", pointee=type)
 
 
 @translates("AtomicCompareExchange AtomicCompareExchangeWeak")
 def compare_exchange(body: Body, op: Instruction) -> Value:
-    type = body.type.of("int")
-    operands = f"{_address(body, op, type)}, {body.value(op[5], type)}, {body.value(op[4], type)}"
-    ordering = _ordering(body, op, type)
-    outcome = Type("struct", f"{{ {type.text}, {BOOL.text} }}")
-    pair = body.emit(outcome, f"cmpxchg {operands} {ordering.partition(',')[0]} {ordering}")
-    return body.emit(type, f"extractvalue {pair}, 0")
+    type = expect(body.type, "int")
+    operands = _address(body, op, type), body.value(op[5], type), body.value(op[4], type)
+    order = (access := _access(body, op, type)).ordering
+    access = access._replace(ordering=f"{order} {order}")  # on success and on failure
+    return body.member(body.emit("cmpxchg", types.struct((type, I1)), operands, access), 0)
 
 
 def _fence_flags(semantics: int) -> Value:
@@ -104,9 +117,8 @@ def _fence_flags(semantics: int) -> Value:
 
 @translates("ControlBarrier")
 def barrier(body: Body, op: Instruction) -> None:
-    group = choose(GROUP_SCOPES, body.value(op[0]).number, "execution scope")
-    scope = body.value(op[1]).text
-    if not scope.isdigit() or int(scope) < min(GROUP_SCOPES):  # it orders for other groups too
+    group = choose(GROUP_SCOPES, unsigned(body.value(op[0])), "execution scope")
+    if (number_of(body.value(op[1])) or 0) < min(GROUP_SCOPES):  # it orders for other groups too
         _fence(body, _semantics(body, op[2]))
     body.builtin(f"{group}_barrier", VOID, _fence_flags(_semantics(body, op[2])), signature="u")
 

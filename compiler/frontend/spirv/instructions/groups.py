@@ -3,9 +3,26 @@
 from __future__ import annotations
 
 from lanecl.compiler.frontend.spirv.binary import Instruction, choose, require
-from lanecl.compiler.frontend.spirv.body import Body, int32, translates
-from lanecl.compiler.frontend.spirv.grammar import GENERIC, GROUP_SCOPES
-from lanecl.compiler.frontend.spirv.values import BOOL, EVENT, INT, LONG, VOID, Value, pointer
+from lanecl.compiler.frontend.spirv.body import Body, translates
+from lanecl.compiler.frontend.spirv.grammar import GROUP_SCOPES
+from lanecl.compiler.frontend.spirv.kinds import (
+    EVENT,
+    expect,
+    unsigned,
+)
+from lanecl.compiler.ir import types
+from lanecl.compiler.ir.types import (
+    GENERIC,
+    I1,
+    I32,
+    I64,
+    VOID,
+)
+from lanecl.compiler.ir.values import (
+    TRUE,
+    Value,
+    number_of,
+)
 
 CLUSTERED = 3
 SCANS = {0: "reduce", 1: "scan_inclusive", 2: "scan_exclusive", CLUSTERED: "reduce"}
@@ -42,7 +59,7 @@ NON_UNIFORM = "GroupNonUniform"
 
 
 def _group(body: Body, op: Instruction) -> str:
-    group = choose(GROUP_SCOPES, body.value(op[0]).number, "execution scope")
+    group = choose(GROUP_SCOPES, unsigned(body.value(op[0])), "execution scope")
     require(group == "sub_group" or NON_UNIFORM not in op.name, "its scope must be Subgroup")
     return group
 
@@ -50,9 +67,9 @@ def _group(body: Body, op: Instruction) -> str:
 def _on_elements(body: Body, name: str, value: Value, *rest: Value, signature: str) -> Value:
     """Calls `name` for each element of `value`, with a bool as an int."""
     results = []
-    for element in body.elements(value):
-        is_bool = element.type.kind == "bool"
-        argument = body.resize(element, INT) if is_bool else element
+    for element in body.split(value):
+        is_bool = element.type is I1
+        argument = body.resize(element, I32) if is_bool else element
         result = body.builtin(name, argument.type, argument, *rest, signature=signature)
         results.append(body.is_set(result) if is_bool else result)
     return body.gather(results)
@@ -67,8 +84,8 @@ def all_or_any(body: Body, op: Instruction) -> Value:
 @translates("GroupBroadcast")
 def broadcast(body: Body, op: Instruction) -> Value:
     group = _group(body, op)
-    id_type = LONG if group == "work_group" else INT
-    ids = [body.resize(id, id_type) for id in body.elements(body.value(op[2]))]
+    id_type = I64 if group == "work_group" else I32
+    ids = [body.resize(id, id_type) for id in body.split(body.operand(op[2], "int"))]
     return _on_elements(body, f"{group}_broadcast", body.value(op[1]), *ids, signature="suuu")
 
 
@@ -80,7 +97,7 @@ def arithmetic(body: Body, op: Instruction) -> Value:
     operation = op.name.removeprefix(NON_UNIFORM).removeprefix("Group").removesuffix("KHR")
     prefix, cluster = _group(body, op), []
     if op[1] == CLUSTERED:
-        prefix, cluster = f"{prefix}_clustered", [body.resize(body.value(op[3]), INT)]
+        prefix, cluster = f"{prefix}_clustered", [body.integer(op[3], I32)]
     elif NON_UNIFORM in op.name or (prefix == "sub_group" and operation not in CORE_ARITHMETIC):
         prefix += "_non_uniform"
     name = f"{prefix}_{choose(SCANS, op[1], 'group operation')}_{ARITHMETIC[operation]}"
@@ -91,7 +108,7 @@ def arithmetic(body: Body, op: Instruction) -> Value:
 @translates(*(NON_UNIFORM + name for name in EXCHANGES))
 def exchange(body: Body, op: Instruction) -> Value:
     name, signature = EXCHANGES[op.name.removeprefix(NON_UNIFORM)], "su"
-    rest = [body.resize(body.value(id), INT) for id in op.operands[2:]]
+    rest = [body.integer(id, I32) for id in op.operands[2:]]
     if name == "rotate":
         name, signature = "clustered_rotate" if len(rest) == 2 else name, "ssu"
     name = f"{_group(body, op)}_{name}"
@@ -101,16 +118,16 @@ def exchange(body: Body, op: Instruction) -> Value:
 @translates("SubgroupShuffleINTEL SubgroupShuffleXorINTEL")
 def shuffle(body: Body, op: Instruction) -> Value:
     name = "sub_group_shuffle" + "_xor" * ("Xor" in op.name)
-    return _on_elements(body, name, body.value(op[0]), body.value(op[1], INT), signature="su")
+    return _on_elements(body, name, body.value(op[0]), body.value(op[1], I32), signature="su")
 
 
 @translates("SubgroupShuffleDownINTEL SubgroupShuffleUpINTEL")
 def shuffle_pair(body: Body, op: Instruction) -> Value:
     """Picks from the lanes of the first operand, followed by those of the second."""
-    size = body.builtin("get_max_sub_group_size", INT)
-    lane, delta = body.builtin("get_sub_group_local_id", INT), body.value(op[2], INT)
-    index = body.binary("add", lane, body.binary("sub", size, delta) if "Up" in op.name else delta)
-    source = body.binary("and", index, body.binary("sub", size, int32(1)))
+    size = body.builtin("get_max_sub_group_size", I32)
+    lane, delta = body.builtin("get_sub_group_local_id", I32), body.value(op[2], I32)
+    index = body.add(lane, body.binary("sub", size, delta) if "Up" in op.name else delta)
+    source = body.binary("and", index, body.add(size, -1))
     first, second = (
         _on_elements(body, "sub_group_shuffle", body.value(id, body.type), source, signature="su")
         for id in (op[0], op[1])
@@ -121,64 +138,58 @@ def shuffle_pair(body: Body, op: Instruction) -> Value:
 @translates("SubgroupBlockReadINTEL SubgroupBlockWriteINTEL")
 def block_access(body: Body, op: Instruction) -> Value | None:
     """Element n of lane i is at index n * lanes + i."""
-    start, data = body.value(op[0]), None if op.result else body.value(op[1])
-    type = (data.type if data else body.type).of("int", "float")
-    require(start.type.kind == "pointer", "it needs a pointer")
-    size = body.builtin("get_max_sub_group_size", INT)
-    lane, places = body.builtin("get_sub_group_local_id", INT), []
-    for n in range(type.count):
-        index = body.binary("add", lane, body.binary("mul", size, int32(n)))
-        at = body.emit(start.type, f"getelementptr {type.scalar.text}, {start}, {index}")
-        places.append(f"{at}, align {type.scalar.size}")
+    start, data = body.operand(op[0], "pointer"), None if op.result else body.value(op[1])
+    element = (type := expect(data.type if data else body.type, "int", "float")).element
+    size = body.builtin("get_max_sub_group_size", I32)
+    lane = body.builtin("get_sub_group_local_id", I32)
+    indices = [body.add(lane, body.multiply(size, n)) for n in range(type.count or 1)]
+    places = [body.offset(start, index, element.size) for index in indices]
     if not data:
-        return body.gather(
-            [body.emit(type.scalar, f"load {type.scalar.text}, {p}") for p in places]
-        )
-    for element, place in zip(body.elements(data), places, strict=True):
-        body.write(f"store {element}, {place}")
+        return body.gather([body.load(element, place, element.size) for place in places])
+    for value, place in zip(body.split(data), places, strict=True):
+        body.store(value, place, element.size)
     return None
 
 
 @translates(*(NON_UNIFORM + name for name in VOTES))
 def vote(body: Body, op: Instruction) -> Value:
     name = f"{_group(body, op)}_{VOTES[op.name.removeprefix(NON_UNIFORM)]}"
-    operands = [body.value(id) for id in op.operands[1:]]
-    signature = "".join("s" if operand.type.kind == "bool" else "u" for operand in operands)
-    arguments = [body.resize(operand, operand.type.shaped(INT)) for operand in operands]
-    result = body.builtin(name, body.type.shaped(INT), *arguments, signature=signature)
-    return body.is_set(result) if body.type.kind == "bool" else body.resize(result, body.type)
+    operands = [body.operand(id, "int", "bool") for id in op.operands[1:]]
+    signature = "".join("s" if operand.type is I1 else "u" for operand in operands)
+    arguments = [body.resize(operand, I32) for operand in operands]
+    result = body.builtin(name, body.type.with_element(I32), *arguments, signature=signature)
+    return body.is_set(result) if body.type is I1 else body.resized(result)
 
 
 @translates("GroupNonUniformAllEqual")
 def all_equal(body: Body, op: Instruction) -> Value:
     name = f"{_group(body, op)}_non_uniform_all_equal"
-    equal = Value(BOOL, "true")
-    for element in body.elements(body.value(op[1])):
-        argument = body.resize(element, INT) if element.type.kind == "bool" else element
-        equal = body.binary("and", equal, body.is_set(body.builtin(name, INT, argument)))
+    equal: Value = TRUE
+    for element in body.split(body.value(op[1])):
+        argument = body.resize(element, I32) if element.type is I1 else element
+        equal = body.binary("and", equal, body.is_set(body.builtin(name, I32, argument)))
     return equal
 
 
 @translates("GroupNonUniformBallotBitCount")
 def count_ballot(body: Body, op: Instruction) -> Value:
     name = f"{_group(body, op)}_ballot_{choose(BIT_COUNTS, op[1], 'group operation')}"
-    return body.resize(body.builtin(name, INT, body.value(op[2]), signature="u"), body.type)
+    return body.resized(body.builtin(name, I32, body.value(op[2]), signature="u"))
 
 
 @translates("GroupAsyncCopy")
 def copy(body: Body, op: Instruction) -> Value:
     require(_group(body, op) == "work_group", "its scope must be Workgroup")
     target, source, event = body.value(op[1]), body.value(op[2]), body.value(op[5], EVENT)
-    count, stride = (body.resize(body.value(op[index]), LONG) for index in (3, 4))
-    if stride.text == "1":
-        arguments = target, source, count, event
-        return body.builtin("async_work_group_copy", EVENT, *arguments, signature="sSu")
-    strided = target, source, count, stride, event
-    return body.builtin("async_work_group_strided_copy", EVENT, *strided, signature="sSuu")
+    count, stride = (body.integer(op[index], I64) for index in (3, 4))
+    strides = [stride] * (number_of(stride) != 1)
+    name, signature = f"async_work_group_{'strided_' * len(strides)}copy", "sSuu"
+    arguments = target, source, count, *strides, event
+    return body.builtin(name, EVENT, *arguments, signature=signature, pointee=body.pointee(op[1]))
 
 
 @translates("GroupWaitEvents")
 def wait(body: Body, op: Instruction) -> None:
     require(_group(body, op) == "work_group", "its scope must be Workgroup")
-    events = body.cast("addrspacecast", body.value(op[2]), pointer(GENERIC, EVENT))
-    body.builtin("wait_group_events", VOID, body.resize(body.value(op[1]), INT), events)
+    events = body.cast("addrspacecast", body.operand(op[2], "pointer"), types.pointer(GENERIC))
+    body.builtin("wait_group_events", VOID, body.integer(op[1], I32), events, pointee=EVENT)

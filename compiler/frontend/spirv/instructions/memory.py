@@ -4,18 +4,29 @@ from __future__ import annotations
 
 from lanecl.compiler.frontend.spirv.binary import Instruction, choose, require
 from lanecl.compiler.frontend.spirv.body import Body, int32, translates
-from lanecl.compiler.frontend.spirv.grammar import PRIVATE, Decoration
-from lanecl.compiler.frontend.spirv.module import checked_alignment
-from lanecl.compiler.frontend.spirv.values import (
-    BOOL,
-    INT,
-    LONG,
+from lanecl.compiler.frontend.spirv.grammar import Decoration
+from lanecl.compiler.frontend.spirv.kinds import (
+    expect,
+    member,
+    unsigned,
+)
+from lanecl.compiler.frontend.spirv.translation import checked_alignment
+from lanecl.compiler.ir import types
+from lanecl.compiler.ir.builder import Builder
+from lanecl.compiler.ir.types import (
+    I1,
+    I32,
+    I64,
+    PRIVATE,
     VOID,
-    Type,
+)
+from lanecl.compiler.ir.values import (
+    Access,
+    Callee,
     Value,
-    pointer,
-    splat,
-    vector,
+    constant,
+    number_of,
+    zero,
 )
 
 VOLATILE, ALIGNED, NONTEMPORAL, ALIAS_SCOPES = 1, 2, 4, 0x30000
@@ -31,17 +42,17 @@ PER_DIMENSION = {
     33: "get_global_offset",
 }
 BUILT_INS = {
-    29: ("get_local_linear_id", LONG),
-    30: ("get_work_dim", INT),
-    34: ("get_global_linear_id", LONG),
-    36: ("get_sub_group_size", INT),
-    37: ("get_max_sub_group_size", INT),
-    38: ("get_num_sub_groups", INT),
-    39: ("get_enqueued_num_sub_groups", INT),
-    40: ("get_sub_group_id", INT),
-    41: ("get_sub_group_local_id", INT),
+    29: ("get_local_linear_id", I64),
+    30: ("get_work_dim", I32),
+    34: ("get_global_linear_id", I64),
+    36: ("get_sub_group_size", I32),
+    37: ("get_max_sub_group_size", I32),
+    38: ("get_num_sub_groups", I32),
+    39: ("get_enqueued_num_sub_groups", I32),
+    40: ("get_sub_group_id", I32),
+    41: ("get_sub_group_local_id", I32),
     **{
-        4416 + index: (f"get_sub_group_{relation}_mask", vector(INT, 4))
+        4416 + index: (f"get_sub_group_{relation}_mask", types.vector(I32, 4))
         for index, relation in enumerate(("eq", "ge", "gt", "le", "lt"))
     },
 }
@@ -50,103 +61,95 @@ BUILT_INS = {
 @translates("Variable")
 def variable(body: Body, op: Instruction) -> Value:
     """A built-in variable becomes a private copy, which LLVM takes apart again."""
-    contents, built_in = body.type.pointee, body.module.decoration(op.result, Decoration.BUILT_IN)
+    contents = body.whole.pointee(op.type)
+    built_in = body.index.decoration(op.result, Decoration.BUILT_IN)
     require(built_in or body.type.space == PRIVATE, "its storage class must be Function")
-    require(contents.size or contents.kind == "struct", f"{contents.text} has no values")
-    alignment = body.module.alignment(op.result, contents)
-    address = Value(pointer(PRIVATE, contents), body.local_name(op.result))
-    body.entry.append((f"{address.text} = alloca {contents.text}, align {alignment}", op))
+    alignment = body.whole.alignment(op.result, contents)
+    address = Builder(body.function, body.function.blocks[0]).allocate(contents, alignment)
     if built_in is not None:
-        value = body.resize(_built_in(body, built_in), contents)
-        body.write(f"store {value}, {address}, align {alignment}")
+        value = body.resize(_built_in(body, built_in), expect(contents, "int").element)
+        require(value.type is contents, f"the built-in is not of type {contents}")
+        body.store(value, address, alignment)
     elif len(op.operands) > 1:
-        body.write(f"store {body.value(op[1], contents)}, {address}, align {alignment}")
+        body.store(body.value(op[1], contents), address, alignment)
     return body.cast("addrspacecast", address, body.type)
 
 
 def _built_in(body: Body, number: int) -> Value:
     if number in PER_DIMENSION:
         name = PER_DIMENSION[number]
-        return body.gather([body.builtin(name, LONG, int32(n), signature="u") for n in range(3)])
+        return body.gather([body.builtin(name, I64, int32(n), signature="u") for n in range(3)])
     return body.builtin(*choose(BUILT_INS, number, "built-in"))
 
 
-def _access(body: Body, op: Instruction, start: int, type: Type) -> tuple[bool, int, int]:
-    """Reads memory operands: whether it is volatile, its alignment, and where they end."""
+def _access(body: Body, op: Instruction, pointer: int, start: int) -> tuple[Access, int]:
+    """Reads the memory operands at `start`, and says where they end."""
     flags = op[start] if start < len(op.operands) else 0
     for bit, name in REFUSED_OPERANDS.items():
         require(not flags & bit, f"memory operand {name} is not supported")
     unknown = flags & ~(VOLATILE | ALIGNED | NONTEMPORAL | ALIAS_SCOPES)
     require(not unknown, f"memory operands {unknown:#x} are unknown")
-    end = start + 1 + (flags & (ALIGNED | ALIAS_SCOPES)).bit_count()
     if flags & ALIGNED:
-        return bool(flags & VOLATILE), checked_alignment(op[start + 1]), end
-    return bool(flags & VOLATILE), 1 if body.module.has_packed_types else type.alignment, end
+        alignment = checked_alignment(op[start + 1])
+    elif body.index.has_packed_types or op.name == "CopyMemorySized":
+        alignment = 1
+    else:
+        alignment = body.pointee(pointer).alignment
+    access = Access(alignment, volatile=bool(flags & VOLATILE) or body.is_volatile(pointer))
+    return access, start + 1 + (flags & (ALIGNED | ALIAS_SCOPES)).bit_count()
 
 
 @translates("Load")
 def load(body: Body, op: Instruction) -> Value:
-    address, type = body.value(op[0]), body.module.stored_type(op.type)
-    require(address.type.pointee.text == type.text, f"its pointer is not to {type.text}")
-    is_volatile, alignment, _ = _access(body, op, 1, type)
-    is_volatile |= body.module.decorated(op[0], Decoration.VOLATILE)
-    keyword = "load volatile" if is_volatile else "load"
-    return body.emit(type, f"{keyword} {type.text}, {address}, align {alignment}")
+    type = body.pointee(op[0])
+    return body.emit("load", type, [body.value(op[0])], _access(body, op, op[0], 1)[0])
 
 
 @translates("Store")
 def store(body: Body, op: Instruction) -> None:
-    address = body.value(op[0])
-    value = body.value(op[1], address.type.pointee)
-    is_volatile, alignment, _ = _access(body, op, 2, value.type)
-    is_volatile |= body.module.decorated(op[0], Decoration.VOLATILE)
-    keyword = "store volatile" if is_volatile else "store"
-    body.write(f"{keyword} {value}, {address}, align {alignment}")
+    operands = body.value(op[1], body.pointee(op[0])), body.value(op[0])
+    body.emit("store", VOID, operands, _access(body, op, op[0], 2)[0])
 
 
 @translates("CopyMemory CopyMemorySized")
 def copy_memory(body: Body, op: Instruction) -> None:
-    target, source = body.value(op[0]), body.value(op[1])
-    if op.name == "CopyMemory":
-        size, start = splat(LONG, target.type.pointee.size), 2
-    else:
-        size, start = body.resize(body.value(op[2]), LONG), 3
-    is_volatile, _, end = _access(body, op, start, target.type.pointee)
-    is_volatile |= _access(body, op, end, source.type.pointee)[0]
-    is_volatile |= any(body.module.decorated(id, Decoration.VOLATILE) for id in op.operands[:2])
-    name = f"llvm.memcpy.p{target.type.space}.p{source.type.space}.i64"
-    body.call(name, VOID, target, source, size, Value(BOOL, str(is_volatile).lower()))
+    target, source = body.operand(op[0], "pointer"), body.operand(op[1], "pointer")
+    is_sized = op.name == "CopyMemorySized"
+    size = body.integer(op[2], I64) if is_sized else constant(I64, body.pointee(op[0]).size)
+    written, end = _access(body, op, op[0], 2 + is_sized)
+    is_volatile = constant(I1, int(written.volatile or _access(body, op, op[1], end)[0].volatile))
+    body.emit("call", VOID, (target, source, size, is_volatile), Callee("llvm.memcpy"))
 
 
 @translates("AccessChain InBoundsAccessChain PtrAccessChain InBoundsPtrAccessChain")
 def access_chain(body: Body, op: Instruction) -> Value:
-    base, indices = body.value(op[0]), [body.value(id) for id in op.operands[1:]]
+    base, indices = body.operand(op[0], "pointer"), [body.value(id) for id in op.operands[1:]]
     if "Ptr" not in op.name:
-        indices.insert(0, splat(LONG, 0))
+        indices.insert(0, zero(I64))
     require(indices and all(index.type.kind == "int" for index in indices), "it needs indices")
-    outer = type = base.type.pointee
+    if all(number_of(index) == 0 for index in indices):
+        return base
+    outer = type = body.pointee(op[0])
     for position, index in enumerate(indices[1:], 1):
         if type.kind == "struct":
-            indices[position] = int32(index.number)
-        type = type.member(index.number if type.kind == "struct" else 0)
-    if all(index.text == "0" for index in indices):
-        return base
-    require(outer.size or outer.kind == "struct", f"{outer.text} has no size")
-    keyword = "getelementptr inbounds" if op.name.startswith("InBounds") else "getelementptr"
-    return body.emit(base.type, f"{keyword} {outer.text}, {base}, {', '.join(map(str, indices))}")
+            indices[position] = int32(unsigned(index))
+        type = member(type, unsigned(index) if type.kind == "struct" else 0)
+    flags = "inbounds" if op.name.startswith("InBounds") else ""
+    return body.pure("getelementptr", base.type, (base, *indices), outer, flags)
 
 
 @translates("PtrDiff")
 def pointer_difference(body: Body, op: Instruction) -> Value:
-    first = body.value(op[0])
-    size = splat(LONG, first.type.pointee.size or 1)
-    ends = [body.cast("ptrtoint", end, LONG) for end in (first, body.value(op[1], first.type))]
-    return body.resize(body.binary("sdiv", body.binary("sub", *ends), size), body.type, True)
+    size, first = body.pointee(op[0]).size or 1, body.value(op[0])
+    difference = body.binary(
+        "sub", body.to_bits(first), body.to_bits(body.value(op[1], first.type))
+    )
+    return body.resized(body.binary("sdiv", difference, size), signed=True)
 
 
 @translates("SizeOf")
 def size_of(body: Body, op: Instruction) -> Value:
-    return splat(body.type.of("int"), body.value(op[0]).type.pointee.size)
+    return constant(expect(body.type, "int"), body.pointee(op[0]).size)
 
 
 @translates("LifetimeStart LifetimeStop AssumeTrueKHR SelectionMerge LoopMerge LoopControlINTEL")

@@ -2,11 +2,27 @@
 
 from __future__ import annotations
 
-from lanecl.compiler.frontend.spirv.binary import Instruction, choose, require
-from lanecl.compiler.frontend.spirv.body import Body, translates
-from lanecl.compiler.frontend.spirv.grammar import CONSTANT, OPENCL_STD, ROUNDINGS
-from lanecl.compiler.frontend.spirv.module import look_up
-from lanecl.compiler.frontend.spirv.values import INT, LONG, VOID, Value, floating, pointer
+from lanecl.compiler.frontend.spirv.binary import Instruction, choose, look_up, require
+from lanecl.compiler.frontend.spirv.body import FUNCTION_ATTRIBUTES, Body, translates
+from lanecl.compiler.frontend.spirv.grammar import OPENCL_STD, ROUNDINGS
+from lanecl.compiler.frontend.spirv.kinds import (
+    expect,
+)
+from lanecl.compiler.ir import types
+from lanecl.compiler.ir.types import (
+    CONSTANT,
+    DOUBLE,
+    I8,
+    I32,
+    I64,
+    VOID,
+)
+from lanecl.compiler.ir.values import (
+    Callee,
+    Function,
+    Named,
+    Value,
+)
 
 RENAMED = {"fclamp": "clamp", "fmax_common": "max", "fmin_common": "min"}
 SIGNATURES = {
@@ -19,7 +35,7 @@ SIGNATURES = {
 
 @translates("ExtInst")
 def extended_instruction(body: Body, op: Instruction) -> Value | None:
-    look_up(body.module.instruction_sets, op[0], "an instruction set")
+    look_up(body.index.instruction_sets, op[0], "an instruction set")
     name = choose(OPENCL_STD, op[1], "OpenCL.std instruction")
     if name.startswith("vload"):
         return _load(body, op, name)
@@ -28,12 +44,14 @@ def extended_instruction(body: Body, op: Instruction) -> Value | None:
     arguments = [body.value(id) for id in op.operands[2:]]
     require(arguments, f"{name} has no operands")
     if name == "printf":
-        return _printf(body, op, arguments)
+        return _printf(body, arguments)
     if name == "prefetch":
         return None
     signature = SIGNATURES.get(name, "uuu" if name.startswith("u_") else "")
     name = name[2:] if name.startswith(("s_", "u_")) else RENAMED.get(name, name)
-    return body.builtin(name, body.type.of("int", "float"), *arguments, signature=signature)
+    pointee = body.pointee(op.operands[-1]) if arguments[-1].type.kind == "pointer" else I8
+    type = expect(body.type, "int", "float")
+    return body.builtin(name, type, *arguments, signature=signature, pointee=pointee)
 
 
 def _sized(name: str, count: int) -> str:
@@ -44,27 +62,28 @@ def _sized(name: str, count: int) -> str:
 
 
 def _load(body: Body, op: Instruction, name: str) -> Value:
-    offset, address = body.resize(body.value(op[2]), LONG), body.value(op[3])
-    return body.builtin(_sized(name, body.type.count), body.type, offset, address, signature="uS")
+    name, arguments = _sized(name, body.type.count), (body.integer(op[2], I64), body.value(op[3]))
+    return body.builtin(name, body.type, *arguments, signature="uS", pointee=body.pointee(op[3]))
 
 
 def _store(body: Body, op: Instruction, name: str) -> Value:
-    data, offset = body.value(op[2]), body.resize(body.value(op[3]), LONG)
+    data, offset = body.value(op[2]), body.integer(op[3], I64)
     rounding = choose(ROUNDINGS, op[5], "rounding mode") if name.endswith("_r") else ""
     name = _sized(name.removesuffix("_r"), data.type.count) + rounding
-    return body.builtin(name, VOID, data, offset, body.value(op[4]), signature="su")
+    arguments = data, offset, body.value(op[4])
+    return body.builtin(name, VOID, *arguments, signature="su", pointee=body.pointee(op[4]))
 
 
-def _printf(body: Body, op: Instruction, arguments: list[Value]) -> Value:
+def _printf(body: Body, arguments: list[Value]) -> Value:
     """Promotes scalars as a call from C does."""
-    format, format_type = arguments[0], pointer(CONSTANT).text
-    require(format.type.text == format_type, "its format must be in constant memory")
+    format = types.pointer(CONSTANT)
+    require(arguments[0].type is format, "its format must be in constant memory")
     for index, argument in enumerate(arguments):
         if argument.type.kind == "float":
-            arguments[index] = body.cast("fpext", argument, floating(64))
-        elif argument.type.kind in ("int", "bool") and argument.type.bits < 32:
-            arguments[index] = body.resize(argument, INT)
-    declaration = f"declare spir_func i32 @printf({format_type}, ...) convergent nounwind"
-    body.module.declarations.setdefault('@"printf"', (declaration, op))
-    listed = ", ".join(map(str, arguments))
-    return body.emit(INT, f"call spir_func i32 ({format_type}, ...) @printf({listed})")
+            arguments[index] = body.cast("fpext", argument, DOUBLE)
+        elif argument.type.kind == "int" and argument.type.bits < 32:
+            arguments[index] = body.resize(argument, I32)
+    printf = Function("printf", [Named(format)], I32, FUNCTION_ATTRIBUTES)
+    printf.is_variadic = True
+    body.whole.add(printf)
+    return body.emit("call", I32, arguments, Callee("printf", fixed=(format,)))
