@@ -42,6 +42,8 @@ IN_KERNELS = {
 # Extensions of the API alone.
 IN_API = {
     "cl_khr_icd": (1, 0, 0),
+    "cl_ext_buffer_device_address": (1, 0, 2),
+    "cl_intel_unified_shared_memory": (1, 2, 0),
     "cl_khr_create_command_queue": (1, 0, 0),
     "cl_khr_device_uuid": (1, 0, 0),
     "cl_khr_il_program": (1, 0, 0),

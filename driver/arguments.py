@@ -5,7 +5,7 @@ from __future__ import annotations
 from lanecl.driver import handles
 from lanecl.driver.entry import Address, CLError, Pointer, entry_point, require
 from lanecl.runtime import cl
-from lanecl.runtime.ffi import ffi
+from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.image import Image, Sampler
 from lanecl.runtime.kernel import Kernel
 from lanecl.runtime.memory import Buffer
@@ -31,6 +31,17 @@ _IMAGE_TYPES = {
     )
 }
 _DEPTH_TYPES = ("image2d_depth_t", "image2d_array_depth_t")
+_USM, _DEVICE_ADDRESS = "cl_intel_unified_shared_memory", "cl_ext_buffer_device_address"
+# The extension that each needs, and whether its value is a list of pointers or a cl_bool.
+_EXEC_INFO = {
+    cl.KERNEL_EXEC_INFO_SVM_PTRS: ("", True),
+    cl.KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM: ("", False),
+    cl.KERNEL_EXEC_INFO_USM_PTRS_INTEL: (_USM, True),
+    cl.KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL: (_USM, False),
+    cl.KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL: (_USM, False),
+    cl.KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL: (_USM, False),
+    cl.KERNEL_EXEC_INFO_DEVICE_PTRS_EXT: (_DEVICE_ADDRESS, True),
+}
 _FORBIDDEN_FLAGS = {"read_only": cl.MEM_WRITE_ONLY, "write_only": cl.MEM_READ_ONLY}
 
 
@@ -100,21 +111,44 @@ def clSetKernelArg(kernel: Kernel, index: int, size: int, value: Pointer) -> Non
         kernel.set_bytes(index, bytes(8))
 
 
-@entry_point
-def clSetKernelArgSVMPointer(kernel: Kernel, index: int, address: Address) -> None:
+def _set_pointer(kernel: Kernel, index: int, address: int, kind: int, code: int) -> None:
     if _argument(kernel, index)["kind"] not in ("global", "constant"):
         message = f"{describe_argument(kernel, index)} is no __global or __constant pointer"
-        raise CLError(cl.INVALID_ARG_VALUE, message)
-    kernel.set_shared_pointer(index, address)
+        raise CLError(code, message)
+    lib.argument_point(kernel.native, index, address, kind)
+
+
+def _require_extension(kernel: Kernel, name: str) -> None:
+    require(kernel.context.has(name), cl.INVALID_OPERATION, f"no device of the context has {name}")
+
+
+@entry_point
+def clSetKernelArgSVMPointer(kernel: Kernel, index: int, address: Address) -> None:
+    _set_pointer(kernel, index, address, lib.POINTER_ANYWHERE, cl.INVALID_ARG_VALUE)
+
+
+@entry_point
+def clSetKernelArgMemPointerINTEL(kernel: Kernel, index: int, address: Address) -> None:
+    _set_pointer(kernel, index, address, lib.POINTER_INTO_BLOCK, cl.INVALID_ARG_VALUE)
+
+
+@entry_point
+def clSetKernelArgDevicePointerEXT(kernel: Kernel, index: int, address: int) -> None:
+    _require_extension(kernel, _DEVICE_ADDRESS)
+    _set_pointer(kernel, index, address, lib.POINTER_ANYWHERE, cl.INVALID_ARG_INDEX)
 
 
 @entry_point
 def clSetKernelExecInfo(kernel: Kernel, name: int, size: int, value: Pointer) -> None:
-    """Kernels can reach all of the host's memory whatever is declared here."""
-    if name == cl.KERNEL_EXEC_INFO_SVM_PTRS:
+    """Kernels can reach all of the host's memory. This tells what their launches keep alive."""
+    require(name in _EXEC_INFO, cl.INVALID_VALUE, f"param_name {name:#x} is unknown")
+    extension, is_list = _EXEC_INFO[name]
+    if extension:
+        _require_extension(kernel, extension)
+    if is_list:
         valid = size % 8 == 0 and (value or not size)
         require(valid, cl.INVALID_VALUE, "param_value is not an array of pointers")
-    elif name == cl.KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM:
-        require(value and size == 4, cl.INVALID_VALUE, "param_value is not a cl_bool")
+        kernel.declare(name, ffi.unpack(ffi.cast("uintptr_t *", value), size // 8) if size else [])
     else:
-        raise CLError(cl.INVALID_VALUE, f"param_name {name:#x} is unknown")
+        require(value and size == 4, cl.INVALID_VALUE, "param_value is not a cl_bool")
+        kernel.declare(name, bool(ffi.cast("cl_bool *", value)[0]))

@@ -3,13 +3,20 @@
 from __future__ import annotations
 
 from lanecl.compiler.protocol import MEMORY_ALIGNMENT
-from lanecl.driver import handles, info, memory_rules
+from lanecl.driver import handles, info, memory_rules, properties
 from lanecl.driver.entry import Address, Pointer, entry_point, require
 from lanecl.driver.info import Answer, InfoTable
 from lanecl.runtime import cl, commands
 from lanecl.runtime.context import Context
 from lanecl.runtime.ffi import ffi
 from lanecl.runtime.memory import Buffer, Memory
+
+
+def _device_addresses(memory: Memory) -> list[int]:
+    message = "it was not made with CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT"
+    require(memory.has_fixed_address, cl.INVALID_OPERATION, message)
+    return [memory.address_on(device) for device in memory.context.devices]
+
 
 MEMORY_INFO = InfoTable[Memory](
     {
@@ -23,6 +30,7 @@ MEMORY_INFO = InfoTable[Memory](
         cl.MEM_ASSOCIATED_MEMOBJECT: (info.handle, lambda memory: memory.parent),
         cl.MEM_OFFSET: (info.size_t, lambda memory: memory.offset),
         cl.MEM_USES_SVM_POINTER: (info.cl_bool, Memory.uses_svm),
+        cl.MEM_DEVICE_ADDRESS_EXT: (info.array(info.cl_ulong), _device_addresses),
         cl.MEM_PROPERTIES: (info.array(info.cl_ulong), lambda memory: memory.properties),
     }
 )
@@ -36,7 +44,7 @@ def clCreateBuffer(context: Context, flags: int, size: int, host_ptr: Address) -
     in_place = host_ptr if flags & cl.MEM_USE_HOST_PTR else 0
     if host_ptr and (block := context.shared.containing(host_ptr)):
         fits = host_ptr + size <= block.address + block.size
-        require(fits, cl.INVALID_BUFFER_SIZE, "size runs past the end of the SVM allocation")
+        require(fits, cl.INVALID_BUFFER_SIZE, "size runs past the end of its SVM or USM allocation")
     buffer = Buffer(context, flags or cl.MEM_READ_WRITE, size, in_place)
     if flags & cl.MEM_COPY_HOST_PTR:
         commands.run_now(commands.copy((buffer.address, 0, 0), (host_ptr, 0, 0), (size, 1, 1), ()))
@@ -47,9 +55,14 @@ def clCreateBuffer(context: Context, flags: int, size: int, host_ptr: Address) -
 def clCreateBufferWithProperties(
     context: Context, given: Pointer, flags: int, size: int, host_ptr: Address
 ) -> Buffer:
-    properties = memory_rules.memory_properties(given)
+    known = [cl.MEM_DEVICE_PRIVATE_ADDRESS_EXT] * context.has("cl_ext_buffer_device_address")
+    found = properties.read(given, known, cl.INVALID_PROPERTY)
+    is_fixed = found.get(cl.MEM_DEVICE_PRIVATE_ADDRESS_EXT, cl.FALSE)
+    require(is_fixed in (0, 1), cl.INVALID_PROPERTY, "CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT is no bool")
     buffer = clCreateBuffer(context, flags, size, host_ptr)
-    buffer.properties = properties
+    buffer.properties = properties.as_given(given, found)
+    if is_fixed:
+        buffer.fix_address()
     return buffer
 
 

@@ -62,6 +62,12 @@ _SVM = (
     | cl.DEVICE_SVM_FINE_GRAIN_SYSTEM
     | cl.DEVICE_SVM_ATOMICS
 )
+_USM = (
+    cl.UNIFIED_SHARED_MEMORY_ACCESS_INTEL
+    | cl.UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL
+    | cl.UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL
+    | cl.UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL
+)
 _DOT_PRODUCTS = (
     cl.DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR
     | cl.DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR
@@ -113,6 +119,7 @@ def _partitions(device: Device) -> list[int]:
     return schemes if _most_parts(device) else [0]
 
 
+_USM_ROW = bitfield, _with("cl_intel_unified_shared_memory", _USM)
 _FLOAT_ATOMICS_ROW = bitfield, _with("cl_ext_float_atomics", _FLOAT_ATOMICS)
 
 _IDENTITY: Rows[Device] = {
@@ -169,6 +176,11 @@ _MEMORY: Rows[Device] = {
     cl.DEVICE_ERROR_CORRECTION_SUPPORT: (cl_bool, False),
     cl.DEVICE_HOST_UNIFIED_MEMORY: (cl_bool, _stated("shares_host_memory")),
     cl.DEVICE_SVM_CAPABILITIES: (bitfield, _on_host(_SVM)),
+    cl.DEVICE_HOST_MEM_CAPABILITIES_INTEL: _USM_ROW,
+    cl.DEVICE_DEVICE_MEM_CAPABILITIES_INTEL: _USM_ROW,
+    cl.DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL: _USM_ROW,
+    cl.DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL: _USM_ROW,
+    cl.DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL: (bitfield, 0),
     cl.DEVICE_GLOBAL_MEM_SIZE: (cl_ulong, _stated("memory_bytes")),
     cl.DEVICE_MAX_MEM_ALLOC_SIZE: (cl_ulong, _stated("max_allocation_bytes")),
     cl.DEVICE_MEM_BASE_ADDR_ALIGN: (cl_uint, 8 * protocol.MEMORY_ALIGNMENT),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from lanecl.driver import handles, image_rules, memory_rules
+from lanecl.driver import handles, image_rules, memory_rules, properties
 from lanecl.driver.entry import Address, Pointer, entry_point, require
 from lanecl.driver.info import Answer, InfoTable, array, cl_uint, handle, size_t
 from lanecl.runtime import cl, commands
@@ -108,15 +108,15 @@ def clCreateImage(
 @entry_point
 def clCreateImageWithProperties(
     context: Context,
-    properties: Pointer,
+    given: Pointer,
     flags: int,
     image_format: Pointer,
     image_desc: Pointer,
     host_ptr: Address,
 ) -> Image:
-    given = memory_rules.memory_properties(properties)
+    found = properties.read(given, (), cl.INVALID_PROPERTY)
     image = clCreateImage(context, flags, image_format, image_desc, host_ptr)
-    image.properties = given
+    image.properties = properties.as_given(given, found)
     return image
 
 

@@ -97,14 +97,6 @@ def inherited_flags(flags: int, parent: Memory) -> int:
     return (kernel or parent_kernel) | (host or parent_host) | parent.flags & HOST_POINTER
 
 
-def memory_properties(properties: Any) -> list[int]:
-    """What CL_MEM_PROPERTIES will show. No property is defined."""
-    if not properties:
-        return []
-    require(not properties[0], cl.INVALID_PROPERTY, f"property {properties[0]:#x} is unknown")
-    return [0]
-
-
 def check_host_reads(memory: Memory) -> None:
     require(memory.native.host_reads, cl.INVALID_OPERATION, "its flags forbid the host to read")
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 from lanecl.compiler.protocol import MEMORY_ALIGNMENT
 from lanecl.driver import memory_rules
 from lanecl.driver.enqueue import Events
-from lanecl.driver.entry import Address, Pointer, entry_point, require
+from lanecl.driver.entry import Address, CLError, Pointer, entry_point, require
 from lanecl.runtime import cl
 from lanecl.runtime.context import Context
 from lanecl.runtime.ffi import ffi
 from lanecl.runtime.operations import Call, Copy, Fill, Marker
 from lanecl.runtime.queue import Queue
 from lanecl.runtime.resource import address_of
+from lanecl.runtime.svm import Block
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,10 +22,12 @@ _GRAIN = cl.MEM_SVM_FINE_GRAIN_BUFFER | cl.MEM_SVM_ATOMICS
 _PAGE_BYTES = 4096
 
 
-def _place(queue: Queue, name: str, address: int, size: int) -> Place:
+def checked_place(queue: Queue, name: str, address: int, size: int) -> Place:
     """Checks a range. A command keeps its block alive, if it is one of ours."""
     require(address, cl.INVALID_VALUE, f"{name} is NULL")
     block = queue.context.shared.containing(address)
+    if not block and queue.context.shared.freed_containing(address):
+        raise CLError(cl.INVALID_VALUE, f"{name} leads into memory that has been freed")
     end = block.address + block.size if block else 1 << 63
     require(address + size <= end, cl.INVALID_VALUE, f"{size} bytes at {name} pass its block's end")
     return block, address - block.address if block else address, 0, 0
@@ -45,12 +48,12 @@ def clSVMAlloc(context: Context, flags: int, size: int, alignment: int) -> int:
         cl.INVALID_VALUE,
         f"alignment {alignment} is not a power of two up to {_PAGE_BYTES}",
     )
-    return context.shared.allocate(size, max(alignment, MEMORY_ALIGNMENT))
+    return context.shared.add(Block(size, max(alignment, MEMORY_ALIGNMENT)))
 
 
 @entry_point
 def clSVMFree(context: Context, address: Address) -> None:
-    freed = context.shared.remove(address)
+    freed = context.shared.free(address)
     require(freed or not address, cl.INVALID_VALUE, "svm_pointer is not from clSVMAlloc")
 
 
@@ -65,15 +68,18 @@ def clEnqueueSVMFree(
         arguments = [queue.handle, count, address_of(copy), data]
         events.enqueue(cl.COMMAND_SVM_FREE, Call(callback, arguments, copy))
     else:
-        remove = queue.context.shared.remove
-        events.enqueue(cl.COMMAND_SVM_FREE, Marker(then=lambda: list(map(remove, addresses))))
+        free = queue.context.shared.free
+        events.enqueue(cl.COMMAND_SVM_FREE, Marker(then=lambda: list(map(free, addresses))))
 
 
 @entry_point
 def clEnqueueSVMMemcpy(
     queue: Queue, blocking: int, target: Address, source: Address, size: int, events: Events
 ) -> None:
-    places = _place(queue, "dst_ptr", target, size), _place(queue, "src_ptr", source, size)
+    places = (
+        checked_place(queue, "dst_ptr", target, size),
+        checked_place(queue, "src_ptr", source, size),
+    )
     memory_rules.check_no_overlap(target, source, size)
     events.enqueue(cl.COMMAND_SVM_MEMCPY, Copy(*places, (size, 1, 1)), blocking)
 
@@ -82,7 +88,7 @@ def clEnqueueSVMMemcpy(
 def clEnqueueSVMMemFill(
     queue: Queue, target: Address, pattern: Pointer, pattern_size: int, size: int, events: Events
 ) -> None:
-    place = _place(queue, "svm_ptr", target, size)
+    place = checked_place(queue, "svm_ptr", target, size)
     data = memory_rules.read_pattern(pattern, pattern_size, target, size)
     events.enqueue(cl.COMMAND_SVM_MEMFILL, Fill(place, (size, 1, 1), data))
 
@@ -93,13 +99,13 @@ def clEnqueueSVMMap(
 ) -> None:
     require(size, cl.INVALID_VALUE, "size is 0")
     memory_rules.check_map_flags(flags)
-    _place(queue, "svm_ptr", address, size)
+    checked_place(queue, "svm_ptr", address, size)
     events.enqueue(cl.COMMAND_SVM_MAP, Marker(), blocking)
 
 
 @entry_point
 def clEnqueueSVMUnmap(queue: Queue, address: Address, events: Events) -> None:
-    _place(queue, "svm_ptr", address, 0)
+    checked_place(queue, "svm_ptr", address, 0)
     events.enqueue(cl.COMMAND_SVM_UNMAP, Marker())
 
 
@@ -113,6 +119,6 @@ def clEnqueueSVMMigrateMem(
     for index in range(count):
         size = sizes[index] if sizes else 0
         name = f"svm_pointers[{index}]"
-        block, *_ = _place(queue, name, address_of(pointers[index]), size)
+        block, *_ = checked_place(queue, name, address_of(pointers[index]), size)
         require(block or not size, cl.INVALID_VALUE, f"{name} is not from clSVMAlloc")
     events.enqueue(cl.COMMAND_SVM_MIGRATE_MEM, Marker())

@@ -41,6 +41,10 @@ _FUNCTIONS = {
     "lanecl.driver.svm": """
         clSVMAlloc clSVMFree clEnqueueSVMFree clEnqueueSVMMemcpy clEnqueueSVMMemFill clEnqueueSVMMap
         clEnqueueSVMUnmap clEnqueueSVMMigrateMem""",
+    "lanecl.driver.usm": """
+        clHostMemAllocINTEL clDeviceMemAllocINTEL clSharedMemAllocINTEL clMemFreeINTEL
+        clMemBlockingFreeINTEL clGetMemAllocInfoINTEL clEnqueueMemFillINTEL clEnqueueMemcpyINTEL
+        clEnqueueMemAdviseINTEL clEnqueueMigrateMemINTEL clEnqueueMemsetINTEL""",
     "lanecl.driver.programs": """
         clCreateProgramWithSource clCreateProgramWithBinary clRetainProgram clReleaseProgram
         clGetProgramInfo clGetProgramBuildInfo clCreateProgramWithBuiltInKernels
@@ -52,7 +56,8 @@ _FUNCTIONS = {
         clGetKernelWorkGroupInfo clGetKernelArgInfo clGetKernelSubGroupInfoKHR clCloneKernel
         clGetKernelSubGroupInfo""",
     "lanecl.driver.arguments": """
-        clSetKernelArg clSetKernelArgSVMPointer clSetKernelExecInfo""",
+        clSetKernelArg clSetKernelArgSVMPointer clSetKernelArgMemPointerINTEL
+        clSetKernelArgDevicePointerEXT clSetKernelExecInfo""",
     "lanecl.driver.launches": """
         clEnqueueNDRangeKernel clEnqueueTask clEnqueueNativeKernel clGetKernelSuggestedLocalWorkSize
         clGetKernelSuggestedLocalWorkSizeKHR""",

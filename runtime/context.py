@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from _weakref import ref
+
 from lanecl.runtime.log import log
 from lanecl.runtime.resource import Resource
 from lanecl.runtime.svm import SharedAllocations
@@ -24,7 +26,11 @@ class Context(Resource):
         self.devices, self.properties, self.notify = devices, properties, notify
         self.max_allocation_bytes = max(each.capabilities.max_allocation_bytes for each in devices)
         self.is_unified = all(each.capabilities.shares_host_memory for each in devices)
-        self.shared = SharedAllocations()
+        self.shared = SharedAllocations(self.identity)
+        self.queues: set[ref[Resource]] = set()
+
+    def has(self, extension: str) -> bool:
+        return any(device.capabilities.has(extension) for device in self.devices)
 
     def report(self, message: str) -> None:
         """Tells the log and the application's callback of a fault."""

@@ -51,6 +51,8 @@ class Kernel(Resource):
             "struct device_code[]",
             [(device.identity, code.native) for device, code in codes.items()],
         )
+        self.declared: dict[int, list[int] | bool] = {}
+        self.pointers: Any = ()
         native = self.native
         native.context = context.identity
         native.arguments, native.argument_count = self.arguments, len(slots)
@@ -72,6 +74,8 @@ class Kernel(Resource):
     def copy_arguments(self, source: Kernel) -> None:
         ffi.memmove(self.arguments, source.arguments, ffi.sizeof(self.arguments))
         ffi.memmove(self.values, source.values, len(self.values))
+        for name, reach in source.declared.items():
+            self.declare(name, reach)
 
     def set_bytes(self, index: int, data: Any, memory: Memory | None = None) -> None:
         """`data` fills the argument's slot. A launch starts it with the address of `memory`."""
@@ -79,9 +83,13 @@ class Kernel(Resource):
         ffi.memmove(self.values + argument.offset, data, argument.size)
         lib.argument_bind(argument, memory.native if memory else ffi.NULL)
 
-    def set_shared_pointer(self, index: int, address: int) -> None:
-        self.set_bytes(index, address.to_bytes(8, "little"))
-        self.arguments[index].is_shared = True
+    def declare(self, name: int, reach: list[int] | bool) -> None:
+        """Records a clSetKernelExecInfo: pointers that it may follow, or that it may follow any."""
+        self.declared = self.declared | {name: reach}
+        lists = [each for each in self.declared.values() if isinstance(each, list)]
+        self.pointers = ffi.new("uintptr_t[]", [pointer for each in lists for pointer in each])
+        self.native.pointers, self.native.pointer_count = self.pointers, len(self.pointers)
+        self.native.reaches_any_block = True in self.declared.values()
 
     def set_local_size(self, index: int, size: int) -> None:
         self.arguments[index].local_bytes = size

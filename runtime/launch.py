@@ -5,6 +5,7 @@ from __future__ import annotations
 from lanecl.runtime import commands
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.launch_errors import error
+from lanecl.runtime.memory import Memory
 from lanecl.runtime.operations import Operation
 from lanecl.runtime.resource import address_of, pinned_resource
 
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from lanecl.runtime.commands import Command
     from lanecl.runtime.devices.device import Device
     from lanecl.runtime.kernel import Kernel
-    from lanecl.runtime.memory import Memory
     from lanecl.runtime.operations import Access
 
 
@@ -64,10 +64,17 @@ class Launch(Operation):
         ]
 
     def accesses(self) -> Sequence[Access]:
+        kernel = self.kernel
+        pointers = [
+            ffi.cast("uintptr_t *", kernel.values + each.offset)[0]
+            for each in kernel.arguments
+            if each.pointer
+        ]
+        reached = map(kernel.context.shared.owner_of, [*pointers, *kernel.pointers])
         return [
             (memory, 0, memory.size, memory.native.kernel_writes and _may_write(argument))
             for argument, memory in self._memory()
-        ]
+        ] + [(each, 0, each.size, True) for each in reached if isinstance(each, Memory)]
 
 
 def _may_write(argument: Argument) -> bool:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from lanecl.runtime import cl
 from lanecl.runtime.errors import allocated
 from lanecl.runtime.ffi import lib
-from lanecl.runtime.resource import Resource
 from lanecl.runtime.storage import Storage
+from lanecl.runtime.svm import Addressed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from lanecl.runtime.devices.device import Device
 
 
-class Memory(Resource):
+class Memory(Addressed):
     """`size` bytes, on the host at `address`: part of `parent`, or at `host_address`, or new.
 
     Pass `host_address` only for CL_MEM_USE_HOST_PTR. Copying first contents is the caller's job.
@@ -28,6 +28,7 @@ class Memory(Resource):
     type = cl.MEM_OBJECT_BUFFER
     native: Any = None
     parent: Memory | None = None
+    has_fixed_address = _is_listed = False
     copies: Copies | None = None  # only if one of its context's devices has memory of its own
 
     def __init__(
@@ -43,7 +44,7 @@ class Memory(Resource):
         self.context, self.flags, self.size, self.offset = context, flags, size, offset
         self.properties: list[int] = []
         if parent:
-            self.address: int = parent.address + offset
+            self.address = parent.address + offset
             self.host_address: int = parent.host_address and self.address
             parent.pin()
             self.parent, self.copies = parent, parent.copies
@@ -66,17 +67,29 @@ class Memory(Resource):
         native.host_writes = not flags & (cl.MEM_HOST_READ_ONLY | cl.MEM_HOST_NO_ACCESS)
         native.kernel_reads = not flags & cl.MEM_WRITE_ONLY
         native.kernel_writes = not flags & cl.MEM_READ_ONLY
-        native.is_shared = self.uses_svm()
+        self.has_fixed_address = bool(parent and parent.has_fixed_address)
+        is_in_block = bool(self.host_address and context.shared.containing(self.host_address))
+        native.is_shared = is_in_block or self.has_fixed_address
 
     def address_on(self, device: Device) -> int:
         return self.copies.address_on(device, self.address) if self.copies else self.address
 
+    def fix_address(self) -> None:
+        """Lets kernels reach it by pointers, as cl_ext_buffer_device_address does."""
+        self.has_fixed_address = self.native.is_shared = True
+        if not self.host_address:  # the application's own memory may lie in other buffers too
+            self.context.shared.add_buffer(self)
+            self._is_listed = True
+
     def uses_svm(self) -> bool:
-        return bool(self.host_address and self.context.shared.containing(self.host_address))
+        block = self.host_address and self.context.shared.containing(self.host_address)
+        return bool(block and not block.usm_type)
 
     def __del__(self) -> None:
         for destructor in reversed(self.destructors):
             destructor()
+        if self._is_listed:
+            self.context.shared.remove_buffer(self.address)
         if self.native:
             lib.memory_destroy(self.native)
         if self.parent:

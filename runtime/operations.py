@@ -16,9 +16,9 @@ if TYPE_CHECKING:
     from lanecl.runtime.commands import Command, Triple
     from lanecl.runtime.devices.device import Device
     from lanecl.runtime.resource import Resource
-    from lanecl.runtime.svm import Block
+    from lanecl.runtime.svm import Addressed
 
-    Place = tuple[Memory | Block | None, int, int, int]
+    Place = tuple[Addressed | None, int, int, int]
     Box = tuple[Place, Triple]
     Access = tuple[Memory, int, int, bool]  # the offset, the size, and whether it is written
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from _weakref import ref
+
 from lanecl.runtime import cl
 from lanecl.runtime.ffi import ffi
 from lanecl.runtime.resource import UNPINNING, Resource
@@ -25,6 +27,7 @@ class Queue(Resource):
         self.native.threads = device.compute_units
         self.native.needs_migrations = not context.is_unified
         self.set_flags(flags)
+        context.queues.add(ref(self, context.queues.discard))
         UNPINNING.start()
 
     def set_flags(self, flags: int) -> None:

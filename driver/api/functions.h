@@ -326,3 +326,30 @@ cl_command_queue clCreateCommandQueueWithPropertiesKHR(cl_context context, cl_de
 cl_int clGetKernelSuggestedLocalWorkSizeKHR(cl_command_queue command_queue, cl_kernel kernel,
     cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size,
     size_t* suggested_local_work_size);
+void* clHostMemAllocINTEL(cl_context context, const cl_mem_properties_intel* properties,
+    size_t size, cl_uint alignment, cl_int* errcode_ret);
+void* clDeviceMemAllocINTEL(cl_context context, cl_device_id device,
+    const cl_mem_properties_intel* properties, size_t size, cl_uint alignment, cl_int* errcode_ret);
+void* clSharedMemAllocINTEL(cl_context context, cl_device_id device,
+    const cl_mem_properties_intel* properties, size_t size, cl_uint alignment, cl_int* errcode_ret);
+cl_int clMemFreeINTEL(cl_context context, void* ptr);
+cl_int clMemBlockingFreeINTEL(cl_context context, void* ptr);
+cl_int clGetMemAllocInfoINTEL(cl_context context, const void* ptr, cl_mem_info_intel param_name,
+    size_t param_value_size, void* param_value, size_t* param_value_size_ret);
+cl_int clSetKernelArgMemPointerINTEL(cl_kernel kernel, cl_uint arg_index, const void* arg_value);
+cl_int clEnqueueMemFillINTEL(cl_command_queue command_queue, void* dst_ptr, const void* pattern,
+    size_t pattern_size, size_t size, cl_uint num_events_in_wait_list,
+    const cl_event* event_wait_list, cl_event* event);
+cl_int clEnqueueMemcpyINTEL(cl_command_queue command_queue, cl_bool blocking, void* dst_ptr,
+    const void* src_ptr, size_t size, cl_uint num_events_in_wait_list,
+    const cl_event* event_wait_list, cl_event* event);
+cl_int clEnqueueMemAdviseINTEL(cl_command_queue command_queue, const void* ptr, size_t size,
+    cl_mem_advice_intel advice, cl_uint num_events_in_wait_list, const cl_event* event_wait_list,
+    cl_event* event);
+cl_int clEnqueueMigrateMemINTEL(cl_command_queue command_queue, const void* ptr, size_t size,
+    cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list,
+    cl_event* event);
+cl_int clEnqueueMemsetINTEL(cl_command_queue command_queue, void* dst_ptr, cl_int value,
+    size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event);
+cl_int clSetKernelArgDevicePointerEXT(cl_kernel kernel, cl_uint arg_index,
+    cl_mem_device_address_ext arg_value);

@@ -25,6 +25,8 @@ typedef cl_bitfield cl_command_queue_properties, cl_device_affinity_domain,
     cl_svm_mem_flags;
 typedef cl_properties cl_mem_properties, cl_queue_properties, cl_queue_properties_khr,
     cl_sampler_properties;
+typedef cl_uint cl_mem_advice_intel, cl_mem_info_intel;
+typedef cl_ulong cl_mem_device_address_ext, cl_mem_properties_intel;
 
 typedef struct {
     cl_channel_order image_channel_order;

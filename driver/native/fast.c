@@ -92,6 +92,30 @@ cl_int fast_clSetKernelArg(cl_kernel handle, cl_uint index, size_t size, const v
     return python_clSetKernelArg(handle, index, size, value);
 }
 
+static bool set_pointer(cl_kernel handle, cl_uint index, const void *pointer, enum pointer_kind kind)
+{
+    const struct kernel *kernel = recognise(handle, HANDLE_KERNEL);
+    if (!kernel || index >= kernel->argument_count ||
+        kernel->arguments[index].kind != ARGUMENT_BUFFER)
+        return false;
+    argument_point(kernel, index, (uintptr_t)pointer, kind);
+    return true;
+}
+
+cl_int fast_clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint index, const void *pointer)
+{
+    if (set_pointer(kernel, index, pointer, POINTER_ANYWHERE))
+        return CL_SUCCESS;
+    return python_clSetKernelArgSVMPointer(kernel, index, pointer);
+}
+
+cl_int fast_clSetKernelArgMemPointerINTEL(cl_kernel kernel, cl_uint index, const void *pointer)
+{
+    if (set_pointer(kernel, index, pointer, POINTER_INTO_BLOCK))
+        return CL_SUCCESS;
+    return python_clSetKernelArgMemPointerINTEL(kernel, index, pointer);
+}
+
 cl_int fast_clEnqueueNDRangeKernel(cl_command_queue queue_handle, cl_kernel kernel_handle,
                                    cl_uint dimensions, const size_t *offset, const size_t *global,
                                    const size_t *local, WAIT_LIST_AND_EVENT)

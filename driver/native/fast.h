@@ -6,6 +6,8 @@
 #define WAIT_LIST_AND_EVENT cl_uint count, const cl_event *wait_list, cl_event *event
 
 cl_int fast_clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *value);
+cl_int fast_clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint index, const void *pointer);
+cl_int fast_clSetKernelArgMemPointerINTEL(cl_kernel kernel, cl_uint index, const void *pointer);
 cl_int fast_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
                                    const size_t *offset, const size_t *global, const size_t *local,
                                    WAIT_LIST_AND_EVENT);

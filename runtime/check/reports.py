@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import json
-import os
 from contextlib import suppress
 
 from lanecl import settings
 from lanecl.runtime.check.state import CheckedLaunch
 from lanecl.runtime.check.wording import printable, record_of, text_of
+from lanecl.runtime.log import write_all
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,6 +54,5 @@ def _print_once(identity: str, text: str) -> bool:
     if identity in _printed:
         return False
     _printed.add(identity)
-    with suppress(OSError):  # a closed stderr must not fail the launch
-        os.write(STANDARD_ERROR, text.encode(errors="replace"))
+    write_all(STANDARD_ERROR, text.encode(errors="replace"))
     return True

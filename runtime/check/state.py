@@ -13,15 +13,18 @@ from math import prod
 
 from lanecl import settings
 from lanecl.compiler import protocol
-from lanecl.runtime.ffi import ffi
+from lanecl.runtime import cl
+from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.resource import address_of
 from lanecl.runtime.storage import Storage
+from lanecl.runtime.svm import Block
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     from lanecl.runtime.kernel import Kernel
+    from lanecl.runtime.svm import Addressed
 
 FINDING = struct.Struct("IIQqqQ3Q")
 OBJECT = struct.Struct("4Q")
@@ -62,6 +65,16 @@ class Extent:
         self.base = self.shadow = 0
         self.flags = IS_LOCAL if self.space == "local" else 0
         self.image_size = (0, 0, 0)
+        self.is_freed = self.is_foreign = False
+
+    @classmethod
+    def of_block(cls, block: Addressed, is_freed: bool) -> Extent:
+        name = f"the allocation at {block.address:#x}"
+        described = {"name": name, "space": "shared", "argument": None, "is_written": False}
+        extent = cls({**described, "size": 0, "shift": 0})  # type: ignore[typeddict-item]
+        extent.base, extent.size = block.address, 0 if is_freed else block.size
+        extent.flags, extent.is_freed = block.size << 8, is_freed
+        return extent
 
 
 class CheckedLaunch:
@@ -78,15 +91,26 @@ class CheckedLaunch:
                 _measure_argument(extent, kernel, ffi.buffer(values, len(kernel.values))[:])
             elif extent.space == "global":
                 extent.base, extent.size = launch.program_data, data_bytes
-        self._bytes = ffi.new("char[]", OBJECTS_START + len(self.objects) * OBJECT.size)
+        shared = kernel.context.shared
+        live = shared.everything()
+        blocks = [Extent.of_block(each, False) for each in live]
+        blocks += [Extent.of_block(each, True) for each in shared.freed]
+        count = len(self.objects)
+        self._bytes = ffi.new("char[]", OBJECTS_START + (count + len(blocks)) * OBJECT.size)
         self.header = header = ffi.cast("struct check_state *", self._bytes)
-        header.object_count, header.nonce = len(self.objects), int.from_bytes(os.urandom(8), "big")
-        header.has_unknown_memory = not kernel.context.shared.is_empty() or any(
-            each.size == UNBOUNDED for each in self.objects[WILD:]
+        header.object_count, header.nonce = count, int.from_bytes(os.urandom(8), "big")
+        header.block_count = len(blocks)
+        # A program that uses SVM may give kernels any pointer of the host's.
+        header.has_unknown_memory = (
+            any(isinstance(each, Block) and not each.usm_type for each in live)
+            or any(each.size == UNBOUNDED for each in self.objects[WILD:])
+            or bool(kernel.declared.get(cl.KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM))
+            or not all(map(shared.owner_of, kernel.pointers))
         )
         header.runs_alone = checked["needs_one_thread"]
         if checked["has_shadows"]:
             self._plan_shadows(checked)
+        self.objects += sorted(blocks, key=lambda each: each.base)
         for index, each in enumerate(self.objects):
             fields = each.base, each.size, each.shadow, each.flags
             OBJECT.pack_into(ffi.buffer(self._bytes), OBJECTS_START + index * OBJECT.size, *fields)
@@ -172,5 +196,13 @@ def _measure_argument(extent: Extent, kernel: Kernel, values: bytes) -> None:
         extent.base, extent.size = memory.address, memory.size
         extent.flags = READS * (not memory.kernel_reads) | WRITES * (not memory.kernel_writes)
     elif address := int.from_bytes(value, "little"):
-        block = kernel.context.shared.containing(address)
-        extent.base, extent.size = (block.address, block.size) if block else (0, UNBOUNDED)
+        shared = kernel.context.shared
+        # A pointer to just past an allocation's end is a common one.
+        if owner := shared.owner_of(address) or shared.containing(address - 1):
+            extent.base, extent.size = owner.address, owner.size
+        elif freed := shared.freed_containing(address):
+            extent.base, extent.is_freed = freed.address, True
+        elif argument.pointer == lib.POINTER_INTO_BLOCK:
+            extent.base, extent.is_foreign = address, True
+        else:
+            extent.size = UNBOUNDED

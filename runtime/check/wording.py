@@ -45,6 +45,8 @@ def _site(launch: CheckedLaunch, number: int) -> Record:
 def _name(extent: Extent) -> str:
     if extent.argument is not None:
         return f"argument {extent.argument}" + f" '{extent.name}'" * bool(extent.name)
+    if extent.space == "shared":
+        return extent.name
     if extent.space == "global":
         return "the program-scope variables"
     return f"'{extent.name}'" if extent.name else "a variable"
@@ -100,7 +102,13 @@ def _target(launch: CheckedLaunch, finding: Finding, access: str) -> Record:
     target = {"object": {**described, "size": extent.size}, "offset": finding.offset}
     if extent is launch.objects[WILD]:
         return {"where": f"at address {finding.offset % (1 << 64):#x}, which is in no buffer"}
-    if finding.fault == BOUNDS and not extent.size:
+    if extent.is_freed:
+        where = f"at offset {finding.offset} of {_name(extent)}"
+        target |= {"kind": "freed", "message": f"{access} of memory that has been freed"}
+    elif extent.is_foreign:
+        where = f"{_name(extent)} is {extent.base:#x}, which is in no allocation of the context"
+        target |= {"kind": "foreign", "message": f"{access} through a foreign pointer"}
+    elif finding.fault == BOUNDS and not extent.size:
         where = "" if extent is launch.objects[NULL] else f"{_name(extent)} is NULL"
         target |= {"kind": "null", "message": f"{access} through a NULL pointer"}
     return {"where": where, **target}

@@ -280,3 +280,23 @@ bool queue_append(struct queue *queue, struct command *command, uint32_t count,
     }
     return edge;
 }
+
+static bool may_use(const struct command *command, const struct resource *block)
+{
+    for (uint32_t i = 0; i < command->use_count; i++)
+        if (command->uses[i] == block)
+            return true;
+    return command->flags & COMMAND_USES_ANY_BLOCK;
+}
+
+struct command *queue_latest_user(struct queue *queue, const struct resource *block, uint64_t end)
+{
+    runtime_lock();
+    struct command *each = queue->newest;
+    while (each && (each->position >= end || !may_use(each, block)))
+        each = each->earlier;
+    if (each)
+        command_retain(each);
+    runtime_unlock();
+    return each;
+}

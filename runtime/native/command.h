@@ -34,9 +34,10 @@ struct event {
 };
 
 enum command_flag {
-    COMMAND_AWAITS_ALL = 1,   /* starts after every earlier command of its queue */
-    COMMAND_BLOCKS_LATER = 2, /* every later one starts after it */
-    COMMAND_HAS_EPILOGUE = 4  /* posts to CHANNEL_EPILOGUES when it has run or failed */
+    COMMAND_AWAITS_ALL = 1,    /* starts after every earlier command of its queue */
+    COMMAND_BLOCKS_LATER = 2,  /* every later one starts after it */
+    COMMAND_HAS_EPILOGUE = 4,  /* posts to CHANNEL_EPILOGUES when it has run or failed */
+    COMMAND_USES_ANY_BLOCK = 8 /* may follow pointers into any shared allocation */
 };
 
 /* Creation returns NULL if memory ran out. `uses` is the room for command_use. */
@@ -55,6 +56,9 @@ uint32_t command_add_flags(struct command *command, uint32_t flags);
 const struct event *command_event(const struct command *command);
 /* Whether a command that has reached its epilogue has run. */
 bool command_has_run(const struct command *command);
+/* Of the queue's unfinished commands before the position `end`, the latest that may use the shared
+ * allocation `block`, with a reference for the caller; or NULL. */
+struct command *queue_latest_user(struct queue *queue, const struct resource *block, uint64_t end);
 /* python: end */
 
 #define COST_UNKNOWN UINT64_MAX

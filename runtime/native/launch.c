@@ -2,6 +2,8 @@
 
 #include "runtime/native/channel.h"
 #include "runtime/native/check.h"
+#include "runtime/native/lock.h"
+#include "runtime/native/pointers.h"
 #include "runtime/native/stack.h"
 #include "runtime/native/thread.h"
 #include <string.h>
@@ -180,7 +182,36 @@ void argument_bind(struct argument *argument, struct memory *memory)
     argument->is_set = true;
     argument->memory = memory;
     argument->serial = memory ? memory->serial : 0;
-    argument->is_shared = memory && memory->is_shared;
+    argument->pointer = POINTER_NONE;
+}
+
+void argument_point(const struct kernel *kernel, uint32_t index, uintptr_t address,
+                    enum pointer_kind kind)
+{
+    struct argument *argument = &kernel->arguments[index];
+    memcpy(kernel->values + argument->offset, &address, sizeof address);
+    argument_bind(argument, NULL);
+    argument->pointer = address ? kind : POINTER_NONE;
+}
+
+/* Keeps alive what the launch's pointers lead into. */
+static void take_pointers(struct launch_command *self, const struct kernel *kernel)
+{
+    struct resource *owner;
+    runtime_lock();
+    for (uint32_t i = 0; i < kernel->argument_count; i++) {
+        if (!kernel->arguments[i].pointer)
+            continue;
+        uintptr_t address;
+        memcpy(&address, kernel->values + kernel->arguments[i].offset, sizeof address);
+        self->traits &= ~TRAIT_DISJOINT;
+        if ((owner = pointers_pin(kernel->context, address)))
+            command_use(&self->command, owner);
+    }
+    for (uint32_t i = 0; i < kernel->pointer_count; i++)
+        if ((owner = pointers_pin(kernel->context, kernel->pointers[i])))
+            command_use(&self->command, owner);
+    runtime_unlock();
 }
 
 static bool overlaps_earlier(const struct kernel *kernel, const struct argument *argument)
@@ -200,6 +231,7 @@ static enum launch_problem take_arguments(struct launch_command *self, const str
     char *values = (char *)self->words + LAUNCH_ARGUMENTS;
     memcpy(values, kernel->values, kernel->argument_bytes);
     uint64_t local_end = self->code->local_bytes, local_total = local_end;
+    bool has_pointers = kernel->pointer_count;
     for (uint32_t i = 0; i < kernel->argument_count; i++) {
         const struct argument *argument = &kernel->arguments[i];
         struct memory *memory = argument->memory;
@@ -220,9 +252,14 @@ static enum launch_problem take_arguments(struct launch_command *self, const str
                 return LAUNCH_ARGUMENT_RELEASED;
             memcpy(values + argument->offset, &memory->address, sizeof memory->address);
         }
-        if (argument->is_shared || (memory && overlaps_earlier(kernel, argument)))
+        if (memory && (memory->is_shared || overlaps_earlier(kernel, argument)))
             self->traits &= ~TRAIT_DISJOINT;
+        has_pointers |= argument->pointer;
     }
+    if (has_pointers)
+        take_pointers(self, kernel);
+    if (kernel->reaches_any_block)
+        self->command.flags |= COMMAND_USES_ANY_BLOCK;
     self->local_bytes = aligned(local_end);
     return local_total > LOCAL_MEMORY_BYTES ? LAUNCH_TOO_MUCH_LOCAL_MEMORY : LAUNCH_OK;
 }
@@ -251,7 +288,8 @@ enum launch_problem command_create_launch(struct command **result, const struct 
         return LAUNCH_NO_CODE;
 
     size_t size = sizeof(struct launch_command) + code->word_count * sizeof(uint64_t);
-    struct launch_command *self = command_create(&class, size, kernel->argument_count + 2);
+    uint32_t uses = kernel->argument_count + kernel->pointer_count + 2;
+    struct launch_command *self = command_create(&class, size, uses);
     if (!self)
         return LAUNCH_OUT_OF_MEMORY;
     resource_pin(&code->resource); /* The kernel holds a pin already. */

@@ -15,11 +15,14 @@ struct launch {
 
 enum argument_kind { ARGUMENT_VALUE, ARGUMENT_BUFFER, ARGUMENT_LOCAL, ARGUMENT_OBJECT };
 
+/* What an argument that is given as a pointer may lead into. */
+enum pointer_kind { POINTER_NONE, POINTER_INTO_BLOCK, POINTER_ANYWHERE };
+
 struct argument {
     enum argument_kind kind;
     uint32_t offset, size;
     bool is_set;
-    bool is_shared;        /* it may overlap anything */
+    enum pointer_kind pointer;
     struct memory *memory; /* not pinned, so it counts only while its serial is this one */
     uint64_t serial;
     uint64_t local_bytes;
@@ -41,6 +44,9 @@ struct kernel {
     struct device_code *codes;
     uint64_t required_size[3]; /* 0 if there is none */
     uint64_t fewest_items, most_items; /* of a group with the required sub-groups, or 0 */
+    uintptr_t *pointers;               /* those that it may follow besides its arguments */
+    uint32_t pointer_count;
+    bool reaches_any_block;
     bool needs_uniform_groups;
     bool needs_python; /* its launches get an epilogue */
 };
@@ -65,6 +71,8 @@ enum launch_problem {
 
 /* `memory` may be NULL. It leaves the argument's bytes to the caller. */
 void argument_bind(struct argument *argument, struct memory *memory);
+void argument_point(const struct kernel *kernel, uint32_t index, uintptr_t address,
+                    enum pointer_kind kind);
 
 /* Checks the range and fills in its sizes. `offset` and `local` may be NULL. */
 enum launch_problem launch_set_range(struct launch *launch, const struct kernel *kernel,

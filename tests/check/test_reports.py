@@ -112,6 +112,42 @@ def test_shared_virtual_memory_is_bounded_by_its_allocation(checked):
     assert [(each["offset"], each["count"]) for each in result.findings] == [(32, 1)]
 
 
+USM = """
+import numpy as np, pyopencl
+from tests.support.api import Api, ffi
+from tests.support.kernels import Harness
+ocl, api = Harness(), Api(pyopencl._cl.__file__)
+def allocate():
+    return int(ffi.cast("uintptr_t", api.clHostMemAllocINTEL(ocl.context, None, 32, 0)))
+*_, live, freed, _ = (allocate() for _ in range(9))
+api.clMemFreeINTEL(ocl.context, freed)
+sources = (
+    "kernel void k(global int *p, int n) { p[n] = 1; }",
+    "typedef struct { ulong p; } S; kernel void k(S s, int n) { ((global int *)s.p)[n] = 1; }",
+)
+host = np.zeros(8, "i4")
+cases = (live + 32, -1), (live, 8), (freed, 1), (host.ctypes.data, 0)
+for line, (pointer, n) in enumerate(cases):
+    direct, indirect = (ocl.kernel("\\n" * line + source) for source in sources)
+    api.clSetKernelArgMemPointerINTEL(direct, 0, pointer)
+    indirect.set_arg(0, np.uint64(pointer))
+    for kernel in direct, indirect:
+        kernel.set_arg(1, np.int32(n))
+        pyopencl.enqueue_nd_range_kernel(ocl.queue, kernel, (1,), None).wait()
+"""
+
+
+def test_unified_shared_memory_is_known_however_its_pointers_arrive(checked):
+    found = [
+        (each["line"], each["kind"], each.get("offset")) for each in checked("-c", USM).findings
+    ]
+    assert found == [
+        *[(2, "out-of-bounds", 32)] * 2,
+        *[(3, "freed", 4)] * 2,
+        *[(4, "foreign", 0), (4, "out-of-bounds", None)],
+    ]
+
+
 def test_checks_keep_the_results_of_right_kernels(checked, run_python):
     statements = script(
         "from tests.spirv.samples import SOURCES",

@@ -38,7 +38,7 @@ class OwnMemory(Storage):
 class CardCapabilities(CpuCapabilities):
     type, name = cl.DEVICE_TYPE_ACCELERATOR, "card"
     shares_host_memory = can_partition = False
-    lacks = ("cl_khr_fp64", "__opencl_c_fp64")
+    lacks = ("cl_khr_fp64", "__opencl_c_fp64", "cl_intel_unified_shared_memory")
 
 
 class Card(Device):

@@ -27,6 +27,23 @@ ROUTINE ulong __lanecl_check_shadow(uint object) { return state()->objects[objec
 /* Only the kernel knows where its local and constant variables are. */
 ROUTINE void __lanecl_check_place(uint object, ulong base) { state()->objects[object].base = base; }
 
+/* The block in which `address` lies, or in whose spare bytes; or 0. */
+static uint find_block(global State *state, ulong address) {
+    enum { SPARE_BYTES = 256 };
+    uint low = state->object_count, high = low + state->block_count;
+    while (low < high) {
+        uint middle = (low + high) / 2;
+        Object block = state->objects[middle];
+        if (address < block.base - SPARE_BYTES)
+            high = middle;
+        else if (address >= block.base + (block.flags >> 8) + SPARE_BYTES)
+            low = middle + 1;
+        else
+            return middle;
+    }
+    return 0;
+}
+
 __attribute__((noinline)) uint __serial_check_search(global State *state, ulong address,
                                                      ulong bytes) {
     uint found = state->has_unknown_memory ? TRUSTED_OBJECT : WILD_OBJECT;
@@ -38,7 +55,7 @@ __attribute__((noinline)) uint __serial_check_search(global State *state, ulong 
             found = index;
         }
     }
-    return found;
+    return found < FIRST_OBJECT ? find_block(state, address) ?: found : found;
 }
 
 /* The object of a pointer that came out of memory or out of an integer. */

@@ -14,7 +14,7 @@ enum fault { BOUNDS, ALIGNMENT, FORBIDDEN, RACE, UNWRITTEN, BARRIER, DIVISION, T
 typedef struct {
     ulong base, size;
     ulong shadow; /* its first write cell, or 0 */
-    ulong flags;
+    ulong flags;  /* and from bit 8 on, a block's size when it was allocated */
 } Object;
 
 /* The first time that a fault happened at a site. */
@@ -36,8 +36,9 @@ typedef struct {
     uint object_count;
     uint has_unknown_memory; /* shared virtual memory may be anywhere */
     uint finding_count, ran_out_of_epochs;
-    ulong runs_alone;
+    uint runs_alone, block_count;
     Finding findings[MAX_FINDINGS];
+    /* Then the blocks: all that pointers may lead into, by address. A freed one has a size of 0. */
     Object objects[];
 } State;
 

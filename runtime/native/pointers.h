@@ -1,0 +1,15 @@
+/* The memory that kernels reach by pointers, by address: what a launch's pointer leads into. */
+#pragma once
+
+#include "runtime/native/resource.h"
+
+/* python: begin */
+/* The ranges of one context do not overlap. False if memory ran out. */
+bool pointers_add(uintptr_t context, uintptr_t address, uint64_t size, struct resource *owner);
+void pointers_remove(uintptr_t context, uintptr_t address);
+/* The start of the range that holds `address`, or 0. */
+uintptr_t pointers_base(uintptr_t context, uintptr_t address);
+/* python: end */
+
+/* Under the lock: the owner of the range that holds `address`, pinned; or NULL. */
+struct resource *pointers_pin(uintptr_t context, uintptr_t address);
