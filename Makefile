@@ -40,6 +40,7 @@ lint: $(SETUP)
 	$(PYTHON) -m ruff format --check
 	$(PYTHON) -m mypy
 	$(dir $(PYTHON))lint-imports
+	$(PYTHON) tools/check_llvm_syntax.py
 	$(PYTHON) tools/check_c_layers.py
 
 native: $(SETUP)

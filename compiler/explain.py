@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from lanecl.compiler.analysis.addresses import Roots
-from lanecl.compiler.analysis.lattice import Shape, Tile
+from lanecl.compiler.analysis.lattice import Shape, Shared, Tile
 from lanecl.compiler.analysis.shapes import Shapes
 from lanecl.compiler.backend.bodies import seeds_for
 from lanecl.compiler.backend.generate import Compiled, compile_kernel
@@ -20,7 +20,7 @@ from lanecl.compiler.passes.coalesce import coalesce
 from lanecl.compiler.passes.expand import expand
 from lanecl.compiler.passes.frame import place_private_variables
 from lanecl.compiler.passes.normal_loops import normalise_loops
-from lanecl.compiler.passes.regions import Shared, cut_at_barriers
+from lanecl.compiler.passes.regions import cut_at_barriers
 from lanecl.compiler.passes.split import split_composites
 from lanecl.compiler.passes.yields import yields_of
 
@@ -116,10 +116,10 @@ class _Remarks:
         shapes, likely = Shapes(flow, seeds), Shapes(flow, seeds, set(function.instructions()))
         for block in flow.order:
             for each in block.body:
-                if each.op in ACCESSES and (each.detail.plain or each.detail.space == "private"):
+                if each.op in ACCESSES and (each.access.plain or each.access.space == "private"):
                     self._access(each, shapes(each.address), likely(each.address))
                 elif each.op in ACCESSES:
-                    kind = "volatile access" if not each.detail.ordering else "atomic"
+                    kind = "volatile access" if not each.access.ordering else "atomic"
                     self._add(each, "serial", 2, f"{kind} on {self._object(each)}: lane by lane")
                 elif each.op == "call" and not intrinsic_name(each):
                     self._add(
@@ -158,7 +158,7 @@ class _Remarks:
         arguments = self.compiled.item.arguments
         roots = self.roots(access.address)
         names = [arguments[r]["name"] for r in roots if isinstance(r, Named) and r in arguments]
-        return " or ".join(sorted(names)) or f"{access.detail.space} memory"
+        return " or ".join(sorted(names)) or f"{access.access.space} memory"
 
 
 def _has_line(value: object) -> bool:

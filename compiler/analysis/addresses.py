@@ -75,7 +75,7 @@ def as_sum(address: Value) -> Sum:
 
     constant = 0
     while step := made_by(address, "getelementptr"):
-        constant += expand(step.operands[1], step.detail.size, "", 0)
+        constant += expand(step.operands[1], step.indexed.size, "", 0)
         address = step.operands[0]
     terms[address, ""] += 1
     return Sum(frozenset(terms.items()), constant)

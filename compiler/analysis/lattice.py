@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
+from lanecl.compiler.ir.builder import Variable
+
 LARGEST_OFFSET = 1 << 24
 REMEMBERED = 4096  # results of each operation; kernels repeat a few shapes
 
@@ -58,6 +60,13 @@ class Shape(NamedTuple):
 UNIFORM = Shape(())
 VARYING = Shape(None)
 PER_ITEM = Shape(None, True)
+
+
+class Shared(NamedTuple):
+    """Holds a uniform value from one region to the next."""
+
+    variable: Variable
+    shape: Shape
 
 
 def affine(offsets: Iterable[int], by_row: bool, known: int, residue: int, bits: int) -> Shape:

@@ -54,7 +54,7 @@ def is_invariant(value: Value, flow: Flow, loop: Loop) -> bool:
     pending, seen = [value], {value}
     for each in pending:  # the list grows
         if isinstance(each, Instruction) and flow.home[each] in loop:
-            if not (is_pure(each) or (each.op == "load" and each.detail.plain)):
+            if not (is_pure(each) or (each.op == "load" and each.access.plain)):
                 return False
             pending += set(each.operands) - seen
             seen.update(each.operands)
@@ -92,7 +92,7 @@ def _is_retry(test: Instruction, leaves_if: bool, flow: Flow, loop: Loop) -> boo
         else:
             compares = test.op in ("icmp", "fcmp")
             tests_swap = set(map(_origin, test.operands)) == {swap, _origin(swap.operands[1])}
-            on_success = EQUALITY.get(test.detail[-2:]) if compares and tests_swap else None
+            on_success = EQUALITY.get(test.predicate[-2:]) if compares and tests_swap else None
         if on_success == leaves_if and flow.home[swap] in loop and _was_seen(swap, flow, loop):
             return True
     return False
@@ -120,7 +120,7 @@ def _was_seen(swap: Instruction, flow: Flow, loop: Loop) -> bool:
 def is_same(first: Value, second: Value) -> bool:
     if first is second or not (isinstance(first, Instruction) and isinstance(second, Instruction)):
         return first is second
-    repeats = is_pure(first) or (first.op == "load" and first.detail.plain)
+    repeats = is_pure(first) or (first.op == "load" and first.access.plain)
     alike = repeats and (first.op, first.detail) == (second.op, second.detail)
     return alike and all(map(is_same, first.operands, second.operands))
 
@@ -133,7 +133,7 @@ def _origin(value: Value) -> Value:
 
 def _drains_queue(test: Instruction, leaves_if: bool, flow: Flow, loop: Loop) -> bool:
     """As in `while (atomic_inc(next) < count)`: each round moves a counter towards its bound."""
-    if test.op != "icmp" or test.detail in EQUALITY:
+    if test.op != "icmp" or test.predicate in EQUALITY:
         return False
     for side, value in enumerate(test.operands):
         while (step := made_by(value, "zext", "sext", "mul", "shl", "add")) and (
@@ -143,8 +143,8 @@ def _drains_queue(test: Instruction, leaves_if: bool, flow: Flow, loop: Loop) ->
         take = made_by(value, "atomicrmw")
         if not take or flow.home[take] not in loop:
             continue
-        change = DIRECTION.get(take.detail.operation, 0) * (number_of(take.operands[1]) or 0)
-        leaves_when_high = (test.detail[1] == "g") ^ bool(side) ^ (not leaves_if)
+        change = DIRECTION.get(take.access.operation, 0) * (number_of(take.operands[1]) or 0)
+        leaves_when_high = (test.predicate[1] == "g") ^ bool(side) ^ (not leaves_if)
         writers = (e for e in loop.instructions() if writes_memory(e) and e.op in ACCESSES)
         if (
             (change > 0 if leaves_when_high else change < 0)

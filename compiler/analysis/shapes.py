@@ -11,8 +11,8 @@ from collections.abc import Callable, Container
 from lanecl.compiler.analysis import lattice
 from lanecl.compiler.analysis.divergence import Divergence
 from lanecl.compiler.analysis.flow import Flow
-from lanecl.compiler.analysis.lattice import PER_ITEM, UNIFORM, VARYING, Shape
-from lanecl.compiler.analysis.speculation import Guess, guess
+from lanecl.compiler.analysis.lattice import PER_ITEM, UNIFORM, VARYING, Shape, Shared
+from lanecl.compiler.analysis.speculation import Guess, Rule, guess
 from lanecl.compiler.ir.builder import FOLDS
 from lanecl.compiler.ir.effects import is_pure
 from lanecl.compiler.ir.values import (
@@ -81,7 +81,7 @@ class Shapes:
 
     def _reads_alike(self, load: Instruction) -> bool:
         """Whether work-items that read one address read one value."""
-        return bool(load.detail.plain)
+        return load.access.plain
 
     def _update_phi(self, phi: Instruction, block: Block) -> bool:
         before = self._shapes.get(phi)
@@ -115,7 +115,7 @@ class Shapes:
             self._has_rows |= (seeded := self.seeds(each)).by_row
             return seeded
         if op == "restore":
-            return each.detail.shape  # type: ignore[no-any-return]
+            return each.detail_as(Shared).shape
         if op == "any":
             return UNIFORM
         if not (is_pure(each) or (op == "load" and self._reads_alike(each))):
@@ -139,7 +139,7 @@ class Shapes:
     def _arithmetic(self, each: Instruction, shapes: list[Shape]) -> Shape | None:
         op, bits, first = each.op, each.type.bits, shapes[0]
         if op == "getelementptr":
-            return lattice.add(first, lattice.scale(shapes[1], each.detail.size, 64), 64)
+            return lattice.add(first, lattice.scale(shapes[1], each.indexed.size, 64), 64)
         if op == "select":
             merged = lattice.meet(shapes[1], shapes[2])
             return None if first.offsets else merged._replace(by_row=merged.by_row or first.by_row)
@@ -208,7 +208,11 @@ class Shapes:
             return []
         if value in self.guesses:
             found = self.guesses[value]
-            return [value.operands[found.moving]] if found.rule in ("unclamped", "selected") else []
+            return (
+                [value.operands[found.moving]]
+                if found.rule in (Rule.UNCLAMPED, Rule.SELECTED)
+                else []
+            )
         if value.op == "freeze":
             return value.operands
         exact = ("nsw" if signed else "nuw") in value.flags or "disjoint" in value.flags

@@ -32,7 +32,7 @@ def slope(value: Value, seed: Seed, depth: int = DEEPEST_EXPRESSION) -> int:
         )
     weights = {"add": (1, 1), "or": (1, 1), "sub": (1, -1)}.get(operation, ())
     if operation == "getelementptr":
-        weights = (1, value.detail.size)
+        weights = (1, value.indexed.size)
     elif operation in PASSED_THROUGH:
         weights = (1, 1)
     pairs = zip(weights, value.operands, strict=False)
@@ -40,7 +40,7 @@ def slope(value: Value, seed: Seed, depth: int = DEEPEST_EXPRESSION) -> int:
 
 
 def by_item(each: Instruction) -> int | None:
-    return int(each.detail[1] == 0) if each.op == "id" else None
+    return int(each.input.number == 0) if each.op == "id" else None
 
 
 def by_iteration(loop: Loop) -> Seed:
@@ -52,7 +52,7 @@ def by_iteration(loop: Loop) -> Seed:
         )
         if not advance or advance.operands[0] is not each:
             return 0
-        scale = advance.detail.size if advance.detail else 1
+        scale = advance.indexed.size if advance.detail else 1
         return scale * (number_of(advance.operands[1]) or 0)
 
     return seed
@@ -75,7 +75,7 @@ def segment_accesses(loop: Loop, varying: set[Value]) -> list[Instruction]:
         each
         for each in loop.instructions()
         if each.op in ("load", "store")
-        and each.detail.space == "global"
+        and each.access.space == "global"
         and slope(each.address, by_iteration(loop)) == each.accessed_type.size
         and slope(each.address, by_start)
     ]

@@ -6,6 +6,7 @@ Each rule here has its run-time test in passes/widen/guards.py.
 from __future__ import annotations
 
 from collections.abc import Callable
+from enum import Enum, auto
 from typing import NamedTuple
 
 from lanecl.compiler.analysis.flow import Flow
@@ -18,8 +19,19 @@ from lanecl.compiler.ir.values import Block, Instruction, Value, wrap
 WIDEST_SPREAD = 1024
 
 
+class Rule(Enum):
+    ROWS_AGREE = auto()
+    NO_WRAP = auto()
+    SELECTED = auto()
+    LANES_AGREE = auto()
+    UNCLAMPED = auto()
+    UNSATURATED = auto()
+    LOW_BITS_KEPT = auto()
+    ONE_QUOTIENT = auto()
+
+
 class Guess(NamedTuple):
-    rule: str
+    rule: Rule
     moving: int  # the operand that differs between lanes
     shape: Shape
 
@@ -32,53 +44,53 @@ def guess(each: Instruction, shape_of: Callable[[Value], Shape]) -> Guess | None
     by_row = any(shape.by_row for shape in shapes)
     spread = [index for index, shape in enumerate(shapes) if shape.offsets]
     if each.op == "icmp" and by_row and not spread:
-        return Guess("rows_agree", 0, UNIFORM)
+        return Guess(Rule.ROWS_AGREE, 0, UNIFORM)
     if len(spread) != 1 or each.operands[spread[0]].type.kind != "int":
         return None
     moving = spread[0]
     shape, bits = shapes[moving], each.operands[moving].type.bits
     if each.op in ("sext", "zext"):
-        return Guess("no_wrap", 0, shape._replace(known=min(shape.known, bits - 1)))
+        return Guess(Rule.NO_WRAP, 0, shape._replace(known=min(shape.known, bits - 1)))
     low, high = shape.reach
     if high - low > WIDEST_SPREAD or len(set(shape.offsets or ())) <= 2:
         return None
     kept = Shape(shape.offsets, by_row)
     operation = intrinsic_name(each) or each.op
     if operation == "select" and moving:
-        return Guess("selected", moving, kept)
+        return Guess(Rule.SELECTED, moving, kept)
     if len(shapes) != 2:
         return None
     number = shapes[1 - moving].number(bits)
     if operation == "icmp":
         if shape.known >= bits and not _could_agree(each, shape, moving, number):
             return None
-        return Guess("lanes_agree", moving, UNIFORM)
+        return Guess(Rule.LANES_AGREE, moving, UNIFORM)
     if operation in ("smin", "smax", "umin", "umax"):
-        return Guess("unclamped", moving, kept)
+        return Guess(Rule.UNCLAMPED, moving, kept)
     if operation == "usub.sat" and moving == 0:
-        return Guess("unsaturated", 0, kept)
+        return Guess(Rule.UNSATURATED, 0, kept)
     block = high.bit_length()
     if operation in ("and", "or", "xor") and low == 0:
         wanted = -1 if operation == "and" else 0
         if number is None or (number ^ wanted) % (1 << block) == 0:
-            return Guess("low_bits_kept", moving, kept._replace(known=block))
+            return Guess(Rule.LOW_BITS_KEPT, moving, kept._replace(known=block))
     if moving == 0 and operation in ("udiv", "sdiv", "urem", "srem", "lshr", "ashr"):
         divisor = 1 << min(number, 62) if number is not None and "sh" in operation else number
         if not shapes[1].by_row and (divisor is None or divisor >= 4 * (high - low)):
-            return Guess("one_quotient", 0, kept if "rem" in operation else Shape((), by_row))
+            return Guess(Rule.ONE_QUOTIENT, 0, kept if "rem" in operation else Shape((), by_row))
     return None
 
 
 def _could_agree(each: Instruction, shape: Shape, moving: int, number: int | None) -> bool:
     """For lanes whose values are constants, as they are when a tile is as wide as its group."""
     if number is None:
-        return each.detail not in ("eq", "ne")
+        return each.predicate not in ("eq", "ne")
     bits = each.operands[0].type.bits
     pairs = (
         (wrap(shape.residue + offset, bits), wrap(number, bits)) for offset in shape.offsets or ()
     )
     step = -1 if moving else 1
-    return len({compare_numbers(each.detail, *pair[::step], bits) for pair in pairs}) == 1  # type: ignore[call-arg]
+    return len({compare_numbers(each.predicate, *pair[::step], bits) for pair in pairs}) == 1  # type: ignore[call-arg]
 
 
 def restartable(

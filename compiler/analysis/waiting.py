@@ -23,9 +23,9 @@ ANYWHERE = Value()  # the root of a pointer that comes from memory or from an in
 
 def synchronises(each: Instruction, polling_functions: Container[str]) -> bool:
     if each.op in ACCESSES:
-        return not each.detail.plain and each.detail.space != "private"
+        return not each.access.plain and each.access.space != "private"
     if each.op == "call":
-        return each.detail.name in polling_functions
+        return each.callee.name in polling_functions
     return each.op in ("fence", "lockstep")
 
 
@@ -58,7 +58,7 @@ class WaitingLoops:
                 each
                 for each in loop.instructions()
                 if each.op == "load"
-                and each.detail.space != "private"
+                and each.access.space != "private"
                 and progress.is_invariant(each.address, self.flow, loop)
                 and _overlap(self._objects(each), self.written)
             )
@@ -68,7 +68,7 @@ class WaitingLoops:
         if poll.op not in ACCESSES:
             return True
         stays = poll.address in dependent or progress.is_invariant(poll.address, self.flow, loop)
-        return stays and not poll.detail.plain
+        return stays and not poll.access.plain
 
     def _objects(self, each: Instruction) -> set[Value]:
         pointers = (operand for operand in each.operands if operand.type.kind == "pointer")

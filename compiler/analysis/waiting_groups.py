@@ -17,7 +17,7 @@ def groups_may_wait(function: Function) -> bool:
     shared = [
         each
         for each in function.instructions()
-        if each.op in ACCESSES and not each.detail.plain and each.detail.space == "global"
+        if each.op in ACCESSES and not each.access.plain and each.access.space == "global"
     ]
     if not shared:
         return False

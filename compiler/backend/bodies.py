@@ -12,7 +12,8 @@ from lanecl.compiler.analysis.speculation import restartable
 from lanecl.compiler.backend.geometry import Geometry
 from lanecl.compiler.ir.edit import clone_function
 from lanecl.compiler.ir.types import I1
-from lanecl.compiler.ir.values import TRUE, Function, Instruction, Value
+from lanecl.compiler.ir.values import TRUE, Function, Input, Instruction, Value
+from lanecl.compiler.passes.frame import Place
 from lanecl.compiler.passes.masks import apply_masks
 from lanecl.compiler.passes.normal_loops import normalise_loops
 
@@ -27,12 +28,12 @@ def seeds_for(tile: Tile, geometry: Geometry) -> Seeds:
     def seed(each: Instruction) -> Shape:
         if each.op == "frame":
             block = geometry.frame_bytes * tile.lanes
-            lanes = [lane * each.detail.stride for lane in range(tile.lanes)]
+            lanes = [lane * each.detail_as(Place).stride for lane in range(tile.lanes)]
             offsets = (part * block + lane for part in range(tile.parts) for lane in lanes)
             return lattice.affine(offsets, tile.rows > 1, 0, 0, 64)
         if each.op != "id" or each.type is I1:
             return UNIFORM if each.op == "ballot" else VARYING
-        kind, axis = each.detail
+        kind, axis = each.input
         if axis:
             return Shape((), axis == 1 and tile.rows > 1)
         bits, only_tile = each.type.bits, geometry.width and geometry.width <= tile.width
@@ -52,7 +53,7 @@ def prepare_body(
     flow = normalise_loops(function)
     active: Value = TRUE
     if partial:
-        active = Instruction("id", I1, [], ("exists", 0))
+        active = Instruction("id", I1, [], Input("exists", 0))
         function.blocks[0].body.insert(0, active)
     shapes = Shapes(flow, seeds, restartable(flow) if guess else ())
     apply_masks(function, shapes, active)

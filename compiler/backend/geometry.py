@@ -35,7 +35,7 @@ def groups_can_merge(item: WorkItem) -> bool:
 
     def reveals_group(each: Instruction) -> bool:
         if each.op in ("id", "input"):
-            return each.detail in GROUP_INPUTS or each.detail[0] == "local"
+            return each.detail in GROUP_INPUTS or each.input.name == "local"
         return each.op == "barrier"
 
     has_local_arguments = any(argument["kind"] == "local" for argument in item.arguments.values())

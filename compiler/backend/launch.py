@@ -69,7 +69,7 @@ class Launch:
             return self.arguments.get(value, value)
         if not isinstance(value, Instruction):
             return value
-        name, number = value.detail
+        name, number = value.input
         if name == "local":
             return self.out.offset(self.local, number)
         found = self.inputs[name, number]

@@ -87,7 +87,7 @@ class _Separation:
             shares = self.arguments[root]["kind"] in ("global", "constant") and not self.disjoint
             return "a buffer" if shares else root
         if place := made_by(root, "frame", "input"):
-            return place.detail if place.op == "frame" or place.detail[0] == "local" else None
+            return place.detail if place.op == "frame" or place.input.name == "local" else None
         return root if isinstance(root, Named) else None
 
     def __call__(self, first: Value, second: Value) -> bool:

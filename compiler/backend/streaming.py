@@ -28,7 +28,7 @@ def mark_streaming_stores(
         return 0, False
     roots = Roots()
     accesses = [each for each in function.instructions() if each.op in ACCESSES]
-    if not all(each.detail.plain for each in accesses):  # streamed stores ignore their ordering
+    if not all(each.access.plain for each in accesses):  # streamed stores ignore their ordering
         return 0, False
     read = {root for each in accesses if each.op != "store" for root in roots(each.address)}
     outputs = {p for p, argument in item.arguments.items() if argument["kind"] == "global"} - read

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from lanecl.compiler.analysis.lattice import Tile
+from lanecl.compiler.analysis.lattice import Shared, Tile
 from lanecl.compiler.backend.bodies import Body, prepare_body
 from lanecl.compiler.backend.geometry import Geometry
 from lanecl.compiler.backend.launch import Launch
@@ -18,9 +18,10 @@ from lanecl.compiler.ir.edit import clone_function, rewrite, substitute
 from lanecl.compiler.ir.types import I32, I64
 from lanecl.compiler.ir.values import Block, Function, Instruction, Value, constant, numbers
 from lanecl.compiler.passes.expectations import expecting_no_faults
+from lanecl.compiler.passes.frame import Place
 from lanecl.compiler.passes.idle_items import drop_idle_items
 from lanecl.compiler.passes.plain_atomics import perform
-from lanecl.compiler.passes.regions import FINISHED, Region, Regions, Shared
+from lanecl.compiler.passes.regions import FINISHED, Region, Regions
 from lanecl.compiler.passes.widen.lanes import Lanes
 from lanecl.compiler.passes.widen.widener import Surroundings, widen
 
@@ -100,7 +101,9 @@ class Sweep:
         if busy := drop_idle_items(function):
             self.geometry = self.geometry.limited_to(busy)
             self.extent = [out.minimum(self.extent[0], constant(I32, busy)), *self.extent[1:]]
-        restores = (each.detail for each in function.instructions() if each.op == "restore")
+        restores = (
+            each.detail_as(Shared) for each in function.instructions() if each.op == "restore"
+        )
         self.restored = {shared: out.get(shared.variable) for shared in restores}
         tile_for = self.style.tile_for if (self.geometry.width or out.lanes) >= out.lanes else None
         guesses = tile_for and self.style.guess and out.lanes > 1
@@ -166,7 +169,7 @@ class Sweep:
 
     def _outside(self, value: Value) -> Value:
         if isinstance(value, Instruction) and value.op == "restore":
-            return self.restored[value.detail]
+            return self.restored[value.detail_as(Shared)]
         return self.launch.value_of(value)
 
     def _position(
@@ -181,8 +184,8 @@ class Sweep:
             block = out.offset(
                 self.launch.scratch, out.resize(item, I64), self.geometry.frame_bytes
             )
-            return out.offset(block, FRAMES_OFFSET + each.detail.offset * tile.lanes)
-        kind, axis = each.detail
+            return out.offset(block, FRAMES_OFFSET + each.detail_as(Place).offset * tile.lanes)
+        kind, axis = each.input
         local = out.resize(out.binary("add", point[axis], row * (axis == 1), "nuw nsw"), each.type)
         if kind == "local_id":
             return local
@@ -198,7 +201,7 @@ class Sweep:
             if each.op in ("input", "restore"):
                 return self._outside(each)
             if each.op == "estimate":
-                return out.target.estimate(builder, each.detail, each.operands[0])
+                return out.target.estimate(builder, each.detail_as(str), each.operands[0])
             if each.op == "prefetch":
                 out.target.prefetch(builder, each.operands[0])
                 return each
@@ -206,7 +209,7 @@ class Sweep:
                 out.target.stream(builder, *each.operands)
                 return each
             if each.op == "keep":
-                builder.set(each.detail.variable, each.operands[0])
+                builder.set(each.detail_as(Shared).variable, each.operands[0])
                 return each
             return (
                 perform(builder, each, each.operands)

@@ -42,7 +42,7 @@ def is_vector_access(each: Instruction) -> bool:
     return (
         each.op in ("load", "store")
         and each.accessed_type.size >= VECTOR_BYTES
-        and each.detail.space != "private"
+        and each.access.space != "private"
     )
 
 

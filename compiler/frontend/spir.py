@@ -33,7 +33,7 @@ def translate(code: bytes) -> Module:
     if not parsed.triple.startswith("spir64"):
         raise BuildError(f"error: the module is for '{parsed.triple}', not for 64-bit SPIR")
     module = Module(str(parsed))
-    for node in module.nodes("@"):
+    for node in module.nodes(PTR.text):
         if node.operands and isinstance(kernel := node.operands[0], Symbol):
             _update_kernel(module, kernel.name, node.operands[1:])
     declared = [each.name for each in module.declarations()]

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from lanecl.compiler.ir.attributes import NO_ATTRIBUTES, Attributes
 from lanecl.compiler.ir.metadata import NO_METADATA, Metadata, Node
@@ -93,6 +93,13 @@ class Allocation(NamedTuple):
     align: int
 
 
+class Input(NamedTuple):
+    """What an `id` or an `input` asks for. The number is an axis, or an offset in local memory."""
+
+    name: str
+    number: int
+
+
 class Record(NamedTuple):
     """Tells a debugger that the operand is a variable's "value", or its address ("declare")."""
 
@@ -120,7 +127,7 @@ class Instruction(Value):
         self.op = op
         self.type = type
         self.operands = operands
-        self.detail: Any = detail
+        self.detail = detail
         self.flags = flags
         self.targets = targets or []
         self.metadata = metadata
@@ -161,6 +168,10 @@ class Instruction(Value):
     def picks(self) -> tuple[int | None, ...]:
         """The elements that a shufflevector takes."""
         return self.detail_as(tuple)
+
+    @property
+    def input(self) -> Input:
+        return self.detail_as(Input)
 
     @property
     def record(self) -> Record:

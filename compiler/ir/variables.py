@@ -60,10 +60,10 @@ def promote(function: Function) -> None:
     for block in function.blocks:
         for each in block.body:
             if each.op == "set":
-                at_end[block, each.detail] = each.operands[0]
+                at_end[block, each.detail_as(Variable)] = each.operands[0]
             elif each.op == "get":
                 if (block, each.detail) in at_end:
-                    replacements[each] = at_end[block, each.detail]
+                    replacements[each] = at_end[block, each.detail_as(Variable)]
                 else:
                     exposed.append((block, each))
         block.body = [each for each in block.body if each.op != "set"]
@@ -88,9 +88,9 @@ def promote(function: Function) -> None:
         return found
 
     for block, each in exposed:
-        replacements[each] = on_entry(block, each.detail)
+        replacements[each] = on_entry(block, each.detail_as(Variable))
     for phi in phis:  # the list grows
-        variable, phi.detail = phi.detail, None
+        variable, phi.detail = phi.detail_as(Variable), None
         phi.operands = [at_end.get((to, variable)) or on_entry(to, variable) for to in phi.targets]
     find_trivial_phis(phis, replacements)
     substitute(function, replacements)

@@ -83,7 +83,7 @@ def _groups(block: Block, may_alias: Callable[[Instruction, Instruction], bool])
     made: list[_Group] = []
     current: list[_Group] = []
     for each in block.body:
-        if each.op not in ("load", "store") or not each.detail.plain:
+        if each.op not in ("load", "store") or not each.access.plain:
             if writes_memory(each) or each.op in ("load", "fence", "lockstep"):
                 current = []
             continue

@@ -66,7 +66,7 @@ def _through_frame(builder: Builder, each: Instruction) -> Value | None:
         access = builder.store(builder.cast("sext", each.operands[0], stored), address)
     else:
         access = builder.load(stored, address)
-    access.detail = access.detail._replace(space="private")
+    access.detail = access.access._replace(space="private")
     if each.op == "save":
         return access
     return builder.compare("slt", access, 0) if type is I1 else builder.cast("trunc", access, type)

@@ -44,4 +44,4 @@ def expecting_no_faults(region: Function) -> Function:
 
 
 def _is_report(each: Instruction) -> bool:
-    return each.op == "call" and each.detail.name == REPORT
+    return each.op == "call" and each.callee.name == REPORT

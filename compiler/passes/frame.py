@@ -73,7 +73,7 @@ def place_private_variables(function: Function, lanes: int) -> Frame:
         if not granule:
             return None
         if each.op == "getelementptr":
-            return builder.offset(each.operands[0], each.operands[1], each.detail.size * lanes)
+            return builder.offset(each.operands[0], each.operands[1], each.indexed.size * lanes)
         if each.accessed_type.stored_bytes == granule:
             return None
         return access_in_pieces(builder, each, granule, granule * lanes)
@@ -96,10 +96,10 @@ def _granules(function: Function, roots: Roots) -> dict[Value, int]:
         if pointer_sources(each) or each.op == "icmp":
             for root in touched:
                 partners[root] |= touched
-        elif each.op in ("load", "store") and not each.detail.ordering:
+        elif each.op in ("load", "store") and not each.access.ordering:
             size = each.accessed_type.stored_bytes
             for root in roots(each.address) & granules.keys():
-                granules[root] = min(granules[root], size & -size, each.detail.align)
+                granules[root] = min(granules[root], size & -size, each.access.align)
             if len(pointers) == 2:
                 granules.update(dict.fromkeys(roots(pointers[0]) & granules.keys(), 0))
         else:

@@ -21,13 +21,13 @@ def drop_idle_items(region: Function) -> int | None:
         if entry.end.op == "br" and entry.end.operands
         else None
     )
-    if not test or test.detail not in LOW_SIDE:
+    if not test or test.predicate not in LOW_SIDE:
         return None
     subject, bound = made_by(test.operands[0], "id"), number_of(test.operands[1])
     if not subject or subject.detail != ("local_id", 0) or bound is None:
         return None
-    side, extra = LOW_SIDE[test.detail]
-    if bound + extra < 1 or (test.detail in ("eq", "ne") and bound):
+    side, extra = LOW_SIDE[test.predicate]
+    if bound + extra < 1 or (test.predicate in ("eq", "ne") and bound):
         return None
     idle_path = [entry, *reverse_postorder(entry.successors[1 - side])]
     if not all(_is_needless(each) for block in idle_path for each in block.body):

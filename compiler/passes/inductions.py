@@ -49,7 +49,7 @@ def split_induction(function: Function, loop: Loop, induction: Induction) -> Val
     header, is_address = loop.header, advance.op == "getelementptr"
     start = Builder(function, Block())
     count = start.phi(I64 if is_address else phi.type)
-    scale = advance.detail.size if is_address else 1
+    scale = advance.indexed.size if is_address else 1
     latch = Builder(function, loop.latches[0])
     following = latch.add(count, latch.multiply(step, scale))
     count.targets = phi.targets.copy()

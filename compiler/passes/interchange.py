@@ -23,6 +23,7 @@ from lanecl.compiler.ir.values import (
     TRUE,
     Block,
     Function,
+    Input,
     Instruction,
     Value,
     made_by,
@@ -57,7 +58,7 @@ def interchange_loops(function: Function) -> bool:
 def _along_x(each: Instruction) -> Shape:
     if each.op != "id":
         return VARYING
-    return Shape((0, 1)) if each.detail[1] == 0 else UNIFORM
+    return Shape((0, 1)) if each.input.number == 0 else UNIFORM
 
 
 class _Interchange:
@@ -98,7 +99,7 @@ class _Interchange:
 
     def _is_monotonic(self, block: Block, slopes: Shapes) -> bool:
         test = made_by(block.end.operands[0], "icmp")
-        if block.end.op != "br" or not test or test.detail in ("eq", "ne"):
+        if block.end.op != "br" or not test or test.predicate in ("eq", "ne"):
             return False
         offsets = sorted(slopes(operand).offsets or () for operand in test.operands)
         linear = not offsets[0] and len(offsets[1]) == 2 and 0 < offsets[1][1] <= STEEPEST
@@ -138,8 +139,8 @@ class _Interchange:
         def for_item(value: Value, which: str) -> Value:
             if not isinstance(value, Instruction) or value.op == "phi":
                 return value
-            if value.op == "id" and value.detail[1] == 0:
-                return head.pure("input", value.type, (), (f"{which}_{value.detail[0]}", 0))
+            if value.op == "id" and value.input.number == 0:
+                return head.pure("input", value.type, (), Input(f"{which}_{value.input.name}", 0))
             if value not in inside and self.shapes.is_known_uniform(value):
                 return value
             return head.pure(
@@ -157,7 +158,9 @@ class _Interchange:
                 everyone = head.binary("and", everyone, goes_on)
             for operand in test.operands:
                 ends = for_item(operand, "first"), for_item(operand, "last")
-                everyone = head.binary("and", everyone, head.compare(test.detail[0] + "le", *ends))
+                everyone = head.binary(
+                    "and", everyone, head.compare(test.predicate[0] + "le", *ends)
+                )
         head.branch(everyone, body, after)
         Builder(function, copies[tests[0][0]]).jump(copies[tests[0][1]])
         latch = Builder(function, copies[loop.latches[0]])

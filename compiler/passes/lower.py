@@ -19,6 +19,7 @@ from lanecl.compiler.ir.values import (
     ACCESSES,
     Block,
     Function,
+    Input,
     Instruction,
     Symbol,
     Value,
@@ -65,7 +66,7 @@ def _open_endless_loops(function: Function, last: Block) -> None:
     for header in rank:
         if latches := [b for b in sources[header] if rank.get(b, -1) >= rank[header]]:
             latch = Builder(function, funnel(function, latches, header))
-            dimensions = latch.pure("input", I32, (), ("work_dim", 0))
+            dimensions = latch.pure("input", I32, (), Input("work_dim", 0))
             latch.branch(latch.compare("ne", dimensions, 0), header, last)
 
 
@@ -76,7 +77,7 @@ def _place_local_variables(function: Function, offsets: Mapping[str, int]) -> No
     }
     places: dict[Value, Value] = {}
     for variable in variables:
-        place = Instruction("input", PTR, [], ("local", offsets[variable.name]))
+        place = Instruction("input", PTR, [], Input("local", offsets[variable.name]))
         function.blocks[0].body.insert(0, place)
         places[variable] = place
     substitute(function, places)
@@ -87,8 +88,8 @@ def _lower_instruction(builder: Builder, each: Instruction) -> Value | None:
         return _one_index_at_a_time(builder, each)
     if each.op == "bitcast" and each.type is each.operands[0].type:
         return each.operands[0]
-    if each.op == "call" and each.detail.name.startswith(PRIMITIVE):
-        return _primitive(builder, each, each.detail.name.removeprefix(PRIMITIVE))
+    if each.op == "call" and each.callee.name.startswith(PRIMITIVE):
+        return _primitive(builder, each, each.callee.name.removeprefix(PRIMITIVE))
     if intrinsic_name(each) in HINTS:
         return undefined(each.type)
     return _as_extension(builder, each) if each.type is I64 else None
@@ -96,12 +97,12 @@ def _lower_instruction(builder: Builder, each: Instruction) -> Value | None:
 
 def _one_index_at_a_time(builder: Builder, each: Instruction) -> Value:
     address, *indices = each.operands
-    type, fixed = each.detail, 0
+    type, fixed = each.indexed, 0
     for position, index in enumerate(indices):
         number = number_of(index)
         if position and type.kind == "struct":
-            fixed += type.offset(number)
-            type = type.member(number)
+            fixed += type.offset(number or 0)
+            type = type.member(number or 0)
             continue
         type = type.element if position else type
         if number is None:
@@ -114,14 +115,14 @@ def _one_index_at_a_time(builder: Builder, each: Instruction) -> Value:
 def _primitive(builder: Builder, call: Instruction, name: str) -> Value:
     stem, _, dimension = name.rpartition("_")
     if stem in ("global_id", "local_id"):
-        return builder.pure("id", call.type, (), (stem, int(dimension)))
+        return builder.pure("id", call.type, (), Input(stem, int(dimension)))
     if name in ESTIMATES:
         return builder.pure("estimate", call.type, call.operands, name)
     if name in ("barrier", "ballot", "shuffle32", "shuffle64"):
         return builder.emit(name.rstrip("2346"), call.type, call.operands)
     if name == "sub_group_barrier":
         return builder.emit("lockstep", VOID, ())
-    key = (stem, int(dimension)) if dimension.isdigit() else (name, 0)
+    key = Input(stem, int(dimension)) if dimension.isdigit() else Input(name, 0)
     return builder.pure("input", call.type, (), key)
 
 
@@ -160,7 +161,7 @@ def find_address_spaces(function: Function, local_parameters: Container[Value]) 
             return "private"
         place = made_by(root, "input")
         is_local = root in local_parameters or (
-            place and place.detail[0] in ("local", "group_scratch")
+            place and place.input.name in ("local", "group_scratch")
         )
         return "local" if is_local else "global"
 
@@ -168,4 +169,4 @@ def find_address_spaces(function: Function, local_parameters: Container[Value]) 
     for each in function.instructions():
         if each.op in ACCESSES:
             spaces = set(map(space_of, roots(each.address)))
-            each.detail = each.detail._replace(space=spaces.pop() if len(spaces) == 1 else "global")
+            each.detail = each.access._replace(space=spaces.pop() if len(spaces) == 1 else "global")

@@ -16,8 +16,8 @@ INTRINSICS = {"max": "smax", "min": "smin", "umax": "umax", "umin": "umin"}
 
 def perform(builder: Builder, each: Instruction, operands: Sequence[Value]) -> Value:
     """Builds one work-item's copy of an instruction, on the given operands."""
-    if each.op in ("atomicrmw", "cmpxchg") and each.detail.space != "global":
-        operation = each.detail.operation
+    if each.op in ("atomicrmw", "cmpxchg") and each.access.space != "global":
+        operation = each.access.operation
         if operation in OPERATORS or operation in INTRINSICS or operation in ("xchg", ""):
             return _without_lock(builder, each, operands)
     return builder.emit(each.op, each.type, operands, each.detail, each.flags)
@@ -31,7 +31,7 @@ def combine(builder: Builder, operation: str, old: Value, operand: Value) -> Val
 
 
 def _without_lock(builder: Builder, each: Instruction, operands: Sequence[Value]) -> Value:
-    address, value, operation = operands[0], operands[1], each.detail.operation
+    address, value, operation = operands[0], operands[1], each.access.operation
     result: Value = builder.load(value.type, address)
     if each.op == "cmpxchg":
         equal = builder.compare("eq", result, value)

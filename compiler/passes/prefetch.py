@@ -37,13 +37,13 @@ def add_prefetches(function: Function, group: tuple[int, int, int] | None) -> bo
     def by_group(each: Instruction) -> int | None:
         if each.op not in ("id", "input"):
             return None
-        return {("global_id", 0): group[0] if group else 0, ("group_id", 0): 1}.get(each.detail, 0)
+        return {("global_id", 0): group[0] if group else 0, ("group_id", 0): 1}.get(each.input, 0)
 
     for block in flow.order:
         body, block.body = block.body, []
         builder, loop, lines = Builder(function, block), flow.loop_of.get(block), set()
         for each in body:
-            if each.op in ("load", "store") and each.detail.space == "global":
+            if each.op in ("load", "store") and each.access.space == "global":
                 distance = 0
                 if loop:
                     step = slope(each.address, by_iteration(loop))

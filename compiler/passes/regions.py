@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 from lanecl.compiler.analysis.flow import Flow
 from lanecl.compiler.analysis.group_shapes import GroupShapes
-from lanecl.compiler.analysis.lattice import UNIFORM, Shape
+from lanecl.compiler.analysis.lattice import UNIFORM, Shared
 from lanecl.compiler.analysis.shapes import Shapes
 from lanecl.compiler.ir.builder import Builder, Variable
 from lanecl.compiler.ir.edit import clone_blocks, remove_unreachable, rename_source, tidy
@@ -35,13 +35,6 @@ from lanecl.compiler.passes.yields import Pause, insert_rejoins, yields_of
 
 LARGEST_RECOMPUTED = 40  # instructions
 FINISHED = 0  # no barrier leads to the first region
-
-
-class Shared(NamedTuple):
-    """Holds a uniform value from one region to the next."""
-
-    variable: Variable
-    shape: Shape
 
 
 class Region(NamedTuple):
@@ -105,7 +98,7 @@ class _Cutter:
                 pieces[-1].append(each)
             elif pieces[-1] or len(pieces) == 1 or self.pauses or each.detail:
                 if each.detail:
-                    self.pauses[len(self.starts) + len(pieces) - 1] = each.detail
+                    self.pauses[len(self.starts) + len(pieces) - 1] = each.detail_as(Pause)
                 pieces.append([])
         first, end, block.body = block, block.end, pieces[0]
         for body in pieces[1:]:

@@ -106,11 +106,11 @@ class _Splitter:
             return self.access(each, operands)
         if op == "shufflevector":
             both = [*operands[0], *operands[1]]
-            return [undefined(each.type.element) if at is None else both[at] for at in each.detail]
+            return [undefined(each.type.element) if at is None else both[at] for at in each.picks]
         if op in ("extractelement", "insertelement"):
             return self.element(each, operands)
         if op in ("extractvalue", "insertvalue"):
-            start, count = _span(each.operands[0].type, each.detail)
+            start, count = _span(each.operands[0].type, each.path)
             if op == "extractvalue":
                 return operands[0][start : start + count]
             return [*operands[0][:start], *operands[1], *operands[0][start + count :]]
@@ -130,8 +130,8 @@ class _Splitter:
         builder, made = self.builder, []
         for index, (offset, leaf) in enumerate(each.accessed_type.leaves):
             address = builder.offset(operands[-1][0], offset)
-            align = min(each.detail.align, 1 << trailing_zeros(offset, 16))
-            access = each.detail._replace(align=align)
+            align = min(each.access.align, 1 << trailing_zeros(offset, 16))
+            access = each.access._replace(align=align)
             if each.op == "load":
                 made.append(builder.emit("load", leaf, (address,), access))
             else:
@@ -169,7 +169,7 @@ def access_in_pieces(builder: Builder, each: Instruction, size: int, spacing: in
     type = each.accessed_type
     count, piece = type.stored_bytes // size, integer(8 * size)
     addresses = [builder.offset(each.address, index * spacing) for index in range(count)]
-    access = each.detail._replace(align=min(each.detail.align, size))
+    access = each.access._replace(align=min(each.access.align, size))
     if each.op == "load":
         pieces = [builder.emit("load", piece, (address,), access) for address in addresses]
         return reinterpret(builder, pieces, type, 1)[0]

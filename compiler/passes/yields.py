@@ -18,7 +18,16 @@ from lanecl.compiler.ir.builder import Builder, Variable
 from lanecl.compiler.ir.edit import rename_source, tidy
 from lanecl.compiler.ir.effects import writes_memory
 from lanecl.compiler.ir.types import I32, VOID
-from lanecl.compiler.ir.values import ACCESSES, Block, Function, Instruction, Value, constant, zero
+from lanecl.compiler.ir.values import (
+    ACCESSES,
+    Block,
+    Function,
+    Input,
+    Instruction,
+    Value,
+    constant,
+    zero,
+)
 from lanecl.compiler.ir.variables import promote
 from lanecl.compiler.passes.normal_loops import normalise_loops
 
@@ -89,7 +98,9 @@ def _yield_before(
     block.body, rest = block.body[:index], block.body[index:]
     rounds: Value = constant(I32, ROUNDS_BEFORE_YIELD)
     if backs_off:  # lanes that keep undoing each other's attempts leave the last one to try alone
-        lane = builder.binary("and", builder.pure("id", I32, (), ("local_id", 0)), MOST_LANES - 1)
+        lane = builder.binary(
+            "and", builder.pure("id", I32, (), Input("local_id", 0)), MOST_LANES - 1
+        )
         rounds = builder.add(builder.multiply(lane, 2), rounds)
     builder.set(count, builder.add(builder.get(count), 1))
     with builder.when(builder.compare("eq", builder.get(count), rounds)):

@@ -74,7 +74,7 @@ class Accesses:
         """Local and private memory is padded, and the only vector of a tile has an active lane."""
         is_contiguous = isinstance(where, Pattern) and where.has_stride(element.size)
         tile = self.values.tile
-        return is_contiguous and each.detail.space != "global" and tile.parts == tile.rows == 1
+        return is_contiguous and each.access.space != "global" and tile.parts == tile.rows == 1
 
     def store(self, each: Instruction) -> None:
         values, out = self.values, self.out
@@ -117,7 +117,7 @@ class Accesses:
             ):
                 out.target.stream(out, units[0], where.first(out))
             else:
-                vector_memory.store(out, where, mask, units, each.detail.space != "global")
+                vector_memory.store(out, where, mask, units, each.access.space != "global")
             return ()
 
         self._at_best_addresses(each, spot, build)

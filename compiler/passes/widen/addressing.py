@@ -44,7 +44,7 @@ def addresses_of(values: TileValues, access: Instruction, spot: Spot) -> Address
         return Pattern(values.base(address, spot[0]), values.offsets(address, spot[1]))
     steps = []
     while shapes(address).offsets is None and (step := made_by(address, "getelementptr")):
-        steps.append((step.operands[1], step.detail.size))
+        steps.append((step.operands[1], step.indexed.size))
         address = step.operands[0]
     whole = Scattered(values.vector(access.address, spot))
     if shapes(address).offsets is None:
@@ -58,11 +58,11 @@ def addresses_of(values: TileValues, access: Instruction, spot: Spot) -> Address
     if len(moving) == 1 and not shapes(address).offsets:
         index, scale = moving[0]
         if narrow := values.narrow_index(index, spot):
-            if not narrow[1] or access.detail.space == "global":
+            if not narrow[1] or access.access.space == "global":
                 return Scattered(out.offset(base, narrow[1] * scale), narrow[0], scale)
-        elif access.detail.space == "global":
+        elif access.access.space == "global":
             return Scattered(base, values.vector(index, spot), scale)
-    if access.detail.space == "global":
+    if access.access.space == "global":
         return whole
     # Local and private objects are small, so 32 bits hold any offset from their start. The base
     # will not do, since it may be far away, with the moving indices leading back.

@@ -31,7 +31,7 @@ def base_of(values: TileValues, each: Instruction, row: int) -> Value:
         return values.extended_base(each.operands[0], row, each.type, is_signed_extension(each))
     operands = [values.base(operand, row) for operand in each.operands]
     if each.op == "estimate":
-        return out.target.estimate(out, each.detail, operands[0])
+        return out.target.estimate(out, each.detail_as(str), operands[0])
     if each.op in DIVISIONS and each.mask and shapes(each).by_row:
         active = out.any(*(values.mask(each, (row, part)) for part in range(values.tile.parts)))
         operands[1] = out.select(active, operands[1], constant(each.type, 1))
@@ -60,9 +60,9 @@ def vector_of(values: TileValues, each: Instruction, spot: Spot) -> Value:
     if op in ("sitofp", "uitofp"):
         return _to_float(out, each, operands[0])
     if op == "estimate":
-        return out.target.estimate(out, each.detail, operands[0])
+        return out.target.estimate(out, each.detail_as(str), operands[0])
     if op == "icmp":
-        return out.as_mask(out.compare(each.detail, operands[0], operands[1]))
+        return out.as_mask(out.compare(each.predicate, operands[0], operands[1]))
     if op == "mul" and each.type is I64:
         operands = [_halves_visible(values, operand, spot) for operand in each.operands]
     if op == "call":

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from lanecl.compiler.analysis.shapes import is_signed_extension
-from lanecl.compiler.analysis.speculation import Guess
+from lanecl.compiler.analysis.speculation import Guess, Rule
 from lanecl.compiler.ir.effects import intrinsic_name
 from lanecl.compiler.ir.values import TRUE, Instruction, Value, constant
 from lanecl.compiler.passes.widen.tile_values import TileValues
@@ -40,7 +40,7 @@ class _Row:
         self.low, self.high = values.shapes(each.operands[guess.moving]).reach
         self.operation = intrinsic_name(each) or each.op
         self.conditions: list[Value] = []
-        self.result: Value = getattr(self, guess.rule)()
+        self.result: Value = _TESTS[guess.rule](self)
 
     def in_order(self, signed: bool) -> None:
         moving = self.each.operands[self.moving]
@@ -53,7 +53,7 @@ class _Row:
         return self.out.pure(op or self.each.op, self.each.type, operands, self.each.detail)
 
     def rows_agree(self) -> Value:
-        return self.out.compare(self.each.detail, *self.operands)
+        return self.out.compare(self.each.predicate, *self.operands)
 
     def no_wrap(self) -> Value:
         signed = is_signed_extension(self.each)
@@ -66,7 +66,7 @@ class _Row:
         return self.base
 
     def lanes_agree(self) -> Value:
-        out, predicate = self.out, self.each.detail
+        out, predicate = self.out, self.each.predicate
         if predicate in ("eq", "ne"):
             distance = out.binary("sub", self.other, out.add(self.base, self.low))
             self.conditions.append(out.compare("ugt", distance, self.high - self.low))
@@ -111,3 +111,15 @@ class _Row:
         if "rem" not in self.operation:
             return first
         return out.binary("sub", self.base, out.multiply(first, self.other))
+
+
+_TESTS = {
+    Rule.ROWS_AGREE: _Row.rows_agree,
+    Rule.NO_WRAP: _Row.no_wrap,
+    Rule.SELECTED: _Row.selected,
+    Rule.LANES_AGREE: _Row.lanes_agree,
+    Rule.UNCLAMPED: _Row.unclamped,
+    Rule.UNSATURATED: _Row.unsaturated,
+    Rule.LOW_BITS_KEPT: _Row.low_bits_kept,
+    Rule.ONE_QUOTIENT: _Row.one_quotient,
+}

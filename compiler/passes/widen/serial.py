@@ -18,7 +18,7 @@ NEUTRAL = {"add": 0, "sub": 0, "or": 0, "xor": 0, "umax": 0, "and": -1, "umin": 
 def run_serially(values: TileValues, each: Instruction, used: bool) -> None:
     if each.op == "atomicrmw" and each.type.kind == "int" and values.shapes(each.address).uniform:
         highest = (1 << each.type.bits - 1) - 1
-        neutral = (NEUTRAL | {"min": highest, "max": ~highest}).get(each.detail.operation)
+        neutral = (NEUTRAL | {"min": highest, "max": ~highest}).get(each.access.operation)
         if neutral is not None:
             _as_one_atomic(values, each, constant(each.type, neutral), used)
             return
@@ -32,7 +32,7 @@ def run_serially(values: TileValues, each: Instruction, used: bool) -> None:
 
 def _as_one_atomic(values: TileValues, each: Instruction, neutral: Value, used: bool) -> None:
     """All lanes update one address: a prefix scan of their operands, then a single atomic."""
-    out, operation = values.out, each.detail.operation
+    out, operation = values.out, each.access.operation
     summing = "add" if operation == "sub" else operation
     filler, total, before = out.broadcast(neutral), neutral, {}
 
@@ -73,7 +73,7 @@ def _one_vector(
         result = perform(out, each, operands)
         return _take_apart(out, result) if outputs else ()
 
-    cheap = each.op != "call" and each.detail.space != "global" and not each.type.composite
+    cheap = each.op != "call" and each.access.space != "global" and not each.type.composite
     return out.one_by_one(values.mask(each, spot), inputs, outputs, action, unroll=cheap)
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
-from lanecl.compiler.analysis.lattice import Tile
+from lanecl.compiler.analysis.lattice import Shared, Tile
 from lanecl.compiler.analysis.shapes import Shapes
 from lanecl.compiler.ir.builder import LIKELY
 from lanecl.compiler.ir.effects import is_pure
@@ -144,10 +144,10 @@ class _Widener:
             }
         elif is_pure(each):
             values.bases[each] = [base_of(values, each, row) for row in values.rows(each)]
-        elif op in ("load", "store") and (each.detail.plain or each.detail.space == "private"):
+        elif op in ("load", "store") and (each.access.plain or each.access.space == "private"):
             (self.accesses.load if op == "load" else self.accesses.store)(each)
-        elif op in ("any", "ballot", "shuffle", "keep", "expect"):
-            getattr(self, f"_{op}")(each)
+        elif op in _ACROSS_LANES:
+            _ACROSS_LANES[op](self, each)
         elif op == "prefetch":
             self.accesses.prefetch(each.operands[0])
         elif op == "fence":
@@ -157,7 +157,8 @@ class _Widener:
 
     def _unpack(self, each: Instruction) -> None:
         found = {
-            spot: made[each.detail] for spot, made in self.values.members[each.operands[0]].items()
+            spot: made[each.detail_as(int)]
+            for spot, made in self.values.members[each.operands[0]].items()
         }
         if self.shapes(each).offsets is None:
             self.values.vectors[each] = found
@@ -213,10 +214,21 @@ class _Widener:
         """The group shares the value, even if that cannot be seen within this region."""
         values, out, value = self.values, self.out, each.operands[0]
         if self.shapes(value).uniform:
-            out.set(each.detail.variable, values.base(value))
+            out.set(each.detail_as(Shared).variable, values.base(value))
             return
         for spot in values.spots(value, each.mask):
             mask = values.mask(each, spot)
             with out.when(out.any(mask)):
                 lane = out.first_active(out.bits(mask))
-                out.set(each.detail.variable, out.extract(values.operand(value, spot), lane))
+                out.set(
+                    each.detail_as(Shared).variable, out.extract(values.operand(value, spot), lane)
+                )
+
+
+_ACROSS_LANES = {
+    "any": _Widener._any,
+    "ballot": _Widener._ballot,
+    "shuffle": _Widener._shuffle,
+    "keep": _Widener._keep,
+    "expect": _Widener._expect,
+}
