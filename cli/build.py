@@ -10,8 +10,9 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from lanecl.compiler import protocol
-from lanecl.runtime import builder, cl, container
+from lanecl.runtime import cl
 from lanecl.runtime.devices.cpu import machine
+from lanecl.runtime.programs import builder, container
 
 SPIRV_MAGIC = (b"\x03\x02\x23\x07", b"\x07\x23\x02\x03")
 STAGES = {
@@ -131,7 +132,7 @@ def _emit(unit: protocol.Unit, arguments: Namespace) -> int:
 
 
 def _stage(ir: bytes, kernel: protocol.Kernel, arguments: Namespace) -> bytes:
-    from lanecl.compiler.backend import generate, llvm
+    from lanecl.compiler.backends.cpu import generate, llvm
     from lanecl.compiler.frontend.kernel_module import scalar_ir
     from lanecl.compiler.ir.printer import print_function
 
@@ -151,6 +152,6 @@ def _stage(ir: bytes, kernel: protocol.Kernel, arguments: Namespace) -> bytes:
 
 def plan(name: str) -> str:
     """argparse turns the ValueError for an unknown one into its message."""
-    from lanecl.compiler.backend.plans import Plan
+    from lanecl.compiler.backends.cpu.plans import Plan
 
     return Plan.named(name).name

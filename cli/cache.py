@@ -6,7 +6,7 @@ import os
 from argparse import ArgumentParser, Namespace
 
 from lanecl import settings
-from lanecl.runtime import cache
+from lanecl.runtime.programs import cache
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from lanecl.cli import build
-from lanecl.compiler.explain import ADVICE, Explanation, explain
+from lanecl.compiler.backends.cpu.explain import ADVICE, Explanation, explain
 
 WITH_LINES = b" -gline-tables-only"
 BOLD, COST_COLOURS = 1, (32, 33, 31)

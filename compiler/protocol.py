@@ -26,7 +26,7 @@ LAUNCH_GLOBAL_OFFSET = 48
 LAUNCH_GROUP_COUNT = 72
 LAUNCH_WORK_DIM = 96  # uint64_t
 LAUNCH_PROGRAM_DATA = 104  # the program-scope variables
-LAUNCH_PRINTF_BUFFER = 112  # see runtime/printf.py
+LAUNCH_PRINTF_BUFFER = 112  # see runtime/commands/printf.py
 LAUNCH_CHECK_STATE = 120  # NULL unless the run is checked
 LAUNCH_ARGUMENTS = 128  # each at its `offset`; no alignment is assumed
 

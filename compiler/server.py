@@ -58,12 +58,12 @@ def _end_with_client(replies: int) -> None:
 def _load_back_end() -> None:
     import_module("lanecl.compiler.frontend.kernel_module")
     with suppress(ImportError):  # `generate` reports it
-        import_module("lanecl.compiler.backend.generate")
+        import_module("lanecl.compiler.backends.cpu.generate")
     gc.freeze()
 
 
 def _generate(request: GenerateRequest) -> GenerateReply:
-    from lanecl.compiler.backend.generate import generate
+    from lanecl.compiler.backends.cpu.generate import generate
     from lanecl.compiler.frontend.kernel_module import scalar_ir
 
     scalar = scalar_ir(request["ir"], request["kernel"]["name"])

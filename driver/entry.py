@@ -26,14 +26,14 @@ from lanecl.runtime.errors import Unavailable
 from lanecl.runtime.errors import require as require
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.log import DEBUG, log
-from lanecl.runtime.resource import Resource, address_of
+from lanecl.runtime.objects.resource import Resource, address_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any, TypeVar
 
-    from lanecl.runtime.context import Context
+    from lanecl.runtime.objects.context import Context
 
     Function = TypeVar("Function", bound=Callable[..., Any])
     Converter = Callable[[tuple[Any, ...], list[Any]], Any]

@@ -4,64 +4,64 @@ The calls that look up a function by name are answered in C, and need none.
 """
 
 _FUNCTIONS = {
-    "lanecl.driver.platform": """
+    "lanecl.driver.platform.platforms": """
         clGetPlatformIDs clGetPlatformInfo""",
-    "lanecl.driver.devices": """
+    "lanecl.driver.platform.devices": """
         clGetDeviceIDs clCreateSubDevices clRetainDevice clReleaseDevice clGetDeviceAndHostTimer
         clGetHostTimer""",
-    "lanecl.driver.device_info": "clGetDeviceInfo",
-    "lanecl.driver.contexts": """
+    "lanecl.driver.platform.device_info": "clGetDeviceInfo",
+    "lanecl.driver.platform.contexts": """
         clCreateContext clCreateContextFromType clRetainContext clReleaseContext clGetContextInfo
         clSetContextDestructorCallback""",
-    "lanecl.driver.queues": """
+    "lanecl.driver.execution.queues": """
         clCreateCommandQueue clRetainCommandQueue clReleaseCommandQueue clGetCommandQueueInfo
         clSetCommandQueueProperty clFlush clFinish clEnqueueMarker clEnqueueWaitForEvents
         clEnqueueBarrier clEnqueueMarkerWithWaitList clEnqueueBarrierWithWaitList
         clCreateCommandQueueWithProperties clCreateCommandQueueWithPropertiesKHR""",
-    "lanecl.driver.events": """
+    "lanecl.driver.execution.events": """
         clWaitForEvents clGetEventInfo clRetainEvent clReleaseEvent clGetEventProfilingInfo
         clSetEventCallback clCreateUserEvent clSetUserEventStatus""",
-    "lanecl.driver.buffers": """
+    "lanecl.driver.memory.buffers": """
         clCreateBuffer clRetainMemObject clReleaseMemObject clGetMemObjectInfo clCreateSubBuffer
         clSetMemObjectDestructorCallback clCreateBufferWithProperties""",
-    "lanecl.driver.transfers": """
+    "lanecl.driver.memory.transfers": """
         clEnqueueReadBuffer clEnqueueWriteBuffer clEnqueueCopyBuffer clEnqueueMapBuffer
         clEnqueueUnmapMemObject clEnqueueFillBuffer clEnqueueMigrateMemObjects""",
-    "lanecl.driver.rectangles": """
+    "lanecl.driver.memory.rectangles": """
         clEnqueueReadBufferRect clEnqueueWriteBufferRect clEnqueueCopyBufferRect""",
-    "lanecl.driver.images": """
+    "lanecl.driver.memory.images": """
         clCreateImage2D clCreateImage3D clGetSupportedImageFormats clGetImageInfo clCreateImage
         clCreateImageWithProperties""",
-    "lanecl.driver.image_transfers": """
+    "lanecl.driver.memory.image_transfers": """
         clEnqueueReadImage clEnqueueWriteImage clEnqueueCopyImage clEnqueueCopyImageToBuffer
         clEnqueueCopyBufferToImage clEnqueueMapImage clEnqueueFillImage""",
-    "lanecl.driver.samplers": """
+    "lanecl.driver.memory.samplers": """
         clCreateSampler clRetainSampler clReleaseSampler clGetSamplerInfo
         clCreateSamplerWithProperties""",
-    "lanecl.driver.svm": """
+    "lanecl.driver.memory.svm": """
         clSVMAlloc clSVMFree clEnqueueSVMFree clEnqueueSVMMemcpy clEnqueueSVMMemFill clEnqueueSVMMap
         clEnqueueSVMUnmap clEnqueueSVMMigrateMem""",
-    "lanecl.driver.usm": """
+    "lanecl.driver.extensions.usm": """
         clHostMemAllocINTEL clDeviceMemAllocINTEL clSharedMemAllocINTEL clMemFreeINTEL
         clMemBlockingFreeINTEL clGetMemAllocInfoINTEL clEnqueueMemFillINTEL clEnqueueMemcpyINTEL
         clEnqueueMemAdviseINTEL clEnqueueMigrateMemINTEL clEnqueueMemsetINTEL""",
-    "lanecl.driver.programs": """
+    "lanecl.driver.programs.programs": """
         clCreateProgramWithSource clCreateProgramWithBinary clRetainProgram clReleaseProgram
         clGetProgramInfo clGetProgramBuildInfo clCreateProgramWithBuiltInKernels
         clCreateProgramWithIL clSetProgramSpecializationConstant clCreateProgramWithILKHR""",
-    "lanecl.driver.builds": """
+    "lanecl.driver.programs.builds": """
         clBuildProgram clUnloadCompiler clCompileProgram clLinkProgram clUnloadPlatformCompiler""",
-    "lanecl.driver.kernels": """
+    "lanecl.driver.programs.kernels": """
         clCreateKernel clCreateKernelsInProgram clRetainKernel clReleaseKernel clGetKernelInfo
         clGetKernelWorkGroupInfo clGetKernelArgInfo clGetKernelSubGroupInfoKHR clCloneKernel
         clGetKernelSubGroupInfo""",
-    "lanecl.driver.arguments": """
+    "lanecl.driver.programs.arguments": """
         clSetKernelArg clSetKernelArgSVMPointer clSetKernelArgMemPointerINTEL
         clSetKernelArgDevicePointerEXT clSetKernelExecInfo""",
-    "lanecl.driver.launches": """
+    "lanecl.driver.execution.launches": """
         clEnqueueNDRangeKernel clEnqueueTask clEnqueueNativeKernel clGetKernelSuggestedLocalWorkSize
         clGetKernelSuggestedLocalWorkSizeKHR""",
-    "lanecl.driver.absent": """
+    "lanecl.driver.extensions.absent": """
         clCreateFromGLBuffer clCreateFromGLTexture2D clCreateFromGLTexture3D
         clCreateFromGLRenderbuffer clGetGLObjectInfo clGetGLTextureInfo clEnqueueAcquireGLObjects
         clEnqueueReleaseGLObjects clGetGLContextInfoKHR clGetDeviceIDsFromD3D10KHR

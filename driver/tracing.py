@@ -12,10 +12,10 @@ from weakref import WeakKeyDictionary
 
 from lanecl.driver import api, entry, handles
 from lanecl.runtime import cl, trace
-from lanecl.runtime.event import Event
 from lanecl.runtime.ffi import ffi, lib
-from lanecl.runtime.kernel import Kernel
-from lanecl.runtime.queue import Queue
+from lanecl.runtime.objects.event import Event
+from lanecl.runtime.objects.kernel import Kernel
+from lanecl.runtime.objects.queue import Queue
 
 Function = Callable[..., Any]
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from lanecl import settings
 from lanecl.compiler import protocol
 from lanecl.driver.api import DISPATCH_SLOTS, FUNCTION_NAMES, signature
-from lanecl.driver.identity import PLATFORM_STRINGS
+from lanecl.driver.platform.identity import PLATFORM_STRINGS
 from lanecl.runtime import cl
 
 PACKAGE = Path(__file__).parent.parent

@@ -41,9 +41,8 @@ LINK_FLAGS = ["-shared", "-fvisibility=hidden", "-Wl,-Bsymbolic,-z,nodelete,--ha
 
 def native_files(pattern: str) -> list[Path]:
     layers = ("runtime", "driver")
-    return [
-        path for layer in layers for path in sorted((PACKAGE / layer).glob(f"native/{pattern}"))
-    ]
+    folders = [folder for layer in layers for folder in sorted((PACKAGE / layer).rglob("native"))]
+    return [path for folder in folders for path in sorted(folder.glob(pattern))]
 
 
 def emit_cffi_module(declarations: str, source: str, path: Path) -> None:

@@ -12,7 +12,7 @@ from lanecl.compiler.analysis import lattice
 from lanecl.compiler.analysis.divergence import Divergence
 from lanecl.compiler.analysis.flow import Flow
 from lanecl.compiler.analysis.lattice import PER_ITEM, UNIFORM, VARYING, Shape, Shared
-from lanecl.compiler.analysis.speculation import Guess, Rule, guess
+from lanecl.compiler.backends.cpu.analysis.speculation import Guess, Rule, guess
 from lanecl.compiler.ir.builder import FOLDS
 from lanecl.compiler.ir.effects import is_pure
 from lanecl.compiler.ir.values import (

@@ -1,4 +1,4 @@
-/* Appends one printf call to the launch's buffer; runtime/printf.py describes the record. */
+/* Appends one printf call to the launch's buffer; runtime/commands/printf.py describes the record. */
 
 typedef struct {
     volatile uint used;

@@ -1,7 +1,7 @@
 """Finds what clang accepts but the back end cannot run, so that the build fails and not the launch.
 
 Each intrinsic listed here becomes instructions, or a call of something that a kernel has: libm and
-libc, the built-ins (`LIBRARY_INTRINSICS`) or the conversions of backend/half_conversions.ll. LLVM
+libc, the built-ins (`LIBRARY_INTRINSICS`) or the conversions of half_conversions.ll. LLVM
 is told to expand 128-bit division and conversion in place.
 """
 

@@ -1,7 +1,7 @@
 /* The one way from a command to its queue, for Python and for the fast paths. */
 #pragma once
 
-#include "runtime/native/command.h"
+#include "runtime/commands/native/command.h"
 
 /* python: begin */
 extern bool fast_paths_enabled;

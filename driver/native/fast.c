@@ -2,9 +2,9 @@
 
 #include "driver/native/enqueue.h"
 #include "driver/native/handles.h"
-#include "runtime/native/launch.h"
-#include "runtime/native/scheduler.h"
-#include "runtime/native/transfer.h"
+#include "runtime/devices/cpu/native/launch.h"
+#include "runtime/devices/cpu/native/scheduler.h"
+#include "runtime/devices/cpu/native/transfer.h"
 #include <string.h>
 
 static void *recognise(uintptr_t handle, enum handle_kind kind)

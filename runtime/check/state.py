@@ -15,16 +15,16 @@ from lanecl import settings
 from lanecl.compiler import protocol
 from lanecl.runtime import cl
 from lanecl.runtime.ffi import ffi, lib
-from lanecl.runtime.resource import address_of
-from lanecl.runtime.storage import Storage
-from lanecl.runtime.svm import Block
+from lanecl.runtime.memory.storage import Storage
+from lanecl.runtime.memory.svm import Block
+from lanecl.runtime.objects.resource import address_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from lanecl.runtime.kernel import Kernel
-    from lanecl.runtime.svm import Addressed
+    from lanecl.runtime.memory.svm import Addressed
+    from lanecl.runtime.objects.kernel import Kernel
 
 FINDING = struct.Struct("IIQqqQ3Q")
 OBJECT = struct.Struct("4Q")

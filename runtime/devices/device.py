@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from lanecl.runtime.resource import Resource
+from lanecl.runtime.objects.resource import Resource
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -10,9 +10,9 @@ if TYPE_CHECKING:
     from typing import Any, Protocol
 
     from lanecl.compiler import protocol
-    from lanecl.runtime.code import Code
-    from lanecl.runtime.commands import Command, Triple
+    from lanecl.runtime.commands.create import Command, Triple
     from lanecl.runtime.devices.capabilities import Capabilities
+    from lanecl.runtime.tuning.code import Code
 
     class Allocation(Protocol):
         """Memory of a device's own, freed with this object. Both copies end before they return."""

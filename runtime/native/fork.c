@@ -2,7 +2,7 @@
 
 #include "runtime/native/channel.h"
 #include "runtime/native/lock.h"
-#include "runtime/native/scheduler.h"
+#include "runtime/devices/cpu/native/scheduler.h"
 
 static void before(void)
 {

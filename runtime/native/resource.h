@@ -1,4 +1,4 @@
-/* The count by which C keeps a Python object alive: see runtime/resource.py. */
+/* The count by which C keeps a Python object alive: see runtime/objects/resource.py. */
 #pragma once
 
 #include <stdbool.h>

@@ -6,25 +6,25 @@ import _thread
 from _weakref import ref
 
 from lanecl import settings
-from lanecl.runtime import cache
 from lanecl.runtime.check import CHECKS
-from lanecl.runtime.code import Code, Route
 from lanecl.runtime.errors import CLError
 from lanecl.runtime.ffi import lib
 from lanecl.runtime.log import log
+from lanecl.runtime.programs import cache
+from lanecl.runtime.programs.variants import Generator
 from lanecl.runtime.service import Service, start_thread
 from lanecl.runtime.tuning import timing
+from lanecl.runtime.tuning.code import Code, Route
 from lanecl.runtime.tuning.record import GENERAL, has_long_launches, new_record, plan_facts
-from lanecl.runtime.variants import Generator
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Protocol
 
     from lanecl.compiler import protocol
+    from lanecl.runtime.programs.variants import Module, Variant
     from lanecl.runtime.tuning.record import Record, Specialisation
     from lanecl.runtime.tuning.search import Search
-    from lanecl.runtime.variants import Module, Variant
 
     class ProgramData(Protocol):
         address: int
@@ -115,7 +115,7 @@ class KernelCode(Code):
         facts: protocol.Facts = {} if traits & lib.TRAIT_SMALL_IDS else {"large_ids": True}
         is_small = traits & lib.TRAIT_FEW_ITEMS and not facts
         if plan.startswith("tuned"):
-            from lanecl.runtime.facts import for_compiler, of_launch
+            from lanecl.runtime.tuning.facts import for_compiler, of_launch
 
             facts = for_compiler(of_launch(self.signature, launch, traits))
         few: protocol.Facts = {"few_items": True}

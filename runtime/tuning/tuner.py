@@ -11,12 +11,12 @@ import os
 import time
 from _weakref import ref
 
-from lanecl.runtime import compiler_pool
-from lanecl.runtime.code import Code
 from lanecl.runtime.errors import CLError
 from lanecl.runtime.ffi import lib
 from lanecl.runtime.log import log
+from lanecl.runtime.programs import compiler_pool
 from lanecl.runtime.service import start_thread
+from lanecl.runtime.tuning.code import Code
 from lanecl.runtime.tuning.record import has_long_launches
 from lanecl.runtime.tuning.search import Search, Trial
 

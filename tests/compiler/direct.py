@@ -6,8 +6,8 @@ import struct
 import numpy as np
 
 from lanecl.compiler import protocol
-from lanecl.compiler.backend import llvm, shared_object
-from lanecl.compiler.backend.generate import compile_kernel
+from lanecl.compiler.backends.cpu import llvm, shared_object
+from lanecl.compiler.backends.cpu.generate import compile_kernel
 from lanecl.compiler.frontend.kernel_module import scalar_ir
 from lanecl.compiler.frontend.program import build_source
 from lanecl.compiler.ir.verifier import verify

@@ -3,10 +3,10 @@
 import pytest
 
 from lanecl.compiler.analysis.lattice import Tile
-from lanecl.compiler.backend import llvm
-from lanecl.compiler.backend.alternatives import alternatives
-from lanecl.compiler.backend.width import MOVES_VECTORS, WALKS_SEGMENTS
-from lanecl.compiler.target import TARGETS
+from lanecl.compiler.backends.cpu import llvm
+from lanecl.compiler.backends.cpu.alternatives import alternatives
+from lanecl.compiler.backends.cpu.targets.x86 import TARGETS
+from lanecl.compiler.backends.cpu.width import MOVES_VECTORS, WALKS_SEGMENTS
 from tests.compiler.direct import compiled, launch_facts
 
 LINE = launch_facts((4096,), (256,))

@@ -1,6 +1,7 @@
 import pytest
 
-from lanecl.compiler.backend import llvm
+from lanecl.compiler.backends.cpu import llvm
+from lanecl.compiler.backends.cpu.targets.x86 import TARGETS
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.edit import remove_unreachable, tidy
@@ -10,7 +11,6 @@ from lanecl.compiler.ir.tokens import UnreadableError
 from lanecl.compiler.ir.values import Function, Named, constant
 from lanecl.compiler.ir.variables import promote
 from lanecl.compiler.ir.verifier import InvalidFunctionError, verify
-from lanecl.compiler.target import TARGETS
 
 SAMPLE = r"""
 %pair = type { i8, <3 x float> }

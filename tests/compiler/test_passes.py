@@ -2,17 +2,17 @@
 
 import re
 
-from lanecl.compiler.analysis.group_shapes import GroupShapes
-from lanecl.compiler.backend.generate import generate
+from lanecl.compiler.backends.cpu.analysis.group_shapes import GroupShapes
+from lanecl.compiler.backends.cpu.generate import generate
+from lanecl.compiler.backends.cpu.passes.coalesce import coalesce
+from lanecl.compiler.backends.cpu.passes.lower import lower
+from lanecl.compiler.backends.cpu.passes.masks import apply_masks
 from lanecl.compiler.frontend.kernel_module import scalar_ir
 from lanecl.compiler.frontend.program import build_source
 from lanecl.compiler.ir.module import Module
 from lanecl.compiler.ir.printer import print_function
 from lanecl.compiler.ir.values import TRUE
 from lanecl.compiler.ir.verifier import verify
-from lanecl.compiler.passes.coalesce import coalesce
-from lanecl.compiler.passes.lower import lower
-from lanecl.compiler.passes.masks import apply_masks
 from lanecl.compiler.passes.narrow import narrow_counters
 from lanecl.compiler.passes.normal_loops import normalise_loops
 

@@ -8,9 +8,9 @@ import sys
 import numpy as np
 import pytest
 
-from lanecl.compiler.backend import llvm
-from lanecl.compiler.backend.plans import OPTIONS
-from lanecl.compiler.target import TARGETS
+from lanecl.compiler.backends.cpu import llvm
+from lanecl.compiler.backends.cpu.plans import OPTIONS
+from lanecl.compiler.backends.cpu.targets.x86 import TARGETS
 from lanecl.runtime.devices.cpu import machine
 from tests.compiler import direct
 from tests.compiler.random_kernels.differential import DATA, FIRST_SUMS, expected, launches

@@ -5,8 +5,8 @@ import faulthandler
 import numpy as np
 import pytest
 
-from lanecl.compiler.backend.width import MAY_WAIT
-from lanecl.compiler.explain import explain
+from lanecl.compiler.backends.cpu.explain import explain
+from lanecl.compiler.backends.cpu.width import MAY_WAIT
 from lanecl.compiler.frontend.program import build_source
 from lanecl.runtime import machine
 from tests.compiler import direct

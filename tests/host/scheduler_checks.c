@@ -1,8 +1,8 @@
 /* Drives runtime/native alone, with more threads than cores. Usage: scheduler_checks NAME.
  * Link it with --wrap=pthread_mutex_lock. */
 #include "runtime/native/channel.h"
-#include "runtime/native/scheduler.h"
-#include "runtime/native/transfer.h"
+#include "runtime/devices/cpu/native/scheduler.h"
+#include "runtime/devices/cpu/native/transfer.h"
 #include <assert.h>
 #include <pthread.h>
 #include <sched.h>

@@ -6,12 +6,13 @@ migration or a host address shows in the results.
 
 from lanecl.driver import entry
 from lanecl.icd.abi import prototype
-from lanecl.runtime import cl, commands
+from lanecl.runtime import cl
+from lanecl.runtime.commands import create
 from lanecl.runtime.devices import available
 from lanecl.runtime.devices.cpu.device import CPU, CpuCapabilities
 from lanecl.runtime.devices.device import Device
 from lanecl.runtime.ffi import ffi, lib
-from lanecl.runtime.storage import Storage
+from lanecl.runtime.memory.storage import Storage
 from tests.support import api
 
 moved = []  # "in" or "out", and the bytes
@@ -43,7 +44,7 @@ class CardCapabilities(CpuCapabilities):
 
 class Card(Device):
     allocate = OwnMemory
-    copy, fill = staticmethod(commands.copy), staticmethod(commands.fill)
+    copy, fill = staticmethod(create.copy), staticmethod(create.fill)
     load = CPU.load
 
     def launch(self, result, kernel, ndrange):

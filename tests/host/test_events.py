@@ -144,15 +144,15 @@ def test_an_event_may_be_released_while_its_list_is_waited_for(session, eventual
 
 def test_the_epilogue_of_a_refused_command_does_not_pass_to_the_next(run_python):
     run_python("""
-        from lanecl.runtime import commands
+        from lanecl.runtime.commands import create
         from lanecl.runtime.devices import available
         from lanecl.runtime.ffi import lib
         ran, addresses = [], set()
         for index in range(20):
-            command = commands.nothing()
-            addresses.add(commands.address_of(command))
-            commands.add_epilogue(command, lambda index=index: ran.append(index))
-            (commands.run_now if index % 2 else lib.command_release)(command)
+            command = create.nothing()
+            addresses.add(create.address_of(command))
+            create.add_epilogue(command, lambda index=index: ran.append(index))
+            (create.run_now if index % 2 else lib.command_release)(command)
         assert len(addresses) < 20 and ran == list(range(1, 20, 2))
     """)
 

@@ -19,7 +19,7 @@ def checks(request, tmp_path_factory):
     flags += [f"-fsanitize={request.param}", "-fno-sanitize-recover=all", f"-I{PACKAGE}"]
     (program.parent / "lanecl_numbers.h").write_text(abi.numbers())
     flags.append(f"-I{program.parent}")
-    sources = [CHECKS, *PACKAGE.glob("runtime/native/*.c")]
+    sources = [CHECKS, *(PACKAGE / "runtime").rglob("*.c")]
     subprocess.run(
         ["cc", *flags, *sources, "-Wl,--wrap=pthread_mutex_lock", "-o", program], check=True
     )

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from lanecl import settings
-from lanecl.compiler.backend import llvm, shared_object
+from lanecl.compiler.backends.cpu import llvm, shared_object
 from tests.compiler import direct
 from tests.language.helpers import failure, ints
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lanecl.compiler.backend.generate import generate
+from lanecl.compiler.backends.cpu.generate import generate
 from lanecl.compiler.frontend.kernel_module import scalar_ir
 from lanecl.compiler.frontend.program import build_source
 from tests.library.test_integer import references

@@ -7,7 +7,7 @@ import math
 import numpy as np
 import pytest
 
-from lanecl.runtime.printf_format import Conversion
+from lanecl.runtime.commands.printf_format import Conversion
 from lanecl.settings import PRINTF_BYTES
 from tests.library.values import PRELUDE
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lanecl.compiler.backend.generate import compile_kernel
+from lanecl.compiler.backends.cpu.generate import compile_kernel
 from lanecl.compiler.frontend.kernel_module import scalar_ir
 from lanecl.compiler.frontend.program import build_source
 from tests.math.reference import FUNCTIONS

@@ -1,6 +1,6 @@
 """The functions that stand for printf, one for each list of argument types.
 
-Each packs its arguments as runtime/printf.py describes, and hands them to printf.cl.
+Each packs its arguments as runtime/commands/printf.py describes, and hands them to printf.cl.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-/* What a kernel knows of an image. runtime/image.py packs the same 64 bytes. */
+/* What a kernel knows of an image. runtime/memory/image.py packs the same 64 bytes. */
 #pragma once
 
 #define IMAGE_HELPER static inline __attribute__((always_inline))

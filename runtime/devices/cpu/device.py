@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from lanecl.compiler import protocol
-from lanecl.runtime import cl, commands
+from lanecl.runtime import cl
+from lanecl.runtime.commands import create
 from lanecl.runtime.devices.capabilities import Capabilities
 from lanecl.runtime.devices.cpu import machine
 from lanecl.runtime.devices.device import Device
@@ -39,8 +40,8 @@ class CpuCapabilities(Capabilities):
 class Cpu(Device):
     """Its sub-devices share one pool: `compute_units` bounds the threads of one command."""
 
-    copy = staticmethod(commands.copy)
-    fill = staticmethod(commands.fill)
+    copy = staticmethod(create.copy)
+    fill = staticmethod(create.fill)
 
     def load(self, ir: bytes, manifest: protocol.Manifest) -> Executable:
         from lanecl.runtime.devices.cpu.executable import CpuExecutable

@@ -5,12 +5,13 @@ from __future__ import annotations
 import _thread
 
 from lanecl.compiler import protocol
-from lanecl.runtime import cl, commands
+from lanecl.runtime import cl
+from lanecl.runtime.commands import create
 from lanecl.runtime.errors import require
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.log import log
+from lanecl.runtime.programs.variants import Module
 from lanecl.runtime.tuning.kernel_code import KernelCode
-from lanecl.runtime.variants import Module
 
 _PAGE_BYTES = 4096
 
@@ -75,12 +76,12 @@ def _run_alone(code: KernelCode) -> None:
         try:
             code.cover(result[0])
             if code.signature["prints"]:
-                from lanecl.runtime import printf
+                from lanecl.runtime.commands import printf
 
                 printf.attach(result[0], code.signature["name"], log)
         except BaseException:
             lib.command_release(result[0])
             raise
-        commands.run_now(result[0])
+        create.run_now(result[0])
     finally:
         code.unpin()

@@ -1,0 +1,111 @@
+"""Names the plans that might beat the tuned one, the most promising first.
+
+Short runs time only the first few, and a plan that would give the same code is left out.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from lanecl.compiler.analysis.shapes import Shapes
+from lanecl.compiler.backends.cpu.bodies import Body
+from lanecl.compiler.backends.cpu.entry import Entry
+from lanecl.compiler.backends.cpu.stages import Recipe
+from lanecl.compiler.backends.cpu.streaming import WORTH_TRYING
+from lanecl.compiler.backends.cpu.tiling import weighted
+from lanecl.compiler.backends.cpu.width import (
+    MAY_WAIT,
+    MOVES_VECTORS,
+    WALKS_SEGMENTS,
+    is_vector_access,
+    is_wide_access,
+)
+from lanecl.compiler.ir.types import DOUBLE
+from lanecl.compiler.ir.values import ACCESSES, Instruction
+
+# Above this share of lane-by-lane accesses among the vector operations, lanes may not pay.
+MOSTLY_SCATTERED = 0.12
+MOSTLY_TRANSPOSED = 0.01  # the same, for accesses in which one work-item fills a register
+MOSTLY_NARROW = 0.6
+MANY = 1 << 20
+
+
+def alternatives(recipe: Recipe, entry: Entry, reason: str) -> list[str]:
+    if recipe.plan.name not in ("tuned", "tuned+lanes"):
+        return []
+    other_stores = "cached" if entry.staged.streaming else "streaming"
+    worthwhile = {other_stores: entry.staged.streamed_bytes >= WORTH_TRYING}
+    if recipe.lanes == 1:
+        worthwhile["lanes"] = _may_suit_lanes(recipe, entry, reason)
+    else:
+        worthwhile = _in_lanes(recipe, entry, worthwhile)
+    return [f"{recipe.plan.name}+{option}" for option, wanted in worthwhile.items() if wanted]
+
+
+def _may_suit_lanes(recipe: Recipe, entry: Entry, reason: str) -> bool:
+    """Only straight code that moves whole registers is sure to gain nothing from them."""
+    if reason != MOVES_VECTORS:
+        return reason in (WALKS_SEGMENTS, MAY_WAIT)
+    return any(
+        len(each.targets) > 1
+        or (is_vector_access(each) and 8 * each.accessed_type.size < recipe.target.bits)
+        for region in entry.staged.regions.regions
+        for each in region.function.instructions()
+    )
+
+
+def _in_lanes(recipe: Recipe, entry: Entry, stores: dict[str, bool]) -> dict[str, bool]:
+    bodies, geometry = entry.bodies, entry.geometry
+    scattered = _share(bodies, _is_scattered)
+    room = (geometry.width or MANY) * (geometry.height or 1)
+    vectors = [body.tile.parts * body.tile.rows for body in bodies]
+    types = {each.type for body in bodies for each in body.shapes.flow.function.instructions()}
+    # One vector of doubles takes two registers, so only fewer lanes can relieve a crowded body.
+    first = ["half"] if DOUBLE in types and min(vectors) == 1 else []
+    return dict.fromkeys(first, False) | {
+        "packed": _share(bodies, _is_narrow) > MOSTLY_NARROW and (geometry.width or MANY) >= 32,
+        "unrolled": any(map(_walks_rows, bodies)),
+        "single": scattered > MOSTLY_SCATTERED or _share(bodies, _is_wide) > MOSTLY_TRANSPOSED,
+        **stores,
+        "wide": 2 * min(vectors) * recipe.lanes <= room,
+        "narrow": max(vectors) > 1,
+        "inserts": scattered > 0 and recipe.target.prefers_gathers,
+        "unfetched": entry.staged.prefetches,
+        "flat": any(body.tile.rows > 1 for body in bodies),
+        "half": recipe.target.mask_registers or (DOUBLE in types and recipe.lanes > 4),
+        "inorder": entry.staged.interchanged,
+        "cautious": any(body.shapes.guesses for body in bodies),
+    }
+
+
+def _walks_rows(body: Body) -> bool:
+    """Whether a loop loads from places a fixed, long distance apart in each lane."""
+    loads = (
+        each for loop in body.shapes.flow.loops for each in loop.instructions() if each.op == "load"
+    )
+    patterns = (body.shapes(each.address).offsets for each in loads)
+    return any(offsets and abs(offsets[1] - offsets[0]) > 16 for offsets in patterns)
+
+
+def _share(bodies: list[Body], counts: Callable[[Instruction, Shapes], bool]) -> float:
+    """Of the vector operations, as often as each is likely to run."""
+    counted = total = 0
+    for _, shapes, _ in bodies:
+        for each, weight in weighted(shapes.flow):
+            if shapes(each).offsets is None:
+                counted += weight * counts(each, shapes)
+                total += weight
+    return counted / max(total, 1)
+
+
+def _is_scattered(each: Instruction, shapes: Shapes) -> bool:
+    return each.op in ACCESSES and shapes(each.address).offsets is None
+
+
+def _is_wide(each: Instruction, shapes: Shapes) -> bool:
+    return is_wide_access(each)
+
+
+def _is_narrow(each: Instruction, shapes: Shapes) -> bool:
+    widths = {value.type.bits for value in (each, *each.operands)}
+    return not widths.isdisjoint((8, 16)) and 32 not in widths and not _is_scattered(each, shapes)

@@ -1,0 +1,119 @@
+"""Shapes that are likely rather than certain, such as that of a clamped index away from the border.
+
+Each rule here has its run-time test in backends/cpu/widen/guards.py.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from enum import Enum, auto
+from typing import NamedTuple
+
+from lanecl.compiler.analysis.flow import Flow
+from lanecl.compiler.analysis.lattice import UNIFORM, Shape
+from lanecl.compiler.ir.builder import compare_numbers
+from lanecl.compiler.ir.effects import intrinsic_name, writes_memory
+from lanecl.compiler.ir.values import Block, Instruction, Value, wrap
+
+# Lanes further apart than this seldom fall on the same side of anything.
+WIDEST_SPREAD = 1024
+
+
+class Rule(Enum):
+    ROWS_AGREE = auto()
+    NO_WRAP = auto()
+    SELECTED = auto()
+    LANES_AGREE = auto()
+    UNCLAMPED = auto()
+    UNSATURATED = auto()
+    LOW_BITS_KEPT = auto()
+    ONE_QUOTIENT = auto()
+
+
+class Guess(NamedTuple):
+    rule: Rule
+    moving: int  # the operand that differs between lanes
+    shape: Shape
+
+
+def guess(each: Instruction, shape_of: Callable[[Value], Shape]) -> Guess | None:
+    """What an instruction that is not known to be regular will probably give."""
+    shapes = [shape_of(operand) for operand in each.operands]
+    if not shapes or any(shape.offsets is None for shape in shapes):
+        return None
+    by_row = any(shape.by_row for shape in shapes)
+    spread = [index for index, shape in enumerate(shapes) if shape.offsets]
+    if each.op == "icmp" and by_row and not spread:
+        return Guess(Rule.ROWS_AGREE, 0, UNIFORM)
+    if len(spread) != 1 or each.operands[spread[0]].type.kind != "int":
+        return None
+    moving = spread[0]
+    shape, bits = shapes[moving], each.operands[moving].type.bits
+    if each.op in ("sext", "zext"):
+        return Guess(Rule.NO_WRAP, 0, shape._replace(known=min(shape.known, bits - 1)))
+    low, high = shape.reach
+    if high - low > WIDEST_SPREAD or len(set(shape.offsets or ())) <= 2:
+        return None
+    kept = Shape(shape.offsets, by_row)
+    operation = intrinsic_name(each) or each.op
+    if operation == "select" and moving:
+        return Guess(Rule.SELECTED, moving, kept)
+    if len(shapes) != 2:
+        return None
+    number = shapes[1 - moving].number(bits)
+    if operation == "icmp":
+        if shape.known >= bits and not _could_agree(each, shape, moving, number):
+            return None
+        return Guess(Rule.LANES_AGREE, moving, UNIFORM)
+    if operation in ("smin", "smax", "umin", "umax"):
+        return Guess(Rule.UNCLAMPED, moving, kept)
+    if operation == "usub.sat" and moving == 0:
+        return Guess(Rule.UNSATURATED, 0, kept)
+    block = high.bit_length()
+    if operation in ("and", "or", "xor") and low == 0:
+        wanted = -1 if operation == "and" else 0
+        if number is None or (number ^ wanted) % (1 << block) == 0:
+            return Guess(Rule.LOW_BITS_KEPT, moving, kept._replace(known=block))
+    if moving == 0 and operation in ("udiv", "sdiv", "urem", "srem", "lshr", "ashr"):
+        divisor = 1 << min(number, 62) if number is not None and "sh" in operation else number
+        if not shapes[1].by_row and (divisor is None or divisor >= 4 * (high - low)):
+            return Guess(Rule.ONE_QUOTIENT, 0, kept if "rem" in operation else Shape((), by_row))
+    return None
+
+
+def _could_agree(each: Instruction, shape: Shape, moving: int, number: int | None) -> bool:
+    """For lanes whose values are constants, as they are when a tile is as wide as its group."""
+    if number is None:
+        return each.predicate not in ("eq", "ne")
+    bits = each.operands[0].type.bits
+    pairs = (
+        (wrap(shape.residue + offset, bits), wrap(number, bits)) for offset in shape.offsets or ()
+    )
+    step = -1 if moving else 1
+    return len({compare_numbers(each.predicate, *pair[::step], bits) for pair in pairs}) == 1  # type: ignore[call-arg]
+
+
+def restartable(
+    flow: Flow, harmless: Callable[[Instruction], bool] = lambda _: False
+) -> set[Instruction]:
+    """The instructions before which nothing was written, so that a wrong guess can start over.
+
+    Masked blocks run one after another, so that is judged by their order and not by paths.
+    """
+    found: set[Instruction] = set()
+    headers = {loop.header: loop for loop in flow.loops}
+
+    def has_effect(each: Instruction) -> bool:
+        return (writes_memory(each) or each.op == "keep") and not harmless(each)
+
+    def spoils(block: Block) -> bool:
+        return block in headers and any(map(has_effect, headers[block].instructions()))
+
+    for block in flow.order:
+        if spoils(block):
+            break
+        for each in block.body:
+            if has_effect(each):
+                return found
+            found.add(each)
+    return found

@@ -1,0 +1,165 @@
+"""Says, by source line, what the vectoriser makes of a kernel that was built with line tables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from lanecl.compiler.analysis.addresses import Roots
+from lanecl.compiler.analysis.lattice import Shape, Shared, Tile
+from lanecl.compiler.analysis.shapes import Shapes
+from lanecl.compiler.backends.cpu.bodies import seeds_for
+from lanecl.compiler.backends.cpu.generate import Compiled, compile_kernel
+from lanecl.compiler.backends.cpu.passes.coalesce import coalesce
+from lanecl.compiler.backends.cpu.passes.expand import expand
+from lanecl.compiler.backends.cpu.passes.frame import place_private_variables
+from lanecl.compiler.backends.cpu.passes.regions import cut_at_barriers
+from lanecl.compiler.backends.cpu.passes.split import split_composites
+from lanecl.compiler.backends.cpu.passes.yields import yields_of
+from lanecl.compiler.backends.cpu.width import MAY_WAIT, MOVES_VECTORS, WALKS_SEGMENTS
+from lanecl.compiler.check.sites import Sites
+from lanecl.compiler.frontend.kernel_module import scalar_ir
+from lanecl.compiler.ir.edit import clone_function
+from lanecl.compiler.ir.effects import intrinsic_name
+from lanecl.compiler.ir.values import ACCESSES, Function, Instruction, Named
+from lanecl.compiler.passes.normal_loops import normalise_loops
+
+if TYPE_CHECKING:
+    from lanecl.compiler.protocol import GenerateRequest, Site
+
+ADVICE = {
+    "gathered": "Lanes load or store one by one. Let get_global_id(0) drive the last index.",
+    "strided": "Lanes are shuffled into place. An array for each field would be contiguous.",
+    "divergent loop": "A vector runs until its last lane is done. Give neighbours similar work.",
+    "serial": "This runs for one work-item after another. Keep it out of inner loops.",
+    "waiting": "Work-items take turns in such a loop. One atomic operation is faster than a lock.",
+    "saved": "Values that cross a barrier go through memory. Compute them after it, if you can.",
+}
+
+
+class Remark(NamedTuple):
+    site: Site
+    topic: str
+    cost: int  # 0 is free in lanes, 1 costs a little, 2 much
+    text: str
+
+
+class Explanation(NamedTuple):
+    summary: list[str]
+    remarks: list[Remark]
+
+
+def explain(request: GenerateRequest) -> Explanation:
+    scalar = scalar_ir(request["ir"], request["kernel"]["name"])
+    compiled = in_lanes = compile_kernel(scalar, request)
+    summary = list(_summary(compiled))
+    if compiled.reason in (MAY_WAIT, MOVES_VECTORS, WALKS_SEGMENTS):
+        in_lanes = compile_kernel(scalar, {**request, "plan": f"{request['plan']}+lanes"})
+        summary.append("the remarks say what lanes would make of it")
+    remarks = _Remarks(in_lanes).all() if in_lanes.recipe.lanes > 1 else []
+    distinct = {(*remark.site.values(), remark.text): remark for remark in remarks}
+    return Explanation(summary, [distinct[key] for key in sorted(distinct)])
+
+
+def _summary(compiled: Compiled) -> Iterator[str]:
+    recipe, entry = compiled.recipe, compiled.entry
+    if compiled.reason:
+        yield f"width 1, because {compiled.reason}"
+    elif recipe.linear and not recipe.plan.tuned:
+        yield f"width {recipe.lanes}: a sub-group is one vector"
+    else:
+        yield f"width {recipe.lanes}: the 32-bit lanes of a {recipe.target.bits}-bit register"
+    if len(entry.bodies) > 1:
+        yield f"barriers cut it into {len(entry.bodies)} regions"
+    if entry.scratch_per_item:
+        yield f"each work-item keeps {entry.scratch_per_item} bytes in memory across barriers"
+    if entry.merges_groups:
+        yield "work-groups merge along x, so a small local size costs nothing"
+    elif recipe.lanes > 1:
+        yield f"the local size along x should be a multiple of {recipe.lanes}"
+
+
+class _Remarks:
+    def __init__(self, compiled: Compiled) -> None:
+        self.compiled, self.sites, self.roots = compiled, Sites(), Roots()
+        self.found: list[Remark] = []
+
+    def all(self) -> list[Remark]:
+        function = clone_function(self.compiled.item.function)
+        for each in yields_of(function):
+            self._add(each, "waiting", 2, "its loop may wait for another work-item, and so yields")
+        expand(function)
+        split_composites(function)
+        frame = place_private_variables(function, self.compiled.recipe.lanes)
+        whole = clone_function(function)
+        coalesce(whole, lambda first, second: False)
+        self._describe(whole)
+        for value, home in cut_at_barriers(function, frame).homes.items():
+            if isinstance(value, Instruction):
+                kept = isinstance(home, Shared)
+                text = "kept once for the group" if kept else "saved for each work-item"
+                origin = next((v for v in (value, *value.operands) if _has_line(v)), value)
+                self._add(
+                    origin, "kept" if kept else "saved", int(not kept), f"crosses a barrier: {text}"
+                )
+        return self.found
+
+    def _add(self, each: object, topic: str, cost: int, text: str) -> None:
+        if isinstance(each, Instruction):
+            number = self.sites.number(each)
+            if self.sites.listed[number]["line"]:
+                self.found.append(Remark(self.sites.listed[number], topic, cost, text))
+
+    def _describe(self, function: Function) -> None:
+        flow = normalise_loops(function)
+        seeds = seeds_for(Tile(self.compiled.recipe.lanes), self.compiled.entry.geometry)
+        shapes, likely = Shapes(flow, seeds), Shapes(flow, seeds, set(function.instructions()))
+        for block in flow.order:
+            for each in block.body:
+                if each.op in ACCESSES and (each.access.plain or each.access.space == "private"):
+                    self._access(each, shapes(each.address), likely(each.address))
+                elif each.op in ACCESSES:
+                    kind = "volatile access" if not each.access.ordering else "atomic"
+                    self._add(each, "serial", 2, f"{kind} on {self._object(each)}: lane by lane")
+                elif each.op == "call" and not intrinsic_name(each):
+                    self._add(
+                        each, "call", 1, "a call that stays out of line: lane by lane, where needed"
+                    )
+            if len(block.successors) > 1:
+                loop = flow.loop_of.get(block)
+                kind = (
+                    "loop" if loop and any(to not in loop for to in block.successors) else "branch"
+                )
+                if block not in shapes.divergence.branches:
+                    self._add(block.end, "uniform", 0, f"uniform {kind}")
+                elif block not in likely.divergence.branches:
+                    self._add(block.end, "border", 0, f"divergent {kind}, but most vectors agree")
+                else:
+                    cost = 1 + (kind == "loop")
+                    self._add(block.end, f"divergent {kind}", cost, f"divergent {kind}: masked")
+
+    def _access(self, each: Instruction, shape: Shape, likely: Shape) -> None:
+        offsets, size = likely.offsets, each.accessed_type.size
+        steps = {b - a for a, b in zip(offsets or (), (offsets or ())[1:], strict=False)}
+        if offsets is None:
+            topic, cost, how = "gathered", 2, "gathered" if each.op == "load" else "scattered"
+        elif not offsets:
+            topic, cost, how = "uniform", 0, "uniform"
+        elif steps in ({size}, {each.accessed_type.element.size}):
+            topic, cost, how = "contiguous", 0, "contiguous"
+        else:
+            topic, cost, how = "strided", 1, f"strided by {min(steps)} bytes"
+            how = how if len(steps) == 1 else "in a fixed pattern"
+        if shape.offsets is None and offsets is not None:
+            how += ", after a test at run time"
+        self._add(each, topic, cost, f"{each.op} of {self._object(each)}: {how}")
+
+    def _object(self, access: Instruction) -> str:
+        arguments = self.compiled.item.arguments
+        roots = self.roots(access.address)
+        names = [arguments[r]["name"] for r in roots if isinstance(r, Named) and r in arguments]
+        return " or ".join(sorted(names)) or f"{access.access.space} memory"
+
+
+def _has_line(value: object) -> bool:
+    return isinstance(value, Instruction) and bool(value.metadata)

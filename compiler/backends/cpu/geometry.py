@@ -1,0 +1,61 @@
+"""The extent of a span: one work-group, or a run of neighbours along x where groups merge."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, NamedTuple
+
+from lanecl.compiler.backends.cpu.primitives import has_uniform_groups
+from lanecl.compiler.backends.cpu.work_item import WorkItem
+from lanecl.compiler.ir.values import Instruction
+
+if TYPE_CHECKING:
+    from lanecl.compiler.protocol import Facts
+
+GROUP_INPUTS = {("group_id", 0), ("local_size", 0), ("local_id", 0), ("group_scratch", 0)}
+
+
+class Geometry(NamedTuple):
+    """What is known of a span. An extent of None is unknown."""
+
+    width: int | None
+    height: int | None
+    width_multiple: int
+    origin_multiple: int  # of the first global id along x
+    frame_bytes: int
+
+    def limited_to(self, items: int) -> Geometry:
+        """For the first `items` of each row."""
+        multiple = math.gcd(self.width_multiple, items)
+        return self._replace(width=min(self.width or items, items), width_multiple=multiple)
+
+
+def groups_can_merge(item: WorkItem) -> bool:
+    """Nothing in the kernel can tell where, along x, one group ends and the next begins."""
+
+    def reveals_group(each: Instruction) -> bool:
+        if each.op in ("id", "input"):
+            return each.detail in GROUP_INPUTS or each.input.name == "local"
+        return each.op == "barrier"
+
+    has_local_arguments = any(argument["kind"] == "local" for argument in item.arguments.values())
+    return not has_local_arguments and not any(map(reveals_group, item.function.instructions()))
+
+
+def geometry_of(facts: Facts, merges: bool, linear: bool, frame_bytes: int) -> Geometry:
+    sizes = facts.get("local_size")
+    if not sizes:
+        return Geometry(None, None, 1, 1, frame_bytes)
+    x, y, _ = sizes
+    uniform = [has_uniform_groups(facts, axis) for axis in range(3)]
+    if linear:
+        items = math.prod(sizes)
+        return Geometry(items, 1, items if all(uniform) else 1, 1, frame_bytes)
+    whole = facts.get("global_size", (0,))[0]
+    return Geometry(
+        width=whole or None if merges else x,
+        height=y if uniform[1] else None,
+        width_multiple=x if uniform[0] else math.gcd(x, whole or 1),
+        origin_multiple=x if facts.get("zero_offset") else 1,
+        frame_bytes=frame_bytes,
+    )

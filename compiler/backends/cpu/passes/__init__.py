@@ -1,0 +1,1 @@
+"""Rewrites that only a CPU needs, from one work-item's code to that of many."""

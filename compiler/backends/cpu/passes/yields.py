@@ -1,0 +1,137 @@
+"""Lets a work-item that waits for another give way to the rest of its group.
+
+    while (!try_lock());   ->   for (n = 1; !try_lock(); n++) if (n % 8 == 0) yield();
+
+A yield ends a region, as a barrier does, but its work-item goes on without waiting for the others.
+Yields take a sub-group's lanes apart, so they rejoin before the next sub-group function.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Container
+from enum import Enum
+
+from lanecl.compiler.analysis.flow import Flow, Loop
+from lanecl.compiler.backends.cpu.analysis.progress import is_same
+from lanecl.compiler.backends.cpu.analysis.waiting import WaitingLoops, synchronises
+from lanecl.compiler.ir.builder import Builder, Variable
+from lanecl.compiler.ir.edit import rename_source, tidy
+from lanecl.compiler.ir.effects import writes_memory
+from lanecl.compiler.ir.types import I32, VOID
+from lanecl.compiler.ir.values import (
+    ACCESSES,
+    Block,
+    Function,
+    Input,
+    Instruction,
+    Value,
+    constant,
+    zero,
+)
+from lanecl.compiler.ir.variables import promote
+from lanecl.compiler.passes.normal_loops import normalise_loops
+
+ROUNDS_BEFORE_YIELD = 8  # most loops that merely might wait have ended by then
+MOST_LANES = 64
+SUB_GROUP_OPERATIONS = ("ballot", "shuffle", "lockstep")
+
+
+class Pause(Enum):
+    """The detail of a `barrier` that does not wait for the whole group."""
+
+    YIELD = "yield"
+    REJOIN = "rejoin"  # waits for those of the sub-group that may still come here
+
+
+def insert_yields(function: Function, polling_functions: Container[str]) -> None:
+    if not any(synchronises(each, polling_functions) for each in function.instructions()):
+        return
+    flow = normalise_loops(function)
+    used = {operand for each in function.instructions() for operand in each.operands}
+    plans = []
+    for loop in list(WaitingLoops(flow, polling_functions)):
+        blocks = flow.order[flow.position[loop.header] :][: len(loop.blocks)]
+        steps = [each for b in blocks for each in b.body if synchronises(each, polling_functions)]
+        retaking = _retaking(flow, loop, steps, used)
+        count = Builder(function, flow.preheader(loop)).variable(zero(I32))
+        plans.append((count, steps, retaking, flow.home[retaking] if retaking else loop.latches[0]))
+    for count, steps, retaking, block in plans:
+        builder = Builder(function, block)
+        builder.metadata = steps[0].metadata
+        _yield_before(builder, retaking, count, backs_off=sum(map(writes_memory, steps)) > 1)
+    promote(function)
+    tidy(function)
+
+
+def yields_of(function: Function) -> list[Instruction]:
+    """Each has the source location of a poll in its loop."""
+    return [each for each in function.instructions() if each.detail is Pause.YIELD]
+
+
+def _retaking(
+    flow: Flow, loop: Loop, steps: list[Instruction], used: set[Value]
+) -> Instruction | None:
+    """Where a round that begins by giving something back takes it again.
+
+    LLVM turns `while (atomic_inc(p)) atomic_dec(p);` into a loop of dec and then inc. Work-items
+    that yielded at its end would hold their counts, and keep each other out for ever.
+    """
+    given_back: list[Value] = []
+    for each in steps:
+        if flow.loop_of[flow.home[each]] is not loop:
+            break
+        if each.op in ACCESSES and writes_memory(each):
+            if any(is_same(each.address, address) for address in given_back):
+                return each if flow.dominates(flow.home[each], loop.latches[0]) else None
+            given_back.append(each.address)
+        if each in used:
+            break
+    return None
+
+
+def _yield_before(
+    builder: Builder, place: Instruction | None, count: Variable, backs_off: bool
+) -> None:
+    """In the builder's block; None stands for its end."""
+    block, end = builder.block, builder.block.end
+    index = block.body.index(place) if place else len(block.body)
+    block.body, rest = block.body[:index], block.body[index:]
+    rounds: Value = constant(I32, ROUNDS_BEFORE_YIELD)
+    if backs_off:  # lanes that keep undoing each other's attempts leave the last one to try alone
+        lane = builder.binary(
+            "and", builder.pure("id", I32, (), Input("local_id", 0)), MOST_LANES - 1
+        )
+        rounds = builder.add(builder.multiply(lane, 2), rounds)
+    builder.set(count, builder.add(builder.get(count), 1))
+    with builder.when(builder.compare("eq", builder.get(count), rounds)):
+        builder.emit("barrier", VOID, (), Pause.YIELD)
+        builder.set(count, zero(I32))
+    builder.block.body, builder.block.end = rest, end
+    for successor in end.targets:
+        rename_source(successor, block, builder.block)
+
+
+def insert_rejoins(flow: Flow) -> None:
+    for block in flow.order:
+        for index, each in enumerate(block.body):
+            if each.op in SUB_GROUP_OPERATIONS and _follows_yield(flow, block, index):
+                block.body.insert(index, Instruction("barrier", VOID, [], Pause.REJOIN))
+
+
+def _follows_yield(flow: Flow, start: Block, index: int) -> bool:
+    """Walks back, up to barriers and to sub-group functions that the same lanes came through."""
+    pending, seen = [(start, start.body[:index])], set[Block]()
+    for block, body in pending:  # the list grows
+        loop = flow.loop_of.get(block)
+        encloses = flow.dominates(block, start) and (not loop or start in loop)
+        for each in reversed(body):
+            if each.detail is Pause.YIELD:
+                return True
+            gathers = each.op in SUB_GROUP_OPERATIONS or each.detail is Pause.REJOIN
+            if encloses if gathers else each.op == "barrier":
+                break
+        else:
+            new = set(flow.sources[block]) - seen
+            pending += [(source, source.body) for source in new]
+            seen |= new
+    return False

@@ -1,0 +1,53 @@
+"""Picks the stores that should bypass the caches: those of large outputs that are never read."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+from lanecl.compiler.analysis.addresses import Roots
+from lanecl.compiler.backends.cpu.analysis.slopes import by_item, slope
+from lanecl.compiler.backends.cpu.plans import Plan
+from lanecl.compiler.backends.cpu.targets.x86 import SMALLEST_STREAMED
+from lanecl.compiler.backends.cpu.work_item import WorkItem
+from lanecl.compiler.ir.values import ACCESSES, Function, Instruction
+
+if TYPE_CHECKING:
+    from lanecl.compiler.protocol import Facts
+
+# Between these, only timing can tell whether the next kernel would have found the data in a cache.
+WORTH_TRYING = 2 << 20
+PROBABLY_BETTER = 16 << 20
+
+
+def mark_streaming_stores(
+    function: Function, item: WorkItem, facts: Facts, plan: Plan, lanes: int
+) -> tuple[int, bool]:
+    """Returns the bytes that a launch would stream (0 if unknown), and whether it does."""
+    if not plan.tuned:
+        return 0, False
+    roots = Roots()
+    accesses = [each for each in function.instructions() if each.op in ACCESSES]
+    if not all(each.access.plain for each in accesses):  # streamed stores ignore their ordering
+        return 0, False
+    read = {root for each in accesses if each.op != "store" for root in roots(each.address)}
+    outputs = {p for p, argument in item.arguments.items() if argument["kind"] == "global"} - read
+    stores = [each for each in accesses if roots(each.address) <= outputs]
+    if lanes == 1:
+        stores = [each for each in stores if _fills_lines(each)]
+    size = sum(each.accessed_type.size for each in stores) * math.prod(
+        facts.get("global_size", (0,))
+    )
+    streaming = bool(stores) and (
+        plan.has("streaming") or (size >= PROBABLY_BETTER and not plan.has("cached"))
+    )
+    for each in stores if streaming else ():
+        each.flags = "stream"
+    return size, streaming
+
+
+def _fills_lines(store: Instruction) -> bool:
+    """Whether one work-item after another stores a whole vector, with no gaps between."""
+    type = store.accessed_type
+    is_vector = type.kind == "vector" and type.size == type.count * type.element.size
+    return is_vector and SMALLEST_STREAMED <= type.size == slope(store.address, by_item)

@@ -1,0 +1,225 @@
+"""Builds the loops that take a span's work-items through its regions.
+
+A tuned region has two bodies. The fast one takes a whole tile, unmasked and free to guess. At the
+span's edge, or when a guess is wrong, the general one takes the same work-items a vector at a time.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from lanecl.compiler.analysis.lattice import Shared, Tile
+from lanecl.compiler.backends.cpu.bodies import Body, prepare_body
+from lanecl.compiler.backends.cpu.geometry import Geometry
+from lanecl.compiler.backends.cpu.launch import Launch
+from lanecl.compiler.backends.cpu.passes.expectations import expecting_no_faults
+from lanecl.compiler.backends.cpu.passes.frame import Place
+from lanecl.compiler.backends.cpu.passes.idle_items import drop_idle_items
+from lanecl.compiler.backends.cpu.passes.plain_atomics import perform
+from lanecl.compiler.backends.cpu.passes.regions import FINISHED, Region, Regions
+from lanecl.compiler.backends.cpu.widen.lanes import Lanes
+from lanecl.compiler.backends.cpu.widen.widener import Surroundings, widen
+from lanecl.compiler.ir.builder import LIKELY, Builder, Variable
+from lanecl.compiler.ir.edit import clone_function, rewrite, substitute
+from lanecl.compiler.ir.types import I32, I64
+from lanecl.compiler.ir.values import Block, Function, Instruction, Value, constant, numbers
+
+FRAMES_OFFSET = 512  # past the group's own scratch, and the slack that inactive lanes may touch
+ZERO = constant(I32, 0)
+Point = Sequence[Value]  # the x, y and z of a tile's first work-item within its span
+
+
+class Style(NamedTuple):
+    tile_for: Callable[[Function, Geometry], Tile] | None  # None where there is no fast body
+    guess: bool
+    streaming: bool
+    linear: bool
+
+
+class Sweep:
+    def __init__(
+        self, out: Lanes, launch: Launch, geometry: Geometry, style: Style, regions: Regions
+    ):
+        self.out, self.launch, self.style = out, launch, style
+        self.regions, self.following, _ = regions
+        self.bodies: list[Body] = []
+        self.restored: dict[Shared, Value] = {}
+        x, y, z = launch.extent
+        one = constant(I32, 1)
+        self.extent = [out.multiply(out.multiply(x, y), z), one, one] if style.linear else [x, y, z]
+        self.whole = geometry, self.extent  # of the span; `geometry` and `extent` are a region's
+        self.geometry = geometry
+        self.pitch = out.binary("and", out.add(self.extent[0], out.lanes - 1), -out.lanes)
+
+    def build(self) -> None:
+        out = self.out
+        paused = {
+            n: region.pending.variable for n, region in enumerate(self.regions) if region.pending
+        }
+        starts = {n: out.function.new_block() for n in range(len(self.regions)) if n not in paused}
+        resume, done = out.function.new_block(), out.function.new_block()
+
+        def go_on(successors: Sequence[int]) -> None:
+            *others, last = (done if n == FINISHED else starts[n] for n in successors)
+            for number, target in zip(successors, others, strict=False):
+                out.continue_if(out.compare("ne", out.get(self.following.variable), number), target)
+            out.jump(last)
+
+        for pending in paused.values():
+            out.set(pending, ZERO)
+        out.jump(starts[0])
+        resumed = [self.regions[number] for number in paused]
+        for number, start in starts.items():
+            region = self.regions[number]
+            out.move_to(start)
+            out.set(self.following.variable, constant(I32, FINISHED))
+            self._region(region)
+            if paused.keys().isdisjoint(region.successors):
+                go_on(region.successors)
+            else:
+                resumed.append(region)
+                out.jump(resume)
+        if paused:
+            out.move_to(resume)
+            self._resume(paused)
+            go_on(sorted({n for region in resumed for n in region.successors} - paused.keys()))
+        out.move_to(done)
+
+    def _resume(self, paused: dict[int, Variable]) -> None:
+        """Gives the work-items that have paused their turns, until none is left."""
+        out, again = self.out, self.out.block
+        for number, pending in paused.items():
+            with out.when(out.compare("ne", out.get(pending), 0)):
+                out.set(pending, ZERO)
+                self._region(self.regions[number])
+        out.continue_if(out.compare("eq", out.fold("or", map(out.get, paused.values())), 0), again)
+
+    def _region(self, region: Region) -> None:
+        out, function = self.out, region.function
+        self.geometry, self.extent = self.whole
+        if busy := drop_idle_items(function):
+            self.geometry = self.geometry.limited_to(busy)
+            self.extent = [out.minimum(self.extent[0], constant(I32, busy)), *self.extent[1:]]
+        restores = (
+            each.detail_as(Shared) for each in function.instructions() if each.op == "restore"
+        )
+        self.restored = {shared: out.get(shared.variable) for shared in restores}
+        tile_for = self.style.tile_for if (self.geometry.width or out.lanes) >= out.lanes else None
+        guesses = tile_for and self.style.guess and out.lanes > 1
+        hopeful = expecting_no_faults(function) if guesses else function
+        tile = tile_for(hopeful, self.geometry) if tile_for else Tile(out.lanes)
+        width, height, depth = self.extent
+        with (
+            out.count(ZERO, depth) as z,
+            out.count(ZERO, height, tile.rows) as y,
+            out.count(ZERO, width, tile.width) as x,
+        ):
+            if out.lanes == 1:
+                self._one_item(function, (x, y, z))
+            elif tile_for:
+                self._fast_then_general(hopeful, function, tile, (x, y, z))
+            else:
+                self.bodies.append(self._general(function, (x, y, z)))
+
+    def _fast_then_general(
+        self, hopeful: Function, function: Function, tile: Tile, point: Point
+    ) -> None:
+        out, geometry, (x, y, z) = self.out, self.geometry, point
+        fast = prepare_body(hopeful, tile, geometry, partial=False, guess=self.style.guess)
+        self.bodies.append(fast)
+        retreat, done = out.function.new_block(), out.function.new_block()
+        ends = out.add(x, tile.width), out.add(y, tile.rows)
+        ragged = geometry.width_multiple % tile.width, (geometry.height or 1) % tile.rows
+        for end, extent, may_overhang in zip(ends, self.extent, ragged, strict=False):
+            if may_overhang:
+                out.continue_if(out.compare("ule", end, extent), retreat, LIKELY)
+        self._widen(fast, point, None, retreat)
+        out.jump(done)
+        if any(ragged) or fast.shapes.guesses or hopeful is not function:
+            out.move_to(retreat)
+            right, bottom = (out.minimum(*pair) for pair in zip(ends, self.extent, strict=False))
+            with out.count(y, bottom) as row, out.count(x, right, out.lanes) as column:
+                self._general(function, (column, row, z))
+            out.jump(done)
+        out.move_to(done)
+
+    def _general(self, function: Function, point: Point) -> Body:
+        out, active = self.out, None
+        if self.geometry.width_multiple % out.lanes:
+            left = out.broadcast(out.binary("sub", self.extent[0], point[0]))
+            active = out.as_mask(out.compare("sgt", left, numbers(I32, range(out.lanes))))
+        body = prepare_body(function, Tile(out.lanes), self.geometry, bool(active), guess=False)
+        self._widen(body, point, active, None)
+        return body
+
+    def _widen(self, body: Body, point: Point, active: Value | None, retreat: Block | None) -> None:
+        def position(each: Instruction, row: int) -> Value:
+            return self._position(self.out, each, point, row, body.tile)
+
+        around = Surroundings(self._outside, position, active, retreat)
+        widen(
+            self.out,
+            body.tile,
+            body.shapes,
+            body.likely,
+            around,
+            self.style.streaming and bool(retreat),
+        )
+
+    def _outside(self, value: Value) -> Value:
+        if isinstance(value, Instruction) and value.op == "restore":
+            return self.restored[value.detail_as(Shared)]
+        return self.launch.value_of(value)
+
+    def _position(
+        self, out: Builder, each: Instruction, point: Point, row: int, tile: Tile
+    ) -> Value:
+        x, y, z = point
+        if each.op == "frame":
+            item: Value = constant(I32, row * tile.width)
+            if len(self.regions) > 1:
+                rows_before = out.add(out.multiply(z, self.extent[1]), out.add(y, row))
+                item = out.add(out.multiply(rows_before, self.pitch), x)
+            block = out.offset(
+                self.launch.scratch, out.resize(item, I64), self.geometry.frame_bytes
+            )
+            return out.offset(block, FRAMES_OFFSET + each.detail_as(Place).offset * tile.lanes)
+        kind, axis = each.input
+        local = out.resize(out.binary("add", point[axis], row * (axis == 1), "nuw nsw"), each.type)
+        if kind == "local_id":
+            return local
+        origin = out.resize(self.launch.origin[axis], each.type)
+        return out.binary("add", origin, local, "nuw nsw" if each.type is I32 else "")
+
+    def _one_item(self, region: Function, point: Point) -> None:
+        out, function = self.out, clone_function(region)
+
+        def resolve(builder: Builder, each: Instruction) -> Value | None:
+            if each.op in ("id", "frame"):
+                return self._position(builder, each, point, 0, Tile(1))
+            if each.op in ("input", "restore"):
+                return self._outside(each)
+            if each.op == "estimate":
+                return out.target.estimate(builder, each.detail_as(str), each.operands[0])
+            if each.op == "prefetch":
+                out.target.prefetch(builder, each.operands[0])
+                return each
+            if each.op == "store" and "stream" in each.flags:
+                out.target.stream(builder, *each.operands)
+                return each
+            if each.op == "keep":
+                builder.set(each.detail_as(Shared).variable, each.operands[0])
+                return each
+            return (
+                perform(builder, each, each.operands)
+                if each.op in ("atomicrmw", "cmpxchg")
+                else None
+            )
+
+        substitute(function, self.launch.arguments)
+        rewrite(function, resolve)
+        out.function.blocks += function.blocks
+        out.jump(function.blocks[0])
+        last = next((block for block in function.blocks if not block.successors), None)
+        out.move_to(last or out.function.new_block())

@@ -1,0 +1,1 @@
+"""What the CPU back end knows of each architecture."""

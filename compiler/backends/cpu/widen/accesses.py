@@ -1,0 +1,192 @@
+"""Widens plain loads and stores."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from lanecl.compiler.analysis.shapes import Shapes
+from lanecl.compiler.backends.cpu.passes.prefetch import LINE
+from lanecl.compiler.backends.cpu.passes.split import reinterpret
+from lanecl.compiler.backends.cpu.targets.x86 import SMALLEST_STREAMED
+from lanecl.compiler.backends.cpu.widen import vector_memory
+from lanecl.compiler.backends.cpu.widen.addressing import (
+    Addresses,
+    Pattern,
+    Scattered,
+    addresses_of,
+)
+from lanecl.compiler.backends.cpu.widen.lanes import NotInLanesError
+from lanecl.compiler.backends.cpu.widen.tile_values import Spot, TileValues
+from lanecl.compiler.ir import types
+from lanecl.compiler.ir.builder import LIKELY
+from lanecl.compiler.ir.types import I32, Type
+from lanecl.compiler.ir.values import TRUE, Instruction, Value, made_by, number_of, numbers, zero
+
+LINES_FETCHED = 4
+
+
+class Accesses:
+    def __init__(self, values: TileValues, likely: Shapes | None, streaming: bool) -> None:
+        self.values, self.out, self.shapes = values, values.out, values.shapes
+        self.likely = likely  # with every guess taken
+        self.streaming = streaming
+
+    def load(self, each: Instruction) -> None:
+        values, leaves = self.values, [leaf for _, leaf in each.type.leaves]
+        if self.shapes(each).offsets == ():
+            rows = [self._load_scalars(each, row) for row in values.rows(each)]
+            if each.type.composite:
+                values.members[each] = {(row, 0): found for row, found in enumerate(rows)}
+            else:
+                values.bases[each] = [found[0] for found in rows]
+            return
+        loaded = {spot: self._load_vectors(each, leaves, spot) for spot in values.spots(each)}
+        if each.type.composite:
+            values.members[each] = loaded
+        else:
+            values.vectors[each] = {spot: found[0] for spot, found in loaded.items()}
+
+    def _row_is_active(self, each: Instruction, row: int, *differing: Value) -> Value:
+        values = self.values
+        if len(values.rows(*differing)) == 1 or len(values.rows(each.mask)) == 1:
+            return TRUE
+        return self.out.any(*(values.mask(each, (row, part)) for part in range(values.tile.parts)))
+
+    def _load_scalars(self, each: Instruction, row: int) -> Sequence[Value]:
+        out, address, leaves = self.out, self.values.base(each.address, row), each.type.leaves
+        return out.choose(
+            self._row_is_active(each, row, each),
+            lambda: [out.load(leaf, out.offset(address, offset)) for offset, leaf in leaves],
+            lambda: [zero(leaf) for _, leaf in leaves],
+        )
+
+    def _load_vectors(self, each: Instruction, leaves: list[Type], spot: Spot) -> Sequence[Value]:
+        out = self.out
+        mask = out.all_on if _is_in_frame(each.address) else self.values.mask(each, spot)
+
+        def build(where: Addresses) -> Sequence[Value]:
+            element, count = _units(leaves, where)
+            needed = out.all_on if self._stays_in_padding(each, where, element) else mask
+            units = vector_memory.load(out, where, needed, element, count)
+            if count != len(leaves):
+                units = reinterpret(out, units, types.integer(leaves[0].bits), len(leaves))
+            pairs = zip(units, leaves, strict=True)
+            return [self._retyped(unit, leaf) for unit, leaf in pairs]
+
+        return self._at_best_addresses(each, spot, build)
+
+    def _stays_in_padding(self, each: Instruction, where: Addresses, element: Type) -> bool:
+        """Local and private memory is padded, and the only vector of a tile has an active lane."""
+        is_contiguous = isinstance(where, Pattern) and where.has_stride(element.size)
+        tile = self.values.tile
+        return is_contiguous and each.access.space != "global" and tile.parts == tile.rows == 1
+
+    def store(self, each: Instruction) -> None:
+        values, out = self.values, self.out
+        leaves = values.leaves(each.operands[0])
+        if all(self.shapes(value).offsets == () for value in (each.address, *leaves)):
+            for row in values.rows(each.address, *leaves):
+                active = self._row_is_active(each, row, each.address, *leaves)
+                with out.when(active):
+                    for (offset, _), leaf in zip(each.accessed_type.leaves, leaves, strict=True):
+                        out.store(
+                            values.base(leaf, row),
+                            out.offset(values.base(each.address, row), offset),
+                        )
+            return
+        for spot in values.spots(each.address, each.mask, *leaves):
+            self._store_vectors(each, leaves, spot)
+
+    def _store_vectors(self, each: Instruction, leaves: Sequence[Value], spot: Spot) -> None:
+        out, mask = self.out, self.values.mask(each, spot)
+
+        def build(where: Addresses) -> Sequence[Value]:
+            element, count = _units([leaf.type for leaf in leaves], where)
+            units = [self.values.vector(leaf, spot) for leaf in leaves]
+            if count != len(leaves):
+                units = reinterpret(out, units, element, count)
+            units = [self._retyped(unit, element) for unit in units]
+            whole = isinstance(where, Pattern) and count == 1 and where.has_stride(element.size)
+            if (
+                whole
+                and isinstance(where, Pattern)
+                and mask is not out.all_on
+                and _is_in_frame(each.address)
+            ):
+                vector_memory.blend_into(out, where.first(out), mask, units[0])
+            elif (
+                whole
+                and isinstance(where, Pattern)
+                and mask is out.all_on
+                and self._streams(each, units[0])
+            ):
+                out.target.stream(out, units[0], where.first(out))
+            else:
+                vector_memory.store(out, where, mask, units, each.access.space != "global")
+            return ()
+
+        self._at_best_addresses(each, spot, build)
+
+    def prefetch(self, address: Value) -> None:
+        offsets = self.shapes(address).offsets
+        lines = {offset // LINE for offset in offsets or (0,)}
+        for row in self.values.rows(address) if offsets is not None else ():
+            for line in sorted(lines)[:LINES_FETCHED]:
+                self.out.target.prefetch(
+                    self.out, self.out.offset(self.values.base(address, row), line * LINE)
+                )
+
+    def _streams(self, each: Instruction, value: Value) -> bool:
+        return self.streaming and "stream" in each.flags and value.type.size >= SMALLEST_STREAMED
+
+    def _retyped(self, vector: Value, element: Type) -> Value:
+        out = self.out
+        same = vector.type.element is element
+        return vector if same else out.from_bits(out.to_bits(vector), out.wide(element))
+
+    def _at_best_addresses(
+        self, each: Instruction, spot: Spot, build: Callable[[Addresses], Sequence[Value]]
+    ) -> Sequence[Value]:
+        """Tests for contiguous lanes at run time, where they are likely but not certain."""
+        out, where = self.out, addresses_of(self.values, each, spot)
+        if not (self.likely and isinstance(where, Scattered) and where.indices):
+            return build(where)
+        lanes, size = out.lanes, each.accessed_type.size
+        offsets = (self.likely(each.address).offsets or ())[spot[1] * lanes :][:lanes]
+        stride = offsets[1] - offsets[0] if offsets else 0
+        regular = Pattern(where.base, [lane * stride for lane in range(lanes)])
+        if (
+            not 0 < stride <= 2 * size
+            or stride % where.scale
+            or not Pattern(where.base, offsets).has_stride(stride)
+        ):
+            return build(where)
+        index, step = where.indices, stride // where.scale
+        first = out.extract(index, 0)
+        steps = numbers(first.type, range(0, lanes * step, step))
+        equal = out.as_mask(out.compare("eq", index, out.add(out.broadcast(first), steps)))
+        holds = out.all(out.binary("or", equal, out.negate(self.values.mask(each, spot))))
+        if first.type is I32:
+            holds = out.binary("and", holds, out.compare("slt", first, 2**31 - lanes * step))
+        start = out.offset(where.base, first, where.scale)
+        return out.choose(
+            holds, lambda: build(regular._replace(base=start)), lambda: build(where), LIKELY
+        )
+
+
+def _is_in_frame(address: Value) -> bool:
+    """Then it is valid even for inactive lanes."""
+    while (step := made_by(address, "getelementptr")) and number_of(step.operands[1]) is not None:
+        address = step.operands[0]
+    return bool(made_by(address, "frame"))
+
+
+def _units(leaves: Sequence[Type], where: Addresses) -> tuple[Type, int]:
+    """The type and number of the pieces to move. Small neighbours travel packed in one integer."""
+    first, total = leaves[0], leaves[0].size * len(leaves)
+    if first.bits not in (8, 16, 32, 64):
+        raise NotInLanesError(f"it accesses memory as {first}")
+    overlapping = isinstance(where, Pattern) and where.has_stride(first.size)
+    if first.size < 4 and len(leaves) > 1 and not overlapping and (total == 2 or total % 4 == 0):
+        return types.integer(8 * min(total, 4)), -(-total // 4)
+    return types.integer(64) if first.kind == "pointer" else first, len(leaves)

@@ -1,0 +1,168 @@
+"""Operations on one vector of lanes, in the forms that the target does well."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from lanecl.compiler.backends.cpu.targets.x86 import Target
+from lanecl.compiler.ir import types
+from lanecl.compiler.ir.builder import Builder
+from lanecl.compiler.ir.types import I1, I32, PTR, Type
+from lanecl.compiler.ir.values import (
+    FALSE,
+    TRUE,
+    Allocation,
+    Block,
+    Function,
+    Instruction,
+    Value,
+    constant,
+    made_by,
+    numbers_of,
+    undefined,
+)
+
+
+class NotInLanesError(Exception):
+    """The kernel must run at width 1; the message says why."""
+
+
+class Lanes(Builder):
+    """Without mask registers, a vector of i1 is held as integers that are all ones or all zeros.
+
+    LLVM would otherwise narrow it, and widen it again, wherever it crosses from block to block.
+    """
+
+    def __init__(self, function: Function, target: Target, count: int, block: Block | None = None):
+        super().__init__(function, block)
+        self.target = target
+        self.lanes = count
+        self.truth = I1 if target.mask_registers else types.integer(target.bits // count)
+        self.all_on = constant(self.wide(I1), -1)
+        self._stack: dict[object, Instruction] = {}
+
+    def wide(self, type: Type) -> Type:
+        return types.vector(self.truth if type is I1 else type, self.lanes)
+
+    def broadcast(self, value: Value) -> Value:
+        return self.splat(
+            self.cast("sext", value, self.truth) if value.type is I1 else value, self.lanes
+        )
+
+    def as_mask(self, conditions: Value) -> Value:
+        return self.cast("sext", conditions, self.wide(I1))
+
+    def as_conditions(self, mask: Value) -> Value:
+        if mask.type.element is I1:
+            return mask
+        source = made_by(mask, "sext")
+        if source and self.known.get(("sext", mask.type, None, "", *source.operands)) is mask:
+            return source.operands[0]
+        return self.compare("slt", mask, 0)
+
+    def bits(self, mask: Value) -> Value:
+        return self.cast("bitcast", self.as_conditions(mask), types.integer(self.lanes))
+
+    def any(self, *masks: Value) -> Value:
+        merged = self.fold("or", masks)
+        if known := numbers_of(merged):
+            return TRUE if any(known) else FALSE
+        return self.compare("ne", self.bits(merged), 0)
+
+    def all(self, mask: Value) -> Value:
+        if known := numbers_of(mask):
+            return TRUE if all(known) else FALSE
+        return self.compare("eq", self.bits(mask), -1)
+
+    def blend(self, mask: Value, chosen: Value, otherwise: Value) -> Value:
+        if mask is self.all_on:
+            return chosen
+        return self.select(self.as_conditions(mask), chosen, otherwise)
+
+    def first_active(self, bits: Value) -> Value:
+        return self.intrinsic("cttz", I32, self.resize(bits, I32), FALSE)
+
+    def stack(self, purpose: object, size: int) -> Value:
+        """Stack memory that is the same for the same purpose."""
+        if (purpose, size) not in self._stack:
+            made = Instruction("alloca", PTR, [], Allocation(types.array(types.I8, size), 64))
+            self.function.blocks[0].body.insert(0, made)
+            self._stack[purpose, size] = made
+        return self._stack[purpose, size]
+
+    def concatenate(self, vectors: Sequence[Value]) -> Value:
+        """Of a power of two of equal vectors."""
+        while len(vectors) > 1:
+            picks = range(2 * vectors[0].type.count)
+            pairs = zip(vectors[::2], vectors[1::2], strict=True)
+            vectors = [self.shuffle(first, second, picks) for first, second in pairs]
+        return vectors[0]
+
+    def permute(self, sources: Sequence[Value], picks: Sequence[tuple[int, int]]) -> Value:
+        """Element i of the result is element picks[i][1] of source picks[i][0]."""
+        used = list(dict.fromkeys(source for source, _ in picks))
+        width, result, filled = sources[0].type.count, None, set[int]()
+        for start in range(0, len(used), 2):
+            pair = used[start : start + 2]
+            taken = [
+                pair.index(source) * width + at if source in pair else None for source, at in picks
+            ]
+            piece = self.shuffle(sources[pair[0]], sources[pair[-1]], taken)
+            merge = [index + len(picks) * (index not in filled) for index in range(len(picks))]
+            result = self.shuffle(result, piece, merge) if result else piece
+            filled.update(index for index, at in enumerate(taken) if at is not None)
+        assert result
+        return result
+
+    def one_by_one(
+        self,
+        mask: Value,
+        inputs: Sequence[Value],
+        outputs: Sequence[Type],
+        action: Callable[[list[Value]], Sequence[Value]],
+        unroll: bool,
+    ) -> list[Value]:
+        """Runs `action` for each active lane in turn. Scalar inputs are passed as they are."""
+        if unroll and mask is self.all_on:
+            results: list[Value] = [undefined(self.wide(type)) for type in outputs]
+            for lane in range(self.lanes):
+                made = action([self.extract(v, lane) if v.type.composite else v for v in inputs])
+                pairs = zip(results, made, strict=True)
+                results = [self.insert(so_far, self._held(value), lane) for so_far, value in pairs]
+            return results
+        inputs = [self._addressable(value) for value in inputs]
+        held = [self._addressable_type(self.wide(type)) for type in outputs]
+        sources = [self.stack(("in", index), v.type.size) for index, v in enumerate(inputs)]
+        sinks = [self.stack(("out", index), type.size) for index, type in enumerate(held)]
+        for value, source in zip(inputs, sources, strict=True):
+            if value.type.composite:
+                self.store(value, source)
+        left = self.variable(self.resize(self.bits(mask), I32))
+        header, after = self.function.new_block(), self.function.new_block()
+        self.join(header)
+        bits = self.get(left)
+        self.continue_if(self.compare("ne", bits, 0), after)
+        index = self.first_active(bits)
+        self.set(left, self.binary("and", bits, self.add(bits, -1)))
+        arguments = [
+            self.load(v.type.element, self.offset(source, index, v.type.element.size))
+            if v.type.composite
+            else v
+            for v, source in zip(inputs, sources, strict=True)
+        ]
+        for value, type, sink in zip(action(arguments), held, sinks, strict=True):
+            element = type.element
+            self.store(self.cast("sext", value, element), self.offset(sink, index, element.size))
+        self.jump(header)
+        self.move_to(after)
+        triples = zip(held, sinks, outputs, strict=True)
+        return [self.cast("trunc", self.load(t, sink), self.wide(out)) for t, sink, out in triples]
+
+    def _held(self, value: Value) -> Value:
+        return self.cast("sext", value, self.truth) if value.type is I1 else value
+
+    def _addressable_type(self, type: Type) -> Type:
+        return type.with_element(I32) if type.composite and type.element is I1 else type
+
+    def _addressable(self, value: Value) -> Value:
+        return self.cast("sext", value, self._addressable_type(value.type))

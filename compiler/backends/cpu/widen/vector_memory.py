@@ -1,0 +1,167 @@
+"""One vector's load or store of `count` neighbouring elements a lane, by the best means."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from lanecl.compiler.backends.cpu.widen.addressing import (
+    Addresses,
+    Pattern,
+    Scattered,
+    as_vector,
+    lane_by_lane,
+)
+from lanecl.compiler.backends.cpu.widen.lanes import Lanes
+from lanecl.compiler.backends.cpu.widen.transposition import load_lanes, store_lanes
+from lanecl.compiler.ir import types
+from lanecl.compiler.ir.attributes import NO_ATTRIBUTES, Attributes
+from lanecl.compiler.ir.builder import LIKELY
+from lanecl.compiler.ir.types import VOID, Type
+from lanecl.compiler.ir.values import Access, Callee, Value, numbers_of, zero
+
+UNALIGNED = Attributes(align=1)
+
+
+def load(out: Lanes, where: Addresses, mask: Value, element: Type, count: int) -> Sequence[Value]:
+    size, type = element.size, types.vector(element, out.lanes)
+    if _is_sparse(mask):
+        return load_lanes(out, lane_by_lane(out, where, mask), element, count)
+    if isinstance(where, Scattered):
+        return _gather(out, where, mask, element, count)
+    if where.has_stride(0):
+        return out.choose(
+            out.any(mask),
+            lambda: [
+                out.broadcast(out.load(element, where.first(out, at * size))) for at in range(count)
+            ],
+            lambda: [zero(type)] * count,
+        )
+    if mask is out.all_on:
+        return _load_pattern(out, where, element, count)
+    if where.has_stride(size) and out.target.masks_access_to(element):
+        masked = Callee("llvm.masked.load", (UNALIGNED,))
+        rest = (out.as_conditions(mask), zero(type))
+        return [
+            out.emit("call", type, (where.first(out, at * size), *rest), masked)
+            for at in range(count)
+        ]
+    return out.choose(
+        out.all(mask),
+        lambda: _load_pattern(out, where, element, count),
+        lambda: _gather(out, where, mask, element, count),
+        LIKELY,
+    )
+
+
+def _is_sparse(mask: Value) -> bool:
+    """It is known to have few lanes, as for `if (local_id == 0)`."""
+    known = numbers_of(mask)
+    return bool(known) and 2 * sum(map(bool, known)) < len(known)
+
+
+def _gather(
+    out: Lanes, where: Addresses, mask: Value, element: Type, count: int
+) -> Sequence[Value]:
+    natively = out.target.masks_access_to(element) and (
+        mask is not out.all_on or out.target.prefers_gathers
+    )
+    if natively and count == 1:
+        type, pointers = types.vector(element, out.lanes), as_vector(out, where)
+        gather = Callee("llvm.masked.gather", (UNALIGNED,))
+        rest = (out.as_conditions(mask), zero(type))
+        places = (
+            _shifted(out, where, at * element.size) if at else pointers for at in range(count)
+        )
+        return [out.emit("call", type, (place, *rest), gather) for place in places]
+    return load_lanes(out, lane_by_lane(out, where, mask), element, count)
+
+
+def _shifted(out: Lanes, where: Addresses, distance: int) -> Value:
+    return as_vector(out, where._replace(base=out.offset(where.base, distance)))
+
+
+def _elements(where: Pattern, size: int, count: int) -> list[list[int]] | None:
+    """For each member, the number of the element that each lane touches."""
+    if any(offset % size for offset in where.offsets):
+        return None
+    return [[offset // size + member for offset in where.offsets] for member in range(count)]
+
+
+def _load_pattern(out: Lanes, where: Pattern, element: Type, count: int) -> Sequence[Value]:
+    """Covers the wanted elements with whole vectors, none of which reaches past the outermost."""
+    size = element.size
+    if where.has_stride(size):
+        return [out.load(out.wide(element), where.first(out, at * size)) for at in range(count)]
+    wanted = _elements(where, size, count)
+    if wanted and (count * size < 12 or size < 4):
+        needed = sorted({number for member in wanted for number in member})
+        length = min(out.lanes, 1 << (needed[-1] - needed[0] + 1).bit_length() - 1)
+        starts: list[int] = []
+        source: dict[int, tuple[int, int]] = {}
+        for number in needed:
+            if not starts or number >= starts[-1] + length:
+                starts.append(min(number, needed[-1] + 1 - length))
+            source[number] = (len(starts) - 1, number - starts[-1])
+        if len(starts) <= max(count, out.lanes // 2):
+            type = types.vector(element, length)
+            windows = [out.load(type, out.offset(where.base, start * size)) for start in starts]
+            return [
+                out.permute(windows, [source[number] for number in member]) for member in wanted
+            ]
+    return load_lanes(out, lane_by_lane(out, where, out.all_on), element, count)
+
+
+def store(out: Lanes, where: Addresses, mask: Value, members: Sequence[Value], own: bool) -> None:
+    """`own` memory is this thread's and padded, so inactive lanes may rewrite what it holds."""
+    element = members[0].type.element
+    if isinstance(where, Scattered) or _is_sparse(mask):
+        store_lanes(out, lane_by_lane(out, where, mask), members)
+        return
+    if mask is out.all_on:
+        _store_pattern(out, where, members)
+        return
+    contiguous = len(members) == 1 and where.has_stride(element.size)
+
+    def partly() -> Sequence[Value]:
+        with out.when(out.any(mask)):
+            if contiguous and own:
+                blend_into(out, where.first(out), mask, members[0])
+            elif contiguous and out.target.masks_access_to(element):
+                masked = Callee("llvm.masked.store", (NO_ATTRIBUTES, UNALIGNED))
+                out.emit(
+                    "call", VOID, (members[0], where.first(out), out.as_conditions(mask)), masked
+                )
+            else:
+                store_lanes(out, lane_by_lane(out, where, mask), members)
+        return ()
+
+    if contiguous and (own or (out.target.mask_registers and out.target.masks_access_to(element))):
+        partly()
+    else:
+        out.choose(out.all(mask), lambda: _store_pattern(out, where, members), partly)
+
+
+def blend_into(out: Lanes, address: Value, mask: Value, value: Value) -> None:
+    # Or LLVM would fold the three into a masked store, which is microcode on AMD's AVX2 cores.
+    access = Access(volatile=not out.target.mask_registers)
+    out.store(out.blend(mask, value, out.emit("load", value.type, (address,), access)), address)
+
+
+def _store_pattern(out: Lanes, where: Pattern, members: Sequence[Value]) -> Sequence[Value]:
+    """Writes each run of neighbouring elements at once, and nothing between the runs."""
+    size, count = members[0].type.element.size, len(members)
+    wanted = _elements(where, size, count)
+    if wanted and (count * size < 12 or size < 4):
+        source = {wanted[at][lane]: (at, lane) for lane in range(out.lanes) for at in range(count)}
+        runs: list[list[int]] = []
+        for number in sorted(source):
+            if not runs or runs[-1][-1] + 1 != number or len(runs[-1]) == out.lanes:
+                runs.append([])
+            runs[-1].append(number)
+        if len(runs) <= max(count, out.lanes // 2):
+            for run in runs:
+                vector = out.permute(members, [source[number] for number in run])
+                out.store(vector, out.offset(where.base, run[0] * size))
+            return ()
+    store_lanes(out, lane_by_lane(out, where, out.all_on), members)
+    return ()

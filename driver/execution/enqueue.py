@@ -1,0 +1,63 @@
+"""The one path by which Python submits an operation to a queue."""
+
+from __future__ import annotations
+
+from lanecl.driver import handles
+from lanecl.runtime import cl
+from lanecl.runtime.errors import CLError, require
+from lanecl.runtime.ffi import ffi, lib
+from lanecl.runtime.objects.event import Event
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from lanecl.runtime.commands.operations import Operation
+    from lanecl.runtime.objects.queue import Queue
+
+
+class Events:
+    """A call's wait list, checked, and the place for its event. The queue is its first argument."""
+
+    C_PARAMETERS = 3
+
+    def __init__(self, arguments: list[Any], count: int, wait_list: Any, event: Any) -> None:
+        self.queue: Queue = arguments[0]
+        self.count, self._wait_list, self._event = count, wait_list, event
+        if count or wait_list:
+            code = cl.INVALID_EVENT_WAIT_LIST
+            require(count, code, "event_wait_list is given, but num_events_in_wait_list is 0")
+            require(wait_list, code, f"event_wait_list is NULL, but should hold {count} events")
+            for each in handles.look_up_all(wait_list, count, Event, "event_wait_list", code):
+                require(
+                    each.state.context == self.queue.context.identity,
+                    cl.INVALID_CONTEXT,
+                    "an event in event_wait_list belongs to another context",
+                )
+
+    def enqueue(self, command_type: int, operation: Operation, blocking: object = False) -> None:
+        queue, waits = self.queue, (self.count, self._wait_list)
+        command = operation.command(queue.device)
+        if queue.context.is_unified or not (migration := operation.migration(queue.device)):
+            _submit(queue, command, command_type, bool(blocking), *waits, self._event)
+            return
+        migrated = ffi.new("cl_event *")
+        try:
+            _submit(queue, migration, cl.COMMAND_MIGRATE_MEM_OBJECTS, False, *waits, migrated)
+        except BaseException:
+            lib.command_release(command)
+            raise
+        try:
+            _submit(queue, command, command_type, bool(blocking), 1, migrated, self._event)
+        finally:
+            lib.event_release(migrated[0])
+
+
+def _submit(queue: Queue, *arguments: Any) -> None:
+    code = lib.enqueue(queue.native, *arguments)
+    if code == cl.OUT_OF_HOST_MEMORY:
+        raise MemoryError
+    if code == cl.INVALID_COMMAND_QUEUE:
+        raise CLError(code, "command_queue has been released")
+    if code:
+        raise CLError(code, "a command that this one waited for has failed")

@@ -1,0 +1,138 @@
+"""Command queues, markers and barriers."""
+
+from __future__ import annotations
+
+from lanecl.driver import handles, info, properties
+from lanecl.driver.entry import CLError, Pointer, alias, entry_point, require
+from lanecl.driver.execution.enqueue import Events
+from lanecl.driver.execution.events import look_up_events
+from lanecl.driver.info import Answer, InfoTable
+from lanecl.runtime import cl
+from lanecl.runtime.commands.operations import Marker
+from lanecl.runtime.devices.device import Device
+from lanecl.runtime.errors import Unavailable
+from lanecl.runtime.ffi import ffi, lib
+from lanecl.runtime.objects.context import Context
+from lanecl.runtime.objects.queue import QUEUE_FLAGS, Queue
+
+_DEVICE_FLAGS = cl.QUEUE_ON_DEVICE | cl.QUEUE_ON_DEVICE_DEFAULT
+
+
+def _no_size(_: Queue) -> None:
+    raise Unavailable(cl.INVALID_COMMAND_QUEUE, "only a device's own queue has a size")
+
+
+QUEUE_INFO = InfoTable[Queue](
+    {
+        cl.QUEUE_CONTEXT: (info.handle, lambda queue: queue.context),
+        cl.QUEUE_DEVICE: (info.handle, lambda queue: queue.device),
+        cl.QUEUE_REFERENCE_COUNT: (info.cl_uint, handles.reference_count),
+        cl.QUEUE_PROPERTIES: (info.bitfield, lambda queue: queue.flags),
+        cl.QUEUE_PROPERTIES_ARRAY: (info.array(info.cl_ulong), lambda queue: queue.properties),
+        cl.QUEUE_SIZE: (info.cl_uint, _no_size),
+        cl.QUEUE_DEVICE_DEFAULT: (info.handle, None),
+    }
+)
+
+
+def _check_flags(flags: int) -> None:
+    unknown = flags & ~QUEUE_FLAGS
+    require(not unknown, cl.INVALID_VALUE, f"properties has the unknown bits {unknown:#x}")
+
+
+def _create(context: Context, device: Device, flags: int, given: list[int]) -> Queue:
+    require(device in context.devices, cl.INVALID_DEVICE, "device is not one of the context's")
+    _check_flags(flags)
+    return Queue(context, device, flags, given)
+
+
+@entry_point
+def clCreateCommandQueue(context: Context, device: Device, flags: int) -> Queue:
+    return _create(context, device, flags, [])
+
+
+@entry_point
+def clCreateCommandQueueWithProperties(context: Context, device: Device, given: Pointer) -> Queue:
+    found = properties.read(given, (cl.QUEUE_PROPERTIES, cl.QUEUE_SIZE), cl.INVALID_VALUE)
+    flags = found.get(cl.QUEUE_PROPERTIES, 0)
+    _check_flags(flags & ~_DEVICE_FLAGS)
+    if flags & cl.QUEUE_ON_DEVICE:
+        require(
+            flags & cl.QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE,
+            cl.INVALID_VALUE,
+            "a queue on the device must be out of order",
+        )
+        raise CLError(cl.INVALID_QUEUE_PROPERTIES, "queues on the device are not supported")
+    require(cl.QUEUE_SIZE not in found, cl.INVALID_VALUE, "a host queue takes no CL_QUEUE_SIZE")
+    return _create(context, device, flags, properties.as_given(given, found))
+
+
+alias("clCreateCommandQueueWithPropertiesKHR", clCreateCommandQueueWithProperties)
+
+
+@entry_point
+def clSetCommandQueueProperty(queue: Queue, flags: int, enable: int, previous: Pointer) -> None:
+    _check_flags(flags)
+    if previous:
+        previous[0] = queue.flags
+    changed = queue.flags | flags if enable else queue.flags & ~flags
+    if (changed ^ queue.flags) & cl.QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE:
+        clFinish(queue)
+    queue.set_flags(changed)
+
+
+@entry_point
+def clRetainCommandQueue(queue: Queue) -> None:
+    handles.retain(queue)
+
+
+@entry_point
+def clReleaseCommandQueue(queue: Queue) -> None:
+    handles.release(queue)
+
+
+@entry_point
+def clGetCommandQueueInfo(queue: Queue, answer: Answer) -> None:
+    QUEUE_INFO.answer(queue, answer)
+
+
+@entry_point
+def clFlush(queue: Queue) -> None:
+    lib.scheduler_flush()
+
+
+@entry_point
+def clFinish(queue: Queue) -> None:
+    lib.queue_finish(queue.native)
+    if queue.native.lacked_resources:
+        queue.native.lacked_resources = False
+        raise CLError(cl.OUT_OF_RESOURCES, "a kernel found no memory for its private variables")
+
+
+@entry_point
+def clEnqueueMarkerWithWaitList(queue: Queue, events: Events) -> None:
+    flags = 0 if events.count else lib.COMMAND_AWAITS_ALL
+    events.enqueue(cl.COMMAND_MARKER, Marker(flags=flags))
+
+
+@entry_point
+def clEnqueueBarrierWithWaitList(queue: Queue, events: Events) -> None:
+    flags = 0 if events.count else lib.COMMAND_AWAITS_ALL
+    events.enqueue(cl.COMMAND_BARRIER, Marker(flags=flags | lib.COMMAND_BLOCKS_LATER))
+
+
+@entry_point
+def clEnqueueMarker(queue: Queue, event: Pointer) -> None:
+    require(event, cl.INVALID_VALUE, "event is NULL")
+    clEnqueueMarkerWithWaitList(queue, Events([queue], 0, ffi.NULL, event))
+
+
+@entry_point
+def clEnqueueBarrier(queue: Queue) -> None:
+    clEnqueueBarrierWithWaitList(queue, Events([queue], 0, ffi.NULL, ffi.NULL))
+
+
+@entry_point
+def clEnqueueWaitForEvents(queue: Queue, count: int, event_list: Pointer) -> None:
+    look_up_events(count, event_list)
+    clEnqueueBarrierWithWaitList(queue, Events([queue], count, event_list, ffi.NULL))

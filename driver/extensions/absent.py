@@ -1,0 +1,41 @@
+"""Calls of features that the device does not have, with the answers that are specified for that."""
+
+from __future__ import annotations
+
+from lanecl.driver.entry import CLError, alias, entry_point, require
+from lanecl.driver.table import MODULES
+from lanecl.runtime import cl
+from lanecl.runtime.devices.device import Device
+from lanecl.runtime.memory.buffers import Memory
+from lanecl.runtime.objects.context import Context
+from lanecl.runtime.objects.program import Program
+
+
+def _unsupported() -> None:
+    raise CLError(cl.INVALID_OPERATION, "this call is not supported")
+
+
+for _name, _module in MODULES.items():
+    if _module == __name__:
+        alias(_name, _unsupported)
+
+
+@entry_point
+def clCreatePipe(context: Context) -> None:
+    raise CLError(cl.INVALID_OPERATION, "pipes are not supported")
+
+
+@entry_point
+def clGetPipeInfo(pipe: Memory) -> None:
+    raise CLError(cl.INVALID_MEM_OBJECT, "pipes are not supported, so the object is none")
+
+
+@entry_point
+def clSetDefaultDeviceCommandQueue(context: Context, device: Device) -> None:
+    require(device in context.devices, cl.INVALID_DEVICE, "device is not one of the context's")
+    raise CLError(cl.INVALID_OPERATION, "queues on the device are not supported")
+
+
+@entry_point
+def clSetProgramReleaseCallback(program: Program) -> None:
+    raise CLError(cl.INVALID_OPERATION, "destructors of program-scope variables are not supported")

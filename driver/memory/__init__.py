@@ -1,0 +1,1 @@
+"""Buffers, images, samplers and shared virtual memory."""

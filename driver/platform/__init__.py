@@ -1,0 +1,1 @@
+"""The platform, its devices and contexts."""

@@ -1,0 +1,1 @@
+"""Programs, their builds, and kernels with their arguments."""

@@ -1,0 +1,270 @@
+"""Creating kernel objects, and asking about them."""
+
+from __future__ import annotations
+
+from lanecl.compiler.protocol import MAX_GROUP_SIZE, SUB_GROUP_SIZE
+from lanecl.driver import handles
+from lanecl.driver.entry import Address, CLError, Pointer, alias, entry_point, require
+from lanecl.driver.info import (
+    Answer,
+    InfoTable,
+    array,
+    bitfield,
+    cl_uint,
+    cl_ulong,
+    handle,
+    size_t,
+    string,
+)
+from lanecl.driver.programs.programs import built_executables, kernel_names
+from lanecl.runtime import cl
+from lanecl.runtime.devices.device import Device
+from lanecl.runtime.ffi import ffi
+from lanecl.runtime.objects.kernel import Kernel
+from lanecl.runtime.objects.program import Program
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from lanecl.compiler import protocol
+    from lanecl.runtime.tuning.code import Code
+
+_ADDRESS_QUALIFIERS = {
+    "global": cl.KERNEL_ARG_ADDRESS_GLOBAL,
+    "image": cl.KERNEL_ARG_ADDRESS_GLOBAL,
+    "constant": cl.KERNEL_ARG_ADDRESS_CONSTANT,
+    "local": cl.KERNEL_ARG_ADDRESS_LOCAL,
+    "value": cl.KERNEL_ARG_ADDRESS_PRIVATE,
+    "sampler": cl.KERNEL_ARG_ADDRESS_PRIVATE,
+}
+_ACCESS_QUALIFIERS = {
+    "none": cl.KERNEL_ARG_ACCESS_NONE,
+    "read_only": cl.KERNEL_ARG_ACCESS_READ_ONLY,
+    "write_only": cl.KERNEL_ARG_ACCESS_WRITE_ONLY,
+    "read_write": cl.KERNEL_ARG_ACCESS_READ_WRITE,
+}
+_TYPE_QUALIFIERS = {
+    "const": cl.KERNEL_ARG_TYPE_CONST,
+    "restrict": cl.KERNEL_ARG_TYPE_RESTRICT,
+    "volatile": cl.KERNEL_ARG_TYPE_VOLATILE,
+}
+
+
+def _definition(signature: protocol.Kernel | None) -> object:
+    """What must agree between devices, so that one set of arguments serves them all."""
+    return signature and (
+        [
+            (each["kind"], each["offset"], each["size"], each["type_name"], each["access"])
+            for each in signature["arguments"]
+        ],
+        signature["required_group_size"],
+    )
+
+
+def _has_one_definition(program: Program, name: str) -> bool:
+    executables = program.executables().values()
+    first, *others = (_definition(each.signatures.get(name)) for each in executables)
+    return all(other == first for other in others)
+
+
+def _new_kernel(program: Program, name: str) -> Kernel:
+    executables = program.executables().items()
+    codes: dict[Device, Code] = {device: each.code(name) for device, each in executables}
+    return program.attach(Kernel(program.context, program, codes))
+
+
+@entry_point
+def clCreateKernel(program: Program, kernel_name: str | None) -> Kernel:
+    executables = built_executables(program).values()
+    if kernel_name is None:
+        raise CLError(cl.INVALID_VALUE, "kernel_name is NULL")
+    require(
+        any(kernel_name in executable.signatures for executable in executables),
+        cl.INVALID_KERNEL_NAME,
+        f"the program has no kernel {kernel_name!r}",
+    )
+    require(
+        _has_one_definition(program, kernel_name),
+        cl.INVALID_KERNEL_DEFINITION,
+        f"the kernel {kernel_name!r} differs between the program's devices",
+    )
+    return _new_kernel(program, kernel_name)
+
+
+@entry_point
+def clCreateKernelsInProgram(
+    program: Program, num_kernels: int, kernels: Pointer, num_kernels_ret: Pointer
+) -> None:
+    names = [name for name in kernel_names(program) if _has_one_definition(program, name)]
+    if kernels:
+        require(
+            num_kernels >= len(names),
+            cl.INVALID_VALUE,
+            f"num_kernels is {num_kernels}, but the program has {len(names)}",
+        )
+        for index, kernel in enumerate([_new_kernel(program, name) for name in names]):
+            kernels[index] = handles.publish(kernel)
+    if num_kernels_ret:
+        num_kernels_ret[0] = len(names)
+
+
+@entry_point
+def clCloneKernel(source_kernel: Kernel) -> Kernel:
+    program: Program = source_kernel.program
+    clone = Kernel(source_kernel.context, program, source_kernel.codes)
+    clone.copy_arguments(source_kernel)
+    return program.attach(clone)
+
+
+@entry_point
+def clRetainKernel(kernel: Kernel) -> None:
+    handles.retain(kernel)
+
+
+@entry_point
+def clReleaseKernel(kernel: Kernel) -> None:
+    handles.release(kernel)
+
+
+KERNEL_INFO = InfoTable[Kernel](
+    {
+        cl.KERNEL_FUNCTION_NAME: (string, lambda kernel: kernel.signature["name"]),
+        cl.KERNEL_NUM_ARGS: (cl_uint, lambda kernel: len(kernel.signature["arguments"])),
+        cl.KERNEL_REFERENCE_COUNT: (cl_uint, handles.reference_count),
+        cl.KERNEL_CONTEXT: (handle, lambda kernel: kernel.context),
+        cl.KERNEL_PROGRAM: (handle, lambda kernel: kernel.program),
+        cl.KERNEL_ATTRIBUTES: (string, lambda kernel: kernel.signature["attributes"]),
+    }
+)
+
+
+@entry_point
+def clGetKernelInfo(kernel: Kernel, answer: Answer) -> None:
+    KERNEL_INFO.answer(kernel, answer)
+
+
+ARGUMENT_INFO: InfoTable[protocol.Argument] = InfoTable(
+    {
+        cl.KERNEL_ARG_ADDRESS_QUALIFIER: (cl_uint, lambda each: _ADDRESS_QUALIFIERS[each["kind"]]),
+        cl.KERNEL_ARG_ACCESS_QUALIFIER: (cl_uint, lambda each: _ACCESS_QUALIFIERS[each["access"]]),
+        cl.KERNEL_ARG_TYPE_NAME: (string, lambda each: each["type_name"]),
+        cl.KERNEL_ARG_TYPE_QUALIFIER: (
+            bitfield,
+            lambda each: sum({_TYPE_QUALIFIERS[word] for word in each["qualifiers"]}),
+        ),
+        cl.KERNEL_ARG_NAME: (string, lambda each: each["name"]),
+    }
+)
+
+
+@entry_point
+def clGetKernelArgInfo(kernel: Kernel, arg_index: int, answer: Answer) -> None:
+    arguments = kernel.signature["arguments"]
+    require(
+        arg_index < len(arguments),
+        cl.INVALID_ARG_INDEX,
+        f"arg_index is {arg_index}, but the kernel has {len(arguments)} arguments",
+    )
+    ARGUMENT_INFO.answer(arguments[arg_index], answer)
+
+
+def _signature_on(kernel: Kernel, device: Device | None) -> protocol.Kernel:
+    if device is None:
+        is_alone = len(kernel.program.builds) == 1
+        require(is_alone, cl.INVALID_DEVICE, "device is NULL, but the kernel has several")
+        return kernel.signature
+    require(device in kernel.codes, cl.INVALID_DEVICE, "the kernel is not built for device")
+    return kernel.codes[device].signature
+
+
+def _largest_group(signature: protocol.Kernel) -> int:
+    most = signature.get("required_sub_groups", 0) * SUB_GROUP_SIZE or MAX_GROUP_SIZE
+    x, y, z = signature["required_group_size"] or (most, 1, 1)
+    return min(x * y * z, MAX_GROUP_SIZE)
+
+
+@entry_point
+def clGetKernelWorkGroupInfo(kernel: Kernel, device: Device | None, answer: Answer) -> None:
+    signature = _signature_on(kernel, device)
+    vector_bytes = (device or next(iter(kernel.codes))).capabilities.vector_bytes
+    local_bytes = signature["local_bytes"] + kernel.local_argument_bytes()
+    rows = {
+        cl.KERNEL_WORK_GROUP_SIZE: (size_t, _largest_group(signature)),
+        cl.KERNEL_COMPILE_WORK_GROUP_SIZE: (
+            array(size_t),
+            signature["required_group_size"] or (0, 0, 0),
+        ),
+        cl.KERNEL_LOCAL_MEM_SIZE: (cl_ulong, min(local_bytes, (1 << 64) - 1)),
+        cl.KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: (size_t, vector_bytes // 4),
+        cl.KERNEL_PRIVATE_MEM_SIZE: (cl_ulong, signature["private_bytes"]),
+    }
+    if kernel.program.origin == "built-in":
+        from lanecl.runtime.programs.built_in_kernels import MAX_GLOBAL_SIZE
+
+        rows[cl.KERNEL_GLOBAL_WORK_SIZE] = (array(size_t), MAX_GLOBAL_SIZE)
+    InfoTable[None](rows).answer(None, answer)
+
+
+def _sub_group_count(items: int) -> int:
+    return -(-items // SUB_GROUP_SIZE)
+
+
+def _sizes(value: int, size: int) -> list[int]:
+    require(value, cl.INVALID_VALUE, "input_value is NULL")
+    require(
+        size in (8, 16, 24), cl.INVALID_VALUE, f"input_value_size of {size} is not 1 to 3 sizes"
+    )
+    return list(ffi.cast("size_t *", value)[0 : size // 8])
+
+
+def _group_items(value: int, size: int) -> int:
+    x, y, z, *_ = *_sizes(value, size), 1, 1
+    return min(x * y * z, 1 << 63)
+
+
+def _group_with(signature: protocol.Kernel, sub_groups: int, dimensions: int) -> list[int]:
+    """A local size that has that many sub-groups, or zeros."""
+    sizes = signature["required_group_size"] or [sub_groups * SUB_GROUP_SIZE, 1, 1]
+    items = sizes[0] * sizes[1] * sizes[2]
+    fits = 0 < items <= MAX_GROUP_SIZE and all(size == 1 for size in sizes[dimensions:])
+    return (
+        sizes[:dimensions] if fits and _sub_group_count(items) == sub_groups else [0] * dimensions
+    )
+
+
+@entry_point
+def clGetKernelSubGroupInfo(
+    kernel: Kernel,
+    device: Device | None,
+    param_name: int,
+    input_value_size: int,
+    input_value: Address,
+    param_value_size: int,
+    param_value: Pointer,
+    param_value_size_ret: Pointer,
+) -> None:
+    signature = _signature_on(kernel, device)
+
+    def local_size(_: None) -> list[int]:
+        require(input_value_size == 8, cl.INVALID_VALUE, "input_value_size is not that of a size_t")
+        (count,) = _sizes(input_value, input_value_size)
+        dimensions = min(max(param_value_size // 8, 1), 3) if param_value else 3
+        return _group_with(signature, count, dimensions)
+
+    InfoTable[None](
+        {
+            cl.KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE: (
+                size_t,
+                lambda _: _sizes(input_value, input_value_size) and SUB_GROUP_SIZE,
+            ),
+            cl.KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE: (
+                size_t,
+                lambda _: _sub_group_count(_group_items(input_value, input_value_size)),
+            ),
+            cl.KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT: (array(size_t), local_size),
+            cl.KERNEL_MAX_NUM_SUB_GROUPS: (size_t, _sub_group_count(_largest_group(signature))),
+            cl.KERNEL_COMPILE_NUM_SUB_GROUPS: (size_t, signature.get("required_sub_groups", 0)),
+        }
+    ).answer(None, Answer(None, param_name, param_value_size, param_value, param_value_size_ret))
+
+
+alias("clGetKernelSubGroupInfoKHR", clGetKernelSubGroupInfo)

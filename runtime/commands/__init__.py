@@ -1,0 +1,1 @@
+"""What a queue can be asked to do."""

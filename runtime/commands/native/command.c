@@ -1,0 +1,302 @@
+#include "runtime/commands/native/command.h"
+
+#include "runtime/native/channel.h"
+#include "runtime/native/lock.h"
+#include "runtime/devices/cpu/native/thread.h"
+#include <stdlib.h>
+#include <string.h>
+
+struct watcher {
+    int32_t status;
+    uintptr_t token;
+    struct watcher *next;
+};
+
+struct sleeper {
+    pthread_cond_t ended;
+    struct sleeper *next;
+};
+
+/* Commands whose last prerequisite has ended. A list, as recursion would be as deep as a queue. */
+static struct command *due;
+
+void *command_create(const struct command_class *class, size_t size, uint32_t uses)
+{
+    struct command *command = malloc(size + uses * sizeof *command->uses);
+    if (command) {
+        memset(command, 0, sizeof *command);
+        command->event.status = STATUS_QUEUED;
+        command->class = class;
+        command->references = 1;
+        command->uses = (struct resource **)((char *)command + size);
+    }
+    return command;
+}
+
+struct command *command_create_empty(uint32_t uses)
+{
+    return command_create(NULL, sizeof(struct command), uses);
+}
+
+struct command *command_create_user(struct resource *context, uint32_t type)
+{
+    struct command *command = command_create_empty(0);
+    if (command) {
+        command->event.status = STATUS_SUBMITTED;
+        command->event.type = type;
+        command->event.context = (uintptr_t)context;
+        command->event.owner = context;
+    }
+    return command;
+}
+
+static void drop_uses(struct command *command)
+{
+    while (command->use_count)
+        resource_drop(command->uses[--command->use_count]);
+}
+
+void command_retain(struct command *command)
+{
+    __atomic_add_fetch(&command->references, 1, __ATOMIC_RELAXED);
+}
+
+void command_release(struct command *command)
+{
+    if (__atomic_sub_fetch(&command->references, 1, __ATOMIC_ACQ_REL))
+        return;
+    drop_uses(command);
+    if (command->event.owner)
+        resource_drop(command->event.owner);
+    if (command->edges != command->inline_edges)
+        free(command->edges);
+    free(command);
+}
+
+void command_use(struct command *command, struct resource *resource)
+{
+    command->uses[command->use_count++] = resource;
+}
+
+uint32_t command_add_flags(struct command *command, uint32_t flags)
+{
+    uint32_t before = command->flags;
+    command->flags |= flags;
+    return before;
+}
+
+const struct event *command_event(const struct command *command)
+{
+    return &command->event;
+}
+
+int32_t command_status(const struct command *command)
+{
+    return __atomic_load_n(&command->event.status, __ATOMIC_ACQUIRE);
+}
+
+bool command_has_run(const struct command *command)
+{
+    return !command->failure;
+}
+
+static void notify_watchers(struct command *command)
+{
+    for (struct watcher **link = &command->watchers, *watcher; (watcher = *link);) {
+        if (command->event.status <= watcher->status) {
+            channel_post(CHANNEL_WATCHERS, watcher->token);
+            *link = watcher->next;
+            free(watcher);
+        } else {
+            link = &watcher->next;
+        }
+    }
+}
+
+bool command_watch(struct command *command, int32_t status, uintptr_t token)
+{
+    struct watcher *watcher = malloc(sizeof *watcher);
+    if (!watcher)
+        return false;
+    *watcher = (struct watcher){status, token, NULL};
+    runtime_lock();
+    /* Earlier states first, for when several are reached at once. */
+    struct watcher **link = &command->watchers;
+    while (*link && (*link)->status >= status)
+        link = &(*link)->next;
+    watcher->next = *link;
+    *link = watcher;
+    notify_watchers(command);
+    runtime_unlock();
+    return true;
+}
+
+static void reach(struct command *command, enum moment moment, int32_t status)
+{
+    if (command->event.profiled)
+        command->event.times[moment] = clock_ns();
+    __atomic_store_n(&command->event.status, status, __ATOMIC_RELEASE);
+    notify_watchers(command);
+}
+
+void command_start(struct command *command)
+{
+    if (command->event.status > STATUS_RUNNING)
+        reach(command, MOMENT_STARTED, STATUS_RUNNING);
+}
+
+static void clear_obstacle(struct command *command)
+{
+    if (--command->obstacles == 0) {
+        command->next_due = due;
+        due = command;
+    }
+}
+
+static void leave_queue(struct command *command)
+{
+    struct queue *queue = command->queue;
+    *(command->earlier ? &command->earlier->later : &queue->oldest) = command->later;
+    *(command->later ? &command->later->earlier : &queue->newest) = command->earlier;
+    if (queue->barrier == command)
+        queue->barrier = NULL;
+    command_release(command);
+}
+
+void command_end(struct command *command, int32_t status)
+{
+    /* First, so that an object that is released after the wait is freed there and then. */
+    drop_uses(command);
+    if (status == STATUS_OUT_OF_RESOURCES && command->queue)
+        __atomic_store_n(&command->queue->lacked_resources, true, __ATOMIC_RELAXED);
+    reach(command, MOMENT_ENDED, status);
+    for (struct sleeper *sleeper = command->sleepers; sleeper; sleeper = sleeper->next)
+        pthread_cond_signal(&sleeper->ended);
+    command->sleepers = NULL;
+    for (struct edge *edge = command->dependants; edge; edge = edge->next) {
+        if (status < 0)
+            edge->dependant->failure = STATUS_PREREQUISITE_FAILED;
+        clear_obstacle(edge->dependant);
+    }
+    if (command->queue)
+        leave_queue(command);
+}
+
+bool queue_lacked_resources(const struct queue *queue)
+{
+    return __atomic_load_n(&queue->lacked_resources, __ATOMIC_RELAXED);
+}
+
+void command_finish(struct command *command)
+{
+    if (!(command->flags & COMMAND_HAS_EPILOGUE))
+        command_end(command, command->failure);
+    else if (!channel_post(CHANNEL_EPILOGUES, (uintptr_t)command))
+        command_end(command, STATUS_OUT_OF_RESOURCES);
+}
+
+struct command *command_next_ready(void)
+{
+    while (due) {
+        struct command *command = due;
+        due = command->next_due;
+        if (!command->failure) {
+            reach(command, MOMENT_SUBMITTED, STATUS_SUBMITTED);
+            if (command->class && (command->job.work = command->class->plan(command)).count)
+                return command;
+            command_start(command);
+        }
+        command_finish(command);
+    }
+    return NULL;
+}
+
+void command_sleep_until_ended(struct command *command)
+{
+    struct sleeper sleeper = {PTHREAD_COND_INITIALIZER, command->sleepers};
+    if (command->event.status > STATUS_COMPLETE)
+        command->sleepers = &sleeper;
+    while (command->event.status > STATUS_COMPLETE)
+        runtime_wait(&sleeper.ended, 0);
+    pthread_cond_destroy(&sleeper.ended);
+}
+
+static void depend(struct command *command, struct command *prerequisite, struct edge *edge)
+{
+    if (prerequisite->event.status < 0) {
+        command->failure = STATUS_PREREQUISITE_FAILED;
+    } else if (prerequisite->event.status > STATUS_COMPLETE) {
+        *edge = (struct edge){command, prerequisite->dependants};
+        prerequisite->dependants = edge;
+        command->obstacles++;
+    }
+}
+
+/* Steps back through the commands that the queue's own order puts before `command`. */
+static struct command *next_predecessor(const struct queue *queue, const struct command *command,
+                                        const struct command *previous)
+{
+    if (queue->in_order)
+        return previous ? NULL : queue->newest;
+    if (!(command->flags & COMMAND_AWAITS_ALL))
+        return previous ? NULL : queue->barrier;
+    if (!previous)
+        return queue->newest;
+    return previous->flags & COMMAND_AWAITS_ALL ? NULL : previous->earlier;
+}
+
+static void join_queue(struct queue *queue, struct command *command)
+{
+    command_retain(command);
+    command->queue = queue;
+    command->position = queue->submitted++;
+    command->earlier = queue->newest;
+    *(queue->newest ? &queue->newest->later : &queue->oldest) = command;
+    queue->newest = command;
+    if (command->flags & COMMAND_BLOCKS_LATER)
+        queue->barrier = command;
+}
+
+bool queue_append(struct queue *queue, struct command *command, uint32_t count,
+                  struct command *const *prerequisites)
+{
+    command->event.profiled = queue->profiled;
+    reach(command, MOMENT_QUEUED, STATUS_QUEUED);
+    size_t edge_count = count;
+    for (struct command *each = NULL; (each = next_predecessor(queue, command, each));)
+        edge_count++;
+    bool inline_is_enough = edge_count * sizeof(struct edge) <= sizeof command->inline_edges;
+    struct edge *edge =
+        inline_is_enough ? command->inline_edges : malloc(edge_count * sizeof *edge);
+    command->edges = edge;
+    if (edge) {
+        command->obstacles = 1;
+        for (uint32_t i = 0; i < count; i++)
+            depend(command, prerequisites[i], edge++);
+        for (struct command *each = NULL; (each = next_predecessor(queue, command, each));)
+            depend(command, each, edge++);
+        join_queue(queue, command);
+        clear_obstacle(command);
+    }
+    return edge;
+}
+
+static bool may_use(const struct command *command, const struct resource *block)
+{
+    for (uint32_t i = 0; i < command->use_count; i++)
+        if (command->uses[i] == block)
+            return true;
+    return command->flags & COMMAND_USES_ANY_BLOCK;
+}
+
+struct command *queue_latest_user(struct queue *queue, const struct resource *block, uint64_t end)
+{
+    runtime_lock();
+    struct command *each = queue->newest;
+    while (each && (each->position >= end || !may_use(each, block)))
+        each = each->earlier;
+    if (each)
+        command_retain(each);
+    runtime_unlock();
+    return each;
+}

@@ -1,0 +1,140 @@
+#include "runtime/devices/cpu/native/code.h"
+
+#include "runtime/native/channel.h"
+#include "runtime/native/lock.h"
+#include <string.h>
+
+#define GOLDEN_RATIO UINT64_C(0x9E3779B97F4A7C15)
+
+static uint64_t total_ns;
+
+void code_add_route(struct code *code, struct route *route)
+{
+    runtime_lock();
+    struct route **link = &code->routes;
+    while (*link && (*link)->rank >= route->rank)
+        link = &(*link)->next;
+    route->next = *link;
+    __atomic_store_n(link, route, __ATOMIC_RELEASE);
+    runtime_unlock();
+}
+
+void route_fill(struct route *route, struct variant *const *turns, uint32_t count,
+                uint64_t logged_from_ns, uint64_t cpu_clock_from_ns)
+{
+    runtime_lock();
+    memcpy(route->turns, turns, count * sizeof *turns);
+    memset(route->second_turns, 0, sizeof route->second_turns);
+    route->turn_count = count;
+    route->next_turn = 0;
+    route->logged_from_ns = logged_from_ns;
+    route->cpu_clock_from_ns = cpu_clock_from_ns;
+    runtime_unlock();
+}
+
+void route_close(struct route *route)
+{
+    __atomic_store_n(&route->is_closed, true, __ATOMIC_RELAXED);
+}
+
+void variant_limit(struct variant *variant, uint64_t ns, struct variant *successor)
+{
+    __atomic_store_n(&variant->limit_ns, ns, __ATOMIC_RELAXED);
+    __atomic_store_n(&variant->successor, successor, __ATOMIC_RELEASE);
+}
+
+static bool matches(const struct route *route, const uint64_t *words, uint32_t traits)
+{
+    if (route->needed_traits & ~traits || __atomic_load_n(&route->is_closed, __ATOMIC_RELAXED))
+        return false;
+    for (uint32_t i = 0; i < route->guard_count; i++) {
+        struct guard guard = route->guards[i];
+        if ((words[guard.index] & guard.mask) != guard.value)
+            return false;
+    }
+    return true;
+}
+
+static struct route *find_route(const struct code *code, const uint64_t *words, uint32_t traits)
+{
+    struct route *route = __atomic_load_n(&code->routes, __ATOMIC_ACQUIRE);
+    while (route && !matches(route, words, traits))
+        route = __atomic_load_n(&route->next, __ATOMIC_ACQUIRE);
+    return route;
+}
+
+bool code_covers(const struct code *code, const uint64_t *words, uint32_t traits)
+{
+    return find_route(code, words, traits);
+}
+
+struct pick code_pick(const struct code *code, const uint64_t *words, uint32_t traits)
+{
+    struct route *route = find_route(code, words, traits);
+    if (route->turn_count == 1)
+        return (struct pick){route, route->turns[0]};
+    uint64_t hash = 0;
+    for (uint32_t i = 0; i < code->word_count; i++)
+        hash = (hash + words[i]) * GOLDEN_RATIO;
+    uint8_t *second = &route->second_turns[hash >> 56];
+    uint32_t turn = *second ? *second : route->next_turn;
+    if (!*second)
+        route->next_turn = (turn + 2) % route->turn_count;
+    *second = *second ? 0 : turn + 1;
+    return (struct pick){route, route->turns[turn]};
+}
+
+static uint64_t *log_entry(const struct code *code, uint64_t position)
+{
+    return code->log + position % code->log_capacity * (LOG_HEADER_WORDS + code->word_count);
+}
+
+void code_record(struct code *code, struct pick pick, const uint64_t *words, uint32_t traits,
+                 struct sample sample)
+{
+    /* Too high a guess costs a wake-up; too low a one leaves cores idle. */
+    double measured = (double)(sample.busy_ns + 1) / (double)sample.items;
+    code->ns_per_item = measured > code->ns_per_item / 2 ? measured : code->ns_per_item / 2;
+    total_ns += sample.busy_ns;
+    if (!code->log || sample.busy_ns < pick.route->logged_from_ns)
+        return;
+
+    uint64_t *entry = log_entry(code, code->log_count++);
+    entry[LOG_VARIANT] = (uintptr_t)pick.variant;
+    entry[LOG_TRAITS] = traits;
+    entry[LOG_ITEMS] = sample.items;
+    entry[LOG_BUSY_NS] = sample.variant_ns;
+    memcpy(entry + LOG_HEADER_WORDS, words, code->word_count * sizeof *words);
+    code->logged_ns += sample.busy_ns;
+    if (code->wake_at_ns && code->logged_ns >= code->wake_at_ns &&
+        channel_post(CHANNEL_TUNING, (uintptr_t)code))
+        code->wake_at_ns = 0;
+}
+
+void code_watch(struct code *code, uint64_t ns)
+{
+    runtime_lock();
+    code->wake_at_ns = ns;
+    runtime_unlock();
+}
+
+uint64_t code_take_log(struct code *code, uint64_t *copy, uint64_t *ns)
+{
+    size_t words = LOG_HEADER_WORDS + code->word_count;
+    runtime_lock();
+    uint64_t count = code->log_count < code->log_capacity ? code->log_count : code->log_capacity;
+    for (uint64_t at = code->log_count - count; at < code->log_count; at++, copy += words)
+        memcpy(copy, log_entry(code, at), words * sizeof *copy);
+    *ns = code->logged_ns;
+    code->log_count = code->logged_ns = 0;
+    runtime_unlock();
+    return count;
+}
+
+uint64_t code_total_ns(void)
+{
+    runtime_lock();
+    uint64_t ns = total_ns;
+    runtime_unlock();
+    return ns;
+}

@@ -1,0 +1,100 @@
+"""Memory objects."""
+
+from __future__ import annotations
+
+from lanecl.runtime import cl
+from lanecl.runtime.errors import allocated
+from lanecl.runtime.ffi import lib
+from lanecl.runtime.memory.storage import Storage
+from lanecl.runtime.memory.svm import Addressed
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from lanecl.runtime.devices.device import Device
+    from lanecl.runtime.memory.copies import Copies
+    from lanecl.runtime.objects.context import Context
+
+
+class Memory(Addressed):
+    """`size` bytes, on the host at `address`: part of `parent`, or at `host_address`, or new.
+
+    Pass `host_address` only for CL_MEM_USE_HOST_PTR. Copying first contents is the caller's job.
+    """
+
+    kind = "memory"
+    type = cl.MEM_OBJECT_BUFFER
+    native: Any = None
+    parent: Memory | None = None
+    has_fixed_address = _is_listed = False
+    copies: Copies | None = None  # only if one of its context's devices has memory of its own
+
+    def __init__(
+        self,
+        context: Context,
+        flags: int,
+        size: int,
+        host_address: int = 0,
+        parent: Memory | None = None,
+        offset: int = 0,
+    ) -> None:
+        self.destructors: list[Callable[[], None]] = []
+        self.context, self.flags, self.size, self.offset = context, flags, size, offset
+        self.properties: list[int] = []
+        if parent:
+            self.address = parent.address + offset
+            self.host_address: int = parent.host_address and self.address
+            parent.pin()
+            self.parent, self.copies = parent, parent.copies
+        elif host_address:
+            self.address = self.host_address = host_address
+        else:
+            self._storage = Storage(size)
+            self.address, self.host_address = self._storage.address, 0
+        if not (parent or context.is_unified):
+            from lanecl.runtime.memory.copies import Copies
+
+            has_contents = bool(flags & (cl.MEM_USE_HOST_PTR | cl.MEM_COPY_HOST_PTR))
+            self.copies = Copies(self.address, size, has_contents)
+
+        super().__init__(allocated(lib.memory_create()))
+        native = self.native
+        native.context, native.address, native.size = context.identity, self.address, size
+        native.is_buffer = isinstance(self, Buffer)
+        native.host_reads = not flags & (cl.MEM_HOST_WRITE_ONLY | cl.MEM_HOST_NO_ACCESS)
+        native.host_writes = not flags & (cl.MEM_HOST_READ_ONLY | cl.MEM_HOST_NO_ACCESS)
+        native.kernel_reads = not flags & cl.MEM_WRITE_ONLY
+        native.kernel_writes = not flags & cl.MEM_READ_ONLY
+        self.has_fixed_address = bool(parent and parent.has_fixed_address)
+        is_in_block = bool(self.host_address and context.shared.containing(self.host_address))
+        native.is_shared = is_in_block or self.has_fixed_address
+
+    def address_on(self, device: Device) -> int:
+        return self.copies.address_on(device, self.address) if self.copies else self.address
+
+    def fix_address(self) -> None:
+        """Lets kernels reach it by pointers, as cl_ext_buffer_device_address does."""
+        self.has_fixed_address = self.native.is_shared = True
+        if not self.host_address:  # the application's own memory may lie in other buffers too
+            self.context.shared.add_buffer(self)
+            self._is_listed = True
+
+    def uses_svm(self) -> bool:
+        block = self.host_address and self.context.shared.containing(self.host_address)
+        return bool(block and not block.usm_type)
+
+    def __del__(self) -> None:
+        for destructor in reversed(self.destructors):
+            destructor()
+        if self._is_listed:
+            self.context.shared.remove_buffer(self.address)
+        if self.native:
+            lib.memory_destroy(self.native)
+        if self.parent:
+            self.parent.unpin()
+
+
+class Buffer(Memory):
+    """Memory without a format."""

@@ -1,0 +1,1 @@
+"""The API's objects that hold no data of the application's."""

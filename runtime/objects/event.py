@@ -1,0 +1,48 @@
+"""Events. They live in C, where the fast paths make them; this is a passing view of one."""
+
+from __future__ import annotations
+
+from lanecl.runtime import cl
+from lanecl.runtime.errors import allocated
+from lanecl.runtime.ffi import lib
+from lanecl.runtime.objects.queue import Queue
+from lanecl.runtime.objects.resource import UNPINNING, address_of, pinned_resource
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from lanecl.runtime.commands.create import Command
+    from lanecl.runtime.objects.context import Context
+
+
+class Event:
+    kind = "event"
+
+    def __init__(self, command: Command, handle: int) -> None:
+        self.command, self.handle = command, handle
+        self.state = lib.command_event(command)
+
+    @property
+    def queue(self) -> Queue | None:
+        owner = pinned_resource(address_of(self.state.owner))
+        return owner if isinstance(owner, Queue) else None
+
+    @property
+    def context(self) -> Context:
+        owner = pinned_resource(address_of(self.state.owner))
+        context: Context = owner.context if isinstance(owner, Queue) else owner
+        return context
+
+    def poll(self) -> int:
+        """The status, for a caller who may do nothing but ask until it changes."""
+        lib.scheduler_flush()
+        status: int = self.state.status
+        return status
+
+
+def user_command(context: Context) -> Command:
+    UNPINNING.start()
+    context.pin()
+    command = lib.command_create_user(context.counter, cl.COMMAND_USER)
+    if not command:
+        context.unpin()
+    return allocated(command)

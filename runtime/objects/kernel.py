@@ -1,0 +1,99 @@
+"""A kernel object: a function's code for each device, and its current arguments."""
+
+from __future__ import annotations
+
+from lanecl.compiler.protocol import MEMORY_ALIGNMENT, SUB_GROUP_SIZE
+from lanecl.runtime.check import CHECKS
+from lanecl.runtime.ffi import ffi, lib
+from lanecl.runtime.objects.resource import Resource
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+    from typing import Any
+
+    from lanecl.runtime.devices.device import Device
+    from lanecl.runtime.memory.buffers import Memory
+    from lanecl.runtime.objects.context import Context
+    from lanecl.runtime.tuning.code import Code
+
+_KINDS = {
+    "value": lib.ARGUMENT_VALUE,
+    "global": lib.ARGUMENT_BUFFER,
+    "constant": lib.ARGUMENT_BUFFER,
+    "local": lib.ARGUMENT_LOCAL,
+    "sampler": lib.ARGUMENT_OBJECT,
+    "image": lib.ARGUMENT_OBJECT,
+}
+
+
+class Kernel(Resource):
+    """`codes` has an entry for each device that the program is built for; their arguments agree."""
+
+    kind = "kernel"
+
+    def __init__(self, context: Context, program: Any, codes: Mapping[Device, Code]) -> None:
+        self.codes = codes
+        for code in codes.values():
+            code.pin()  # so that a launch can pin it without Python
+        super().__init__(ffi.new("struct kernel *"))
+        self.context, self.program = context, program
+        self.signature = signature = next(iter(codes.values())).signature
+        slots = [
+            (_KINDS[each["kind"]], each["offset"], each["size"]) for each in signature["arguments"]
+        ]
+        self.arguments = ffi.new("struct argument[]", slots)
+        for index, argument in enumerate(signature["arguments"]):
+            self.arguments[index].has_size_limit = "max_bytes" in argument
+            self.arguments[index].alignment = argument.get("alignment", MEMORY_ALIGNMENT)
+        self.values = ffi.new("char[]", signature["argument_bytes"])
+        self._codes = ffi.new(
+            "struct device_code[]",
+            [(device.identity, code.native) for device, code in codes.items()],
+        )
+        self.declared: dict[int, list[int] | bool] = {}
+        self.pointers: Any = ()
+        native = self.native
+        native.context = context.identity
+        native.arguments, native.argument_count = self.arguments, len(slots)
+        native.values, native.argument_bytes = self.values, signature["argument_bytes"]
+        native.codes, native.code_count = self._codes, len(codes)
+        native.required_size = signature["required_group_size"] or (0, 0, 0)
+        if count := signature.get("required_sub_groups"):
+            native.fewest_items = (count - 1) * SUB_GROUP_SIZE + 1
+            native.most_items = count * SUB_GROUP_SIZE
+        native.needs_uniform_groups = signature["uniform_groups"]
+        native.needs_python = bool(CHECKS) or any(
+            each.signature["prints"] for each in codes.values()
+        )
+
+    def __del__(self) -> None:
+        for code in self.codes.values():
+            code.unpin()
+
+    def copy_arguments(self, source: Kernel) -> None:
+        ffi.memmove(self.arguments, source.arguments, ffi.sizeof(self.arguments))
+        ffi.memmove(self.values, source.values, len(self.values))
+        for name, reach in source.declared.items():
+            self.declare(name, reach)
+
+    def set_bytes(self, index: int, data: Any, memory: Memory | None = None) -> None:
+        """`data` fills the argument's slot. A launch starts it with the address of `memory`."""
+        argument = self.arguments + index
+        ffi.memmove(self.values + argument.offset, data, argument.size)
+        lib.argument_bind(argument, memory.native if memory else ffi.NULL)
+
+    def declare(self, name: int, reach: list[int] | bool) -> None:
+        """Records a clSetKernelExecInfo: pointers that it may follow, or that it may follow any."""
+        self.declared = self.declared | {name: reach}
+        lists = [each for each in self.declared.values() if isinstance(each, list)]
+        self.pointers = ffi.new("uintptr_t[]", [pointer for each in lists for pointer in each])
+        self.native.pointers, self.native.pointer_count = self.pointers, len(self.pointers)
+        self.native.reaches_any_block = True in self.declared.values()
+
+    def set_local_size(self, index: int, size: int) -> None:
+        self.arguments[index].local_bytes = size
+        self.arguments[index].is_set = True
+
+    def local_argument_bytes(self) -> int:
+        return sum(argument.local_bytes for argument in self.arguments)

@@ -1,0 +1,37 @@
+"""A command queue. Its commands and their order are in runtime/commands/native/command.c."""
+
+from __future__ import annotations
+
+from _weakref import ref
+
+from lanecl.runtime import cl
+from lanecl.runtime.ffi import ffi
+from lanecl.runtime.objects.resource import UNPINNING, Resource
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from lanecl.runtime.devices.device import Device
+    from lanecl.runtime.objects.context import Context
+
+QUEUE_FLAGS = cl.QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | cl.QUEUE_PROFILING_ENABLE
+
+
+class Queue(Resource):
+    kind = "queue"
+
+    def __init__(self, context: Context, device: Device, flags: int, properties: list[int]) -> None:
+        super().__init__(ffi.new("struct queue *"))
+        self.context, self.device, self.properties = context, device, properties
+        self.native.context = context.identity
+        self.native.device = device.identity
+        self.native.threads = device.compute_units
+        self.native.needs_migrations = not context.is_unified
+        self.set_flags(flags)
+        context.queues.add(ref(self, context.queues.discard))
+        UNPINNING.start()
+
+    def set_flags(self, flags: int) -> None:
+        """The order may change only while the queue is empty."""
+        self.flags = flags
+        self.native.in_order = not flags & cl.QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE
+        self.native.profiled = bool(flags & cl.QUEUE_PROFILING_ENABLE)

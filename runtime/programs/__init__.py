@@ -1,0 +1,1 @@
+"""Builds, the compiler's client, the cache and program binaries."""

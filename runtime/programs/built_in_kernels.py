@@ -1,0 +1,33 @@
+"""The kernels that the device offers by name. They are OpenCL C, in the `kernels` folder."""
+
+from __future__ import annotations
+
+import os
+
+from lanecl.runtime import cl
+from lanecl.runtime.errors import CLError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from lanecl.compiler import protocol
+
+VERSIONS = dict.fromkeys(
+    ("lanecl_matrix_multiply", "lanecl_transpose", "lanecl_sum", "lanecl_prefix_sum"), (1, 0, 0)
+)
+MAX_GLOBAL_SIZE = (1 << 30, 1, 1)
+
+
+def unit(names: list[str], target: str) -> protocol.Unit:
+    """An executable of just these kernels."""
+    from lanecl.runtime.programs import builder
+
+    sources = []
+    for name in dict.fromkeys(names):
+        file_name = f"{name.removeprefix('lanecl_')}.cl"
+        with open(os.path.join(os.path.dirname(__file__), "kernels", file_name), "rb") as file:
+            sources.append(file.read())
+    options = f"-cl-std=CL3.0 -D ISA_{target.upper()}".encode()
+    reply = builder.translate("build", "source", b"\n".join(sources), {}, options, {})
+    if not (built := reply.get("unit")):
+        raise CLError(cl.OUT_OF_RESOURCES, f"the built-in kernels do not build: {reply['log']}")
+    return built

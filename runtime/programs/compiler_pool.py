@@ -1,0 +1,121 @@
+"""Hands each request to an idle compiler process, starting one when there is none."""
+
+from __future__ import annotations
+
+import _thread
+import os
+import time
+
+from lanecl import settings
+from lanecl.runtime import trace
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from lanecl.runtime.programs.compiler_process import CompilerProcess
+
+
+class _Pool:
+    def __init__(self) -> None:
+        self.processes: set[CompilerProcess] = set()
+        self.idle: list[CompilerProcess] = []
+        count = min(len(os.sched_getaffinity(0)), settings.MAX_COMPILERS)
+        self.places = [_thread.allocate_lock() for _ in range(count)]
+        self.turn = 0
+        self.foreground_ended = 0.0
+
+    def start(self) -> CompilerProcess:
+        from lanecl.runtime.programs.compiler_process import CompilerProcess
+
+        process = CompilerProcess()
+        self.processes.add(process)
+        return process
+
+    def take(self) -> CompilerProcess:
+        while True:
+            try:
+                process = self.idle.pop()
+            except IndexError:
+                return self.start()
+            if process.is_ready():
+                return process
+            self.retire(process)
+
+    def retire(self, process: CompilerProcess) -> None:
+        process.close()
+        self.processes.discard(process)
+
+    def wait_for_place(self) -> _thread.LockType:
+        for place in self.places:
+            if place.acquire(blocking=False):
+                return place
+        self.turn += 1
+        place = self.places[self.turn % len(self.places)]
+        place.acquire()
+        return place
+
+    def exchange(self, process: CompilerProcess, request: object) -> object:
+        try:
+            reply = process.exchange(request)
+        except BaseException:
+            self.retire(process)
+            raise
+        self.idle.append(process)
+        return reply
+
+
+_pool = _Pool()
+
+
+def _leave_to_parent() -> None:
+    global _pool
+    for process in _pool.processes:
+        process.close()
+    _pool = _Pool()
+
+
+os.register_at_fork(after_in_child=_leave_to_parent)
+
+
+def warm_up() -> None:
+    """Starts a process ahead of the first request. That request reports a failure to start."""
+    from lanecl.runtime.programs.compiler_process import CompilerError
+
+    try:
+        if not _pool.processes:
+            _pool.idle.append(_pool.start())
+    except CompilerError:
+        return
+
+
+def seconds_since_foreground() -> float:
+    """For how long the application has been waiting for no compiler."""
+    is_waiting = any(place.locked() for place in _pool.places)
+    return 0.0 if is_waiting else time.monotonic() - _pool.foreground_ended
+
+
+def ask(request: object, background: bool = False) -> Any:
+    """The compiler's reply, or a reply that holds only a `log` and says `failed`.
+
+    A background request takes no place in the pool, so that no build ever waits behind it.
+    """
+    from lanecl.runtime.programs.compiler_process import CompilerCrash, CompilerError
+
+    pool = _pool
+    place = None if background else pool.wait_for_place()
+    started = trace.now()
+    try:
+        try:
+            return pool.exchange(pool.take(), request)
+        except CompilerCrash:
+            # It may have been killed from outside. A true crash happens again.
+            return pool.exchange(pool.start(), request)
+    except CompilerError as error:
+        return {"status": "failed", "log": f"error: {error}\n"}
+    finally:
+        if place:
+            pool.foreground_ended = time.monotonic()
+            place.release()
+        if trace.PATH:
+            trace.record_build(request, started)

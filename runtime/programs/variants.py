@@ -1,0 +1,133 @@
+"""One kernel's machine code for given facts and a plan: from the cache, or from the compiler."""
+
+from __future__ import annotations
+
+from lanecl.runtime import cl
+from lanecl.runtime.devices.cpu.shared_object import SharedObject
+from lanecl.runtime.errors import CLError
+from lanecl.runtime.ffi import ffi, lib
+from lanecl.runtime.log import DEBUG, INFO, LEVEL, log
+from lanecl.runtime.objects.resource import address_of
+from lanecl.runtime.programs import cache, compiler_pool
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from lanecl.compiler import protocol
+
+
+class Module:
+    """An executable's IR, and what it is to be compiled for."""
+
+    def __init__(self, ir: bytes, target: str) -> None:
+        self.ir, self.target, self.digest = ir, target, cache.digest(ir)
+
+
+class Variant:
+    """Loaded code. `seconds` is the CPU time that it took to build."""
+
+    def __init__(
+        self, plan: str, details: protocol.Variant, seconds: float, path: str | None
+    ) -> None:
+        self._library = SharedObject(details["code"], details["entry"], path)
+        self.digest = cache.digest(details["code"])
+        self.details: protocol.Variant = {**details, "code": b""}
+        self.plan, self.seconds = plan, seconds
+        self.native = native = ffi.new("struct variant *")
+        native.entry, native.lanes = self._library.entry, details["lanes"]
+        native.may_wait = details["may_wait"]
+        native.scratch_fixed = details["scratch_fixed"]
+        native.scratch_per_item = details["scratch_per_item"]
+        native.stack_bytes = details["stack_bytes"]
+        native.flushes_denormals = details["flushes_denormals"]
+        self.identity = address_of(native)
+
+    def limit(self, ns: int, successor: Variant | None = None) -> None:
+        """See `variant_limit` in code.h."""
+        lib.variant_limit(self.native, ns, successor.native if successor else ffi.NULL)
+
+
+class Generator:
+    """Makes the variants of one kernel, and keeps them loaded."""
+
+    def __init__(self, module: Module, signature: protocol.Kernel, checks: list[str]) -> None:
+        self._module, self._signature, self._checks = module, signature, checks
+        self.key = cache.shared().key(module.digest, signature, module.target, checks)
+        self._loaded: dict[str, Variant] = {}
+
+    def get(self, plan: str, facts: protocol.Facts, background: bool = False) -> Variant:
+        if variant := self.load(plan, facts):
+            return variant
+        from lanecl.runtime.programs.build_locks import build_once
+
+        key = cache.shared().key(self.key, plan, facts)
+        return build_once(
+            key, lambda: self.load(plan, facts), lambda: self._build(plan, facts, background)
+        )
+
+    def load(self, plan: str, facts: protocol.Facts) -> Variant | None:
+        """The variant, if it needs no build."""
+        if "few_items" in facts and (variant := self.load(plan, _for_any_count(facts))):
+            return variant
+        store = cache.shared()
+        key = store.key(self.key, plan, facts)
+        if key not in self._loaded and (entry := store.load(key)):
+            details, seconds, name = entry
+            code = store.read(name)
+            if code and _file_name(code) == name:
+                details["code"] = code
+                variant = Variant(plan, details, seconds, store.path(name))
+                self._log("loaded", facts, variant, DEBUG)
+                self._loaded.setdefault(key, variant)
+        return self._loaded.get(key)
+
+    def _build(self, plan: str, facts: protocol.Facts, background: bool) -> Variant:
+        request: protocol.GenerateRequest = {
+            "action": "generate",
+            "ir": self._module.ir,
+            "kernel": self._signature,
+            "facts": facts,
+            "plan": plan,
+            "checks": self._checks,
+            "isa": self._module.target,  # type: ignore[typeddict-item]
+        }
+        reply = compiler_pool.ask(request, background)
+        details = reply.get("variant")
+        if not details:
+            raise CLError(
+                cl.OUT_OF_RESOURCES,
+                f"no code could be made for the kernel {self._signature['name']!r}"
+                f" (plan {plan}): {reply['log'].strip()}",
+            )
+        facts = facts if details["is_baseline"] else _for_any_count(facts)
+        store, seconds = cache.shared(), reply["seconds"]
+        name = _file_name(details["code"])
+        is_stored = store.write(name, details["code"])
+        variant = Variant(plan, details, seconds, store.path(name) if is_stored else None)
+        key = store.key(self.key, plan, facts)
+        if is_stored:
+            store.store(key, (variant.details, seconds, name))
+        self._log(f"built in {seconds * 1e3:.0f} ms", facts, variant, INFO)
+        return self._loaded.setdefault(key, variant)
+
+    def _log(self, event: str, facts: protocol.Facts, variant: Variant, level: int) -> None:
+        if level <= LEVEL:
+            from lanecl.runtime.tuning.facts import describe
+
+            reason = variant.details["reason"]
+            log(
+                f"{self._signature['name']}: {event}: plan {variant.plan},"
+                f" lanes {variant.details['lanes']}"
+                f"{f' ({reason})' if reason else ''}, facts: {describe(self._signature, facts)}",
+                level,
+            )
+
+
+def _for_any_count(facts: protocol.Facts) -> protocol.Facts:
+    rest = facts.copy()
+    rest.pop("few_items", None)
+    return rest
+
+
+def _file_name(code: bytes) -> str:
+    """Code is named after its contents, so a file that is in use is never replaced by another."""
+    return f"{cache.digest(code).hex()}.so"
