@@ -26,7 +26,7 @@ COMMANDS = {
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser("lanecl", description="An OpenCL 3.0 driver for the host CPU.")
+    parser = argparse.ArgumentParser("lanecl", description="An OpenCL 3.1 driver for the host CPU.")
     parser.add_argument("--version", action="version", version=f"lanecl {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
     for name, summary in COMMANDS.items():

@@ -9,6 +9,7 @@ from argparse import REMAINDER, ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import ExitStack
 from pathlib import Path
 
+from lanecl import settings
 from lanecl.icd.home import SetupError, vendors_setting
 from lanecl.runtime.check import CHECKS, KINDS
 
@@ -23,6 +24,9 @@ def configure(parser: ArgumentParser) -> None:
         "--checks", type=_checks, metavar="LIST", help=f"check only some of {','.join(KINDS)}"
     )
     parser.add_argument("--report", type=Path, metavar="FILE", help="write the faults as JSON")
+    parser.add_argument(
+        "--as-gpu", action="store_true", help="offer the CPU to programs that ask only for a GPU"
+    )
     parser.add_argument("command", nargs=REMAINDER, metavar="-- CMD...")
 
 
@@ -40,6 +44,8 @@ def execute(arguments: Namespace) -> int:
     os.environ["OCL_ICD_VENDORS"] = vendors_setting()
     os.environ.pop("OCL_ICD_FILENAMES", None)  # the Khronos loader would list those drivers first
     os.environ.setdefault(*SYCL_ALLOWLIST)
+    if arguments.as_gpu:
+        os.environ[settings.AS_GPU.name] = "1"
     checks = arguments.checks or ",".join(CHECKS)
     if not checks and (arguments.check or arguments.report):
         checks = ",".join(KINDS)

@@ -6,7 +6,7 @@ and its kernels see their macros.
 
 from __future__ import annotations
 
-VERSIONS = ((1, 0, 0), (1, 1, 0), (1, 2, 0), (3, 0, 0))
+VERSIONS = ((1, 0, 0), (1, 1, 0), (1, 2, 0), (3, 0, 0), (3, 1, 0))
 CXX_VERSION = (1, 0, 0)  # 2021 compiles too, but its number does not fit a cl_version
 
 # Extensions with a macro in kernels, and their versions.
@@ -41,16 +41,18 @@ IN_KERNELS = {
 
 # Extensions of the API alone.
 IN_API = {
-    "cl_khr_icd": (1, 0, 0),
     "cl_ext_buffer_device_address": (1, 0, 2),
     "cl_intel_unified_shared_memory": (1, 2, 0),
+    "cl_khr_icd": (2, 0, 0),
     "cl_khr_create_command_queue": (1, 0, 0),
     "cl_khr_device_uuid": (1, 0, 0),
     "cl_khr_il_program": (1, 0, 0),
+    "cl_khr_priority_hints": (1, 0, 0),
     "cl_khr_spirv_linkonce_odr": (1, 0, 0),
     "cl_khr_spirv_no_integer_wrap_decoration": (1, 0, 0),
     "cl_khr_spirv_queries": (1, 0, 0),
     "cl_khr_suggested_local_work_size": (1, 0, 0),
+    "cl_khr_throttle_hints": (1, 0, 0),
 }
 EXTENSIONS = IN_KERNELS | IN_API
 

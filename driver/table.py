@@ -1,6 +1,6 @@
 """Which module has each entry point. A module is imported when one of its calls is first made.
 
-The calls that look up a function by name are answered in C, and need none.
+The calls that serve a loader or look up a function by name are answered in C, and need none.
 """
 
 _FUNCTIONS = {

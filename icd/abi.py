@@ -1,6 +1,6 @@
 """Generates the C that follows from the API table.
 
-A call reaches `clFoo` in platform.so or a handle's dispatch table, then `fast_clFoo` if there is
+A call reaches `clFoo` in platform.so, then through `lanecl_dispatch` `fast_clFoo` if there is
 one, then `python_clFoo`, and through cffi's `extern_clFoo` the driver's Python.
 """
 
@@ -53,6 +53,8 @@ def header() -> str:
     lines += ["struct dispatch {"]
     lines += [f"    {prototype(name, f'(*{name})')};" for name in FUNCTION_NAMES]
     lines += ["};", "extern const struct dispatch lanecl_dispatch;"]
+    lines += ["/* The start of every handle, where a loader looks. */"]
+    lines += ["struct icd_object { const struct dispatch *dispatch; void *dispatch_data; };"]
     lines += ["extern uintptr_t lanecl_platform;"]
     lines += [f"{prototype(name, f'python_{name}')};" for name in FUNCTION_NAMES]
     return "\n".join(lines) + "\n"
@@ -97,16 +99,21 @@ def exports() -> str:
         callee = f"own_{name}" if name in answered else f"forward_{name}"
         lines += [f"static {prototype(name, callee)};"]
         lines += [f"{EXPORT} {prototype(name, name)} {{ return {call(name, callee)}; }}"]
-    lines += [f"static const struct dispatch platform_dispatch = {{{', '.join(FUNCTION_NAMES)}}};"]
-    lines += ["static void *extension_function(const char *name) {"]
-    lines += [f'    if (!strcmp(name, "{n}")) return {n};' for n in FUNCTION_NAMES[DISPATCH_SLOTS:]]
-    lines += ["    return NULL;\n}", "static const char *platform_string(cl_platform_info name) {"]
+    lines += [f"static struct dispatch platform_dispatch = {{{', '.join(FUNCTION_NAMES)}}};"]
+    for kind, names in (
+        ("core", FUNCTION_NAMES[:DISPATCH_SLOTS]),
+        ("extension", FUNCTION_NAMES[DISPATCH_SLOTS:]),
+    ):
+        lines += [f"static void *{kind}_function(const char *name) {{"]
+        lines += [f'    if (!strcmp(name, "{name}")) return {name};' for name in names]
+        lines += ["    return NULL;\n}"]
+    lines += ["static const char *platform_string(cl_platform_info name) {"]
     lines += [f"    if (name == {k}) return {json.dumps(v)};" for k, v in PLATFORM_STRINGS.items()]
     return "\n".join([*lines, "    return NULL;\n}\n"])
 
 
 def bridge() -> str:
-    """The way from the handles' dispatch table into Python."""
+    """The way from platform.so into Python."""
     fast = named_in("fast_", PACKAGE / "driver/native/fast.h")
     lines = ['#include "icd/native/bridge.h"']
     for name in FUNCTION_NAMES:

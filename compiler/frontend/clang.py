@@ -11,6 +11,8 @@ from lanecl.compiler import extensions
 
 HEADER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "include", "opencl.h")
 _LIBC = ctypes.CDLL(None, use_errno=True)
+# Clang does not know OpenCL C 3.1, which is 3.0 with some extensions that we have in any case.
+_AS_3_1 = ("-cl-std=CL3.0", "-U__OPENCL_C_VERSION__", "-D__OPENCL_C_VERSION__=310")
 
 
 def zig_path() -> str:
@@ -25,7 +27,7 @@ def language_arguments(standard: str, lacks: Sequence[str] = ()) -> list[str]:
     names = [name for name in extensions.macros(standard) if name not in lacks]
     return [
         *("-triple", "spir64-unknown-unknown", "-x", "clcpp" if "++" in standard else "cl"),
-        f"-cl-std={standard}",
+        *(_AS_3_1 if standard == "CL3.1" else [f"-cl-std={standard}"]),
         "-cl-ext=-all,+cl_clang_storage_class_specifiers,+" + ",+".join(names),
         *(f"-D{name}=1" for name in names),
         *("-nostdsysteminc", "-nobuiltininc", "-include", HEADER, "-fdeclare-opencl-builtins"),

@@ -10,7 +10,17 @@ FLUSH_DENORMALS = "lanecl-flush-denormals"
 UNIFORM_GROUPS = "uniform-work-group-size"
 OPT_DISABLE = "lanecl-opt-disable"
 
-_STANDARDS = ("CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0", "CLC++", "CLC++1.0", "CLC++2021")
+_STANDARDS = (
+    "CL1.0",
+    "CL1.1",
+    "CL1.2",
+    "CL2.0",
+    "CL3.0",
+    "CL3.1",
+    "CLC++",
+    "CLC++1.0",
+    "CLC++2021",
+)
 _DEBUG = ["-dwarf-version=4", "-debugger-tuning=gdb"]
 
 # Each option's arguments for clang. Most only permit something, and we need not use the permission.

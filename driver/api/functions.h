@@ -319,6 +319,8 @@ cl_int clGetKernelSuggestedLocalWorkSize(cl_command_queue command_queue, cl_kern
 
 cl_int clIcdGetPlatformIDsKHR(cl_uint num_entries, cl_platform_id* platforms,
     cl_uint* num_platforms);
+void* clIcdGetFunctionAddressForPlatformKHR(cl_platform_id platform, const char* func_name);
+cl_int clIcdSetPlatformDispatchDataKHR(cl_platform_id platform, void* dispatch_data);
 cl_program clCreateProgramWithILKHR(cl_context context, const void* il, size_t length,
     cl_int* errcode_ret);
 cl_command_queue clCreateCommandQueueWithPropertiesKHR(cl_context context, cl_device_id device,

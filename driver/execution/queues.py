@@ -16,6 +16,16 @@ from lanecl.runtime.objects.context import Context
 from lanecl.runtime.objects.queue import QUEUE_FLAGS, Queue
 
 _DEVICE_FLAGS = cl.QUEUE_ON_DEVICE | cl.QUEUE_ON_DEVICE_DEFAULT
+_HINTS = {
+    cl.QUEUE_PRIORITY_KHR: (
+        "CL_QUEUE_PRIORITY_KHR",
+        (cl.QUEUE_PRIORITY_HIGH_KHR, cl.QUEUE_PRIORITY_MED_KHR, cl.QUEUE_PRIORITY_LOW_KHR),
+    ),
+    cl.QUEUE_THROTTLE_KHR: (
+        "CL_QUEUE_THROTTLE_KHR",
+        (cl.QUEUE_THROTTLE_HIGH_KHR, cl.QUEUE_THROTTLE_MED_KHR, cl.QUEUE_THROTTLE_LOW_KHR),
+    ),
+}
 
 
 def _no_size(_: Queue) -> None:
@@ -53,7 +63,12 @@ def clCreateCommandQueue(context: Context, device: Device, flags: int) -> Queue:
 
 @entry_point
 def clCreateCommandQueueWithProperties(context: Context, device: Device, given: Pointer) -> Queue:
-    found = properties.read(given, (cl.QUEUE_PROPERTIES, cl.QUEUE_SIZE), cl.INVALID_VALUE)
+    found = properties.read(given, (cl.QUEUE_PROPERTIES, cl.QUEUE_SIZE, *_HINTS), cl.INVALID_VALUE)
+    for hint, (name, levels) in _HINTS.items():
+        level = found.get(hint, levels[0])
+        require(
+            level in levels, cl.INVALID_VALUE, f"{name} is {level:#x}, and not high, med or low"
+        )
     flags = found.get(cl.QUEUE_PROPERTIES, 0)
     _check_flags(flags & ~_DEVICE_FLAGS)
     if flags & cl.QUEUE_ON_DEVICE:
@@ -64,7 +79,9 @@ def clCreateCommandQueueWithProperties(context: Context, device: Device, given: 
         )
         raise CLError(cl.INVALID_QUEUE_PROPERTIES, "queues on the device are not supported")
     require(cl.QUEUE_SIZE not in found, cl.INVALID_VALUE, "a host queue takes no CL_QUEUE_SIZE")
-    return _create(context, device, flags, properties.as_given(given, found))
+    queue = _create(context, device, flags, properties.as_given(given, found))
+    queue.set_hints(found.get(cl.QUEUE_PRIORITY_KHR), found.get(cl.QUEUE_THROTTLE_KHR))
+    return queue
 
 
 alias("clCreateCommandQueueWithPropertiesKHR", clCreateCommandQueueWithProperties)

@@ -81,7 +81,7 @@ cl_int fast_clSetKernelArg(cl_kernel handle, cl_uint index, size_t size, const v
     }
     if (argument->has_size_limit)
         return python_clSetKernelArg(handle, index, size, value);
-    if (argument->kind == ARGUMENT_LOCAL && size && !value) {
+    if (argument->kind == ARGUMENT_LOCAL && !value) {
         argument->is_set = true;
         argument->local_bytes = size;
         return CL_SUCCESS;

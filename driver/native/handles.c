@@ -1,15 +1,14 @@
 #include "driver/native/handles.h"
 
-#include "lanecl_api.h"
-
 struct slab handle_slab = {.record_bytes = sizeof(struct handle)};
 
 uintptr_t handle_create(enum handle_kind kind, void *native, uintptr_t context)
 {
     struct handle *record = slab_allocate(&handle_slab);
     if (record)
-        *record = (struct handle){
-            .dispatch = &lanecl_dispatch, .kind = kind, .native = native, .context = context};
+        *record = (struct handle){.kind = kind, .native = native, .context = context};
+    if (record && lanecl_platform) /* There is none if a tool imports the driver. */
+        record->for_loader = *(const struct icd_object *)lanecl_platform;
     return (uintptr_t)record;
 }
 

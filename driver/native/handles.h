@@ -1,6 +1,7 @@
 /* The objects that the application's handles point at. */
 #pragma once
 
+#include "lanecl_api.h"
 #include "runtime/native/slab.h"
 
 /* python: begin */
@@ -30,7 +31,7 @@ uint32_t handle_release(uintptr_t handle);
 /* python: end */
 
 struct handle {
-    const void *dispatch; /* where the loader looks */
+    struct icd_object for_loader;
     enum handle_kind kind;
     uint32_t references;
     void *native;

@@ -25,7 +25,7 @@ from lanecl.driver.info import (
     string_addresses,
     version,
 )
-from lanecl.driver.platform.identity import PLATFORM_STRINGS
+from lanecl.driver.platform.identity import PLATFORM_STRINGS, VERSION
 from lanecl.driver.platform.platforms import PLATFORM
 from lanecl.runtime import cl
 from lanecl.runtime.devices.device import Device
@@ -131,7 +131,7 @@ _IDENTITY: Rows[Device] = {
     cl.DEVICE_VENDOR_ID: (cl_uint, _stated("vendor_id")),
     cl.DEVICE_PROFILE: (string, PLATFORM_STRINGS[cl.PLATFORM_PROFILE]),
     cl.DEVICE_VERSION: (string, PLATFORM_STRINGS[cl.PLATFORM_VERSION]),
-    cl.DEVICE_NUMERIC_VERSION: (version, (3, 0, 0)),
+    cl.DEVICE_NUMERIC_VERSION: (version, VERSION),
     cl.DRIVER_VERSION: (string, __version__),
     cl.DEVICE_LATEST_CONFORMANCE_VERSION_PASSED: (string, "v0000-01-01-00"),
     cl.DEVICE_EXTENSIONS: (string, lambda device: " ".join(_extensions(device))),

@@ -4,9 +4,11 @@ from lanecl import __version__
 from lanecl.compiler.extensions import EXTENSIONS
 from lanecl.runtime import cl
 
+VERSION = (3, 1, 0)
+
 PLATFORM_STRINGS = {
     cl.PLATFORM_PROFILE: "FULL_PROFILE",
-    cl.PLATFORM_VERSION: f"OpenCL 3.0 lanecl {__version__}",
+    cl.PLATFORM_VERSION: f"OpenCL {VERSION[0]}.{VERSION[1]} lanecl {__version__}",
     cl.PLATFORM_NAME: "lanecl",
     cl.PLATFORM_VENDOR: "lanecl",
     cl.PLATFORM_EXTENSIONS: " ".join(EXTENSIONS),  # those that no device lacks

@@ -6,7 +6,7 @@ from lanecl.compiler.extensions import EXTENSIONS
 from lanecl.driver import info
 from lanecl.driver.entry import Pointer, entry_point, require
 from lanecl.driver.info import Answer, InfoTable
-from lanecl.driver.platform.identity import PLATFORM_STRINGS
+from lanecl.driver.platform.identity import PLATFORM_STRINGS, VERSION
 from lanecl.runtime import cl
 from lanecl.runtime.ffi import lib
 
@@ -15,7 +15,7 @@ PLATFORM: int = lib.lanecl_platform
 PLATFORM_INFO = InfoTable[None](
     {
         **{name: (info.string, text) for name, text in PLATFORM_STRINGS.items()},
-        cl.PLATFORM_NUMERIC_VERSION: (info.version, (3, 0, 0)),
+        cl.PLATFORM_NUMERIC_VERSION: (info.version, VERSION),
         cl.PLATFORM_EXTENSIONS_WITH_VERSION: (info.name_versions, EXTENSIONS.items()),
         cl.PLATFORM_HOST_TIMER_RESOLUTION: (info.cl_ulong, 1),
     }

@@ -81,7 +81,6 @@ def clSetKernelArg(kernel: Kernel, index: int, size: int, value: Pointer) -> Non
     kind, name = argument["kind"], describe_argument(kernel, index)
     if kind == "local":
         require(not value, cl.INVALID_ARG_VALUE, f"{name} is __local, so arg_value must be NULL")
-        require(size, cl.INVALID_ARG_SIZE, f"{name} is __local, so arg_size cannot be 0")
         _check_size_limit(argument, name, size)
         kernel.set_local_size(index, size)
         return

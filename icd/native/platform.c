@@ -19,7 +19,10 @@ static const struct dispatch *driver(void);
 
 #include "exports.h"
 
-static const struct dispatch *const platform_object = &platform_dispatch;
+/* A loader may be given a handle before it has set its dispatch data. Khronos's and ocl-icd then
+ * expect a table there. */
+static struct dispatch untagged_dispatch;
+static struct icd_object platform_object = {&platform_dispatch, &untagged_dispatch};
 #define PLATFORM ((cl_platform_id)&platform_object)
 
 static char folder[PATH_MAX], site[PATH_MAX];
@@ -150,12 +153,41 @@ static cl_int own_clGetPlatformInfo(cl_platform_id platform, cl_platform_info na
 static cl_int own_clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint capacity,
                                  cl_device_id *devices, cl_uint *count) {
     bool is_ours = type == CL_DEVICE_TYPE_CPU || type == CL_DEVICE_TYPE_ALL;
-    bool is_other = type == CL_DEVICE_TYPE_GPU || type == CL_DEVICE_TYPE_ACCELERATOR;
+    bool is_other = type == CL_DEVICE_TYPE_ACCELERATOR ||
+                    (type == CL_DEVICE_TYPE_GPU && !getenv("LANECL_AS_GPU"));
     bool is_valid = platform == PLATFORM && (devices ? capacity > 0 : count != NULL);
     if (!is_valid || !(is_other || (is_ours && !devices)))
         return forward_clGetDeviceIDs(platform, type, capacity, devices, count);
     if (count) *count = is_ours;
     return is_ours ? CL_SUCCESS : CL_DEVICE_NOT_FOUND;
+}
+
+/* With this tag in two slots that no loader calls, a loader of cl_khr_icd 2.0 uses a table of its
+ * own, which it finds through a handle's dispatch data. Older loaders go on using ours. */
+__attribute__((constructor)) static void offer_icd_2(void) {
+    void *tag = (void *)0x4F50454E434C3331;
+    untagged_dispatch = platform_dispatch;
+    platform_dispatch.clGetPlatformIDs = tag;
+    platform_dispatch.clUnloadCompiler = tag;
+}
+
+static cl_int own_clIcdSetPlatformDispatchDataKHR(cl_platform_id platform, void *data) {
+    if (platform != PLATFORM) return CL_INVALID_PLATFORM;
+    /* A process may have a second loader, such as pyopencl's beside the system's. Handles may then
+     * lack its data, or outlive it, so all loaders must go back to our table. */
+    void *before = platform_object.dispatch_data;
+    if (data != before && (before != &untagged_dispatch || started_driver)) {
+        platform_dispatch.clGetPlatformIDs = clGetPlatformIDs;
+        platform_dispatch.clUnloadCompiler = clUnloadCompiler;
+    }
+    platform_object.dispatch_data = data;
+    return CL_SUCCESS;
+}
+
+static void *own_clIcdGetFunctionAddressForPlatformKHR(cl_platform_id platform, const char *name) {
+    if (platform != PLATFORM || !name) return NULL;
+    void *function = core_function(name);
+    return function ? function : extension_function(name);
 }
 
 static void *own_clGetExtensionFunctionAddress(const char *name) {

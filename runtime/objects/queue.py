@@ -30,6 +30,14 @@ class Queue(Resource):
         context.queues.add(ref(self, context.queues.discard))
         UNPINNING.start()
 
+    def set_hints(self, priority: int | None, throttle: int | None) -> None:
+        is_high, is_low = (
+            priority == cl.QUEUE_PRIORITY_HIGH_KHR,
+            priority == cl.QUEUE_PRIORITY_LOW_KHR,
+        )
+        self.native.priority = is_high - is_low
+        self.native.throttled = throttle == cl.QUEUE_THROTTLE_LOW_KHR
+
     def set_flags(self, flags: int) -> None:
         """The order may change only while the queue is empty."""
         self.flags = flags

@@ -45,6 +45,9 @@ THREADS = Variable(
     "LANECL_THREADS", "", "Threads that run kernels. Unset, it follows the affinity mask and quota."
 )
 ISA = Variable("LANECL_ISA", "", "Lowers the instruction set to `sse4`, `avx2` or `avx512`.")
+AS_GPU = Variable(
+    "LANECL_AS_GPU", "", "Set by `lanecl run --as-gpu`: with `1`, the CPU also counts as a GPU."
+)
 FAST_PATHS = Variable("LANECL_FAST_PATHS", "1", "`0` sends every API call through Python.")
 CACHE_DIR = Variable(
     "LANECL_CACHE_DIR", "", "The cache's folder. Unset, it is `lanecl` in the user's cache folder."

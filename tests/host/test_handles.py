@@ -45,7 +45,7 @@ def test_every_call_survives_null_arguments(direct_api):
     for name in table.FUNCTION_NAMES:
         result_type, parameters = table.signature(name)
         count = sum(word != "errcode_ret" for _, word in parameters)
-        if name.startswith(("clUnload", "clGetExtension")) or result_type == "void":
+        if name.startswith("clUnload") or "FunctionAddress" in name or result_type == "void":
             continue
         if name == "clSVMAlloc":
             assert not direct_api.raw.clSVMAlloc(0, 0, 16, 0)

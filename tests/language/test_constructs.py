@@ -11,13 +11,13 @@ from tests.language.helpers import ints
 
 @pytest.mark.parametrize(
     ("options", "version"),
-    [("", 120), *((f"-cl-std=CL{v}", round(v * 100)) for v in (1.0, 1.1, 1.2, 2.0, 3.0))],
+    [("", 120), *((f"-cl-std=CL{v}", round(v * 100)) for v in (1.0, 1.1, 1.2, 2.0, 3.0, 3.1))],
 )
 def test_each_version_builds_and_names_itself(ocl, options, version):
     source = """kernel void k(global int *o) {
         o[0] = __OPENCL_C_VERSION__; o[1] = __OPENCL_VERSION__; o[2] = min(__IMAGE_SUPPORT__, 5);
     }"""
-    assert ints(ocl, source, 3, options) == [version, 300, 1]
+    assert ints(ocl, source, 3, options) == [version, 310, 1]
 
 
 def test_advertised_features_are_macros_and_no_others_are(ocl):

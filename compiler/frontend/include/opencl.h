@@ -4,7 +4,8 @@
 #pragma clang system_header
 #pragma OPENCL EXTENSION cl_khr_fp16 : enable
 
-#define __OPENCL_VERSION__ 300
+#define __OPENCL_VERSION__ 310
+#define CL_VERSION_3_1 310
 
 /* These two decide which overloads clang declares. */
 #ifndef __opencl_c_generic_address_space

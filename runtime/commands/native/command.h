@@ -13,6 +13,8 @@ struct queue {
     struct resource resource;
     uintptr_t context, device;
     uint32_t threads; /* the most that share one of its commands */
+    int32_t priority; /* 0 is usual; ready commands of a higher one get threads first */
+    bool throttled;   /* its commands take half of the threads, unless they may wait */
     bool in_order, profiled;
     bool needs_migrations; /* a device of its context has memory of its own */
     uint64_t submitted;

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from lanecl import settings
 from lanecl.compiler import protocol
 from lanecl.runtime import cl
 from lanecl.runtime.commands import create
@@ -20,7 +21,7 @@ _PCI_VENDORS = {"GenuineIntel": 0x8086, "AuthenticAMD": 0x1022, "HygonGenuine": 
 
 
 class CpuCapabilities(Capabilities):
-    type = cl.DEVICE_TYPE_CPU
+    type = cl.DEVICE_TYPE_CPU | cl.DEVICE_TYPE_GPU * settings.AS_GPU.enabled()
     target = machine.isa()
     name = f"{machine.processor('model name') or 'x86-64'} ({target})"
     vendor = machine.processor("vendor_id")

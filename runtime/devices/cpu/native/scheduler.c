@@ -27,7 +27,7 @@ enum urgency {
     WAKE_ONE_FEWER  /* and a short command leaves room for the thread that enqueued it */
 };
 
-/* The ready commands that could use another thread, oldest first. */
+/* The ready commands that could use another thread: by priority, and then oldest first. */
 static struct command *oldest_ready, *newest_ready;
 
 /* For commands that belong to no queue. Its pin is never dropped. */
@@ -59,7 +59,9 @@ static void list(struct command *command)
     struct job *job = &command->job;
     struct work work = job->work;
     uint64_t count = work.count - job->first;
-    job->most_threads = min(count, command->queue->threads);
+    const struct queue *queue = command->queue;
+    bool takes_half = queue->throttled && !work.may_wait;
+    job->most_threads = min(count, takes_half ? (queue->threads + 1) / 2 : queue->threads);
     job->threads = work.cost_ns < SMALL_NS ? 1 : min(work.cost_ns / THREAD_NS, useful_threads(job));
     if (work.may_wait && count == job->most_threads) /* They may all meet at a barrier. */
         job->threads = job->most_threads;
@@ -68,10 +70,13 @@ static void list(struct command *command)
     job->joined = 0;
     job->listed = true;
     job->announced = false;
-    job->previous = newest_ready;
     job->next = NULL;
-    *(newest_ready ? &newest_ready->job.next : &oldest_ready) = command;
-    newest_ready = command;
+    for (job->previous = newest_ready;
+         job->previous && job->previous->queue->priority < queue->priority;
+         job->previous = job->next->job.previous)
+        job->next = job->previous;
+    *(job->previous ? &job->previous->job.next : &oldest_ready) = command;
+    *(job->next ? &job->next->job.previous : &newest_ready) = command;
 }
 
 static void withdraw(struct job *job)
