@@ -127,9 +127,11 @@ def headline(yardstick: Record, kinds: Record, apps: Record) -> str:
         row("A kernel's first result, empty caches", first_results(yardstick, "cold_ms")),
         row("The same, warm caches", first_results(yardstick, "warm_ms")),
     ]
-    machines = "; ".join(dict.fromkeys(each["machine"] for each in (yardstick, kinds, apps)))
+    machines = dict.fromkeys(
+        each.get("machine", "an unnamed machine") for each in (yardstick, apps)
+    )
     table = markdown(["Times as fast", "Geometric mean", "Worst", "Slower in"], rows)
-    return f"{table}\nMeasured on {machines}.\n"
+    return f"{table}\nMeasured on {'; '.join(machines)}.\n"
 
 
 # Each table's function, and the parts that it is given.
