@@ -61,15 +61,19 @@ _FUNCTIONS = {
     "lanecl.driver.execution.launches": """
         clEnqueueNDRangeKernel clEnqueueTask clEnqueueNativeKernel clGetKernelSuggestedLocalWorkSize
         clGetKernelSuggestedLocalWorkSizeKHR""",
-    "lanecl.driver.extensions.absent": """
+    "lanecl.driver.extensions.gl_sharing": """
         clCreateFromGLBuffer clCreateFromGLTexture2D clCreateFromGLTexture3D
-        clCreateFromGLRenderbuffer clGetGLObjectInfo clGetGLTextureInfo clEnqueueAcquireGLObjects
-        clEnqueueReleaseGLObjects clGetGLContextInfoKHR clGetDeviceIDsFromD3D10KHR
-        clCreateFromD3D10BufferKHR clCreateFromD3D10Texture2DKHR clCreateFromD3D10Texture3DKHR
-        clEnqueueAcquireD3D10ObjectsKHR clEnqueueReleaseD3D10ObjectsKHR clCreateSubDevicesEXT
-        clRetainDeviceEXT clReleaseDeviceEXT clCreateEventFromGLsyncKHR clCreateFromGLTexture
-        clGetDeviceIDsFromD3D11KHR clCreateFromD3D11BufferKHR clCreateFromD3D11Texture2DKHR
-        clCreateFromD3D11Texture3DKHR clCreateFromDX9MediaSurfaceKHR clEnqueueAcquireD3D11ObjectsKHR
+        clCreateFromGLRenderbuffer clGetGLObjectInfo clGetGLTextureInfo clGetGLContextInfoKHR
+        clCreateEventFromGLsyncKHR clCreateFromGLTexture""",
+    "lanecl.driver.extensions.gl_transfers": """
+        clEnqueueAcquireGLObjects clEnqueueReleaseGLObjects""",
+    "lanecl.driver.extensions.absent": """
+        clGetDeviceIDsFromD3D10KHR clCreateFromD3D10BufferKHR clCreateFromD3D10Texture2DKHR
+        clCreateFromD3D10Texture3DKHR clEnqueueAcquireD3D10ObjectsKHR
+        clEnqueueReleaseD3D10ObjectsKHR clCreateSubDevicesEXT clRetainDeviceEXT
+        clReleaseDeviceEXT clGetDeviceIDsFromD3D11KHR clCreateFromD3D11BufferKHR
+        clCreateFromD3D11Texture2DKHR clCreateFromD3D11Texture3DKHR
+        clCreateFromDX9MediaSurfaceKHR clEnqueueAcquireD3D11ObjectsKHR
         clEnqueueReleaseD3D11ObjectsKHR clGetDeviceIDsFromDX9MediaAdapterKHR
         clEnqueueAcquireDX9MediaSurfacesKHR clEnqueueReleaseDX9MediaSurfacesKHR
         clCreateFromEGLImageKHR clEnqueueAcquireEGLObjectsKHR clEnqueueReleaseEGLObjectsKHR

@@ -100,9 +100,10 @@ def exports() -> str:
         lines += [f"static {prototype(name, callee)};"]
         lines += [f"{EXPORT} {prototype(name, name)} {{ return {call(name, callee)}; }}"]
     lines += [f"static struct dispatch platform_dispatch = {{{', '.join(FUNCTION_NAMES)}}};"]
+    of_gl = [name for name in FUNCTION_NAMES[:DISPATCH_SLOTS] if re.search("(?<!E)GL", name)]
     for kind, names in (
         ("core", FUNCTION_NAMES[:DISPATCH_SLOTS]),
-        ("extension", FUNCTION_NAMES[DISPATCH_SLOTS:]),
+        ("extension", [*of_gl, *FUNCTION_NAMES[DISPATCH_SLOTS:]]),
     ):
         lines += [f"static void *{kind}_function(const char *name) {{"]
         lines += [f'    if (!strcmp(name, "{name}")) return {name};' for name in names]

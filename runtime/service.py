@@ -12,12 +12,26 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+_own_threads: set[int] = set()
+
+
+def on_own_thread() -> bool:
+    return _thread.get_ident() in _own_threads
+
 
 def start_thread(function: Callable[[], object]) -> None:
     """Starts a thread that takes none of the application's signals, and never delays its exit."""
+
+    def run() -> None:
+        _own_threads.add(_thread.get_ident())
+        try:
+            function()
+        finally:
+            _own_threads.discard(_thread.get_ident())
+
     lib.signals_block()
     try:
-        _thread.start_new_thread(function, ())
+        _thread.start_new_thread(run, ())
     finally:
         lib.signals_restore()
 

@@ -86,9 +86,10 @@ def run_sub_test(program: Path, name: str, options: str, log: Path, seconds: flo
     # Given its only sub-test's name, conversions passes without testing anything.
     selection = [] if program.name == "test_conversions" else [name]
     variables = {"CL_WIMPY_MODE": "1", "CL_CONFORMANCE_RESULTS_FILENAME": str(report)}
+    display = ["xvfb-run", "--auto-servernum"] if program.name == "test_gl" else []
     with log.open("wb") as output:
         child = subprocess.Popen(
-            [program, *shlex.split(options), *selection],
+            [*display, program, *shlex.split(options), *selection],
             cwd=program.parent,
             env={**os.environ, **variables},
             stdin=subprocess.DEVNULL,
@@ -123,7 +124,8 @@ def run_sub_test(program: Path, name: str, options: str, log: Path, seconds: flo
 def select(selection: str, arguments: argparse.Namespace) -> list[SubTest]:
     suite, _, patterns = selection.partition(":")
     program = find_program(arguments.build, suite)
-    names = subprocess.check_output([program, "--list"], text=True).split()
+    listing = subprocess.check_output([program, "--list"], text=True)
+    names = re.findall(r"^\s*([\w.-]+)\s*$", listing, re.MULTILINE)  # gl also prints headings
     record_file, journal = RECORDS / f"{suite}.txt", LOGS / f"{suite}.txt"
     unrun = Result("unrun", SUITE_OPTIONS.get(suite, ""))
     for name in set(names) - read_results(record_file).keys() if arguments.record else ():
@@ -220,6 +222,9 @@ def main() -> int:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the sub-tests end too
     os.environ["OCL_ICD_VENDORS"] = vendors_setting()
     suites = arguments.suites or sorted(path.stem for path in RECORDS.glob("*.txt"))
+    if not arguments.suites and not any(arguments.build.rglob("test_gl")):
+        print("gl is left out: it was built without -DGL_IS_SUPPORTED=ON")
+        suites.remove("gl")
     tests = [test for selection in suites for test in select(selection, arguments)]
     return 0 if run(tests, arguments) else 1
 

@@ -3,7 +3,7 @@
 set -eu
 
 packages="clinfo gdb linux-perf ffmpeg g++ libboost-dev libopenmpi3 ocl-icd-opencl-dev opencl-clhpp-headers
-openmpi-bin piglit python3-dev python3-venv"
+openmpi-bin piglit python3-dev python3-venv libegl-dev libegl-mesa0 libgl-dev libgl1-mesa-dri xvfb"
 
 missing=""
 for package in $packages; do

@@ -133,9 +133,9 @@ void* clGetExtensionFunctionAddress(const char* func_name);
 cl_mem clCreateFromGLBuffer(cl_context context, cl_mem_flags flags, cl_uint bufobj,
     cl_int* errcode_ret);
 cl_mem clCreateFromGLTexture2D(cl_context context, cl_mem_flags flags, cl_uint target,
-    cl_uint miplevel, cl_uint texture, cl_int* errcode_ret);
+    cl_int miplevel, cl_uint texture, cl_int* errcode_ret);
 cl_mem clCreateFromGLTexture3D(cl_context context, cl_mem_flags flags, cl_uint target,
-    cl_uint miplevel, cl_uint texture, cl_int* errcode_ret);
+    cl_int miplevel, cl_uint texture, cl_int* errcode_ret);
 cl_mem clCreateFromGLRenderbuffer(cl_context context, cl_mem_flags flags, cl_uint renderbuffer,
     cl_int* errcode_ret);
 cl_int clGetGLObjectInfo(cl_mem memobj, void* gl_object_type, void* gl_object_name);
@@ -222,7 +222,7 @@ cl_int clEnqueueBarrierWithWaitList(cl_command_queue command_queue, cl_uint num_
     const cl_event* event_wait_list, cl_event* event);
 void* clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char* func_name);
 cl_mem clCreateFromGLTexture(cl_context context, cl_mem_flags flags, cl_uint target,
-    cl_uint miplevel, cl_uint texture, cl_int* errcode_ret);
+    cl_int miplevel, cl_uint texture, cl_int* errcode_ret);
 cl_int clGetDeviceIDsFromD3D11KHR(cl_platform_id platform, cl_uint d3d_device_source,
     void* d3d_object, cl_uint d3d_device_set, cl_uint num_entries, cl_device_id* devices,
     cl_uint* num_devices);

@@ -37,13 +37,15 @@ class Events:
 
     def enqueue(self, command_type: int, operation: Operation, blocking: object = False) -> None:
         queue, waits = self.queue, (self.count, self._wait_list)
+        if queue.context.gl:
+            self._tell_gl(command_type, operation)
         command = operation.command(queue.device)
         if queue.context.is_unified or not (migration := operation.migration(queue.device)):
             _submit(queue, command, command_type, bool(blocking), *waits, self._event)
             return
         migrated = ffi.new("cl_event *")
         try:
-            _submit(queue, migration, cl.COMMAND_MIGRATE_MEM_OBJECTS, False, *waits, migrated)
+            _submit(queue, migration, command_type, False, *waits, migrated)
         except BaseException:
             lib.command_release(command)
             raise
@@ -52,6 +54,13 @@ class Events:
         finally:
             lib.event_release(migrated[0])
 
+    def _tell_gl(self, command_type: int, operation: Operation) -> None:
+        if command_type == cl.COMMAND_ACQUIRE_GL_OBJECTS:
+            return
+        for memory, _, _, writes in operation.accesses():
+            if writes and memory.gl:
+                memory.gl.is_written = True
+
 
 def _submit(queue: Queue, *arguments: Any) -> None:
     code = lib.enqueue(queue.native, *arguments)
@@ -59,5 +68,7 @@ def _submit(queue: Queue, *arguments: Any) -> None:
         raise MemoryError
     if code == cl.INVALID_COMMAND_QUEUE:
         raise CLError(code, "command_queue has been released")
+    if code == cl.INVALID_EVENT:
+        raise CLError(code, "only clEnqueueAcquireGLObjects can wait for a GL fence's event")
     if code:
         raise CLError(code, "a command that this one waited for has failed")

@@ -100,6 +100,7 @@ def clCreateUserEvent(context: Context) -> int:
     if not handle:
         lib.command_release(command)
         raise MemoryError
+    context.open_user_events += 1
     return handle
 
 
@@ -107,8 +108,12 @@ def clCreateUserEvent(context: Context) -> int:
 def clSetUserEventStatus(event: Event, status: int) -> None:
     require(event.state.type == cl.COMMAND_USER, cl.INVALID_EVENT, "event is not a user event")
     require(status <= cl.COMPLETE, cl.INVALID_VALUE, f"execution_status {status} is positive")
+    context = event.context
     concluded = lib.command_conclude(event.command, status)
     require(concluded, cl.INVALID_OPERATION, "the event's status has been set already")
+    context.open_user_events -= 1
+    while context.after_user_events and not context.open_user_events:
+        context.after_user_events.pop()()
 
 
 @entry_point

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 def _box(image: Image, origin: Pointer, region: Pointer, name: str = "origin") -> Box:
     """The place and extent of a region, which must lie inside the image."""
+    has_stencil = image.format.order == cl.DEPTH_STENCIL
+    require(not has_stencil, cl.INVALID_OPERATION, "only kernels can use a depth and stencil image")
     require(origin, cl.INVALID_VALUE, f"{name} is NULL")
     require(region, cl.INVALID_VALUE, "region is NULL")
     start, size = (origin[0], origin[1], origin[2]), (region[0], region[1], region[2])

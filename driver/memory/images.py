@@ -11,7 +11,7 @@ from lanecl.runtime.commands import create
 from lanecl.runtime.ffi import ffi
 from lanecl.runtime.memory.buffers import Buffer, Memory
 from lanecl.runtime.memory.image import ARRAY_TYPES, Image, Layout
-from lanecl.runtime.memory.image_format import supported_formats
+from lanecl.runtime.memory.image_format import DEPTH_STENCIL_FORMATS, supported_formats
 from lanecl.runtime.objects.context import Context
 
 
@@ -168,6 +168,8 @@ def clGetSupportedImageFormats(
         capacity or not formats, cl.INVALID_VALUE, "image_formats is given, but num_entries is 0"
     )
     supported = supported_formats(image_type, flags)
+    if context.gl and (cl.DEPTH, cl.FLOAT) in supported:
+        supported += DEPTH_STENCIL_FORMATS
     if formats:
         listed = supported[:capacity]
         formats[0 : len(listed)] = listed

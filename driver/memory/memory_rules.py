@@ -102,7 +102,7 @@ def check_host_reads(memory: Memory) -> None:
 
 
 def check_host_writes(memory: Memory) -> None:
-    require(memory.native.host_writes, cl.INVALID_OPERATION, "its flags forbid the host to write")
+    require(memory.host_writes, cl.INVALID_OPERATION, "its flags forbid the host to write")
 
 
 def check_map_flags(flags: int) -> None:

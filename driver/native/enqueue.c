@@ -41,9 +41,23 @@ static bool submit(struct queue *queue, struct command *command, bool blocking, 
     return submitted;
 }
 
+static bool has_gl_fence(uint32_t count, const uintptr_t *wait_list)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        const struct command *command = native_of(wait_list[i], HANDLE_EVENT);
+        if (command->event.type == CL_COMMAND_GL_FENCE_SYNC_OBJECT_KHR)
+            return true;
+    }
+    return false;
+}
+
 int32_t enqueue(struct queue *queue, struct command *command, uint32_t type, bool blocking,
                 uint32_t count, const uintptr_t *wait_list, uintptr_t *event)
 {
+    if (type != CL_COMMAND_ACQUIRE_GL_OBJECTS && has_gl_fence(count, wait_list)) {
+        command_release(command);
+        return CL_INVALID_EVENT;
+    }
     if (!resource_try_pin(&queue->resource)) {
         command_release(command);
         return CL_INVALID_COMMAND_QUEUE;

@@ -13,6 +13,13 @@ from lanecl.runtime.ffi import ffi
 from lanecl.runtime.objects.context import Context
 from lanecl.runtime.programs import builder
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from lanecl.runtime.opengl.window_systems import WindowSystem
+
+_GL_DISPLAYS = (cl.EGL_DISPLAY_KHR, cl.GLX_DISPLAY_KHR, cl.WGL_HDC_KHR, cl.CGL_SHAREGROUP_KHR)
+_PROPERTIES = (cl.CONTEXT_PLATFORM, cl.CONTEXT_INTEROP_USER_SYNC, cl.GL_CONTEXT_KHR, *_GL_DISPLAYS)
+
 CONTEXT_INFO = InfoTable[Context](
     {
         cl.CONTEXT_REFERENCE_COUNT: (info.cl_uint, handles.reference_count),
@@ -23,20 +30,49 @@ CONTEXT_INFO = InfoTable[Context](
 )
 
 
-def _create(given: Pointer, devices: list[Device], callback: Pointer, data: Pointer) -> Context:
-    known = (cl.CONTEXT_PLATFORM, cl.CONTEXT_INTEROP_USER_SYNC)
-    found = properties.read(given, known, cl.INVALID_PROPERTY)
+def read_properties(given: Pointer, code: int) -> dict[int, int]:
+    found = properties.read(given, _PROPERTIES, code)
     platform = found.get(cl.CONTEXT_PLATFORM, PLATFORM)
     require(platform == PLATFORM, cl.INVALID_PLATFORM, "CL_CONTEXT_PLATFORM is not our platform")
     user_sync = found.get(cl.CONTEXT_INTEROP_USER_SYNC, cl.FALSE)
     require(user_sync in (0, 1), cl.INVALID_PROPERTY, "CL_CONTEXT_INTEROP_USER_SYNC is no cl_bool")
+    return found
+
+
+def window_system(found: dict[int, int]) -> WindowSystem | None:
+    """That of the GL context which the properties name, if they name one."""
+    displays = [name for name in _GL_DISPLAYS if found.get(name)]
+    context = found.get(cl.GL_CONTEXT_KHR)
+    if not (context or displays):
+        return None
+    from lanecl.runtime.opengl.window_systems import Egl, Glx
+
+    systems = {cl.EGL_DISPLAY_KHR: Egl, cl.GLX_DISPLAY_KHR: Glx}
+    message = "CL_CONTEXT_INTEROP_USER_SYNC does not go with GL sharing"
+    require(cl.CONTEXT_INTEROP_USER_SYNC not in found, cl.INVALID_PROPERTY, message)
+    is_ours = len(displays) < 2 and all(name in systems for name in displays)
+    require(is_ours, cl.INVALID_OPERATION, "GL sharing needs one display, of EGL or of GLX")
+    message = "GL sharing needs both CL_GL_CONTEXT_KHR and its display"
+    require(context and displays, cl.INVALID_GL_SHAREGROUP_REFERENCE_KHR, message)
+    system: WindowSystem = systems[displays[0]](found[displays[0]], found[cl.GL_CONTEXT_KHR])
+    system.check()
+    return system
+
+
+def _create(given: Pointer, devices: list[Device], callback: Pointer, data: Pointer) -> Context:
+    found = read_properties(given, cl.INVALID_PROPERTY)
     require(callback or not data, cl.INVALID_VALUE, "user_data is given, but pfn_notify is NULL")
 
     def notify(message: str) -> None:
         callback(message.encode(errors="replace"), ffi.NULL, 0, data)
 
     builder.expect_build()
-    return Context(devices, properties.as_given(given, found), notify if callback else None)
+    context = Context(devices, properties.as_given(given, found), notify if callback else None)
+    if system := window_system(found):
+        from lanecl.runtime.opengl.share_group import ShareGroup
+
+        context.gl = ShareGroup(system)
+    return context
 
 
 @entry_point

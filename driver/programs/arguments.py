@@ -97,7 +97,7 @@ def clSetKernelArg(kernel: Kernel, index: int, size: int, value: Pointer) -> Non
         image = _look_up(kernel, name, value, Image)
         declared, access = argument.get("base_type", argument["type_name"]), argument["access"]
         fits = _IMAGE_TYPES.get(declared.replace("_depth", ""), image.type) == image.type
-        fits &= declared not in _DEPTH_TYPES or image.format.order == cl.DEPTH
+        fits &= declared not in _DEPTH_TYPES or image.format.order in (cl.DEPTH, cl.DEPTH_STENCIL)
         require(fits, cl.INVALID_MEM_OBJECT, f"{name} is an {declared}, but its image is not")
         forbidden = image.flags & _FORBIDDEN_FLAGS.get(access, 0)
         require(not forbidden, cl.INVALID_ARG_VALUE, f"{name} is {access}, but its image is not")

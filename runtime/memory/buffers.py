@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from lanecl.runtime.devices.device import Device
     from lanecl.runtime.memory.copies import Copies
     from lanecl.runtime.objects.context import Context
+    from lanecl.runtime.opengl.objects import Shared
 
 
 class Memory(Addressed):
@@ -30,6 +31,7 @@ class Memory(Addressed):
     parent: Memory | None = None
     has_fixed_address = _is_listed = False
     copies: Copies | None = None  # only if one of its context's devices has memory of its own
+    gl: Shared | None = None  # the OpenGL object that it, or its parent, stands for
 
     def __init__(
         self,
@@ -42,12 +44,13 @@ class Memory(Addressed):
     ) -> None:
         self.destructors: list[Callable[[], None]] = []
         self.context, self.flags, self.size, self.offset = context, flags, size, offset
+        self.host_writes = not flags & (cl.MEM_HOST_READ_ONLY | cl.MEM_HOST_NO_ACCESS)
         self.properties: list[int] = []
         if parent:
             self.address = parent.address + offset
             self.host_address: int = parent.host_address and self.address
             parent.pin()
-            self.parent, self.copies = parent, parent.copies
+            self.parent, self.copies, self.gl = parent, parent.copies, parent.gl
         elif host_address:
             self.address = self.host_address = host_address
         else:
@@ -64,7 +67,8 @@ class Memory(Addressed):
         native.context, native.address, native.size = context.identity, self.address, size
         native.is_buffer = isinstance(self, Buffer)
         native.host_reads = not flags & (cl.MEM_HOST_WRITE_ONLY | cl.MEM_HOST_NO_ACCESS)
-        native.host_writes = not flags & (cl.MEM_HOST_READ_ONLY | cl.MEM_HOST_NO_ACCESS)
+        # Sharing with GL must hear of writes, which a fast path would not tell it.
+        native.host_writes = self.host_writes and not context.gl
         native.kernel_reads = not flags & cl.MEM_WRITE_ONLY
         native.kernel_writes = not flags & cl.MEM_READ_ONLY
         self.has_fixed_address = bool(parent and parent.has_fixed_address)

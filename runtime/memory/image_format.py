@@ -96,6 +96,22 @@ class ImageFormat:
         return min(max(value, self._lowest), self._highest)
 
 
+class DepthStencilFormat(ImageFormat):
+    """Only a GL object has it. Kernels see the depth alone, which lies as GL gives it."""
+
+    def __init__(self, channel_type: int) -> None:
+        super().__init__(cl.DEPTH, cl.FLOAT)
+        self.pair = self.order, self.channel_type = cl.DEPTH_STENCIL, channel_type
+        if channel_type == cl.UNORM_INT24:
+            self.encoding, self.scale = UNORM, 1 / 0xFFFFFF
+            self.masks[0], self.shifts[0] = 0xFFFFFF, 8
+        else:
+            self.pixel_bytes = 8
+
+
+DEPTH_STENCIL_FORMATS = [(cl.DEPTH_STENCIL, cl.UNORM_INT24), (cl.DEPTH_STENCIL, cl.FLOAT)]
+
+
 def is_supported(order: int, channel_type: int, image_type: int, flags: int) -> bool:
     if order == cl.DEPTH and image_type not in (cl.MEM_OBJECT_IMAGE2D, cl.MEM_OBJECT_IMAGE2D_ARRAY):
         return False

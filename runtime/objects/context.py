@@ -13,10 +13,13 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from lanecl.runtime.devices.device import Device
+    from lanecl.runtime.opengl.share_group import ShareGroup
 
 
 class Context(Resource):
     kind = "context"
+    gl: ShareGroup | None = None
+    open_user_events = 0
 
     def __init__(
         self, devices: list[Device], properties: list[int], notify: Callable[[str], None] | None
@@ -26,6 +29,7 @@ class Context(Resource):
         self.devices, self.properties, self.notify = devices, properties, notify
         self.max_allocation_bytes = max(each.capabilities.max_allocation_bytes for each in devices)
         self.is_unified = all(each.capabilities.shares_host_memory for each in devices)
+        self.after_user_events: list[Callable[[], None]] = []  # called when none is open
         self.shared = SharedAllocations(self.identity)
         self.queues: set[ref[Resource]] = set()
 
@@ -41,3 +45,5 @@ class Context(Resource):
     def __del__(self) -> None:
         for destructor in reversed(self.destructors):
             destructor()
+        if self.gl:
+            self.gl.abandon()

@@ -39,10 +39,10 @@ class Event:
         return status
 
 
-def user_command(context: Context) -> Command:
+def user_command(context: Context, command_type: int = cl.COMMAND_USER) -> Command:
     UNPINNING.start()
     context.pin()
-    command = lib.command_create_user(context.counter, cl.COMMAND_USER)
+    command = lib.command_create_user(context.counter, command_type)
     if not command:
         context.unpin()
     return allocated(command)

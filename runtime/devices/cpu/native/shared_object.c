@@ -29,6 +29,14 @@ void shared_object_close(struct shared_object *object)
     object->handle = NULL;
 }
 
+uintptr_t loaded_symbol(const char *library, const char *name)
+{
+    pthread_mutex_lock(&loading_lock);
+    void *handle = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
+    pthread_mutex_unlock(&loading_lock);
+    return handle ? (uintptr_t)dlsym(handle, name) : 0;
+}
+
 int shared_object_memory_file(void)
 {
     return memfd_create("lanecl-kernel", MFD_CLOEXEC);

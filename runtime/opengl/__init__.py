@@ -1,0 +1,1 @@
+"""Sharing buffers and images with OpenGL. Nothing here is imported until a program asks."""
