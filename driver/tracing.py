@@ -40,7 +40,7 @@ class Commands:
     def record_ended(self) -> None:
         with self.lock:
             for number, commands in list(self.pending.items()):
-                while commands and commands[0][0].state.status <= cl.COMPLETE:
+                while commands and lib.command_status(commands[0][0].command) <= cl.COMPLETE:
                     event, category, name, facts = commands.popleft()
                     queued, _, start, end = event.state.times
                     if event.state.status == cl.COMPLETE:

@@ -71,7 +71,10 @@ def numbers() -> str:
 
 
 def relays() -> str:
-    """The second half of icd/native/library.c."""
+    """The second half of icd/native/library.c.
+
+    `relayed` is sequentially consistent, so a thread that sees it also sees the loaded library.
+    """
     lines = []
     for name in FUNCTION_NAMES:
         lists_platforms = name in ("clGetPlatformIDs", "clIcdGetPlatformIDsKHR")

@@ -33,7 +33,7 @@ uint32_t handle_release(uintptr_t handle);
 struct handle {
     struct icd_object for_loader;
     enum handle_kind kind;
-    uint32_t references;
+    uint32_t references; /* a release is acq_rel, so the last one sees all that others did */
     void *native;
     uintptr_t context;
     void *slab_link;

@@ -31,8 +31,10 @@ static int bind_entry_point(const char *name);
 
 /* A function's chapter of the driver is imported on its first call, to keep the start short. */
 static inline bool is_bound(atomic_bool *bound, const char *name) {
-    if (!atomic_load_explicit(bound, memory_order_acquire) && bind_entry_point(name))
-        atomic_store_explicit(bound, true, memory_order_release);
-    return atomic_load_explicit(bound, memory_order_relaxed);
+    /* Acquire and release, so that other threads see what binding has written. */
+    if (atomic_load_explicit(bound, memory_order_acquire)) return true;
+    if (!bind_entry_point(name)) return false;
+    atomic_store_explicit(bound, true, memory_order_release);
+    return true;
 }
 #endif

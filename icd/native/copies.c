@@ -127,7 +127,7 @@ static bool store(const char *path, const struct library *library) {
 
 /* Returns the descriptor, and a path to it that a debugger can follow too. */
 static int store_in_memory(char *path, const struct library *library) {
-    static atomic_int copies;
+    static atomic_int copies; /* sequentially consistent, though only uniqueness matters */
     int file = memfd_create("lanecl-copy", MFD_CLOEXEC);
     if (file < 0) return -1;
     if (!write_library(file, library) || !realpath("/proc/self/fd", path)) {

@@ -26,6 +26,7 @@ static struct icd_object platform_object = {&platform_dispatch, &untagged_dispat
 #define PLATFORM ((cl_platform_id)&platform_object)
 
 static char folder[PATH_MAX], site[PATH_MAX];
+/* Sequentially consistent but for one acquire load: a thread that sees it sees the whole start. */
 static const struct dispatch *_Atomic started_driver;
 static struct fork_hooks fork_hooks;
 

@@ -19,8 +19,9 @@ static void after(void)
 static void in_child(void)
 {
     channels_reset_in_child();
+    channels_unlock();
     scheduler_reset_in_child();
-    after();
+    runtime_unlock();
 }
 
 const struct fork_hooks runtime_fork_hooks = {before, after, in_child};

@@ -6,7 +6,7 @@
 
 /* python: begin */
 struct resource {
-    uint64_t pins;
+    uint64_t pins; /* acq_rel: whoever drops the last sees all that the other holders did */
 };
 
 /* Only Python pins a resource that may have no pins. */

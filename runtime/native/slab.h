@@ -12,7 +12,8 @@ enum { SLAB_FIRST_RECORDS = 4096, SLAB_BLOCKS = 20 };
 struct slab {
     size_t record_bytes;
     char *blocks[SLAB_BLOCKS]; /* each twice as long as the one before */
-    size_t block_count, used_in_block, free_count;
+    size_t block_count;        /* release and acquire, since slab_holds reads `blocks` unlocked */
+    size_t used_in_block, free_count;
     char *oldest_free, *newest_free;
 };
 

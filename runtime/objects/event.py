@@ -35,7 +35,7 @@ class Event:
     def poll(self) -> int:
         """The status, for a caller who may do nothing but ask until it changes."""
         lib.scheduler_flush()
-        status: int = self.state.status
+        status: int = lib.command_status(self.command)
         return status
 
 

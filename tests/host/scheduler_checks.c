@@ -12,7 +12,7 @@
 #include <unistd.h>
 #include <xmmintrin.h>
 
-enum { THREADS = 16, CLIENTS = 6, SECONDS_ALLOWED = 120 };
+enum { THREADS = 16, CLIENTS = 6, SECONDS_ALLOWED = 60 };
 
 static atomic_ulong locks, calls;
 
@@ -31,6 +31,7 @@ struct probe {
     unsigned char *visits;
     struct probe *prerequisite;
     pthread_t thread;
+    unsigned link;
 };
 
 static struct work plan(struct command *command)
@@ -175,6 +176,84 @@ static void a_flood_of_small_commands_keeps_its_order(void)
         command_release(&probes[i]->command);
 }
 
+enum { LINKS = 6000, LINK_PIECES = 200, LINK_NS = 60000 };
+static unsigned link_cells[2][LINK_PIECES];
+
+/* Each piece reads what a piece of another thread wrote in the command before. */
+static void pass_on(struct probe *probe, uint64_t first, uint64_t end)
+{
+    unsigned link = probe->link;
+    for (uint64_t piece = first; piece < end; piece++) {
+        assert(link_cells[link % 2][LINK_PIECES - 1 - piece] == link);
+        link_cells[(link + 1) % 2][piece] = link + 1;
+    }
+}
+
+static struct command *submit_link(unsigned link, uint64_t cost_ns, struct command *gate)
+{
+    struct probe *probe = new_probe(pieces(LINK_PIECES, 1, cost_ns), pass_on);
+    probe->link = link;
+    assert(queue_submit(&in_order, &probe->command, gate && !link, &gate, false));
+    return &probe->command;
+}
+
+static void a_chain_takes_about_one_lock_a_command(void)
+{
+    struct command *gate = command_create_user(NULL, 0);
+    for (unsigned link = 0; link < LINKS; link++)
+        command_release(submit_link(link, LINK_NS, gate));
+    locks = 0;
+    command_conclude(gate, STATUS_COMPLETE);
+    queue_finish(&in_order);
+    assert(link_cells[LINKS % 2][0] == LINKS && locks < 2 * LINKS);
+    command_release(gate);
+}
+
+static void a_chain_with_gaps_and_waits_keeps_its_order(void)
+{
+    static const uint64_t costs[] = {100, 9000, LINK_NS, LINK_NS, LINK_NS, COST_UNKNOWN};
+    unsigned seed = 1;
+    struct command *earlier = submit_link(0, LINK_NS, NULL);
+    for (unsigned link = 1; link < LINKS / 2; link++) {
+        struct command *command = submit_link(link, costs[rand_r(&seed) % 6], NULL);
+        if (rand_r(&seed) % 4 == 0)
+            command_wait(earlier);
+        while (rand_r(&seed) % 64 == 0 && command_status(command))
+            usleep(rand_r(&seed) % 100);
+        command_release(earlier);
+        earlier = command;
+    }
+    while (command_status(earlier))
+        usleep(100);
+    command_release(earlier);
+}
+
+static atomic_bool may_end;
+
+static void await_the_host(struct probe *probe, uint64_t first, uint64_t end)
+{
+    (void)probe, (void)first, (void)end;
+    while (!may_end)
+        sched_yield();
+}
+
+static void a_waiter_stays_out_of_later_commands(void)
+{
+    for (int turn = 0; turn < 50; turn++) {
+        struct probe *awaited = new_probe(pieces(64, 1, LINK_NS), NULL);
+        struct probe *later = new_probe(pieces(64, 1, LINK_NS), await_the_host);
+        may_end = false;
+        assert(queue_submit(&in_order, &awaited->command, 0, NULL, true));
+        assert(queue_submit(&in_order, &later->command, 0, NULL, true));
+        command_wait(&awaited->command);
+        may_end = true;
+        while (command_status(&later->command))
+            usleep(100);
+        command_release(&awaited->command);
+        command_release(&later->command);
+    }
+}
+
 static void note_thread(struct probe *probe, uint64_t first, uint64_t end)
 {
     (void)first, (void)end;
@@ -295,6 +374,9 @@ int main(int argc, char **argv)
     CHECK(nobody_needs_to_wait);
     CHECK(a_waiter_helps_if_its_stack_allows);
     CHECK(a_flood_of_small_commands_keeps_its_order);
+    CHECK(a_chain_takes_about_one_lock_a_command);
+    CHECK(a_chain_with_gaps_and_waits_keeps_its_order);
+    CHECK(a_waiter_stays_out_of_later_commands);
     CHECK(random_graphs);
     CHECK(a_copy_drops_its_pin_and_concludes);
     return 2;

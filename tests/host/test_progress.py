@@ -108,6 +108,24 @@ def test_on_a_sub_device_and_in_a_forked_child(run):
     run(script, LANECL_THREADS=6)
 
 
+def test_a_launch_that_is_unfinished_at_a_fork_fails_in_the_child_alone(run):
+    run("""
+        shared = np.zeros(1, "i4")
+        buffer = cl.Buffer(ocl.context, cl.mem_flags.USE_HOST_PTR, hostbuf=shared)
+        events = [launch("meet", (1,), buffer, 10) for _ in range(2)]
+        if not os.fork():
+            signal.alarm(50)
+            failed = all(event.command_execution_status < 0 for event in events)
+            launch("meet", (1,), counter(), 1).wait()
+            os._exit(not failed)
+        while not shared[0]:
+            time.sleep(0.0005)
+        shared[0] = 10
+        cl.wait_for_events(events)
+        assert os.wait()[1] == 0
+    """)
+
+
 def test_a_launch_that_does_not_end_gets_more_threads(run):
     script = """
         for finish in cl.Event.wait, poll:

@@ -20,14 +20,15 @@ struct queue {
     uint64_t submitted;
     struct command *oldest, *newest; /* of those that have not ended */
     struct command *barrier;
-    bool lacked_resources; /* a command has failed for that reason, since the last finish */
+    /* A command has failed for that reason since the last finish. Relaxed: its status orders it. */
+    bool lacked_resources;
 };
 
 enum moment { MOMENT_QUEUED, MOMENT_SUBMITTED, MOMENT_STARTED, MOMENT_ENDED, MOMENT_COUNT };
 
 /* What an event shows of its command. */
 struct event {
-    int32_t status;
+    int32_t status; /* release and acquire: who sees a command end sees its results and times */
     uint32_t type;
     uintptr_t context;
     struct resource *owner; /* pinned: the queue, or the context of a user event */
@@ -56,6 +57,7 @@ void command_use(struct command *command, struct resource *resource);
 /* Returns the flags that it had before. */
 uint32_t command_add_flags(struct command *command, uint32_t flags);
 const struct event *command_event(const struct command *command);
+int32_t command_status(const struct command *command);
 /* Whether a command that has reached its epilogue has run. */
 bool command_has_run(const struct command *command);
 /* Of the queue's unfinished commands before the position `end`, the latest that may use the shared
@@ -90,11 +92,12 @@ struct job {
     struct work work;
     uint64_t first; /* earlier pieces have run */
     struct command *previous, *next;
-    struct shares *shares;
-    uint64_t noticed_ns, busy_ns; /* the first is when the monitor first saw it */
-    uint32_t threads, most_threads;   /* as its cost suggests, and if it does not end */
-    uint32_t joined, present;
-    bool listed, announced;
+    struct team *team;
+    uint64_t noticed_ns;            /* when the monitor first saw it */
+    uint64_t busy_ns;               /* of the earlier pieces */
+    uint32_t threads, most_threads; /* as its cost suggests, and if it does not end */
+    bool is_open;                   /* some pieces may not have been taken yet */
+    bool announced;                 /* threads have been woken for it */
 };
 
 struct edge {
@@ -105,7 +108,8 @@ struct edge {
 struct command {
     struct event event;
     const struct command_class *class;
-    uint32_t references, flags;
+    uint32_t references; /* a release is acq_rel, so the last one sees all that others did */
+    uint32_t flags;
     struct queue *queue; /* NULL in a user event */
     uint64_t position;
     struct command *earlier, *later;
@@ -122,7 +126,6 @@ struct command {
 
 /* `size` is that of a struct that starts with a struct command; the rest is not cleared. */
 void *command_create(const struct command_class *class, size_t size, uint32_t uses);
-int32_t command_status(const struct command *command);
 /* Posts `token` to CHANNEL_WATCHERS once the status is `status` or lower. */
 bool command_watch(struct command *command, int32_t status, uintptr_t token);
 bool queue_lacked_resources(const struct queue *queue);

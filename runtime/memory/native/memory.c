@@ -8,7 +8,7 @@ static struct slab records = {.record_bytes = sizeof(struct memory)};
 
 struct memory *memory_create(void)
 {
-    static uint64_t serial;
+    static uint64_t serial; /* relaxed: only uniqueness matters */
     struct memory *memory = slab_allocate(&records);
     if (memory) {
         memory->map_count = memory->map_capacity = 0;

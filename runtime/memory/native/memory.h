@@ -8,7 +8,7 @@
 /* Records are never unmapped, so a kernel argument that outlives one can check its serial. */
 struct memory {
     struct resource resource;
-    uint64_t serial; /* 0 once destroyed */
+    uint64_t serial; /* 0 once destroyed. Read it after pinning, which orders it. */
     uintptr_t context;
     uintptr_t address;
     uint64_t size;

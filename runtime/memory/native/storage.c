@@ -63,7 +63,7 @@ static void *map(size_t bytes)
 
 static bool allocate(struct storage *storage, size_t size, size_t alignment)
 {
-    static unsigned count;
+    static unsigned count; /* relaxed: any value will do */
     size_t step = __atomic_fetch_add(&count, 1, __ATOMIC_RELAXED) % STAGGER_STEPS;
     size_t stagger = step * STAGGER_BYTES;
     uintptr_t start;

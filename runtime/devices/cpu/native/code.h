@@ -28,8 +28,8 @@ struct variant {
     uintptr_t entry;
     uint64_t lanes, scratch_fixed, scratch_per_item, stack_bytes;
     bool flushes_denormals, may_wait;
-    uint64_t limit_ns; /* see variant_limit */
-    struct variant *successor;
+    uint64_t limit_ns;         /* relaxed: a stale one only moves the hand-over by a slice */
+    struct variant *successor; /* release and acquire, which publish its fields */
 };
 
 #define MAX_TURNS 64
@@ -38,7 +38,7 @@ struct route {
     uint32_t needed_traits, guard_count;
     const struct guard *guards;
     int32_t rank; /* higher ones come first */
-    bool is_closed;
+    bool is_closed; /* relaxed: a stale value leads to code that is still right */
     struct variant *turns[MAX_TURNS]; /* see route_fill */
     uint32_t turn_count, next_turn;
     uint8_t second_turns[256]; /* by a hash of the launch that is owed one; or 0 */
@@ -52,7 +52,7 @@ struct code {
     uint64_t local_bytes;
     uint32_t word_count; /* of struct launch with its arguments */
     uint64_t few_items;  /* the most that a launch with that trait has */
-    struct route *routes;
+    struct route *routes; /* links are release and acquire, since code_covers takes no lock */
     double ns_per_item; /* a cautious estimate for the next launch; 0 before the first */
 
     uint64_t *log; /* a ring of the latest logged launches */

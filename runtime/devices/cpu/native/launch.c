@@ -26,7 +26,7 @@ struct launch_command {
     struct command command;
     struct code *code;
     struct pick pick;
-    uint64_t sliced_ns, sliced_groups;
+    uint64_t sliced_ns, sliced_groups; /* relaxed: sums, which the end of the launch orders */
     uint32_t traits;
     uint64_t local_bytes;
     uint64_t words[]; /* a struct launch, then the arguments */

@@ -3,12 +3,12 @@
 #include "runtime/native/lock.h"
 #include "runtime/devices/cpu/native/thread.h"
 #include <errno.h>
-#include <xmmintrin.h>
 #include <semaphore.h>
+#include <stdatomic.h>
 #include <time.h>
+#include <xmmintrin.h>
 
 enum {
-    SPIN_NS = 50000,
     /* The monitor's periods. It keeps one for a few rounds, in case more commands come. */
     SHORT_PERIOD_NS = 150000,
     LONG_PERIOD_NS = 2000000,
@@ -19,7 +19,9 @@ enum {
 
 static struct pool_client client;
 static uint32_t cores = 1;
-static _Alignas(64) uint64_t announcements;
+/* Relaxed: they only tell a spinning thread to take the lock, which orders what it then reads. */
+static _Alignas(64) atomic_uint announcements;
+static _Alignas(64) atomic_uint recalls;
 
 static _Alignas(64) struct {
     uint32_t started;
@@ -48,21 +50,32 @@ static void wake_monitor(void)
     pthread_cond_signal(&monitor.alarm);
 }
 
+static uint32_t count_of(const atomic_uint *counter)
+{
+    return atomic_load_explicit(counter, memory_order_relaxed);
+}
+
 static bool spin(const int32_t *status)
 {
-    uint64_t seen = announcements;
+    uint32_t seen = count_of(&announcements);
     runtime_unlock();
     uint64_t deadline = clock_ns() + SPIN_NS;
-    while (__atomic_load_n(&announcements, __ATOMIC_RELAXED) == seen &&
-           !(status && __atomic_load_n(status, __ATOMIC_RELAXED) <= 0) && clock_ns() < deadline)
+    while (count_of(&announcements) == seen && clock_ns() < deadline &&
+           !(status && __atomic_load_n(status, __ATOMIC_RELAXED) <= 0))
         _mm_pause();
     runtime_lock();
-    return announcements != seen;
+    return count_of(&announcements) != seen;
 }
 
 static uint32_t threads_awake(void)
 {
     return pool.working + pool.idle + pool.spinning_waiters;
+}
+
+bool pool_may_spin(bool has_work)
+{
+    /* When all is done, the application is about to need a core of its own. */
+    return threads_awake() <= (has_work || pool.spinning_waiters ? cores : cores - 1);
 }
 
 static void rest(void)
@@ -80,11 +93,9 @@ static void *serve(void *unused)
     runtime_lock();
     for (bool served = false, expects_work = false;;) {
         served = client.serve(served);
-        /* When all is done, the application is about to need a core of its own. */
-        uint32_t free_cores = pool.working || pool.spinning_waiters ? cores : cores - 1;
         if (served)
             expects_work = true;
-        else if (expects_work && threads_awake() <= free_cores)
+        else if (expects_work && pool_may_spin(pool.working))
             expects_work = spin(NULL);
         else
             rest();
@@ -154,9 +165,21 @@ void pool_review_again(bool soon)
     }
 }
 
-void pool_announce(void)
+void pool_announce(bool is_recall)
 {
-    __atomic_store_n(&announcements, announcements + 1, __ATOMIC_RELAXED);
+    atomic_store_explicit(&announcements, count_of(&announcements) + 1, memory_order_relaxed);
+    if (is_recall)
+        atomic_store_explicit(&recalls, count_of(&recalls) + 1, memory_order_relaxed);
+}
+
+uint32_t pool_recalls(void)
+{
+    return count_of(&recalls);
+}
+
+uint32_t pool_size(void)
+{
+    return cores;
 }
 
 void pool_begin_work(bool is_pool_thread, bool may_wait)

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum { SPIN_NS = 50000 }; /* how long a thread looks out for more work before it sleeps */
+
 struct pool_client {
     /* Gives the calling pool thread something to do. False if there was nothing. */
     bool (*serve)(bool has_just_served);
@@ -13,6 +15,7 @@ struct pool_client {
 };
 
 void pool_configure(uint32_t threads, struct pool_client client);
+uint32_t pool_size(void);
 /* Forgets all threads, as a forked child must. */
 void pool_reset(void);
 /* Sees to it that `count` threads will look for work, as far as there are any. */
@@ -22,8 +25,12 @@ void pool_wake(uint32_t count);
 void pool_grow_if_stuck(uint32_t count, uint64_t patience_ns);
 /* Has the monitor thread call `review`, seldom at the price of a wake-up. */
 void pool_review_again(bool soon);
-/* Tells the threads that spin, ours or not, that there is work. */
-void pool_announce(void);
+/* Tells the threads that spin, ours or not, that there is work. A recall also reaches those that
+ * spin elsewhere, and watch pool_recalls, which needs no lock. */
+void pool_announce(bool is_recall);
+uint32_t pool_recalls(void);
+/* Whether the calling pool thread, by spinning, takes no core from a thread that needs it. */
+bool pool_may_spin(bool has_work);
 
 /* Brackets the time in which a thread, ours or not, runs a command. */
 void pool_begin_work(bool is_pool_thread, bool may_wait);

@@ -1,289 +1,201 @@
 #include "runtime/devices/cpu/native/scheduler.h"
 
+#include "runtime/devices/cpu/native/jobs.h"
 #include "runtime/native/lock.h"
 #include "runtime/devices/cpu/native/pool.h"
-#include "runtime/devices/cpu/native/shares.h"
 #include "runtime/devices/cpu/native/thread.h"
-#include <stdlib.h>
 #include <xmmintrin.h>
 
 enum {
-    THREAD_NS = 10000,         /* the least work that is worth another thread */
-    SMALL_NS = 2 * THREAD_NS,  /* below this, a command is not worth a wake-up */
-    LONG_NS = 1000000,       /* above this, one wake-up too many does not matter */
-    ROOM_KEPT_NS = 40000,    /* how long room is kept for a thread that may come to wait */
-    OVERDUE_NS = 1000000,    /* then a command gets every thread, whatever its estimate */
-    STUCK_NS = 50000000,     /* then the pool grows, if commands that may wait hold all of it */
-    CROWDED_NS = 500000000,  /* then such a command gets more threads than there are CPUs */
+    ROOM_KEPT_NS = 40000, /* how long room is kept for a thread that may come to wait */
     PROBE_FRACTION = 8,
-    MAX_SMALL_COMMANDS = 16, /* so many together are worth a wake-up */
-    MAX_BACKLOG = 32,        /* of small commands, before the thread that enqueues runs them */
+    MAX_BACKLOG = 32, /* of small commands, before the thread that enqueues runs them */
     KERNEL_MXCSR = 0x1F80
 };
-
-enum urgency {
-    WAKE_ALL,       /* a thread for everything */
-    WAKE_UNHURRIED, /* small commands can wait a moment for a thread that is awake anyway */
-    WAKE_ONE_FEWER  /* and a short command leaves room for the thread that enqueued it */
-};
-
-/* The ready commands that could use another thread: by priority, and then oldest first. */
-static struct command *oldest_ready, *newest_ready;
 
 /* For commands that belong to no queue. Its pin is never dropped. */
 static struct queue own_queue = {.resource = {1}};
 
-static bool is_small(const struct job *job)
+static uint64_t time_for(const struct work *work)
 {
-    return job->work.cost_ns < SMALL_NS && job->threads == 1;
+    return work->wants_cpu_time ? thread_cpu_ns() : work->cost_is_certain ? 0 : clock_ns();
 }
 
-static uint32_t vacancies(const struct job *job)
-{
-    return job->listed ? job->threads - job->joined : 0;
-}
-
-static uint64_t min(uint64_t one, uint64_t other)
-{
-    return one < other ? one : other;
-}
-
-/* A thread that waits for one that has no CPU spins for a whole time slice. */
-static uint32_t useful_threads(const struct job *job)
-{
-    return job->work.may_wait ? min(job->most_threads, thread_cpu_count()) : job->most_threads;
-}
-
-static void list(struct command *command)
+/* A small command's estimate can be far out, so a fraction goes first. If that takes long, the rest
+ * is left to be shared. */
+static void work_alone(struct command *command)
 {
     struct job *job = &command->job;
-    struct work work = job->work;
-    uint64_t count = work.count - job->first;
-    const struct queue *queue = command->queue;
-    bool takes_half = queue->throttled && !work.may_wait;
-    job->most_threads = min(count, takes_half ? (queue->threads + 1) / 2 : queue->threads);
-    job->threads = work.cost_ns < SMALL_NS ? 1 : min(work.cost_ns / THREAD_NS, useful_threads(job));
-    if (work.may_wait && count == job->most_threads) /* They may all meet at a barrier. */
-        job->threads = job->most_threads;
-    if (!work.may_wait && job->threads == 1)
-        job->most_threads = 1;
-    job->joined = 0;
-    job->listed = true;
-    job->announced = false;
-    job->next = NULL;
-    for (job->previous = newest_ready;
-         job->previous && job->previous->queue->priority < queue->priority;
-         job->previous = job->next->job.previous)
-        job->next = job->previous;
-    *(job->previous ? &job->previous->job.next : &oldest_ready) = command;
-    *(job->next ? &job->next->job.previous : &newest_ready) = command;
-}
-
-static void withdraw(struct job *job)
-{
-    if (job->listed) {
-        *(job->previous ? &job->previous->job.next : &oldest_ready) = job->next;
-        *(job->next ? &job->next->job.previous : &newest_ready) = job->previous;
-        __atomic_store_n(&job->listed, false, __ATOMIC_RELAXED);
-    }
-}
-
-static void list_ready_commands(void)
-{
-    for (struct command *command; (command = command_next_ready());)
-        list(command);
-}
-
-static void wake_threads(enum urgency urgency)
-{
-    bool keeps_room = urgency == WAKE_ONE_FEWER || pool_has_spinning_waiter();
-    uint32_t wanted = 0, small = 0;
-    bool has_news = false;
-    for (struct command *each = oldest_ready; each && wanted <= own_queue.threads;
-         each = each->job.next) {
-        struct job *job = &each->job;
-        if (!vacancies(job) ||
-            (is_small(job) && urgency != WAKE_ALL && ++small <= MAX_SMALL_COMMANDS))
-            continue;
-        if (job->announced) {
-            wanted += !job->joined;
-            continue;
-        }
-        job->announced = has_news = true;
-        wanted += vacancies(job);
-        wanted -= keeps_room && job->threads > 1 && job->work.cost_ns < LONG_NS;
-    }
-    if (has_news)
-        pool_announce();
-    pool_wake(wanted);
-    if (oldest_ready)
-        pool_review_again(small);
-}
-
-/* The monitor's round: finds threads for the commands that have not started, or do not end. */
-static void review(void)
-{
-    uint64_t now = clock_ns();
-    uint32_t wanted = 0, oldest_vacancies = 0;
-    bool has_unannounced = false;
-    for (struct command *each = oldest_ready; each && wanted <= own_queue.threads;
-         each = each->job.next) {
-        struct job *job = &each->job;
-        if (!job->noticed_ns) { /* The thread that enqueued it may be about to wait for it. */
-            job->noticed_ns = now;
-            has_unannounced |= !job->announced;
-            continue;
-        }
-        if (now - job->noticed_ns > CROWDED_NS)
-            job->threads = job->most_threads;
-        else if (now - job->noticed_ns > OVERDUE_NS && job->threads < useful_threads(job))
-            job->threads = useful_threads(job);
-        job->announced = true;
-        wanted += vacancies(job);
-        oldest_vacancies = oldest_vacancies ? oldest_vacancies : vacancies(job);
-    }
-    if (wanted)
-        pool_announce();
-    pool_wake(wanted);
-    pool_grow_if_stuck(oldest_vacancies, STUCK_NS);
-    if (oldest_ready)
-        pool_review_again(has_unannounced);
-}
-
-/* Runs a small command alone. An estimate can be far out, so a fraction goes first; if that takes
- * long, this returns what the rest will cost, and leaves it to be shared. */
-static uint64_t run_alone(struct command *command, uint64_t start_ns, bool *succeeded)
-{
-    struct job *job = &command->job;
-    uint64_t count = job->work.count;
-    if (is_small(job) && !job->work.cost_is_certain && count > 2 && command->queue->threads > 1) {
-        job->first = count / PROBE_FRACTION + (count < PROBE_FRACTION);
-        *succeeded = command->class->run(command, 0, job->first);
-        uint64_t elapsed = clock_ns() - start_ns;
-        if (*succeeded && elapsed > SMALL_NS)
-            return elapsed * (count / job->first - 1);
-    }
-    *succeeded = *succeeded && command->class->run(command, job->first, count);
-    return 0;
-}
-
-static bool run_share(struct command *command, uint32_t share, uint64_t start_ns)
-{
-    struct job *job = &command->job;
-    bool succeeded = true, minds_room = true;
-    for (uint64_t first, end; shares_next(job->shares, share, &first, &end);) {
-        succeeded = succeeded && command->class->run(command, first, end);
-        minds_room = minds_room && __atomic_load_n(&job->listed, __ATOMIC_RELAXED);
-        if (minds_room && clock_ns() - start_ns > ROOM_KEPT_NS) {
-            minds_room = false;
-            runtime_lock();
-            pool_wake(vacancies(job));
-            runtime_unlock();
-        }
-    }
-    return succeeded;
-}
-
-static uint32_t join(struct command *command)
-{
-    struct job *job = &command->job;
+    uint64_t count = job->work.count, first = job->first, rest_ns = 0;
+    bool probes = job_is_small(job) && !job->work.cost_is_certain && count > 2 &&
+                  command->queue->threads > 1 && !first;
+    job->is_open = false;
     command_start(command);
-    if (!job->joined && job->most_threads > 1) {
-        job->shares = shares_create(job->work, job->first, job->threads, job->most_threads);
-        if (!job->shares)
-            job->threads = job->most_threads = 1;
-    }
-    job->present++;
-    if (++job->joined == job->most_threads)
-        withdraw(job);
-    /* The same CPU gets the same share of each launch, and finds its data in its cache. */
-    return job->shares ? shares_assign(job->shares, thread_cpu_rank()) : 0;
-}
-
-static void leave(struct command *command)
-{
-    struct job *job = &command->job;
-    withdraw(job);
-    if (--job->present)
-        return;
-    free(job->shares);
-    if (command->class->account && !command->failure)
-        command->class->account(command, job->busy_ns);
-    command_finish(command);
-    list_ready_commands();
-}
-
-/* Releases the lock while the command runs. The caller must see to the commands that follow. */
-static void take_part(struct command *command, bool is_pool_thread)
-{
-    struct job *job = &command->job;
-    uint32_t share = join(command);
-    pool_begin_work(is_pool_thread, job->work.may_wait);
-    wake_threads(WAKE_UNHURRIED);
+    jobs_wake_threads(WAKE_UNHURRIED);
     runtime_unlock();
 
-    unsigned mxcsr = _mm_getcsr();
-    _mm_setcsr(KERNEL_MXCSR);
-    bool timed = job->shares || !job->work.cost_is_certain, succeeded = true;
-    bool by_cpu_time = job->work.wants_cpu_time;
-    uint64_t cpu_start_ns = by_cpu_time ? thread_cpu_ns() : 0;
-    uint64_t start_ns = timed ? clock_ns() : 0, remaining_ns = 0;
-    if (job->shares)
-        succeeded = run_share(command, share, start_ns);
-    else
-        remaining_ns = run_alone(command, start_ns, &succeeded);
-    uint64_t busy_ns = timed ? clock_ns() - start_ns : 0;
-    if (by_cpu_time)
-        busy_ns = thread_cpu_ns() - cpu_start_ns;
-    _mm_setcsr(mxcsr);
+    uint64_t start_ns = time_for(&job->work);
+    bool succeeded = true;
+    if (probes) {
+        first = count / PROBE_FRACTION + (count < PROBE_FRACTION);
+        succeeded = command->class->run(command, 0, first);
+        uint64_t elapsed_ns = time_for(&job->work) - start_ns;
+        rest_ns = succeeded && elapsed_ns > SMALL_NS ? elapsed_ns * (count / first - 1) : 0;
+    }
+    if (succeeded && !rest_ns)
+        succeeded = command->class->run(command, first, count);
+    uint64_t busy_ns = time_for(&job->work) - start_ns;
     thread_trim_scratch();
 
     runtime_lock();
-    pool_end_work(is_pool_thread, job->work.may_wait);
-    job->busy_ns += busy_ns;
-    if (!succeeded)
-        command->failure = STATUS_OUT_OF_RESOURCES;
-    if (remaining_ns) {
-        job->present--;
-        job->work.cost_ns = remaining_ns;
-        list(command);
+    if (rest_ns) {
+        job->first = first;
+        job->busy_ns = busy_ns;
+        job->work.cost_ns = rest_ns;
+        job_plan(command);
     } else {
-        leave(command);
+        job_finish(command, busy_ns, succeeded);
     }
+}
+
+/* Runs pieces until none is left to take. True if the last of the round were among them.
+ * From `*room_kept_until_ns`, unless that is 0, the pool fills the room left for the application. */
+static bool run_pieces(struct member *member, uint64_t *room_kept_until_ns)
+{
+    uint64_t first, end;
+    do {
+        if (!team_take(member, &first, &end))
+            continue;
+        struct command *command = member->team->terms.command;
+        uint64_t start_ns = time_for(&command->job.work);
+        bool succeeded = true;
+        do {
+            succeeded = succeeded && command->class->run(command, first, end);
+            if (*room_kept_until_ns && clock_ns() > *room_kept_until_ns) {
+                *room_kept_until_ns = 0;
+                runtime_lock();
+                pool_wake(job_vacancies(&command->job));
+                runtime_unlock();
+            }
+        } while (team_take(member, &first, &end));
+        if (team_report(member, time_for(&command->job.work) - start_ns, succeeded))
+            return true;
+    } while (team_steal(member));
+    return false;
+}
+
+static bool has_ended(const struct command *awaited)
+{
+    return awaited && command_status(awaited) <= STATUS_COMPLETE;
+}
+
+/* Spins until the team's next round. A waiting thread takes no part in one past what it awaits. */
+static bool await_round(struct member *member, const struct command *awaited, uint32_t recalls)
+{
+    for (uint64_t deadline = clock_ns() + SPIN_NS;; _mm_pause()) {
+        struct member next = *member;
+        bool has_round = team_catch_up(&next);
+        if (has_ended(awaited)) /* Read second, since a round starts after the one before ends. */
+            return false;
+        if (has_round) {
+            *member = next;
+            return true;
+        }
+        if (pool_recalls() != recalls || clock_ns() > deadline)
+            return false;
+    }
+}
+
+/* In a chain of short commands, only the member that ends one takes the lock, to deal the next. */
+static void work_in_team(struct team *team, const struct command *awaited)
+{
+    /* The same CPU gets the same share of each launch, and finds its data in its cache. */
+    struct member member = team_join(team, thread_cpu_rank());
+    uint64_t room_kept_until_ns = team->members == 1 ? clock_ns() + ROOM_KEPT_NS : 0;
+    team->has_waiter |= awaited != NULL;
+    for (bool stays = true; stays;) {
+        jobs_wake_threads(WAKE_UNHURRIED);
+        uint32_t recalls = pool_recalls();
+        runtime_unlock();
+
+        bool has_finished = run_pieces(&member, &room_kept_until_ns);
+        room_kept_until_ns = 0;
+        while (!has_finished && team->has_rounds && await_round(&member, awaited, recalls))
+            has_finished = run_pieces(&member, &room_kept_until_ns);
+        thread_trim_scratch();
+
+        runtime_lock();
+        if (has_finished)
+            job_finish(team->command, atomic_load_explicit(&team->busy_ns, memory_order_relaxed),
+                       !atomic_load_explicit(&team->has_failed, memory_order_relaxed));
+        if (team_catch_up(&member)) {
+            stays = !has_ended(awaited);
+        } else if (team->command) {
+            stays = team->command->job.is_open = false;
+        } else {
+            stays = has_finished && !awaited && team->has_rounds && !jobs_first() &&
+                    pool_may_spin(false);
+        }
+    }
+    if (awaited)
+        team->has_waiter = false;
+    if (team->command)
+        team->command->job.announced = false;
+    job_leave_team(&member);
+}
+
+/* `awaited` is NULL on a pool thread. Releases the lock while the command runs. The caller must see
+ * to threads for the commands that follow. */
+static void take_part(struct command *command, const struct command *awaited)
+{
+    bool may_wait = command->job.work.may_wait;
+    unsigned mxcsr = _mm_getcsr();
+    _mm_setcsr(KERNEL_MXCSR);
+    pool_begin_work(!awaited, may_wait);
+    struct team *team = job_team(command);
+    if (team)
+        work_in_team(team, awaited);
+    else
+        work_alone(command);
+    pool_end_work(!awaited, may_wait);
+    _mm_setcsr(mxcsr);
 }
 
 static bool serve(bool has_just_served)
 {
     /* A small command is cheapest on the thread that enqueued it, so that gets the first chance. */
-    for (struct command *ready = oldest_ready; ready; ready = ready->job.next) {
-        struct job *job = &ready->job;
-        if (vacancies(job) && (has_just_served || !is_small(job) || job->announced)) {
-            take_part(ready, true);
+    for (struct command *each = jobs_first(); each; each = each->job.next) {
+        struct job *job = &each->job;
+        if (job_vacancies(job) && (has_just_served || !job_is_small(job) || job->announced)) {
+            take_part(each, NULL);
             return true;
         }
     }
-    if (oldest_ready)
-        pool_review_again(false);
     return false;
+}
+
+static bool is_small_and_ready(const struct command *command)
+{
+    return job_vacancies(&command->job) && job_is_small(&command->job);
 }
 
 /* For a command that the application has just enqueued, and that has not ended. */
 static void dispatch(struct command *command)
 {
     struct queue *queue = command->queue;
-    if (command->job.listed && is_small(&command->job) && command->job.work.cost_is_certain) {
-        take_part(command, false);
+    if (is_small_and_ready(command) && command->job.work.cost_is_certain) {
+        take_part(command, command);
     } else if (queue->in_order && command->position - queue->oldest->position >= MAX_BACKLOG) {
         /* Only now does a kernel run in an enqueue: whatever it took before, it may take long. */
         struct command *oldest;
         while ((oldest = queue->oldest) && oldest->position < command->position &&
-               vacancies(&oldest->job) && is_small(&oldest->job) && !oldest->job.work.may_wait &&
+               is_small_and_ready(oldest) && !oldest->job.work.may_wait &&
                thread_has_stack_for_kernels())
-            take_part(oldest, false);
-    } else if (!command->job.listed) {
+            take_part(oldest, command);
+    } else if (!command->job.is_open) {
         return;
     }
-    wake_threads(WAKE_ONE_FEWER);
+    jobs_wake_threads(WAKE_ONE_FEWER);
 }
 
 bool queue_submit(struct queue *queue, struct command *command, uint32_t count,
@@ -291,7 +203,7 @@ bool queue_submit(struct queue *queue, struct command *command, uint32_t count,
 {
     runtime_lock();
     bool appended = queue_append(queue, command, count, prerequisites);
-    list_ready_commands();
+    jobs_collect();
     if (appended && !will_wait && command->event.status > STATUS_COMPLETE)
         dispatch(command);
     runtime_unlock();
@@ -304,8 +216,8 @@ bool command_conclude(struct command *command, int32_t status)
     bool open = command->event.status > STATUS_COMPLETE;
     if (open) {
         command_end(command, command->failure ? command->failure : status);
-        list_ready_commands();
-        wake_threads(WAKE_ALL);
+        jobs_collect();
+        jobs_wake_threads(WAKE_ALL);
     }
     runtime_unlock();
     return open;
@@ -314,28 +226,27 @@ bool command_conclude(struct command *command, int32_t status)
 void scheduler_configure(uint32_t threads)
 {
     own_queue.threads = threads;
-    pool_configure(threads, (struct pool_client){serve, review});
+    pool_configure(threads, (struct pool_client){serve, jobs_review});
 }
 
 void scheduler_reset_in_child(void)
 {
     pool_reset();
-    while (oldest_ready)
-        withdraw(&oldest_ready->job);
+    jobs_abandon();
 }
 
 void scheduler_flush(void)
 {
     runtime_lock();
-    wake_threads(WAKE_ALL);
+    jobs_wake_threads(WAKE_ALL);
     runtime_unlock();
 }
 
 /* A waiting thread helps only with what it waits for: anything else might never end. */
 static struct command *work_for_waiter(struct command *target, uint64_t awaited_positions)
 {
-    struct command *ready = vacancies(&target->job) ? target : oldest_ready;
-    while (ready && !(vacancies(&ready->job) && ready->queue == target->queue &&
+    struct command *ready = job_vacancies(&target->job) ? target : jobs_first();
+    while (ready && !(job_vacancies(&ready->job) && ready->queue == target->queue &&
                       (ready == target || ready->position < awaited_positions)))
         ready = ready->job.next;
     return ready && !ready->class->needs_pool_thread ? ready : NULL;
@@ -346,11 +257,11 @@ static void wait_for(struct command *target, uint64_t awaited_positions, bool ma
     for (bool may_spin = true; command_status(target) > STATUS_COMPLETE;) {
         struct command *ready = may_help ? work_for_waiter(target, awaited_positions) : NULL;
         if (ready) {
-            take_part(ready, false);
+            take_part(ready, target);
             may_spin = true;
             continue;
         }
-        wake_threads(WAKE_ALL);
+        jobs_wake_threads(WAKE_ALL);
         if (may_spin)
             may_spin = pool_spin_for(&target->event.status);
         else
@@ -368,7 +279,7 @@ int32_t command_wait(struct command *command)
         bool awaits_earlier =
             command->queue && (command->queue->in_order || command->flags & COMMAND_AWAITS_ALL);
         wait_for(command, awaits_earlier ? command->position : 0, may_help);
-        wake_threads(WAKE_UNHURRIED);
+        jobs_wake_threads(WAKE_UNHURRIED);
         runtime_unlock();
         status = command_status(command);
         command_release(command);
@@ -389,7 +300,7 @@ void queue_finish(struct queue *queue)
         wait_for(last, end, may_help);
         command_release(last);
     }
-    wake_threads(WAKE_UNHURRIED);
+    jobs_wake_threads(WAKE_UNHURRIED);
     runtime_unlock();
 }
 

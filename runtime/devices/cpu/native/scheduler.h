@@ -20,5 +20,5 @@ void command_run_now(struct command *command);
 /* False if memory ran out, and then nothing has changed. The caller keeps its reference. */
 bool queue_submit(struct queue *queue, struct command *command, uint32_t count,
                   struct command *const *prerequisites, bool will_wait);
-/* Under the lock, after a fork: the parent runs the commands that were ready. */
+/* Under the lock, after a fork. The commands that were ready or running fail in the child. */
 void scheduler_reset_in_child(void);

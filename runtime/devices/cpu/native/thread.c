@@ -13,6 +13,7 @@ enum {
     KEPT_SCRATCH_BYTES = 256 << 20
 };
 
+/* Written once, before any other thread uses them. */
 static cpu_set_t cpus;
 static bool cpus_known;
 static uint32_t cpu_count;
