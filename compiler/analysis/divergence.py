@@ -13,6 +13,8 @@ class Divergence:
         self.joins: set[Block] = set()  # work-items may arrive from different predecessors
         self.loops: set[Loop] = set()  # work-items may leave in different iterations
         self.partial: set[Block] = set()  # some work-items may be elsewhere
+        self._partial_runs: set[Block] = set()  # the same holds of all that they dominate
+        self._followed: set[frozenset[object]] = set()  # pairs of sides, from any branch
 
     def add_branch(self, branch: Block) -> None:
         """Follows each side under a label of its own, until only one block is left to visit."""
@@ -38,17 +40,24 @@ class Divergence:
         for successor in branch.successors:
             reach(successor, successor)
         while len(frontier) > 1:
+            if len(frontier) == len(set(frontier.values())) == 2:
+                state = frozenset((*frontier, *around[:1]))
+                if state in self._followed:
+                    return
+                self._followed.add(state)
             block = min(frontier, key=flow.position.__getitem__)
             label = frontier.pop(block)
-            self.partial.add(block)
-            for successor in flow.forward_successors(block):
+            if block not in self._partial_runs:
+                run = flow.order[flow.position[block] : flow.run_end[block]]
+                self.partial.update(run)
+                self._partial_runs.update(run)
+            for successor in flow.escapes[block]:
                 reach(successor, successor if self.left_loop(successor) else label)
 
     def left_loop(self, block: Block) -> Loop | None:
         """The outermost divergent loop of which `block` is an exit."""
-        found = None
-        sources = self.flow.sources[block]  # a switch is there once for each of its cases
-        for loop in self.flow.loops_around(sources[0]) if len(set(sources)) == 1 else ():
+        found, source = None, self.flow.sources[block][:1]
+        for loop in self.flow.loops_around(source[0]) if source else ():
             if block in loop:
                 break
             if loop in self.loops:

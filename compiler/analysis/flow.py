@@ -1,4 +1,4 @@
-"""Dominators, natural loops, and the order in which masked blocks run."""
+"""Natural loops, and the order in which masked blocks run."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
-from lanecl.compiler.ir.edit import predecessors, reverse_postorder
+from lanecl.compiler.ir.dominators import Dominators
 from lanecl.compiler.ir.values import Block, Function, Instruction, Value
 
 
@@ -30,41 +30,15 @@ class Loop:
             yield from block.instructions()
 
 
-class Flow:
+class Flow(Dominators):
     """A snapshot of a function's control flow. Every block must be reachable."""
 
     def __init__(self, function: Function) -> None:
-        self.function = function
-        self.postorder_reversed = reverse_postorder(function.blocks[0])
-        self.rank = {block: index for index, block in enumerate(self.postorder_reversed)}
-        self.sources = predecessors(function)
-        self.dominator = self._immediate_dominators()
+        super().__init__(function)
         self.reducible = True
         self.loops: list[Loop] = []  # inner before outer
         self.loop_of: dict[Block, Loop] = {}
         self._find_loops()
-
-    def _immediate_dominators(self) -> dict[Block, Block]:
-        entry, *rest = self.postorder_reversed
-        dominator, rank, changed = {entry: entry}, self.rank, True
-        while changed:
-            changed = False
-            for block in rest:
-                common, *others = (each for each in self.sources[block] if each in dominator)
-                for other in others:
-                    while common is not other:
-                        if rank[common] > rank[other]:
-                            common = dominator[common]
-                        else:
-                            other = dominator[other]
-                if dominator.get(block) is not common:
-                    dominator[block], changed = common, True
-        return dominator
-
-    def dominates(self, first: Block, second: Block) -> bool:
-        while self.rank[second] > self.rank[first]:
-            second = self.dominator[second]
-        return first is second
 
     def _find_loops(self) -> None:
         for header in reversed(self.postorder_reversed):
@@ -130,6 +104,25 @@ class Flow:
     @cached_property
     def position(self) -> dict[Block, int]:
         return {block: index for index, block in enumerate(self.order)}
+
+    @cached_property
+    def run_end(self) -> dict[Block, int]:
+        """The position after all that a block dominates."""
+        ends: dict[Block, int] = {}
+        for block in reversed(self.order):
+            children = self.children[block]
+            ends[block] = ends[children[-1]] if children else self.position[block] + 1
+        return ends
+
+    @cached_property
+    def escapes(self) -> dict[Block, list[Block]]:
+        """Where forward edges lead out of all that a block dominates."""
+        found: dict[Block, list[Block]] = {}
+        for block in reversed(self.order):
+            below = (to for child in self.children[block] for to in found[child])
+            targets = dict.fromkeys((*self.forward_successors(block), *below))
+            found[block] = [to for to in targets if self.position[to] >= self.run_end[block]]
+        return found
 
     def forward_successors(self, block: Block) -> list[Block]:
         return [to for to in block.successors if self.rank[to] > self.rank[block]]

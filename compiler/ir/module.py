@@ -35,6 +35,7 @@ from lanecl.compiler.ir.values import (
 SYMBOL = re.compile(f"@({NAME})")
 SYMBOL_OR_STRING = re.compile(f'@({NAME})|c"[^"]*"')
 TYPE_OR_STRING = re.compile(r'%(?:[A-Za-z_][-\w$.]*|"[^"]*")|c"[^"]*"')
+LABEL = re.compile(f"\\n({NAME}):|label %({NAME})")
 NODE = re.compile(r"!\d+")
 GROUP = re.compile(r"#\d+")
 TYPE_MENTIONS = (r'%(?:[A-Za-z_][-\w$.]*|"[^"]*")', r"ptr addrspace\(\d+\)", r'target\("[^)]*\)')
@@ -249,6 +250,16 @@ class Module:
     def size(self, name: str | None = None) -> int:
         """Roughly the number of instructions."""
         return sum(text.count("\n") + 1 for text in self._bodies(name) if text)
+
+    def back_edges(self, name: str | None = None) -> int:
+        """The branches that lead to an earlier block, as one in any loop must."""
+        count = 0
+        for text in self._bodies(name):
+            passed = set()
+            for defined, target in LABEL.findall(text):
+                count += bool(target) and target in passed
+                passed.add(defined)
+        return count
 
     def operations(self) -> int:
         """Roughly, with one for each element of a short vector."""

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Mapping
 
 from lanecl.compiler.ir.builder import Builder, Variable
-from lanecl.compiler.ir.edit import find_trivial_phis, predecessors, substitute
+from lanecl.compiler.ir.dominators import Dominators
+from lanecl.compiler.ir.edit import find_trivial_phis, substitute
 from lanecl.compiler.ir.types import VOID
 from lanecl.compiler.ir.values import Block, Function, Instruction, Value, undefined
 
@@ -52,45 +55,62 @@ def demote_phis(block: Block) -> None:
 
 def promote(function: Function) -> None:
     """Replaces every `get` and `set` by phis. All blocks must be reachable."""
-    sources = predecessors(function)
     replacements: dict[Value, Value] = {}
-    at_end: dict[tuple[Block, Variable], Value] = {}
-    at_start: dict[tuple[Block, Variable], Value] = {}
-    exposed: list[tuple[Block, Instruction]] = []
+    assigned: dict[Variable, dict[Block, Value]] = defaultdict(dict)
+    exposed: dict[Variable, list[tuple[Block, Instruction]]] = defaultdict(list)
     for block in function.blocks:
         for each in block.body:
             if each.op == "set":
-                at_end[block, each.detail_as(Variable)] = each.operands[0]
+                assigned[each.detail_as(Variable)][block] = each.operands[0]
             elif each.op == "get":
-                if (block, each.detail) in at_end:
-                    replacements[each] = at_end[block, each.detail_as(Variable)]
+                if block in assigned[each.detail_as(Variable)]:
+                    replacements[each] = assigned[each.detail_as(Variable)][block]
                 else:
-                    exposed.append((block, each))
+                    exposed[each.detail_as(Variable)].append((block, each))
         block.body = [each for each in block.body if each.op != "set"]
-
-    phis: list[Instruction] = []
-
-    def on_entry(block: Block, variable: Variable) -> Value:
-        chain = []
-        found = at_start.get((block, variable))
-        while found is None:
-            chain.append(block)
-            if len(sources[block]) == 1:
-                block = sources[block][0]
-                found = at_end.get((block, variable)) or at_start.get((block, variable))
-            elif sources[block]:
-                found = Instruction("phi", variable.type, [], variable, "", sources[block].copy())
-                block.phis.append(found)
-                phis.append(found)
-            else:
-                found = undefined(variable.type)
-        at_start.update(((passed, variable), found) for passed in chain)
-        return found
-
-    for block, each in exposed:
-        replacements[each] = on_entry(block, each.detail_as(Variable))
-    for phi in phis:  # the list grows
-        variable, phi.detail = phi.detail_as(Variable), None
-        phi.operands = [at_end.get((to, variable)) or on_entry(to, variable) for to in phi.targets]
-    find_trivial_phis(phis, replacements)
+    if exposed:
+        tree, phis = Dominators(function), []
+        for variable, reads in exposed.items():
+            values = _Values(tree, variable, assigned[variable])
+            replacements.update((each, values.at_start(block)) for block, each in reads)
+            for phi in values.phis:  # the list grows
+                phi.operands = [values.at_end(source) for source in phi.targets]
+            phis += values.phis
+        find_trivial_phis(phis, replacements)
     substitute(function, replacements)
+
+
+class _Values:
+    """What one variable holds where. Only the phis that are asked for are made."""
+
+    def __init__(self, tree: Dominators, variable: Variable, assigned: dict[Block, Value]) -> None:
+        self.tree, self.type, self.assigned = tree, variable.type, assigned
+        self.joins: dict[Block, Instruction | None] = dict.fromkeys(tree.joins_after(assigned))
+        self.phis: list[Instruction] = []
+        self.changes = sorted({*assigned, *self.joins}, key=self._number)
+        self.above: dict[Block, Block | None] = {}  # the nearest change that dominates each
+        for before, block in zip([None, *self.changes], self.changes, strict=False):
+            self.above[block] = self._dominating(before, block)
+
+    def _number(self, block: Block) -> int:
+        return self.tree.subtree[block].start
+
+    def _dominating(self, change: Block | None, block: Block) -> Block | None:
+        while change and not self.tree.dominates(change, block):
+            change = self.above[change]
+        return change
+
+    def at_end(self, block: Block) -> Value:
+        return self.assigned.get(block) or self.at_start(block)
+
+    def at_start(self, block: Block) -> Value:
+        if block not in self.joins:
+            index = bisect_left(self.changes, self._number(block), key=self._number)
+            change = self._dominating(self.changes[index - 1] if index else None, block)
+            return self.at_end(change) if change else undefined(self.type)
+        if not (phi := self.joins[block]):
+            phi = Instruction("phi", self.type, [], targets=self.tree.sources[block].copy())
+            self.joins[block] = phi
+            block.phis.append(phi)
+            self.phis.append(phi)
+        return phi

@@ -8,7 +8,7 @@ import pytest
 from lanecl.compiler.backends.cpu.explain import explain
 from lanecl.compiler.backends.cpu.width import MAY_WAIT
 from lanecl.compiler.frontend.program import build_source
-from lanecl.runtime import machine
+from lanecl.runtime.devices.cpu import machine
 from tests.compiler import direct
 
 ITEMS, GROUP = 60, 20  # the last sub-group of each group is short

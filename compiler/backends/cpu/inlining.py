@@ -49,7 +49,7 @@ def mark_for_inlining(
             required.add(name)
         if SERIAL not in name and (not polling.isdisjoint(used) or _polls(module, name)):
             polling.add(name)  # it may take a lock, which must be seen
-            if name not in required and _has_loop(module.subset([name]).parse(name)):
+            if module.back_edges(name):
                 required.add(name)
     called = {name for name in order if "noinline" in functions[name].attributes}
     called -= required | polling
@@ -71,12 +71,6 @@ def _polls(module: Module, name: str) -> bool:
     return module.uses("cmpxchg", "atomicrmw", "fence", name=name) or any(
         each.access.ordering or each.address.type.space for each in loads
     )
-
-
-def _has_loop(function: Function) -> bool:
-    """Whether a branch leads back to an earlier block, as one in any loop must."""
-    rank = {block: index for index, block in enumerate(function.blocks)}
-    return any(rank[to] <= rank[block] for block in rank for to in block.successors)
 
 
 def _keep_parameters(module: Module, functions: set[str]) -> None:

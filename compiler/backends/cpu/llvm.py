@@ -18,7 +18,8 @@ OPTIONS = (
     "-no-x86-call-frame-opt",  # arguments are part of the frame, where stack_use.py counts them
 )
 # Some passes walk all blocks for each load or loop. Past this many branches they are left out.
-MANY_BRANCHES = 3000
+MANY_BRANCHES = 1500
+MANY_LOOPS = 100  # strength reduction looks at all loops before each one
 
 _options: dict[str, int] = {}
 
@@ -80,8 +81,9 @@ def _for_debugging() -> binding.ModulePassManager:
 def machine_code(source: Module, target: Target, level: int, assembly: bool = False) -> bytes:
     machine = _machine(target, level)
     is_huge = _is_huge(source)
-    for option in ("disable-lsr", "disable-machine-sink"):
+    for option in ("disable-machine-licm", "disable-machine-sink"):
         _set(option, is_huge)
+    _set("disable-lsr", is_huge or source.back_edges() > MANY_LOOPS)
     with (
         binding.create_context() as context,
         binding.parse_assembly(source.text(), context) as module,

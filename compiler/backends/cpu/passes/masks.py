@@ -80,6 +80,8 @@ class _Linearisation:
         self.occupied: set[Block] = set()  # some work-item is certain to be active
         self.arrivals: dict[Block, Variable] = {}
         self.merged: dict[Instruction, Variable] = {}
+        self.incoming: dict[Instruction, dict[Block, Value]] = {}
+        self.single: set[Instruction] = set()  # the phis that merge one value with undefined ones
         self.headers = {loop.header: loop for loop in self.flow.loops}
         # Any block of a divergent loop may skip to its latch, so only the header dominates that.
         self.turning = {
@@ -88,6 +90,8 @@ class _Linearisation:
         for latch, loop in self.turning.items():
             self._route_through_phis(latch, loop.header)
         self.gates = {block: function.new_block() for block in self.flow.order[1:]}
+        position = self.flow.position.__getitem__
+        self.farthest = [max(map(position, b.successors), default=0) for b in self.flow.order]
         self.twins = {block: self._twin(block) for block in self.flow.order[1:]}
         hinted = [block.successors for block in self.flow.order if block.end.flags == RARE_ELSE]
         self.usual, self.rare = (
@@ -131,12 +135,8 @@ class _Linearisation:
 
     def _twin(self, block: Block) -> Block | None:
         """A dominator all of whose work-items, and no others, come to `block`."""
-        flow, before = self.flow, self._before(block)
-        end = flow.position[block]
-        for index in range(flow.position[before], end):
-            if any(flow.position[to] > end for to in flow.order[index].successors):
-                return None
-        return before
+        before, end = self._before(block), self.flow.position[block]
+        return before if max(self.farthest[self.flow.position[before] : end]) <= end else None
 
     def _declare(self, block: Block) -> None:
         if block in self.headers:
@@ -146,6 +146,9 @@ class _Linearisation:
             self.arrivals[block] = start.variable(FALSE)
         for phi in block.phis:
             self.merged[phi] = start.variable(undefined(phi.type))
+            self.incoming[phi] = dict(zip(phi.targets, phi.operands, strict=True))
+            if len({value for value in phi.operands if not is_undefined(value)}) == 1:
+                self.single.add(phi)
 
     def _enter(self, block: Block) -> None:
         """Finds the block's mask, and builds the gate through which it is entered or skipped."""
@@ -256,12 +259,10 @@ class _Linearisation:
             edge.set(arrived, edge.emit("or", I1, [edge.get(arrived), mask], flags="blend"))
         by_lane = target in self.divergence.joins or self.divergence.left_loop(target)
         for phi in target.phis:
-            value, variable = phi.operands[phi.targets.index(source)], self.merged[phi]
+            value, variable = self.incoming[phi][source], self.merged[phi]
             if is_undefined(value):
                 continue
-            if len({v for v in phi.operands if not is_undefined(v)}) == 1 and not (
-                self.divergence.left_loop(target)
-            ):
+            if phi in self.single and not self.divergence.left_loop(target):
                 condition: Value = TRUE
             elif by_lane:
                 condition = mask

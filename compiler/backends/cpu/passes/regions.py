@@ -24,6 +24,7 @@ from lanecl.compiler.backends.cpu.analysis.group_shapes import GroupShapes
 from lanecl.compiler.backends.cpu.passes.crossing import lower_crossings, stored_type
 from lanecl.compiler.backends.cpu.passes.frame import Frame, Place
 from lanecl.compiler.backends.cpu.passes.inductions import share_counters
+from lanecl.compiler.backends.cpu.passes.region_limit import limit_region_copies
 from lanecl.compiler.backends.cpu.passes.yields import Pause, insert_rejoins, yields_of
 from lanecl.compiler.ir.builder import Builder, Variable
 from lanecl.compiler.ir.edit import clone_blocks, remove_unreachable, rename_source, tidy
@@ -58,6 +59,7 @@ def cut_at_barriers(function: Function, frame: Frame) -> Regions:
     shapes = GroupShapes(flow, loads_agree=unlocked)
     if share_counters(function, shapes):
         shapes = GroupShapes(Flow(function), loads_agree=unlocked)
+    limit_region_copies(shapes.flow, shapes.divergence.partial)
     if yields_of(function):
         insert_rejoins(shapes.flow)
     cutter = _Cutter(function, shapes, frame, following)
