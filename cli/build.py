@@ -121,7 +121,9 @@ def _emit(unit: protocol.Unit, arguments: Namespace) -> int:
     if kernels is None:
         return 1
     if arguments.emit == "portable":
-        text = unit["ir"]
+        from lanecl.compiler.frontend.program import portable
+
+        text = portable(unit["ir"])
     else:
         text = b"\n".join(_stage(unit["ir"], kernel, arguments) for kernel in kernels)
     if arguments.output:

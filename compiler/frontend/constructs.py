@@ -106,6 +106,10 @@ def _alignment_faults(name: str, *alignments: int) -> Iterator[Fault]:
         yield Fault(f"aligned({stated}) is past the limit of {limit} bytes", name, (str(stated),))
 
 
+def is_plain_intrinsic(name: str) -> bool:
+    return name.startswith("llvm.") and intrinsic_stem(name) in _INTRINSICS
+
+
 def _is_supported(intrinsic: str) -> bool:
     stem = intrinsic_stem(intrinsic)
     if stem == "canonicalize":

@@ -11,6 +11,7 @@ from lanecl.compiler.builtins import library
 from lanecl.compiler.frontend import program
 from lanecl.compiler.frontend.constructs import LIBRARY_INTRINSICS
 from lanecl.compiler.frontend.division import guard_division
+from lanecl.compiler.frontend.local_values import initialise_local_variables
 from lanecl.compiler.frontend.options import FLUSH_DENORMALS, OPT_DISABLE, RELAXED_MATH
 from lanecl.compiler.frontend.poison import remove_poison
 from lanecl.compiler.frontend.printf import rewrite_printf
@@ -30,8 +31,9 @@ _executable = lru_cache(maxsize=4)(program.load)
 
 
 def scalar_ir(ir: bytes, kernel: str) -> Module:
-    whole = _executable(ir)
+    whole = _executable(program.portable(ir, kernel))
     module = whole.subset(whole.reach([kernel]))
+    initialise_local_variables(module, kernel)
     rewrite_printf(module)
     remove_poison(module)
     guard_division(module)

@@ -104,7 +104,7 @@ def check(module: Module) -> None:
     for fault in constructs.faults(module):
         raise PlacedError(fault.message, fault.symbol, *fault.keywords)
     for name in module:
-        if not (module.defines(name) or _is_provided(module[name])):
+        if not (module.defines(name) or is_provided(module[name])):
             user = next(user for user in module if name in module.references(user))
             kind = "variable" if isinstance(module[name], Global) else "function"
             message = f"{kind} '{_readable(name)}' is used but never defined"
@@ -112,7 +112,7 @@ def check(module: Module) -> None:
     _check_recursion(module, [each.name for each in module.definitions()])
 
 
-def _is_provided(declared: Function | Global) -> bool:
+def is_provided(declared: Function | Global) -> bool:
     if declared.name == "printf" or declared.name.startswith("llvm."):
         return True
     return isinstance(declared, Function) and bool(library.find(declared.name, declared.signature))

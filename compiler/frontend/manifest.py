@@ -52,22 +52,29 @@ def describe(module: Module, data_bytes: int) -> Manifest:
 
     kernels: dict[str, Kernel] = {}
     for function in (each for each in module.definitions() if each.is_kernel):
-        name, metadata, arguments = function.name, function.metadata, _arguments(function)
-        reached = module.reach([name])
-        kernels[name] = {
-            "name": name,
-            "arguments": arguments,
-            "argument_bytes": sum(round_up(argument["size"], 8) for argument in arguments),
-            "local_bytes": sum(memory(symbol)[0] for symbol in reached),
-            "private_bytes": sum(memory(symbol)[1] for symbol in reached),
-            "required_group_size": _integers(metadata.get("reqd_work_group_size")) or None,
-            "attributes": _attributes(metadata),
-            "uniform_groups": UNIFORM_GROUPS in function.attributes,
-            "prints": "printf" in reached,
-        }
-        _add_requirements(kernels[name], metadata)
+        reached = module.reach([function.name])
+        local_bytes, private_bytes = map(sum, zip(*map(memory, reached), strict=True))
+        prints = "printf" in reached
+        kernels[function.name] = describe_kernel(function, local_bytes, private_bytes, prints)
     initialiser = kernels.pop(INITIALISER, None)
     return {"kernels": list(kernels.values()), "data_bytes": data_bytes, "initialiser": initialiser}
+
+
+def describe_kernel(function: Function, local: int, private: int, prints: bool) -> Kernel:
+    arguments, metadata = _arguments(function), function.metadata
+    kernel: Kernel = {
+        "name": function.name,
+        "arguments": arguments,
+        "argument_bytes": sum(round_up(argument["size"], 8) for argument in arguments),
+        "local_bytes": local,
+        "private_bytes": private,
+        "required_group_size": _integers(metadata.get("reqd_work_group_size")) or None,
+        "attributes": _attributes(metadata),
+        "uniform_groups": UNIFORM_GROUPS in function.attributes,
+        "prints": prints,
+    }
+    _add_requirements(kernel, metadata)
+    return kernel
 
 
 def _add_requirements(kernel: Kernel, metadata: Metadata) -> None:

@@ -35,7 +35,7 @@ _LINKAGES = {
 } | dict.fromkeys(
     ("available_externally", "linkonce_odr", "weak_odr", "linkonce", "common"), "weak"
 )
-_HANDLES = {"spirv.Sampler": I32, "spirv.Image": PTR, "spirv.Event": PTR}
+HANDLES = {"spirv.Sampler": I32, "spirv.Image": PTR, "spirv.Event": PTR}
 
 
 def merge_kernel_twins(module: Module) -> Module:
@@ -59,7 +59,7 @@ def normalise(module: Module, marks: Sequence[str] = ()) -> Module:
     """`marks` are added to each function that the module defines."""
     module = bulk.drop_keywords(module, "spir_func", "noundef", "signext", "zeroext", *_FAST_MATH)
     module = bulk.drop_hints(module, "dbg", "llvm.loop")
-    module = bulk.replace_opaque_types(module, lambda type: _HANDLES.get(type.name, type))
+    module = bulk.replace_opaque_types(module, lambda type: HANDLES.get(type.name, type))
     module.rewrite(_instruction, "spir_kernel", "null", "DW_OP_xderef")
     for function in module.functions():
         _header(function, marks)

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     )
 
 IR_VERSION = b"; lanecl portable IR 1\n"
+DEFERRED_VERSION = b"; lanecl deferred SPIR-V 1\n"
 # Without this clang leaves out an `inline` function that it may not inline. With it, it emits even
 # the unused ones, so it is kept for a second try.
 _EMIT_INLINE = "-fgnu89-inline"
@@ -51,7 +52,7 @@ def _build_source(
     compilation = Compilation(request, options)
     meanwhile()
     try:
-        unit = _unit(compilation.finish(), options, request["action"])
+        unit = _unit(compilation.finish(), options.marks(), request["action"])
     except linker.PlacedError as error:
         if _EMIT_INLINE not in options.arguments and "++" not in options.standard:
             options.arguments.append(_EMIT_INLINE)
@@ -65,23 +66,33 @@ def _build_source(
 
 def _build_intermediate(request: BuildRequest, options: Options) -> BuildReply:
     try:
-        module = _translate(request["language"], request["code"], request["spec_constants"])
+        is_spirv = request["language"] == "spirv"
+        read = _read_spirv(request, options) if is_spirv else _read_spir(request["code"])
     except BuildError as error:
         return _failure("bad_input", str(error))
     if request["language"] == "spir":
         options.flags.add("-cl-uniform-work-group-size")
     try:
-        unit = _unit(module, options, request["action"])
+        unit = _unit(read, options.marks(), request["action"]) if isinstance(read, Module) else read
     except BuildError as error:
         return _failure("failed", str(error))
     return {"status": "ok", "log": "", "unit": unit, "dependencies": {}}
 
 
-def _translate(language: str, code: bytes, spec_constants: dict[int, bytes]) -> Module:
-    if language == "spirv":
-        from lanecl.compiler.frontend.spirv import reader
+def _read_spirv(request: BuildRequest, options: Options) -> Module | Unit:
+    """The module, or else the executable whose kernels are translated as they are launched."""
+    from lanecl.compiler.frontend import deferred
 
-        return reader.translate(code, spec_constants)
+    packed = deferred.pack(request["code"], request["spec_constants"], options.marks())
+    reader, marks = deferred.unpack(packed)
+    if request["action"] != "build" or not (kernels := deferred.describe_kernels(reader, marks)):
+        return reader.translate()
+    variables = _unit(reader.translate_kernels([]), marks, "build")["manifest"]
+    assert variables
+    return {"ir": DEFERRED_VERSION + packed, "manifest": {**variables, "kernels": kernels}}
+
+
+def _read_spir(code: bytes) -> Module:
     from lanecl.compiler.frontend import spir
 
     return spir.translate(code)
@@ -95,7 +106,7 @@ def inspect(request: InspectRequest) -> InspectReply:
 
             sizes = specialisation_sizes(request["code"])
             return {"status": "ok", "log": "", "spec_constants": sizes}
-        _translate(request["language"], request["code"], {})
+        _read_spir(request["code"])
     except BuildError as error:
         return {"status": "bad_input", "log": f"{error}\n", "spec_constants": {}}
     return {"status": "ok", "log": "", "spec_constants": {}}
@@ -140,17 +151,28 @@ def build_source(source: str, options: str = "") -> Unit:
     return reply["unit"]
 
 
+def portable(ir: bytes, kernel: str | None = None) -> bytes:
+    """A unit as portable IR. Of deferred SPIR-V, `kernel` alone is translated if it is given."""
+    if not ir.startswith(DEFERRED_VERSION):
+        return ir
+    from lanecl.compiler.frontend import deferred
+
+    reader, marks = deferred.unpack(ir[len(DEFERRED_VERSION) :])
+    names = [name for name in reader.kernels if kernel in (None, name)]
+    return _unit(reader.translate_kernels(names), marks, "build")["ir"]
+
+
 def load(ir: bytes) -> Module:
     if not ir.startswith(IR_VERSION):
         raise BuildError("error: the program's IR is of a later release of lanecl")
     return Module(ir.decode("latin-1"))
 
 
-def _unit(module: Module, options: Options, action: str) -> Unit:
+def _unit(module: Module, marks: list[str], action: str) -> Unit:
     assembly.refuse_at_file_scope(module)
     module = merge_kernel_twins(module)
     module = linker.live_part(module) if action == "build" else linker.offered_part(module)
-    module = normalise(module, options.marks())
+    module = normalise(module, marks)
     return _executable(module) if action == "build" else _object(module)
 
 

@@ -36,7 +36,7 @@ def program_variables(module: Module) -> list[Global]:
 
 def lower_variables(module: Module) -> int:
     """Returns the size of the block."""
-    moved = _moved(module)
+    moved = moved_variables(module)
     lists = [each for each in module.variables() if each.name.startswith(CONSTRUCTORS)]
     if not moved and not lists:
         return 0
@@ -66,7 +66,7 @@ def lower_variables(module: Module) -> int:
     return size
 
 
-def _moved(module: Module) -> dict[str, Global]:
+def moved_variables(module: Module) -> dict[str, Global]:
     """The variables, with the constants that hold their addresses or whose addresses they hold."""
     moved, count = {each.name: each for each in program_variables(module)}, 0
     while count < len(moved):

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import os
+from contextlib import suppress
+
 from lanecl.runtime.check.state import (
     ATOMICALLY,
     NULL,
@@ -39,7 +42,13 @@ def _verb(how: int) -> str:
 
 
 def _site(launch: CheckedLaunch, number: int) -> Record:
-    return dict(launch.sites[number] if number < min(len(launch.sites), 0x3FFF) else UNKNOWN_SITE)
+    known = number < min(len(launch.sites), 0x3FFF)
+    site: Record = dict(launch.sites[number] if known else UNKNOWN_SITE)
+    if not site["text"] and os.path.isfile(site["file"]):  # SPIR-V names its source, no more
+        with suppress(OSError), open(site["file"], "rb") as file:
+            lines = (text for number, text in enumerate(file, 1) if number == site["line"])
+            site["text"] = next(lines, b"").decode(errors="replace").lstrip("\ufeff").rstrip("\r\n")
+    return site
 
 
 def _name(extent: Extent) -> str:

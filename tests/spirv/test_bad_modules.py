@@ -6,7 +6,7 @@ import struct
 import pytest
 
 from lanecl.compiler.frontend.spirv.binary import SpirvError
-from lanecl.compiler.frontend.spirv.reader import translate
+from lanecl.compiler.frontend.spirv.reader import Reader
 from tests.spirv.modules import assemble, compile_source, kernel_module
 from tests.spirv.samples import SOURCES
 
@@ -19,6 +19,10 @@ NOT_DOMINATED = """
     %flag = OpIEqual %bool %id %id; OpBranchConditional %flag %a %b
     %a = OpLabel; %x = OpIAdd %int %1 %1; OpBranch %b
     %b = OpLabel; OpStore %out %x"""
+
+
+def translate(code, spec_constants):
+    return Reader(code, spec_constants).translate()
 
 
 def with_parts(body="", **parts):
@@ -48,9 +52,6 @@ FAULTS = {
     "execution mode RoundingModeRTZ": with_parts(annotations="OpExecutionMode %k 4463 32"),
     "SubgroupSize 3": with_parts(annotations="OpExecutionMode %k 35 3"),
     "OpStore.*MakePointerAvailable": with_parts("OpStore %out %1 8 %1"),
-    "initialiser of a Workgroup": with_parts(
-        declarations="%shared* = OpTypePointer Local %int; %v = OpVariable %shared* Local %1"
-    ),
     "OpFunction.*ends before": GOOD[:-4],
     "OpStore.*ends within it": GOOD[:-12],
     "OpNop.*word count of 0": GOOD + bytes(4),

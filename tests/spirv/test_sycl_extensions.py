@@ -84,3 +84,61 @@ def test_alias_scopes_and_imported_intrinsics(ocl):
             %p = OpFunctionParameter %int; %q = OpFunctionParameter %int; OpFunctionEnd""",
     )
     assert found == np.maximum(B - A[::-1] - 92, 0).tolist()
+
+
+@pytest.mark.parametrize(("initialiser", "expected"), [("%3", 3 + 16), ("%nothing", 16)])
+def test_local_variable_starts_anew_in_each_group(ocl, initialiser, expected):
+    body = """%old = OpAtomicIIncrement %int %count %2 %0; OpControlBarrier %2 %2 %local_memory
+        %r = OpLoad %int %count"""
+    declarations = f"""%nothing = OpConstantNull %int; %local_memory = OpConstant %int 0x110
+        %shared* = OpTypePointer Local %int; %count = OpVariable %shared* Local {initialiser}"""
+    many = np.zeros(256, "i4")
+    assert in_groups(ocl, body, many, many, declarations=declarations) == [expected] * 256
+
+
+CONTRACT = "OpDecorate %p 40 0x10000; OpDecorate %r 40 0x10000"
+
+
+@pytest.mark.parametrize(
+    ("annotations", "is_fused"),
+    [
+        (CONTRACT, True),
+        ("OpDecorate %r 40 0x10000", False),
+        (CONTRACT + "; OpExecutionMode %k 31", False),
+        (CONTRACT + "; OpDecorate %p 42", False),
+    ],
+)
+@pytest.mark.parametrize("order", ["%p %b", "%b %p"])
+def test_product_and_sum_fuse_only_where_both_allow_it(ocl, annotations, is_fused, order):
+    a, b = np.float32([1 + 2**-12]), np.float32([1 + 2**-11])
+    source = "kernel void k(global float *x, global float *y) { *x = *x * *x - *y; }"
+    like_source = ocl.run(source, 1, a, b)[0][0] * (1 if order == "%p %b" else -1)
+    body = f"%p = OpFMul %float %a %a; %r = OpFSub %float {order}"
+    found = element_wise(ocl, "float float float", body, a, b, result="f", annotations=annotations)
+    assert found == [like_source if is_fused else 0]
+
+
+def test_checked_run_quotes_the_line_that_called_the_library(run_python, tmp_path):
+    source = tmp_path / "main.cpp"
+    source.write_text("// first\n  total.store(1);\n")
+    module = kernel_module(
+        "%int* %out",
+        """%s = OpExtInst %void %debug 23 %scope %call
+        %l = OpExtInst %void %debug 103 %header %1 %1 %1 %1
+        %at = OpPtrAccessChain %int* %out %3; OpStore %at %1""",
+        annotations=f"""%debug = OpExtInstImport "NonSemantic.Shader.DebugInfo.200"
+        %own = OpString "{source}"; %header = OpString "/opt/include/sycl/atomic_ref.hpp" """,
+        declarations="""%file = OpExtInst %void %debug 35 %own
+        %scope = OpExtInst %void %debug 20 %own %0 %file
+        %call = OpExtInst %void %debug 25 %2 %3 %scope""",
+    )  # fmt: skip
+    script = f"""
+    import numpy as np
+    from tests.spirv.test_programs import kernel_of
+    from tests.support.kernels import Harness
+    ocl = Harness()
+    ocl.run(kernel_of(ocl, {module!r}), 1, np.zeros(3, "i4"))
+    """
+    report = run_python(script, LANECL_CHECK="bounds").stderr
+    assert f"{source}:2:3: error: out-of-bounds 4-byte write" in report
+    assert "2 |   total.store(1);" in report

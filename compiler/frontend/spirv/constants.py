@@ -124,7 +124,7 @@ def _define_variable(whole: Translation, op: Instruction, space: int) -> Value:
         made.initialiser = None
     elif space == LOCAL:
         is_undefined = len(op.operands) < 2 or whole.index.declarations[op[1]].name == "Undef"
-        require(is_undefined, "an initialiser of a Workgroup variable is not supported")
-        made.linkage, made.initialiser = "internal", values.undefined(contents)
+        made.linkage = "internal"
+        made.initialiser = values.undefined(contents) if is_undefined else initial
     whole.add(made)
     return made.address

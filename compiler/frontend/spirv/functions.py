@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import reduce
 from itertools import takewhile
 from operator import and_
 
 from lanecl.compiler.frontend.spirv.binary import Blame, Instruction, look_up, require
 from lanecl.compiler.frontend.spirv.body import FUNCTION_ATTRIBUTES, Body, translates
-from lanecl.compiler.frontend.spirv.grammar import NUMBERS, Attribute, Decoration, Linkage
+from lanecl.compiler.frontend.spirv.grammar import Attribute, Decoration, Linkage
 from lanecl.compiler.frontend.spirv.index import Index
 from lanecl.compiler.frontend.spirv.kinds import expect, stored
-from lanecl.compiler.frontend.spirv.locations import Line
+from lanecl.compiler.frontend.spirv.lines import Placed, instructions_of
 from lanecl.compiler.frontend.spirv.translation import LINKAGES, Translation
 from lanecl.compiler.ir import values
 from lanecl.compiler.ir.attributes import Attributes
@@ -24,24 +24,8 @@ from lanecl.compiler.ir.values import Block, Callee, Function, Named, Value, con
 
 TERMINATORS = {"Branch": "br", "BranchConditional": "br", "Switch": "switch", "Return": "ret"}
 TERMINATORS |= {"ReturnValue": "ret", "Unreachable": "unreachable"}
-LINE, LINE_ENDS = NUMBERS["Line"], (NUMBERS["NoLine"], NUMBERS["Label"])
 UNROLLING = {1: "llvm.loop.unroll.enable", 2: "llvm.loop.unroll.disable"}
 PARTIAL_COUNT = 0x100
-
-Placed = tuple[Instruction, Line | None]
-
-
-def instructions_of(index: Index, id: int) -> Iterator[Placed]:
-    """A function's instructions from its OpFunction on, each with the line that is in force."""
-    words, line = look_up(index.functions, id, "a function"), None
-    for opcode, position in index.binary.walk(words.start, words.stop):
-        if opcode == LINE:
-            with Blame(index.binary.decode(position)) as op:
-                line = Line(index.string(op[0]), op[1], op[2])
-        elif opcode in LINE_ENDS:
-            line = None
-        if not index.is_descriptive(opcode, position):
-            yield index.binary.decode(position), line
 
 
 def header_of(index: Index, id: int) -> list[Instruction]:
@@ -90,6 +74,7 @@ def define_function(whole: Translation, id: int) -> None:
         is_imported = whole.linkage(id)[1] is Linkage.IMPORT
         require(is_imported != bool(blocks), "it needs a body or an import")
         if blocks:
+            function.blocks = []  # of a try that failed
             body = Body(whole, function)
             for (op, _), parameter in zip(head[1:], function.parameters, strict=True):
                 body.define(op, parameter)
@@ -186,7 +171,7 @@ def leave_block(body: Body, op: Instruction) -> None:
         end.operands = [body.value(op[0], I1 if end.op == "br" else body.function.result)]
 
 
-def call_function(builder: Builder, callee: Function, arguments: list[Value]) -> Value:
+def call_function(builder: Builder, callee: Function, arguments: Sequence[Value]) -> Value:
     passing = tuple(each.attributes.only("byval", "align") for each in callee.parameters)
     return builder.emit("call", callee.result, arguments, Callee(callee.name, passing))
 

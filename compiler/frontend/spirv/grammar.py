@@ -114,7 +114,9 @@ class Decoration(IntEnum):
     SATURATED = 28
     PARAMETER_ATTRIBUTE = 38
     ROUNDING = 39
+    FAST_MATH = 40
     LINKAGE = 41
+    NO_CONTRACTION = 42
     ALIGNMENT = 44
     MAX_BYTE_OFFSET = 45
     ALIGNMENT_ID = 46
@@ -125,11 +127,9 @@ class Decoration(IntEnum):
 
 HONOURED_DECORATIONS = frozenset(Decoration)
 # These only permit, promise or describe: RelaxedPrecision, Aliased, Coherent, NonWritable,
-# NonReadable, Uniform, UniformId, FPFastMathMode, NoContraction, NonUniform, UserSemantic, and
+# NonReadable, Uniform, UniformId, NonUniform, UserSemantic, and
 # Intel's alias scopes and cache controls.
-HINT_DECORATIONS = frozenset(
-    (0, 20, 23, 24, 25, 26, 27, 40, 42, 5300, 5635, 5914, 5915, 6442, 6443)
-)
+HINT_DECORATIONS = frozenset((0, 20, 23, 24, 25, 26, 27, 5300, 5635, 5914, 5915, 6442, 6443))
 
 
 class Attribute(IntEnum):

@@ -25,6 +25,7 @@ from lanecl.compiler.frontend.spirv.grammar import (
     NUMBERS,
     Attribute,
     Decoration,
+    Mode,
 )
 from lanecl.compiler.frontend.spirv.names import CAPABILITY_NAMES, DECORATION_NAMES
 from lanecl.compiler.spirv_support import CAPABILITIES, EXTENDED_INSTRUCTION_SETS, EXTENSIONS
@@ -55,6 +56,7 @@ class Index:
         self.declarations: dict[int, Instruction] = {}  # of types, constants and variables
         self.functions: dict[int, range] = {}  # the words of each
         self.strings: dict[int, int] = {}
+        self.descriptions: dict[int, int] = {}  # where each piece of debug information is
         self.has_packed_types = self.has_memory_model = False
         self._names: dict[int, int] = {}
         self._decorations: dict[int, list[int]] = defaultdict(list)
@@ -75,6 +77,8 @@ class Index:
             elif not self.is_descriptive(opcode, at):
                 with Blame(self.binary.decode(at)) as op:
                     self._note(op, instructions)
+            elif opcode == EXTENDED:
+                self.descriptions[words[at + 2]] = at
         require(self.has_memory_model, "the module has no OpMemoryModel")
         for kind in kinds.keys() - HONOURED_DECORATIONS:
             with Blame(self.binary.decode(kinds[kind])):
@@ -128,6 +132,12 @@ class Index:
                 is_declaration = op.type or op.name.startswith("Type")
                 require(is_declaration, "it is not supported outside a function")
                 self.declarations[op.result] = op
+
+    @cached_property
+    def may_contract(self) -> bool:
+        """Functions are shared, so one kernel's ContractionOff holds for all."""
+        modes = (op for listed in self.modes.values() for op in listed)
+        return all(op[1] != Mode.CONTRACTION_OFF for op in modes)
 
     @cached_property
     def argument_records(self) -> dict[tuple[str, str], str]:

@@ -14,7 +14,7 @@ from lanecl.compiler.frontend.spirv.binary import (
 )
 from lanecl.compiler.frontend.spirv.body import FUNCTION_ATTRIBUTES, int32
 from lanecl.compiler.frontend.spirv.functions import call_function, declare_function, header_of
-from lanecl.compiler.frontend.spirv.grammar import Attribute, Decoration, Mode
+from lanecl.compiler.frontend.spirv.grammar import Attribute, Decoration, Linkage, Mode
 from lanecl.compiler.frontend.spirv.kinds import (
     IMAGES,
     INTEGERS,
@@ -30,7 +30,7 @@ from lanecl.compiler.ir.attributes import Attributes
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.metadata import Field, Node
 from lanecl.compiler.ir.types import CONSTANT, GLOBAL, LOCAL, PTR, VOID
-from lanecl.compiler.ir.values import Function, Named, Value, poison
+from lanecl.compiler.ir.values import Function, Named, poison
 from lanecl.compiler.protocol import SUB_GROUP_SIZE
 
 # The metadata that each mode becomes, and how many sizes it has.
@@ -51,30 +51,39 @@ def kernel_name(entry_point: Instruction) -> str:
     return checked_symbol(read_string(entry_point.operands[2:])[0])
 
 
-def define_kernel(whole: Translation, entry_point: Instruction) -> None:
+def declare_kernel(whole: Translation, entry_point: Instruction) -> Function:
+    with Blame(entry_point):
+        name, id = kernel_name(entry_point), entry_point[1]
+        function = declare_function(whole, id)
+        require(whole.linkage(id)[1] is not Linkage.IMPORT, "its function has no body")
+        require(function.result is VOID, "its function returns a value")
+        parameters = [
+            Named(PTR, "", Attributes(byval=each.type, align=each.type.alignment))
+            if each.type.kind in ("struct", "array")
+            else Named(each.type, "", each.attributes)
+            for each in function.parameters
+        ]
+        kernel = Function(name, parameters, VOID, FUNCTION_ATTRIBUTES)
+        kernel.convention = "spir_kernel"
+        kernel.metadata = _argument_metadata(whole, name, id) | _modes(whole, id)
+    return kernel
+
+
+def define_kernel(whole: Translation, entry_point: Instruction) -> Function:
     """The kernel calls the entry point's function, which other functions may call too."""
-    name, function = kernel_name(entry_point), declare_function(whole, entry_point[1])
-    require(function.is_definition, "its function has no body")
-    require(function.result is VOID, "its function returns a value")
-    kernel = Function(name, [], VOID, FUNCTION_ATTRIBUTES)
-    kernel.convention = "spir_kernel"
-    kernel.metadata = _argument_metadata(whole, name, entry_point[1]) | _modes(
-        whole, entry_point[1]
-    )
-    builder, arguments = Builder(kernel), list[Value]()
+    kernel, function = declare_kernel(whole, entry_point), whole.functions[entry_point[1]]
+    builder = Builder(kernel)
     if inner := function.metadata.get("dbg"):
-        kernel.metadata |= {"dbg": (scope := whole.module.define(inner.but()))}
+        kernel.metadata = {**kernel.metadata, "dbg": (scope := whole.module.define(inner.but()))}
         builder.metadata = whole.locations.at(None, scope)
-    for parameter in function.parameters:
-        if (type := parameter.type).kind in ("struct", "array"):
-            own = Named(PTR, "", Attributes(byval=type, align=type.alignment))
-            arguments.append(builder.load(type, own, type.alignment))
-        else:
-            arguments.append(own := Named(type, "", parameter.attributes))
-        kernel.parameters.append(own)
+    arguments = [
+        builder.load(type, own, type.alignment) if own.type is not type else own
+        for own, type in zip(kernel.parameters, function.signature.parameters, strict=True)
+    ]
     call_function(builder, function, arguments)
     builder.leave()
     whole.add(kernel)
+    return kernel
 
 
 def _type_name(whole: Translation, id: int, is_unsigned: bool = False) -> str:

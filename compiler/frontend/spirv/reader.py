@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Iterable
+
 import llvmlite.binding as llvm
 
 import lanecl.compiler.frontend.spirv.instructions  # noqa: F401
@@ -11,38 +13,65 @@ from lanecl.compiler.frontend.spirv.functions import declare_function, define_fu
 from lanecl.compiler.frontend.spirv.grammar import Linkage
 from lanecl.compiler.frontend.spirv.index import Index
 from lanecl.compiler.frontend.spirv.kernels import define_kernel, kernel_name
+from lanecl.compiler.frontend.spirv.outline import Outline
 from lanecl.compiler.frontend.spirv.translation import Translation
 from lanecl.compiler.frontend.spirv.types import declare_type, pointer_in
 from lanecl.compiler.ir import bulk
 from lanecl.compiler.ir.module import Module
+from lanecl.compiler.ir.types import GLOBAL
+from lanecl.compiler.ir.values import Function
 
 
-def translate(code: bytes, spec_constants: dict[int, bytes]) -> Module:
-    """Raises SpirvError, which names the instruction."""
-    index = Index(code)
-    whole, kernels = Translation(index, spec_constants), _kernels(index)
-    for id, op in index.forward_pointers.items():
-        with Blame(op):
-            whole.types[id] = pointer_in(op[1])
-    for op in index.declarations.values():
-        with Blame(op):
-            (declare_value if op.type else declare_type)(whole, op)
-    entries = {entry_point[1] for entry_point in kernels.values()}
-    for id in index.functions:
-        function = declare_function(whole, id)
-        if id in entries or function.name in kernels:
+class Reader:
+    """Reads what precedes the functions at once. A SpirvError names the instruction at fault."""
+
+    def __init__(self, code: bytes, spec_constants: dict[int, bytes]) -> None:
+        index = Index(code)
+        self.whole = whole = Translation(index, spec_constants)
+        self.kernels, self.outline = _kernels(index), Outline(whole)
+        self._entries = {entry_point[1] for entry_point in self.kernels.values()}
+        self._defined: set[int | str] = set()  # functions, and kernels by name
+        for id, op in index.forward_pointers.items():
+            with Blame(op):
+                whole.types[id] = pointer_in(op[1])
+        for op in index.declarations.values():
+            with Blame(op):
+                (declare_value if op.type else declare_type)(whole, op)
+        self._variables = [each.name for each in whole.module.variables(GLOBAL)]
+
+    def translate(self) -> Module:
+        self._define(self.whole.index.functions, self.kernels)
+        return self._checked(self.whole.module)
+
+    def translate_kernels(self, names: list[str]) -> Module:
+        """These kernels and the program-scope variables, with all that they need."""
+        self._define([id for n in names for id in self.outline.reach(self.kernels[n][1])], names)
+        module = self.whole.module
+        return self._checked(module.subset(module.reach([*self._variables, *names])))
+
+    def declare(self, id: int) -> Function:
+        function = declare_function(self.whole, id)
+        if id in self._entries or function.name in self.kernels:
             function.attributes = function.attributes.plus("alwaysinline")
         # A function that is exported under a kernel's name is that kernel's body.
-        if function.name in kernels and whole.linkage(id)[1] is not Linkage.IMPORT:
-            function.name, function.linkage = whole.private_name(id), "internal"
-    for id in index.functions:
-        define_function(whole, id)
-    for entry_point in kernels.values():
-        with Blame(entry_point):
-            define_kernel(whole, entry_point)
-    if whole.locations.unit:  # LLVM aborts on a broken module that has line tables
-        _verified(_without_lines(whole.module))
-    return _verified(whole.module)
+        if function.name in self.kernels and self.whole.linkage(id)[1] is not Linkage.IMPORT:
+            function.name, function.linkage = self.whole.private_name(id), "internal"
+        return function
+
+    def _define(self, functions: Collection[int], kernels: Iterable[str]) -> None:
+        for id in functions:
+            self.declare(id)
+        for id in (id for id in functions if id not in self._defined):
+            define_function(self.whole, id)
+            self._defined.add(id)
+        for entry_point in (self.kernels[name] for name in kernels if name not in self._defined):
+            with Blame(entry_point):
+                self._defined.add(define_kernel(self.whole, entry_point).name)
+
+    def _checked(self, module: Module) -> Module:
+        if self.whole.locations.unit:  # LLVM aborts on a broken module that has line tables
+            _verified(_without_lines(module))
+        return _verified(module)
 
 
 def _kernels(index: Index) -> dict[str, Instruction]:

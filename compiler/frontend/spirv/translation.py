@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from lanecl import settings
+from lanecl.compiler.frontend.constructs import is_plain_intrinsic
 from lanecl.compiler.frontend.spirv.binary import Instruction, look_up, read_string, require
 from lanecl.compiler.frontend.spirv.grammar import Decoration, Linkage
 from lanecl.compiler.frontend.spirv.index import Index
@@ -15,8 +16,6 @@ from lanecl.compiler.ir.types import Type
 from lanecl.compiler.ir.values import Function, Global, Signature, Value
 
 LINKAGES = {Linkage.EXPORT: "external", Linkage.IMPORT: "external", Linkage.ONCE: "weak"}
-# DPC++ imports these from LLVM, as SPIR-V has no instruction for them.
-INTRINSIC = re.compile(r"llvm\.([su](add|sub)\.sat|[su]m(in|ax)|fsh[lr]|bswap|bitreverse)\.\w+")
 
 
 class Translation:
@@ -66,7 +65,8 @@ class Translation:
             return self.private_name(id), None
         name, rest = read_string(words)
         require(rest and rest[0] in LINKAGES, f"the linkage type of %{id} is not supported")
-        is_intrinsic = rest[0] == Linkage.IMPORT and INTRINSIC.fullmatch(name)
+        # DPC++ imports an intrinsic of LLVM where SPIR-V has no instruction for it.
+        is_intrinsic = rest[0] == Linkage.IMPORT and is_plain_intrinsic(name)
         return name if is_intrinsic else checked_symbol(name), Linkage(rest[0])
 
     def private_name(self, id: int) -> str:

@@ -18,6 +18,7 @@ from lanecl.compiler.ir.types import (
 )
 from lanecl.compiler.ir.values import (
     Value,
+    made_by,
     zero,
 )
 
@@ -73,6 +74,7 @@ BIT_FIELDS = {
     "BitFieldUExtract": "bitfield_extract_unsigned",
 }
 WRAP_FLAGS = {Decoration.NO_UNSIGNED_WRAP: "nuw", Decoration.NO_SIGNED_WRAP: "nsw"}
+CONTRACTING = 0x10010  # the fast-math modes Fast and AllowContract
 BYTES = types.vector(I8, 4)
 
 
@@ -90,7 +92,27 @@ def _flagged(body: Body, op: Instruction, operation: str, left: Value, right: Va
 @translates(*BINARY)
 def binary(body: Body, op: Instruction) -> Value:
     kind, operation = BINARY[op.name]
-    return _flagged(body, op, operation, *_operands(body, op, kind))
+    left, right = _operands(body, op, kind)
+    if operation in ("fadd", "fsub") and (fused := _fused(body, op, left, right)):
+        return fused
+    return _flagged(body, op, operation, left, right)
+
+
+def _may_contract(body: Body, id: int) -> bool:
+    mode = body.index.decoration(id, Decoration.FAST_MATH) or 0
+    return bool(mode & CONTRACTING) and not body.index.decorated(id, Decoration.NO_CONTRACTION)
+
+
+def _fused(body: Body, op: Instruction, *terms: Value) -> Value | None:
+    """A product and a sum as the multiply-add that OpenCL C's `a * b + c` is, if both allow it."""
+    for side in (0, 1) if _may_contract(body, op.result) and body.index.may_contract else ():
+        if (product := made_by(terms[side], "fmul")) and _may_contract(body, op[side]):
+            parts = [*product.operands, terms[1 - side]]
+            if op.name == "FSub":
+                at = 0 if side else 2
+                parts[at] = body.pure("fneg", body.type, [parts[at]])
+            return body.intrinsic("fmuladd", body.type, *parts)
+    return None
 
 
 @translates(*SHIFTS)

@@ -1,0 +1,73 @@
+"""Finds what each kernel calls and how much memory it needs, without translating a function."""
+
+from __future__ import annotations
+
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from lanecl.compiler.frontend.spirv.body import HANDLERS
+from lanecl.compiler.frontend.spirv.grammar import NUMBERS, OPENCL_STD
+from lanecl.compiler.frontend.spirv.index import IGNORED
+from lanecl.compiler.frontend.spirv.translation import Translation
+from lanecl.compiler.ir.types import LOCAL, round_up
+
+CALL, VARIABLE, EXTENDED = NUMBERS["FunctionCall"], NUMBERS["Variable"], NUMBERS["ExtInst"]
+PRINTF = next(number for number, name in OPENCL_STD.items() if name == "printf")
+STRUCTURE = ("Function", "FunctionParameter", "Label", "Phi")
+
+
+class Summary(NamedTuple):
+    """Of one function, without those that it calls."""
+
+    callees: list[int]
+    local_variables: set[int]  # with any whose id is also one of the function's literals
+    private_bytes: int
+    prints: bool
+    is_supported: bool  # all its opcodes are
+
+
+class Outline:
+    def __init__(self, whole: Translation) -> None:
+        self._whole, self._index = whole, whole.index
+        self._opcodes = IGNORED | {NUMBERS.get(name) for name in (*HANDLERS, *STRUCTURE)}
+        self.summary = cache(self._summarise)
+
+    def reach(self, function: int) -> list[int]:
+        """The function and all that it calls. Calls of what is no function are left out."""
+        found, seen = [function], {function}
+        for id in found:
+            fresh = (each for each in self.summary(id).callees if each in self._index.functions)
+            found += (each for each in dict.fromkeys(fresh) if each not in seen)
+            seen.update(self.summary(id).callees)
+        return found
+
+    def local_bytes(self, variable: int) -> int:
+        type = self._whole.pointee(self._index.declarations[variable].type)
+        return round_up(type.size, max(self._whole.alignment(variable, type), type.alignment))
+
+    @cached_property
+    def _holders(self) -> dict[int, set[int]]:
+        """The local variables, and the constants that hold the addresses of some."""
+        holders: dict[int, set[int]] = {}
+        for id, op in self._index.declarations.items():
+            if op.name == "Variable" and self._whole.type(op.type).space == LOCAL:
+                holders[id] = {id}
+            elif op.name.startswith("SpecConstant") and (held := holders.keys() & op.operands):
+                holders[id] = set().union(*(holders[each] for each in held))
+        return holders
+
+    def _summarise(self, function: int) -> Summary:
+        index, span = self._index, self._index.functions[function]
+        words, callees, opcodes, private, prints = index.binary.words, [], set(), 0, False
+        for opcode, at in index.binary.walk(span.start, span.stop):
+            opcodes.add(opcode)
+            if opcode == CALL:
+                callees.append(words[at + 3])
+            elif opcode == VARIABLE:
+                type = self._whole.pointee(words[at + 1])
+                private += type.size if type.kind in ("array", "struct") else 0
+            elif opcode == EXTENDED and words[at + 4] == PRINTF:
+                prints |= not index.is_descriptive(opcode, at)
+        used = self._holders.keys() & words[span.start : span.stop] if self._holders else ()
+        variables = set().union(*(self._holders[id] for id in used))
+        return Summary(callees, variables, private, prints, opcodes <= self._opcodes)
