@@ -33,7 +33,7 @@ from mpmath import (
     tan,
 )
 
-FOLDER = Path(__file__).resolve().parent.parent / "compiler" / "builtins" / "math"
+FOLDER = Path(__file__).resolve().parent.parent / "compiler" / "builtins" / "common" / "math"
 SIGNIFICAND_BITS = {"float": 24, "double": 53}
 # From this many terms on, two chains in x * x halve the latency, for one more multiplication.
 TWO_CHAIN_TERMS = 8

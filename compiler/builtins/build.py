@@ -1,7 +1,7 @@
 """Compiles the built-in library: `python -m lanecl.compiler.builtins.build`.
 
-Each stale .cl file becomes optimised LLVM text under compiled/. The index then holds every function
-as a piece of text that stands alone, so that linking one is reading it.
+Each stale .cl file becomes optimised LLVM text under compiled/. A back end's index then holds every
+function of common/ and of its own folder as text that stands alone, so linking one is reading it.
 """
 
 from __future__ import annotations
@@ -13,7 +13,8 @@ import re
 import sys
 from pathlib import Path
 
-from lanecl.compiler.builtins.library import INDEX_PATH
+from lanecl.compiler.builtins import library
+from lanecl.compiler.builtins.library import BACK_ENDS
 from lanecl.compiler.builtins.mangling import demangle, overload_key
 from lanecl.compiler.frontend import clang
 from lanecl.compiler.frontend.errors import BuildError
@@ -26,7 +27,7 @@ from lanecl.compiler.ir.names import suffixed
 from lanecl.compiler.ir.values import Instruction
 
 SOURCES = Path(__file__).resolve().parent
-COMPILED = Path(INDEX_PATH).parent
+COMMON, COMPILED = SOURCES / "common", Path(library.COMPILED)
 _INCLUDE = re.compile(r'^\s*#\s*include\s*"([^"]+)"', re.MULTILINE)
 _ARGUMENTS = [
     *clang.language_arguments("CL3.0"),
@@ -38,7 +39,7 @@ _ARGUMENTS = [
 def _with_includes(path: Path, found: dict[Path, str]) -> dict[Path, str]:
     found[path] = path.read_text()
     for name in _INCLUDE.findall(found[path]):
-        for included in ((path.parent / name).resolve(), SOURCES / name):
+        for included in ((path.parent / name).resolve(), COMMON / name):
             if included.exists() and included not in found:
                 _with_includes(included, found)
     return found
@@ -62,7 +63,7 @@ def _compile(source: Path) -> tuple[str, str]:
     stamp = _stamp(*_with_includes(source, {}).values(), Path(clang.HEADER).read_text(), *flags)
     text = output.read_text() if output.exists() else ""
     if not text.startswith(stamp):
-        code, text, log = clang.Run([*_ARGUMENTS, "-I", str(SOURCES), str(source)]).finish()
+        code, text, log = clang.Run([*_ARGUMENTS, "-I", str(COMMON), str(source)]).finish()
         if code:
             raise BuildError(log)
         text = stamp + text
@@ -108,11 +109,11 @@ def _index(compiled: list[tuple[str, str]]) -> bytes:
     return len(table).to_bytes(8, "little") + table + texts
 
 
-def build() -> list[str]:
-    """Brings the index up to date, and returns the logs of the files that had to be left out."""
+def build(back_end: str) -> list[str]:
+    """Brings its index up to date, and returns the logs of the files that had to be left out."""
     COMPILED.mkdir(exist_ok=True)
     compiled, logs = [], []
-    for source in sorted(SOURCES.rglob("*.cl")):
+    for source in sorted([*COMMON.rglob("*.cl"), *(SOURCES / back_end).rglob("*.cl")]):
         try:
             compiled.append(_compile(source))
         except BuildError as error:
@@ -120,12 +121,12 @@ def build() -> list[str]:
     tools = [sys.modules[tool.__module__].__file__ for tool in (build, demangle, normalise)]
     tools += map(str, sorted(Path(bulk.__file__).parent.glob("*.py")))
     stamp = _stamp(*(text[:80] for _, text in compiled), *(Path(str(t)).read_text() for t in tools))
-    stamp_path = COMPILED / "stamp"
-    if not (os.path.exists(INDEX_PATH) and stamp_path.exists() and stamp_path.read_text() == stamp):
-        _write(Path(INDEX_PATH), _index(compiled))
+    index, stamp_path = COMPILED / f"{back_end}.index", COMPILED / f"{back_end}.stamp"
+    if not (index.exists() and stamp_path.exists() and stamp_path.read_text() == stamp):
+        _write(index, _index(compiled))
         _write(stamp_path, stamp.encode())
     return logs
 
 
 if __name__ == "__main__":
-    sys.exit("".join(build()) or 0)
+    sys.exit("".join(log for back_end in BACK_ENDS for log in build(back_end)) or 0)

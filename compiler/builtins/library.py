@@ -25,15 +25,16 @@ from lanecl.compiler.ir.module import Module
 from lanecl.compiler.ir.types import GENERIC, VOID
 from lanecl.compiler.ir.values import Function, Signature
 
-INDEX_PATH = os.path.join(os.path.dirname(os.path.abspath(__file__)), "compiled", "index")
+COMPILED = os.path.join(os.path.dirname(os.path.abspath(__file__)), "compiled")
+BACK_ENDS = ("cpu",)  # the folders beside common/, which all define the same functions
 _GENERATED_NAMES = ("convert_", "vload", "vstore", "shuffle", "atom")
 
 
 class _Index:
-    def __init__(self) -> None:
-        if not os.path.exists(INDEX_PATH):
+    def __init__(self, back_end: str) -> None:
+        if not os.path.exists(path := os.path.join(COMPILED, f"{back_end}.index")):
             raise BuildError("the built-in library is missing: run `make native`")
-        self._file = open(INDEX_PATH, "rb")  # noqa: SIM115
+        self._file = open(path, "rb")  # noqa: SIM115
         size = int.from_bytes(self._file.read(8), "little")
         self._start = 8 + size
         self.places: dict[str, tuple[int, int]]
@@ -52,7 +53,7 @@ index = cache(_Index)
 
 @cache
 def _compiled_names() -> set[str]:
-    return set(map(function_name, index().places))
+    return set(map(function_name, index(BACK_ENDS[0]).places))
 
 
 def has_name(name: str) -> bool:
@@ -61,8 +62,8 @@ def has_name(name: str) -> bool:
 
 
 @cache
-def _written(symbol: str) -> Module | None:
-    text = index().text(symbol)
+def _written(symbol: str, back_end: str) -> Module | None:
+    text = index(back_end).text(symbol)
     if text is None and symbol.startswith(("_Z", "__serial_printf.")):
         from lanecl.compiler.builtins import generated  # many builds never need it
 
@@ -70,13 +71,13 @@ def _written(symbol: str) -> Module | None:
     return Module(text) if text else None
 
 
-def _serving(name: str, parameters: list[Parameter]) -> Function | None:
+def _serving(name: str, parameters: list[Parameter], back_end: str) -> Function | None:
     """An overload that differs at most in taking generic pointers."""
-    symbols = list(index().overloads.get(overload_key(name, parameters), ()))
+    symbols = list(index(back_end).overloads.get(overload_key(name, parameters), ()))
     if all(parameter.width == 1 for parameter in parameters):
         symbols.append(mangle_scalars(name, parameters))
     for symbol in symbols:
-        signature, piece = demangle(symbol), _written(symbol)
+        signature, piece = demangle(symbol), _written(symbol, back_end)
         pairs = zip(signature[1] if signature else (), parameters, strict=False)
         if piece and all(theirs.space in (ours.space, GENERIC) for theirs, ours in pairs):
             return piece.function(symbol)
@@ -84,24 +85,24 @@ def _serving(name: str, parameters: list[Parameter]) -> Function | None:
 
 
 @cache
-def find(symbol: str, signature: Signature) -> Module | None:
+def find(symbol: str, signature: Signature, back_end: str = BACK_ENDS[0]) -> Module | None:
     """The symbol's definition, with the types and outside declarations that it needs."""
-    piece = _written(symbol)
-    if not piece and (adapter := _adapter(symbol, signature)):
+    piece = _written(symbol, back_end)
+    if not piece and (adapter := _adapter(symbol, signature, back_end)):
         piece = Module()
         piece.add(adapter)
     return piece and piece.copy()  # as text, which is what linking copies
 
 
-def _adapter(symbol: str, signature: Signature) -> Function | None:
+def _adapter(symbol: str, signature: Signature, back_end: str) -> Function | None:
     if function_name(symbol).startswith(adapters.CASTS):
         return adapters.cast(symbol, signature)
     if not (demangled := demangle(symbol)):
         return None
     name, parameters = demangled
-    if served := _serving(name, parameters):
+    if served := _serving(name, parameters, back_end):
         return adapters.forward(symbol, signature, served)
-    scalar = _serving(name, [parameter._replace(width=1) for parameter in parameters])
+    scalar = _serving(name, [parameter._replace(width=1) for parameter in parameters], back_end)
     return scalar and adapters.element_wise(symbol, signature, scalar)
 
 
@@ -111,13 +112,13 @@ def relaxed(builtin: Function) -> str | None:
     return other if other != builtin.name and find(other, builtin.signature) else None
 
 
-def link(module: Module, wanted: Iterable[str] = ()) -> None:
+def link(module: Module, wanted: Iterable[str] = (), back_end: str = BACK_ENDS[0]) -> None:
     """Defines the built-ins that are declared or `wanted`, and those that they need in turn."""
     pending = [*(each.name for each in module.declarations()), *wanted]
     seen = {*module, *pending}
     for symbol in pending:
         known = module.function(symbol).signature if symbol in module else Signature(VOID, ())
-        if not (piece := find(symbol, known)):
+        if not (piece := find(symbol, known, back_end)):
             continue
         defined = [name for name in piece if piece.defines(name)]
         seen.update(defined)

@@ -5,5 +5,5 @@ pointers     the object and offset of each pointer           objects      what t
 accesses     loads, stores, atomics and copies               operations   barriers, images, division
 sites        the source lines that reports name
 
-The checks themselves are OpenCL C, in compiler/builtins/check/, and are widened with the kernel.
+The checks themselves are OpenCL C, in builtins/common/check/, and are widened with the kernel.
 """

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from lanecl.compiler.protocol import CheckedObject
 
-# As in compiler/builtins/check/state.h.
+# As in compiler/builtins/common/check/state.h.
 UNKNOWN, TRUSTED, NULL, WILD = range(4)
 READS, WRITES, ATOMICALLY, MAY_HOLD_GAPS, IS_LOCAL = (1 << bit for bit in range(5))
 LARGEST_SHIFT = 7

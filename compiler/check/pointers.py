@@ -56,7 +56,7 @@ TRUSTED_PLACE = fixed_place(TRUSTED, (1 << 63) - 1, 1 << 62)
 
 
 def routine(builder: Builder, name: str, type: Type, *arguments: Value) -> Instruction:
-    """Calls a routine of compiler/builtins/check/."""
+    """Calls a routine of compiler/builtins/common/check/."""
     return builder.emit("call", type, arguments, Callee(f"__lanecl_check_{name}"))
 
 

@@ -1,6 +1,6 @@
 """Prepares the state of a checked launch, and reads what the launch found.
 
-compiler/builtins/check/state.h has the same layout, and history.cl explains the shadow cells.
+compiler/builtins/common/check/state.h has the same layout; history.cl explains the shadow cells.
 """
 
 from __future__ import annotations

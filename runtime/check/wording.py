@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
     Record = dict[str, Any]
 
-# In the order of `enum fault` in compiler/builtins/check/state.h.
+# In the order of `enum fault` in compiler/builtins/common/check/state.h.
 FAULTS = (
     ("out-of-bounds", "out-of-bounds {access}"),
     ("misaligned", "misaligned {access}, which needs an alignment of {other}"),

@@ -10,7 +10,7 @@ from lanecl import settings
 Value = str | list[int] | list[float]
 
 MAX_FIELD_DIGITS = settings.PRINTF_FIELD_DIGITS
-# compiler/builtins/printf.cl pairs conversions with arguments by the same rule.
+# compiler/builtins/common/printf.cl pairs conversions with arguments by the same rule.
 DIRECTIVE = re.compile(r"(%[-+ #.vhlzt0-9]*.?)", re.DOTALL)
 CONVERSION = re.compile(
     rf"%([-+ #0]*)(\d{{0,{MAX_FIELD_DIGITS}}})(?:\.(\d{{0,{MAX_FIELD_DIGITS}}}))?"

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from lanecl.runtime.memory.image_format import ImageFormat
     from lanecl.runtime.objects.context import Context
 
-_DESCRIPTOR = "<Q4I4Bf3iIQ2H2B?x"  # `Descriptor` in compiler/builtins/image/descriptor.h
+_DESCRIPTOR = "<Q4I4Bf3iIQ2H2B?x"  # `Descriptor` in compiler/builtins/common/image/descriptor.h
 ARRAY_TYPES = (cl.MEM_OBJECT_IMAGE1D_ARRAY, cl.MEM_OBJECT_IMAGE2D_ARRAY)
 SLICED_TYPES = (*ARRAY_TYPES, cl.MEM_OBJECT_IMAGE3D)
 

@@ -6,7 +6,7 @@ import struct
 
 from lanecl.runtime import cl
 
-# In the order of `enum encoding` in compiler/builtins/image/descriptor.h.
+# In the order of `enum encoding` in compiler/builtins/common/image/descriptor.h.
 UNORM, SNORM, SRGB, HALF, FLOAT, INTEGER = range(6)
 
 # Bytes of one channel, its encoding, and its `struct` code.

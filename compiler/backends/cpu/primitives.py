@@ -1,4 +1,4 @@
-"""Defines the primitives of builtins/primitives.h for one variant, before LLVM optimises.
+"""Defines the primitives of builtins/common/primitives.h for one variant, before LLVM optimises.
 
 What the facts fix becomes a constant. The rest becomes a call that `lower` recognises, with the
 range of its result; ids are 32 bits wide where they fit, which keeps index arithmetic narrow.

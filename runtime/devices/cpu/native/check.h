@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 /* python: begin */
-/* How State starts in compiler/builtins/check/state.h. */
+/* How State starts in compiler/builtins/common/check/state.h. */
 struct check_state {
     uint64_t epoch, epochs, group_epochs, read_distance, zero, nonce, shadow, shadow_bytes;
     uint32_t object_count, has_unknown_memory, finding_count, ran_out_of_epochs;

@@ -1,8 +1,8 @@
-/* What the vectoriser provides. Built-ins are ordinary scalar code on top of these.
+/* What each back end provides. Built-ins are ordinary scalar code on top of these.
  *
- * LLVM's element-wise intrinsics (fma, sqrt, fabs, floor, ctpop, smin, fshl, uadd.sat ...) and its
- * atomic instructions also run in lanes. A call that stays a call (noinline, or into libm) is made
- * once for each active work-item, in the order of linear local ids; its callee may use no primitive.
+ * On the CPU, LLVM's element-wise intrinsics (fma, sqrt, ctpop, smin, uadd.sat ...) and its atomic
+ * instructions also run in lanes. A call that stays a call (noinline, or into libm) is made once
+ * for each active work-item, in the order of linear local ids; its callee may use no primitive.
  */
 #pragma once
 

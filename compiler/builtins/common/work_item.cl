@@ -1,4 +1,4 @@
-/* The work-item functions, barriers and fences. */
+/* The work-item functions. */
 #include "primitives.h"
 
 #define OVERLOAD __attribute__((overloadable))
@@ -32,29 +32,4 @@ OVERLOAD size_t get_global_linear_id(void) {
 OVERLOAD size_t get_local_linear_id(void) {
     size_t row = __lanecl_local_id_2() * __lanecl_local_size_1() + __lanecl_local_id_1();
     return row * __lanecl_local_size_0() + __lanecl_local_id_0();
-}
-
-/* One thread runs a whole group, so only a scope beyond the group needs the processor's help. */
-OVERLOAD void atomic_work_item_fence(cl_mem_fence_flags flags, memory_order order,
-                                     memory_scope scope) {
-    bool shared = scope == memory_scope_device || scope == memory_scope_all_devices;
-    if (order == memory_order_seq_cst && shared && flags != CLK_LOCAL_MEM_FENCE)
-        __c11_atomic_thread_fence(__ATOMIC_SEQ_CST);
-    else if (order != memory_order_relaxed)
-        __c11_atomic_thread_fence(__ATOMIC_ACQ_REL);
-}
-
-OVERLOAD void mem_fence(cl_mem_fence_flags flags) { __c11_atomic_thread_fence(__ATOMIC_ACQ_REL); }
-OVERLOAD void read_mem_fence(cl_mem_fence_flags flags) {
-    __c11_atomic_thread_fence(__ATOMIC_ACQUIRE);
-}
-OVERLOAD void write_mem_fence(cl_mem_fence_flags flags) {
-    __c11_atomic_thread_fence(__ATOMIC_RELEASE);
-}
-
-/* A barrier releases and acquires, which x86's ordinary stores and loads already do. */
-OVERLOAD void barrier(cl_mem_fence_flags flags) { __lanecl_barrier(); }
-OVERLOAD void work_group_barrier(cl_mem_fence_flags flags) { __lanecl_barrier(); }
-OVERLOAD void work_group_barrier(cl_mem_fence_flags flags, memory_scope scope) {
-    __lanecl_barrier();
 }

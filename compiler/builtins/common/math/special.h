@@ -18,20 +18,10 @@ OVERLOAD real erfc(real x)
     return x < 0 ? 2 - tail : tail;
 }
 
-LIBM(tgamma, real);
-OUT_OF_LINE real scalar_tgamma(real x) { return libm_tgamma(x); }
-OVERLOAD real tgamma(real x) { return scalar_tgamma(x); }
-
-/* libm's lgamma would write to the host's `signgam`. */
-real libm_lgamma_r(real, private int *) __asm__(BY_TYPE("lgammaf_r", "lgamma_r"));
-OUT_OF_LINE real scalar_lgamma(real x)
-{
-    int sign;
-    /* Where denormals are flushed, libm must not meet one. */
-    return libm_lgamma_r(__builtin_elementwise_canonicalize(x), &sign);
-}
-
-OVERLOAD real lgamma(real x) { return scalar_lgamma(x); }
+SLOW_PATH(tgamma, real);
+SLOW_PATH(lgamma, real);
+OVERLOAD real tgamma(real x) { return __slow_tgamma(x); }
+OVERLOAD real lgamma(real x) { return __slow_lgamma(x); }
 
 OVERLOAD real lgamma_r(real x, int *sign)
 {

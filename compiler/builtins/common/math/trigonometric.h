@@ -59,13 +59,12 @@ STEP real tangent(Angle angle)
 }
 
 #define OF_RADIANS(name, of_angle)                                                                 \
-    LIBM(name, real);                                                                              \
-    OUT_OF_LINE real large_##name(real x) { return libm_##name(x); }                               \
+    SLOW_PATH(name, real);                                                                         \
     OVERLOAD real name(real x)                                                                     \
     {                                                                                              \
         real result = of_angle(from_radians(x));                                                   \
         if (RARELY(magnitude(x) > LARGE_ANGLE))                                                    \
-            result = large_##name(x);                                                              \
+            result = __slow_##name(x);                                                             \
         return result;                                                                             \
     }
 

@@ -1,19 +1,18 @@
 /* Exact remainders. */
 
-LIBM(fmod, real, real);
-OUT_OF_LINE real long_fmod(real x, real y) { return libm_fmod(x, y); }
+SLOW_PATH(fmod, real, real);
 
 OVERLOAD real fmod(real x, real y)
 {
     if (BY_TYPE(false, !__lanecl_has_fma()))
-        return long_fmod(x, y);
+        return __slow_fmod(x, y);
     real a = magnitude(x), b = magnitude(y);
     /* Rounding can make this one too large, but never too small. */
     real quotient = trunc(a / b);
     real rest = fused(-quotient, b, a);
     real result = with_sign_of(rest < 0 ? rest + b : rest, x);
     if (RARELY((quotient >= INTEGERS_ONLY) | (b == INFINITY)))
-        result = long_fmod(x, y);
+        result = __slow_fmod(x, y);
     return result;
 }
 

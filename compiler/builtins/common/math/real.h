@@ -12,9 +12,6 @@
 #pragma OPENCL FP_CONTRACT ON
 
 #define STEP static inline __attribute__((always_inline))
-/* Runs once for each work-item that needs it. It also hides libm's functions from LLVM, which
- * would turn them into intrinsics and hoist those out of their branch. */
-#define OUT_OF_LINE static __attribute__((noinline, const))
 #define RARELY(condition) __builtin_expect(condition, 0)
 
 #if REAL_WIDTH == 32
@@ -94,5 +91,5 @@ STEP real fused(real a, real b, real c)
 #endif
 }
 
-/* Declares the C library's version of `name` for `real` as libm_name. */
-#define LIBM(name, ...) real libm_##name(__VA_ARGS__) __asm__(#name BY_TYPE("f", ""))
+/* Right for every argument, however slowly. Each back end's folder defines them. */
+#define SLOW_PATH(name, ...) OVERLOAD __attribute__((const)) real __slow_##name(__VA_ARGS__)

@@ -1,6 +1,6 @@
 /* Work-group collectives. They meet in the group's scratch memory, and each starts with a barrier
  * so that the one before has finished with it. */
-#include "operations.h"
+#include "groups/operations.h"
 
 #define SHARED(T) ((local T *)__lanecl_group_scratch())
 

@@ -1,6 +1,6 @@
 /* The group's first work-item copies at once, so waiting for a copy is a barrier. */
-#include "../families.h"
-#include "../primitives.h"
+#include "families.h"
+#include "primitives.h"
 
 #define COPY_EACH(BYTES)                                                                           \
     for (size_t i = 0; i < count; i++)                                                             \
