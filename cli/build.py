@@ -6,13 +6,17 @@ import codecs
 import os
 import re
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from lanecl.compiler import protocol
 from lanecl.runtime import cl
 from lanecl.runtime.devices.cpu import machine
 from lanecl.runtime.programs import builder, container
+
+if TYPE_CHECKING:
+    from lanecl.compiler.pipeline import Code
 
 SPIRV_MAGIC = (b"\x03\x02\x23\x07", b"\x07\x23\x02\x03")
 STAGES = {
@@ -21,7 +25,9 @@ STAGES = {
     "optimised": "one work-item after LLVM's optimiser",
     "vector": "the loops over work-items, in lanes",
     "assembly": "machine code",
+    "times": "what each pass took; a pass's name shows the code after it",
 }
+LAST_PASS = {"optimised": "insert_yields", "vector": "complete_module"}
 
 
 def add_source_arguments(parser: ArgumentParser) -> None:
@@ -43,7 +49,7 @@ def configure(parser: ArgumentParser) -> None:
     result = parser.add_mutually_exclusive_group().add_argument
     result("-c", dest="is_object", action="store_true", help="make an object for clLinkProgram")
     result("--check", action="store_true", help="report problems, and write nothing")
-    result("--emit", choices=STAGES, metavar="STAGE", help=f"show a stage, not a binary: {stages}")
+    result("--emit", type=stage, metavar="STAGE", help=f"show a stage, not a binary: {stages}")
     add("--plan", default="general", type=plan, help="with --emit: general, scalar, tuned ...")
 
 
@@ -134,22 +140,33 @@ def _emit(unit: protocol.Unit, arguments: Namespace) -> int:
 
 
 def _stage(ir: bytes, kernel: protocol.Kernel, arguments: Namespace) -> bytes:
-    from lanecl.compiler.backends.cpu import generate, llvm
+    from lanecl.compiler.backends.cpu import generate, pipeline
     from lanecl.compiler.frontend.kernel_module import scalar_ir
-    from lanecl.compiler.ir.printer import print_function
 
-    scalar = scalar_ir(ir, kernel["name"])
-    if arguments.emit == "scalar":
-        return scalar.text().encode("latin-1")
-    request = request_for(ir, kernel, arguments.plan, arguments.isa)
-    compiled = generate.compile_kernel(scalar, request)
-    if arguments.emit == "assembly":
-        level = 0 if compiled.debugging else 2
-        return llvm.machine_code(compiled.module, compiled.recipe.target, level, assembly=True)
-    is_vector = arguments.emit == "vector"
-    return (
-        compiled.module.text() if is_vector else print_function(compiled.item.function)
-    ).encode()
+    shown, scalar = LAST_PASS.get(arguments.emit, arguments.emit), scalar_ir(ir, kernel["name"])
+    texts = [scalar.text()]
+
+    def keep(name: str, code: Code) -> None:
+        if name == shown:
+            texts.append(code.text())
+
+    if shown != "scalar":
+        request = request_for(ir, kernel, arguments.plan, arguments.isa)
+        job = pipeline.compile_kernel(scalar, request, keep)
+        if shown == "assembly":
+            return generate.machine_code(job, assembly=True)
+        if shown == "times":
+            texts.append("".join(f"{1e3 * s:8.1f} ms  {name}\n" for name, s in job.seconds.items()))
+    return texts[-1].encode("latin-1")
+
+
+def stage(name: str) -> str:
+    if name not in STAGES:
+        from lanecl.compiler.backends.cpu.pipeline import NAMES
+
+        if name not in NAMES:
+            raise ArgumentTypeError(f"choose from {', '.join([*STAGES, *NAMES])}")
+    return name
 
 
 def plan(name: str) -> str:

@@ -47,14 +47,6 @@ def digest(contents: bytes) -> bytes:
     return blake2b(contents, digest_size=32).digest()
 
 
-def scratch_bytes(variant: Variant, local_size: tuple[int, int, int]) -> int:
-    """The size of the `scratch` block that one thread needs."""
-    x, y, z = local_size
-    lanes = variant["lanes"]
-    items = -(-x // lanes) * lanes * y * z
-    return variant["scratch_fixed"] + variant["scratch_per_item"] * items
-
-
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal, TypedDict
@@ -219,7 +211,6 @@ if TYPE_CHECKING:
         scratch_per_item: int
         stack_bytes: int
         flushes_denormals: bool
-        merges_groups: bool  # small groups cost nothing, so a NULL local size needs no care
         alternatives: list[str]  # plans, the most promising first
 
     class GenerateReply(TypedDict):

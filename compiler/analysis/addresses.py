@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Container
 from typing import NamedTuple
 
 from lanecl.compiler.analysis.shapes import is_signed_extension
-from lanecl.compiler.ir.values import Instruction, Value, is_undefined, made_by, number_of
+from lanecl.compiler.ir.values import Instruction, Named, Value, is_undefined, made_by, number_of
 
 DEEPEST_TERM = 8
 
@@ -43,6 +44,25 @@ class Roots:
                     roots.add(value)
             self._found[address] = frozenset(roots)
         return self._found[address]
+
+
+class Separation:
+    """Tells whether two different roots are certainly different memory."""
+
+    def __init__(self, may_overlap: Container[Value]) -> None:
+        self.may_overlap = may_overlap  # among the parameters
+
+    def _object(self, root: Value) -> object:
+        """None for a pointer that may lead anywhere."""
+        if place := made_by(root, "frame", "input"):
+            return place.detail if place.op == "frame" or place.input.name == "local" else None
+        if root in self.may_overlap:
+            return self.may_overlap
+        return root if isinstance(root, Named) else None
+
+    def __call__(self, first: Value, second: Value) -> bool:
+        objects = self._object(first), self._object(second)
+        return None not in objects and objects[0] != objects[1]
 
 
 class Sum(NamedTuple):

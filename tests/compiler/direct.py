@@ -7,22 +7,22 @@ import numpy as np
 
 from lanecl.compiler import protocol
 from lanecl.compiler.backends.cpu import llvm, shared_object
-from lanecl.compiler.backends.cpu.generate import compile_kernel
+from lanecl.compiler.backends.cpu.pipeline import compile_kernel
 from lanecl.compiler.frontend.kernel_module import scalar_ir
 from lanecl.compiler.frontend.program import build_source
-from lanecl.compiler.ir.verifier import verify
 
 
 def compiled(source, plan="general", isa="avx2", target=None, options="", **facts):
-    """The stages of the source's last kernel."""
+    """The job of the source's last kernel, which is verified after every pass."""
     unit = build_source(source, f"-w {options}")
     kernel = unit["manifest"]["kernels"][-1]
     request = {"kernel": kernel, "facts": facts, "plan": plan, "isa": isa}
-    result = compile_kernel(scalar_ir(unit["ir"], kernel["name"]), request, target)
-    verify(result.entry.function)
-    for body in result.entry.bodies:
-        verify(body.shapes.flow.function)
-    return result
+    scalar = scalar_ir(unit["ir"], kernel["name"])
+    return compile_kernel(scalar, request, lambda _, code: code.verify(), target)
+
+
+def first_bodies(job):
+    return [each.both[0] for each in job.bodies]
 
 
 def launch_facts(whole, local):
@@ -39,13 +39,14 @@ def run(result, folder, whole, local, *arguments):
     block = bytearray(
         struct.pack("<16Q", *whole, *local, 0, 0, 0, *groups, 3, 0, 0, 0) + bytes(256)
     )
-    for slot, value in zip(result.item.arguments.values(), arguments, strict=True):
+    for slot, value in zip(result.arguments.values(), arguments, strict=True):
         data = (np.uintp(value.ctypes.data) if value.ndim else value).tobytes()
         start = protocol.LAUNCH_ARGUMENTS + slot["offset"]
         block[start : start + len(data)] = data
-    variant = {"lanes": result.recipe.lanes, **result.entry._asdict()}
+    items = (local[0] + result.recipe.lanes) * local[1] * local[2]
+    scratch_bytes = result.scratch_fixed + result.scratch_per_item * items
     local_bytes = 1 << 16
-    memory = np.zeros(local_bytes + protocol.scratch_bytes(variant, local) + 4096, np.uint8)
+    memory = np.zeros(local_bytes + scratch_bytes + 4096, np.uint8)
     start = (memory.ctypes.data + 2048) & -1024
     entry = ctypes.CDLL(path)[name]
     entry.argtypes = [ctypes.c_char_p, *[ctypes.c_uint64] * 4]

@@ -5,9 +5,9 @@ import pytest
 from lanecl.compiler.analysis.lattice import Tile
 from lanecl.compiler.backends.cpu import llvm
 from lanecl.compiler.backends.cpu.alternatives import alternatives
+from lanecl.compiler.backends.cpu.reasons import Cause
 from lanecl.compiler.backends.cpu.targets.x86 import TARGETS
-from lanecl.compiler.backends.cpu.width import MOVES_VECTORS, WALKS_SEGMENTS
-from tests.compiler.direct import compiled, launch_facts
+from tests.compiler.direct import compiled, first_bodies, launch_facts
 
 LINE = launch_facts((4096,), (256,))
 SQUARE = launch_facts((512, 512), (16, 16))
@@ -19,7 +19,7 @@ def kernel(body):
 
 
 def offered(result):
-    return alternatives(result.recipe, result.entry, result.reason)
+    return alternatives(result)
 
 
 def shapes_of(body, op):
@@ -53,23 +53,23 @@ def test_a_divergent_branch_is_masked():
     ],
 )
 def test_regular_indices_need_no_gather(index):
-    (body,) = compiled(kernel(f"a[i] = b[{index}];"), "tuned", **LINE).entry.bodies
+    (body,) = first_bodies(compiled(kernel(f"a[i] = b[{index}];"), "tuned", **LINE))
     assert [shape.offsets is not None for shape in shapes_of(body, "load")] == [True]
 
 
 def test_nothing_is_guessed_after_a_store():
-    (body,) = compiled(kernel("a[i] = 1; b[min(i, n)] = 2;"), "tuned", **LINE).entry.bodies
+    (body,) = first_bodies(compiled(kernel("a[i] = 1; b[min(i, n)] = 2;"), "tuned", **LINE))
     assert not body.shapes.guesses
 
 
 def test_neighbouring_elements_are_loaded_together():
-    (body,) = compiled(kernel("a[i] = b[3 * i] + b[3 * i + 1] * b[3 * i + 2];")).entry.bodies
+    (body,) = first_bodies(compiled(kernel("a[i] = b[3 * i] + b[3 * i + 1] * b[3 * i + 2];")))
     assert len(shapes_of(body, "load")) == 1
 
 
 def test_a_private_array_is_lane_major():
     source = kernel("float t[64]; for (int j = 0; j < n; j++) t[j] = b[j] * i; a[i] = t[n / 2];")
-    (body,) = compiled(source).entry.bodies
+    (body,) = first_bodies(compiled(source))
     assert {shape.offsets for shape in shapes_of(body, "store")} == {tuple(range(0, 32, 4))}
 
 
@@ -84,30 +84,30 @@ def test_a_private_array_needs_no_masked_move():
 def test_only_what_cannot_be_recomputed_crosses_a_barrier():
     loop = "for (int j = 0; j < n; j++, p += n) { sum += *p; barrier(CLK_GLOBAL_MEM_FENCE); }"
     result = compiled(kernel(f"float sum = 0; global float *p = b + i; {loop} a[i * 3 + l] = sum;"))
-    assert result.entry.scratch_per_item == 8  # one float, rounded up
+    assert result.scratch_per_item == 8  # one float, rounded up
 
 
 def test_a_step_of_a_tree_runs_only_the_work_items_that_it_needs():
     step = "barrier(CLK_GLOBAL_MEM_FENCE); if (l < 16) a[i] += a[i + 16];"
-    bodies = compiled(kernel(f"a[i] = b[i]; {step}"), "tuned", **LINE).entry.bodies
+    bodies = first_bodies(compiled(kernel(f"a[i] = b[i]; {step}"), "tuned", **LINE))
     assert bodies[1].tile.width == 16 and len(bodies[1].shapes.flow.order) == 1
 
 
 def test_groups_merge_only_where_the_kernel_cannot_tell():
-    assert compiled(kernel("a[i] = y;")).entry.merges_groups
-    assert not compiled(kernel("a[i] = l;")).entry.merges_groups
+    assert compiled(kernel("a[i] = y;")).merges_groups
+    assert not compiled(kernel("a[i] = l;")).merges_groups
 
 
 def test_rows_that_share_loads_are_tiled():
     product = "float s = 0; for (int j = 0; j < n; j++) s += b[y * n + j] * b[j * n + i];"
-    (body,) = compiled(kernel(f"{product} a[y * n + i] = s;"), "tuned", **SQUARE).entry.bodies
+    (body,) = first_bodies(compiled(kernel(f"{product} a[y * n + i] = s;"), "tuned", **SQUARE))
     assert body.tile == Tile(lanes=8, parts=2, rows=4)
 
 
 def test_a_grid_stride_loop_is_interchanged():
     source = kernel("for (; i < n; i += get_global_size(0)) a[i] += b[i];")
-    assert compiled(source, "tuned", **LINE).entry.staged.interchanged
-    assert not compiled(source, "tuned+inorder", **LINE).entry.staged.interchanged
+    assert "interchange_loops" in compiled(source, "tuned", **LINE).changed_by
+    assert "interchange_loops" not in compiled(source, "tuned+inorder", **LINE).changed_by
 
 
 def test_atomics_lock_once_or_not_at_all():
@@ -139,7 +139,7 @@ def over_a_segment(step, start="starts[i]"):
 @pytest.mark.parametrize("start", ["starts[i]", "starts[starts[i + n]] + 1"])
 def test_a_walk_over_a_segment_starts_at_width_one_and_prefetches(start):
     source = over_a_segment("b[j] * b[starts[j]]", start)
-    assert compiled(source).reason == WALKS_SEGMENTS
+    assert compiled(source).recipe.cause is Cause.WALKS_SEGMENTS
     tuned = compiled(source, "tuned", **LINE)
     assert "llvm.prefetch" in tuned.module.text() and offered(tuned) == ["tuned+lanes"]
     in_lanes = compiled(source, "tuned+lanes", **LINE)
@@ -174,7 +174,7 @@ def test_arithmetic_and_shared_starts_keep_their_lanes(source):
 )
 def test_whole_vectors_are_moved_at_width_one(guard, type, others):
     source = kernel(f"{guard} ((global {type} *)a)[i] = 2 * ((global {type} *)b)[i + n];")
-    assert compiled(source).reason == MOVES_VECTORS
+    assert compiled(source).recipe.cause is Cause.MOVES_VECTORS
     assert offered(compiled(source, "tuned", **LINE)) == others
 
 

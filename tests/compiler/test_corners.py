@@ -53,7 +53,7 @@ def test_what_is_read_under_a_lock_crosses_a_barrier(run):
 
 def test_a_loop_under_a_lock_is_not_interchanged():
     body = f"{LOCK} long j = i; do out[0] += data[j + 1]; while ((j += 64) < n); {UNLOCK}"
-    assert not compiled(body, "tuned").entry.staged.interchanged
+    assert "interchange_loops" not in compiled(body, "tuned").changed_by
 
 
 def test_a_lock_may_be_found_through_memory():
@@ -65,7 +65,7 @@ def test_a_lock_may_be_found_through_memory():
 def test_sub_groups_that_take_a_lock_do_not_share_a_tile():
     body = f"""int sum = sub_group_reduce_add(i); barrier(CLK_GLOBAL_MEM_FENCE);
         if (get_sub_group_local_id() == 0) {{ {LOCK} out[0] += sum; {UNLOCK} }}"""
-    assert compiled(body, "tuned").entry.bodies[1].tile.parts == 1
+    assert compiled(body, "tuned").bodies[1].fast.tile.parts == 1
 
 
 def test_a_narrow_counter_may_wrap_within_the_group(run):

@@ -82,4 +82,4 @@ def test_sixteen_lanes_with_mask_registers(seed, tmp_path):
     direct.run(result, tmp_path, whole, local, out, DATA, sums, np.int32(p), np.int32(q))
     np.testing.assert_array_equal(np.r_[out, sums], np.concatenate(expected(kernel, **launch)))
     assembly = llvm.machine_code(result.module, TARGETS["avx512"], 2, assembly=True)
-    assert result.reason or (result.recipe.lanes == 16 and b"zmm" in assembly)
+    assert result.recipe.reason or (result.recipe.lanes == 16 and b"zmm" in assembly)

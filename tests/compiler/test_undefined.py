@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from lanecl.runtime import machine
+from lanecl.runtime.devices.cpu import machine
 from tests.compiler import direct
 
 ITEMS = 64

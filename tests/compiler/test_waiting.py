@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from lanecl.compiler.backends.cpu.explain import explain
-from lanecl.compiler.backends.cpu.width import MAY_WAIT
 from lanecl.compiler.frontend.program import build_source
 from lanecl.runtime.devices.cpu import machine
 from tests.compiler import direct
@@ -180,7 +179,7 @@ def test_a_sub_group_votes_while_it_waits(run):
 def test_a_loop_that_cannot_wait_keeps_its_lanes(body):
     result = direct.compiled(source(body), options="-cl-std=CL3.0")
     assert result.recipe.lanes == 8
-    assert not any(region.pending for region in result.entry.staged.regions.regions)
+    assert not any(region.pending for region in result.regions.regions)
 
 
 def test_explain_shows_the_loop_that_may_wait():
@@ -189,6 +188,6 @@ def test_explain_shows_the_loop_that_may_wait():
     kernel = unit["manifest"]["kernels"][-1]
     request = {"ir": unit["ir"], "kernel": kernel, "facts": {}, "plan": "general", "isa": "avx2"}
     found = explain(request)
-    assert MAY_WAIT in found.summary[0]
+    assert "a loop may wait for another work-item (" in found.summary[0]
     (remark,) = (remark for remark in found.remarks if remark.topic == "waiting")
     assert text.splitlines()[remark.site["line"] - 1].startswith("while (atomic_xchg")

@@ -136,12 +136,10 @@ def test_g_keeps_the_code_and_opt_disable_gives_one_work_item_at_a_time():
         direct.compiled(source, "tuned", options=options, **facts)
         for options in ("", "-g", "-cl-opt-disable")
     )
-    operations = [
-        [each.op for each in c.entry.function.instructions()] for c in (plain, with_lines)
-    ]
-    assert operations[0] == operations[1] and not with_lines.debugging
+    operations = [[each.op for each in c.entry.instructions()] for c in (plain, with_lines)]
+    assert operations[0] == operations[1] and not with_lines.recipe.debugging
     assert "DILocation" in with_lines.module.text()
-    assert stepped.recipe.lanes == 1 and stepped.debugging
+    assert stepped.recipe.lanes == 1 and stepped.recipe.debugging
 
 
 def test_the_source_that_is_kept_for_debuggers_leaves_with_the_cache(run_python, tmp_path):

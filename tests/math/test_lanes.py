@@ -2,7 +2,7 @@
 
 import pytest
 
-from lanecl.compiler.backends.cpu.generate import compile_kernel
+from lanecl.compiler.backends.cpu.pipeline import compile_kernel
 from lanecl.compiler.frontend.kernel_module import scalar_ir
 from lanecl.compiler.frontend.program import build_source
 from tests.math.reference import FUNCTIONS
@@ -40,7 +40,7 @@ def compiled(real, calls):
 )
 def test_kernel_is_wider_than_one_lane(real, calls):
     kernel = compiled(real, calls)
-    assert kernel.recipe.lanes > 1, kernel.reason
+    assert kernel.recipe.lanes > 1, kernel.recipe.reason
 
 
 @pytest.mark.parametrize("call", ["log(x)", "sin(x)", "length(v)"])

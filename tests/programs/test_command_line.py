@@ -43,7 +43,18 @@ def test_diagnostics_name_the_file_and_nothing_is_written(lanecl, tmp_path):
     assert "missing.cl" in lanecl("build", "missing.cl").stderr
 
 
-@pytest.mark.parametrize(("stage", "mark"), [("portable", "@k("), ("assembly", "retq")])
+@pytest.mark.parametrize(
+    ("stage", "mark"),
+    [
+        ("portable", "@k("),
+        ("scalar", "addrspace(1)"),
+        ("optimised", "@lanecl.item("),
+        ("vector", "@k.kernel("),
+        ("assembly", "retq"),
+        ("times", " ms  apply_masks"),
+        ("apply_masks", " = id "),
+    ],
+)
 def test_stages_can_be_shown(lanecl, stage, mark):
-    result = lanecl("build", "my kernels/add.cl", "-DTEXT=1", "--emit", stage)
+    result = lanecl("build", "my kernels/add.cl", "-DTEXT=1", "--emit", stage, "--isa", "avx2")
     assert mark in result.stdout

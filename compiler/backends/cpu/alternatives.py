@@ -9,17 +9,11 @@ from collections.abc import Callable
 
 from lanecl.compiler.analysis.shapes import Shapes
 from lanecl.compiler.backends.cpu.bodies import Body
-from lanecl.compiler.backends.cpu.entry import Entry
-from lanecl.compiler.backends.cpu.stages import Recipe
+from lanecl.compiler.backends.cpu.job import Job
+from lanecl.compiler.backends.cpu.reasons import Cause
 from lanecl.compiler.backends.cpu.streaming import WORTH_TRYING
 from lanecl.compiler.backends.cpu.tiling import weighted
-from lanecl.compiler.backends.cpu.width import (
-    MAY_WAIT,
-    MOVES_VECTORS,
-    WALKS_SEGMENTS,
-    is_vector_access,
-    is_wide_access,
-)
+from lanecl.compiler.backends.cpu.width import is_vector_access, is_wide_access
 from lanecl.compiler.ir.types import DOUBLE
 from lanecl.compiler.ir.values import ACCESSES, Instruction
 
@@ -30,36 +24,36 @@ MOSTLY_NARROW = 0.6
 MANY = 1 << 20
 
 
-def alternatives(recipe: Recipe, entry: Entry, reason: str) -> list[str]:
-    if recipe.plan.name not in ("tuned", "tuned+lanes"):
+def alternatives(job: Job) -> list[str]:
+    plan = job.recipe.plan
+    if plan.name not in ("tuned", "tuned+lanes"):
         return []
-    other_stores = "cached" if entry.staged.streaming else "streaming"
-    worthwhile = {other_stores: entry.staged.streamed_bytes >= WORTH_TRYING}
-    if recipe.lanes == 1:
-        worthwhile["lanes"] = _may_suit_lanes(recipe, entry, reason)
+    worthwhile = {"cached" if job.streams else "streaming": job.streamed_bytes >= WORTH_TRYING}
+    if job.recipe.lanes == 1:
+        worthwhile["lanes"] = _may_suit_lanes(job)
     else:
-        worthwhile = _in_lanes(recipe, entry, worthwhile)
-    return [f"{recipe.plan.name}+{option}" for option, wanted in worthwhile.items() if wanted]
+        worthwhile = _in_lanes(job, worthwhile)
+    return [f"{plan.name}+{option}" for option, wanted in worthwhile.items() if wanted]
 
 
-def _may_suit_lanes(recipe: Recipe, entry: Entry, reason: str) -> bool:
+def _may_suit_lanes(job: Job) -> bool:
     """Only straight code that moves whole registers is sure to gain nothing from them."""
-    if reason != MOVES_VECTORS:
-        return reason in (WALKS_SEGMENTS, MAY_WAIT)
+    if job.recipe.cause is not Cause.MOVES_VECTORS:
+        return job.recipe.cause is Cause.WALKS_SEGMENTS
     return any(
         len(each.targets) > 1
-        or (is_vector_access(each) and 8 * each.accessed_type.size < recipe.target.bits)
-        for region in entry.staged.regions.regions
+        or (is_vector_access(each) and 8 * each.accessed_type.size < job.recipe.target.bits)
+        for region in job.regions.regions
         for each in region.function.instructions()
     )
 
 
-def _in_lanes(recipe: Recipe, entry: Entry, stores: dict[str, bool]) -> dict[str, bool]:
-    bodies, geometry = entry.bodies, entry.geometry
+def _in_lanes(job: Job, stores: dict[str, bool]) -> dict[str, bool]:
+    recipe, bodies, geometry = job.recipe, [each.both[0] for each in job.bodies], job.geometry
     scattered = _share(bodies, _is_scattered)
     room = (geometry.width or MANY) * (geometry.height or 1)
     vectors = [body.tile.parts * body.tile.rows for body in bodies]
-    types = {each.type for body in bodies for each in body.shapes.flow.function.instructions()}
+    types = {each.type for body in bodies for each in body.function.instructions()}
     # One vector of doubles takes two registers, so only fewer lanes can relieve a crowded body.
     first = ["half"] if DOUBLE in types and min(vectors) == 1 else []
     return dict.fromkeys(first, False) | {
@@ -70,10 +64,10 @@ def _in_lanes(recipe: Recipe, entry: Entry, stores: dict[str, bool]) -> dict[str
         "wide": 2 * min(vectors) * recipe.lanes <= room,
         "narrow": max(vectors) > 1,
         "inserts": scattered > 0 and recipe.target.prefers_gathers,
-        "unfetched": entry.staged.prefetches,
+        "unfetched": "add_prefetches" in job.changed_by,
         "flat": any(body.tile.rows > 1 for body in bodies),
         "half": recipe.target.mask_registers or (DOUBLE in types and recipe.lanes > 4),
-        "inorder": entry.staged.interchanged,
+        "inorder": "interchange_loops" in job.changed_by,
         "cautious": any(body.shapes.guesses for body in bodies),
     }
 
@@ -90,7 +84,7 @@ def _walks_rows(body: Body) -> bool:
 def _share(bodies: list[Body], counts: Callable[[Instruction, Shapes], bool]) -> float:
     """Of the vector operations, as often as each is likely to run."""
     counted = total = 0
-    for _, shapes, _ in bodies:
+    for shapes in (body.shapes for body in bodies):
         for each, weight in weighted(shapes.flow):
             if shapes(each).offsets is None:
                 counted += weight * counts(each, shapes)

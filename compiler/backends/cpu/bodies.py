@@ -1,8 +1,10 @@
-"""Prepares a region for one tile: its shapes, its guesses and its masks."""
+"""The forms in which a region runs, each with its tile, shapes, guesses and masks.
+
+A tuned region has two bodies. The fast one takes a whole tile, unmasked and free to guess. At the
+span's edge, or when a guess is wrong, the general one takes the same work-items a vector at a time.
+"""
 
 from __future__ import annotations
-
-from typing import NamedTuple
 
 from lanecl.compiler.analysis import lattice
 from lanecl.compiler.analysis.flow import Flow
@@ -18,10 +20,44 @@ from lanecl.compiler.ir.values import TRUE, Function, Input, Instruction, Value
 from lanecl.compiler.passes.normal_loops import normalise_loops
 
 
-class Body(NamedTuple):
-    tile: Tile
-    shapes: Shapes  # of the masked function
-    likely: Shapes | None
+class Body:
+    """A copy of a region for one tile. A `partial` tile may reach past the end of its span."""
+
+    def __init__(
+        self, region: Function, tile: Tile, geometry: Geometry, partial: bool, guess: bool
+    ) -> None:
+        self.function, self.tile = clone_function(region), tile
+        flow = normalise_loops(self.function)
+        self.active: Value = TRUE
+        if partial:
+            self.active = Instruction("id", I1, [], Input("exists", 0))
+            self.function.blocks[0].body.insert(0, self.active)
+        self.shapes = Shapes(flow, seeds_for(tile, geometry), restartable(flow) if guess else ())
+        self.likely: Shapes | None = None  # with every guess taken, if any access is scattered
+
+    def mask(self) -> None:
+        function, seeds = self.function, self.shapes.seeds
+        apply_masks(function, self.shapes, self.active)
+        self.shapes = Shapes(Flow(function), seeds, set(self.shapes.guesses))
+        everything = set(function.instructions())
+        accesses = (each for each in everything if each.op in ("load", "store"))
+        if any(self.shapes(each.address).offsets is None for each in accesses):
+            self.likely = Shapes(self.shapes.flow, seeds, everything)
+
+
+class RegionBodies:
+    """`busy` is how many work-items of each row must run the region, if that is not all."""
+
+    def __init__(self, region: Function, span: Geometry, busy: int | None) -> None:
+        self.region, self.busy = region, busy
+        self.geometry = span.limited_to(busy) if busy else span
+        self.fast: Body | None = None
+        self.general: Body | None = None
+
+    @property
+    def both(self) -> list[Body]:
+        """Those that it has, the fast one first. At width 1 it has neither."""
+        return [body for body in (self.fast, self.general) if body]
 
 
 def seeds_for(tile: Tile, geometry: Geometry) -> Seeds:
@@ -43,22 +79,3 @@ def seeds_for(tile: Tile, geometry: Geometry) -> Seeds:
         return lattice.affine(range(tile.width), False, known, 0, bits)
 
     return seed
-
-
-def prepare_body(
-    region: Function, tile: Tile, geometry: Geometry, partial: bool, guess: bool
-) -> Body:
-    """A `partial` tile may reach past the end of its span."""
-    function, seeds = clone_function(region), seeds_for(tile, geometry)
-    flow = normalise_loops(function)
-    active: Value = TRUE
-    if partial:
-        active = Instruction("id", I1, [], Input("exists", 0))
-        function.blocks[0].body.insert(0, active)
-    shapes = Shapes(flow, seeds, restartable(flow) if guess else ())
-    apply_masks(function, shapes, active)
-    masked = Shapes(Flow(function), seeds, set(shapes.guesses))
-    everything = set(function.instructions())
-    accesses = (each for each in everything if each.op in ("load", "store"))
-    scattered = any(masked(each.address).offsets is None for each in accesses)
-    return Body(tile, masked, Shapes(masked.flow, seeds, everything) if scattered else None)

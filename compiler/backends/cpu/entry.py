@@ -1,96 +1,78 @@
-"""Turns one work-item's code into the entry point that runs work-groups."""
+"""Turns the regions' bodies into the entry point that runs work-groups."""
 
 from __future__ import annotations
 
-from functools import partial
-from typing import NamedTuple
+from pathlib import Path
 
 from lanecl.compiler import protocol
-from lanecl.compiler.analysis.lattice import Tile
-from lanecl.compiler.backends.cpu.bodies import Body
-from lanecl.compiler.backends.cpu.debugging import point_slots_at_variables
-from lanecl.compiler.backends.cpu.geometry import Geometry, geometry_of
+from lanecl.compiler.backends.cpu.job import Job
 from lanecl.compiler.backends.cpu.launch import PARAMETERS, Launch
-from lanecl.compiler.backends.cpu.stages import Recipe, Staged, run_stages
-from lanecl.compiler.backends.cpu.sweep import FRAMES_OFFSET, Style, Sweep
-from lanecl.compiler.backends.cpu.tiling import MOST_VECTORS, choose_tile
+from lanecl.compiler.backends.cpu.passes.lower import ESTIMATES, PRIMITIVE
+from lanecl.compiler.backends.cpu.sweep import FRAMES_OFFSET, Sweep
+from lanecl.compiler.backends.cpu.targets.x86 import Target
+from lanecl.compiler.backends.cpu.tiling import MOST_VECTORS
 from lanecl.compiler.backends.cpu.widen.lanes import Lanes
-from lanecl.compiler.backends.cpu.work_item import WorkItem
-from lanecl.compiler.ir.edit import bypass_empty_blocks, remove_unreachable, tidy
-from lanecl.compiler.ir.types import I64, round_up
+from lanecl.compiler.ir.builder import Builder
+from lanecl.compiler.ir.edit import remove_unreachable
+from lanecl.compiler.ir.module import Module
+from lanecl.compiler.ir.types import FLOAT, HALF, I64, round_up
 from lanecl.compiler.ir.values import Function, Named
 from lanecl.compiler.ir.variables import promote
 
 LONGEST_SPAN = 1 << 24
 
 
-class Entry(NamedTuple):
-    function: Function
-    staged: Staged
-    geometry: Geometry
-    bodies: list[Body]  # the first of each region; none at width 1
-    merges_groups: bool
-    scratch_fixed: int
-    scratch_per_item: int
-
-
-def build_entry(item: WorkItem, recipe: Recipe) -> Entry:
-    name, facts, target, plan, lanes, linear = recipe
-    staged = run_stages(item, recipe)
-    merges = staged.may_merge and not _tiles_rows(recipe, staged)
-    geometry = geometry_of(facts, merges, linear, staged.frame_bytes)
-    span, fixed, per_item = _scratch(recipe, staged, merges)
-    tile_for = partial(_tile, recipe, staged) if plan.tuned else None
-    style = Style(tile_for, not plan.has("cautious"), staged.streaming, linear)
-
+def widen(job: Job) -> None:
+    """Builds the loops over groups, regions and tiles, with the bodies in them as vector code."""
+    recipe, span = job.recipe, _plan_scratch(job)
     parameters = [Named(type, parameter) for parameter, type in PARAMETERS.items()]
-    function = Function(name, parameters, attributes=target.function_attributes)
-    function.metadata = item.function.metadata
-    out = Lanes(function, target, lanes)
-    launch = Launch(out, item, facts)
+    job.entry = Function(recipe.name, parameters, attributes=recipe.target.function_attributes)
+    job.entry.metadata = job.subprogram
+    out = Lanes(job.entry, recipe.target, recipe.lanes)
+    launch = Launch(out, job.arguments, recipe.facts)
     with launch.spans(span):
-        sweep = Sweep(out, launch, geometry, style, staged.regions)
+        sweep = Sweep(out, launch, job)
         items = out.resize(out.fold("mul", [sweep.pitch, *sweep.extent[1:]]), I64)
-        used = out.add(out.multiply(items, per_item), fixed)
+        used = out.add(out.multiply(items, job.scratch_per_item), job.scratch_fixed)
         launch.inputs["scratch_end", 0] = out.offset(launch.scratch, used)
         sweep.build()
-    if staged.streaming:
-        target.finish_streaming(out)
+    if job.streams:
+        recipe.target.finish_streaming(out)
     out.leave()
-    for finish in (
-        remove_unreachable,
-        promote,
-        tidy,
-        bypass_empty_blocks,
-        point_slots_at_variables,
-    ):
-        finish(function)
-    return Entry(function, staged, geometry, sweep.bodies, merges, fixed, per_item)
+    remove_unreachable(job.entry)
+    promote(job.entry)
+    job.functions = [job.entry]
 
 
-def _tile(recipe: Recipe, staged: Staged, region: Function, geometry: Geometry) -> Tile:
-    if recipe.lanes == 1 or any(each.pending for each in staged.regions.regions):
-        return Tile(recipe.lanes)
-    regions = len(staged.regions.regions)
-    return choose_tile(region, regions, recipe.lanes, geometry, recipe.target, recipe.plan)
-
-
-def _tiles_rows(recipe: Recipe, staged: Staged) -> bool:
-    """Then groups stay apart: a group's tiles share loads too, while those are in the cache."""
-    apart = geometry_of(recipe.facts, False, recipe.linear, staged.frame_bytes)
-    if not recipe.plan.tuned or (apart.width or 0) < 2 * recipe.lanes or apart.height == 1:
-        return False
-    merged = geometry_of(recipe.facts, True, recipe.linear, staged.frame_bytes)
-    return _tile(recipe, staged, staged.regions.regions[0].function, merged).rows > 1
-
-
-def _scratch(recipe: Recipe, staged: Staged, merges: bool) -> tuple[int, int, int]:
-    """The most work-items to merge; the fixed bytes of scratch; its bytes for each work-item."""
-    span = LONGEST_SPAN if merges else 0
-    if len(staged.regions.regions) == 1:  # every tile uses the same frames
-        frames, per_item = recipe.lanes * (2 * MOST_VECTORS if recipe.plan.tuned else 1), 0
+def _plan_scratch(job: Job) -> int:
+    """Returns the most work-items to merge into a span, which its frames must have room for."""
+    span, size = LONGEST_SPAN if job.merges_groups else 0, job.frame.size
+    if len(job.bodies) == 1:  # every tile uses the same frames
+        vectors = 2 * MOST_VECTORS if job.recipe.plan.tuned else 1
+        frames, job.scratch_per_item = job.recipe.lanes * vectors, 0
     else:
-        span = min(span, protocol.MAX_GROUP_SIZE) if staged.frame_bytes else span
-        frames, per_item = span, staged.frame_bytes
-    fixed = round_up(FRAMES_OFFSET + frames * staged.frame_bytes, protocol.MEMORY_ALIGNMENT)
-    return span, fixed, per_item
+        span = min(span, protocol.MAX_GROUP_SIZE) if size else span
+        frames, job.scratch_per_item = span, size
+    job.scratch_fixed = round_up(FRAMES_OFFSET + frames * size, protocol.MEMORY_ALIGNMENT)
+    return span
+
+
+def complete_module(job: Job) -> None:
+    module, job.functions = job.module, []
+    module.add(job.entry)
+    for name in sorted(ESTIMATES):  # functions that were not inlined may call them
+        if PRIMITIVE + name in module:
+            del module[PRIMITIVE + name]
+            module.add(_estimate_function(name, job.recipe.target))
+    job.module = module = module.copy()  # which prints the entry point, once
+    if module.uses(HALF):
+        conversions = Module(Path(__file__).with_name("half_conversions.ll").read_text())
+        module.take(conversions, conversions)
+
+
+def _estimate_function(name: str, target: Target) -> Function:
+    builder = Builder(Function(PRIMITIVE + name, [Named(FLOAT)], linkage="internal"))
+    result = target.estimate(builder, name, builder.function.parameters[0])
+    builder.function.result = result.type
+    builder.leave(result)
+    return builder.function

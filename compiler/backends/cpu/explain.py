@@ -9,24 +9,37 @@ from lanecl.compiler.analysis.addresses import Roots
 from lanecl.compiler.analysis.lattice import Shape, Shared, Tile
 from lanecl.compiler.analysis.shapes import Shapes
 from lanecl.compiler.backends.cpu.bodies import seeds_for
-from lanecl.compiler.backends.cpu.generate import Compiled, compile_kernel
+from lanecl.compiler.backends.cpu.job import Job
 from lanecl.compiler.backends.cpu.passes.coalesce import coalesce
-from lanecl.compiler.backends.cpu.passes.expand import expand
-from lanecl.compiler.backends.cpu.passes.frame import place_private_variables
-from lanecl.compiler.backends.cpu.passes.regions import cut_at_barriers
-from lanecl.compiler.backends.cpu.passes.split import split_composites
 from lanecl.compiler.backends.cpu.passes.yields import yields_of
-from lanecl.compiler.backends.cpu.width import MAY_WAIT, MOVES_VECTORS, WALKS_SEGMENTS
+from lanecl.compiler.backends.cpu.pipeline import compile_kernel
+from lanecl.compiler.backends.cpu.reasons import Cause, Reason
 from lanecl.compiler.check.sites import Sites
 from lanecl.compiler.frontend.kernel_module import scalar_ir
 from lanecl.compiler.ir.edit import clone_function
 from lanecl.compiler.ir.effects import intrinsic_name
 from lanecl.compiler.ir.values import ACCESSES, Function, Instruction, Named
 from lanecl.compiler.passes.normal_loops import normalise_loops
+from lanecl.compiler.pipeline import Code
 
 if TYPE_CHECKING:
     from lanecl.compiler.protocol import GenerateRequest, Site
 
+WORDS = {
+    Cause.PLAN: "the plan asks for it",
+    Cause.DEBUGGING: "it is built with -cl-opt-disable",
+    Cause.BASELINE: "it is baseline code, until the kernel is hot",
+    Cause.MAY_WAIT: "a loop may wait for another work-item",
+    Cause.MOVES_VECTORS: (
+        "it does little but move whole vectors, which lanes would have to transpose"
+    ),
+    Cause.WALKS_SEGMENTS: (
+        "each work-item walks its own stretch of memory, which lanes would have to gather"
+    ),
+    Cause.LARGE_FRAME: "a work-item has more private memory than lanes can address",
+    Cause.ODD_ACCESS: "it accesses memory in a size that lanes do not have",
+    Cause.UNMASKED_BRANCH: "a branch could not be shown to be uniform",
+}
 ADVICE = {
     "gathered": "Lanes load or store one by one. Let get_global_id(0) drive the last index.",
     "strided": "Lanes are shuffled into place. An array for each field would be contiguous.",
@@ -49,52 +62,56 @@ class Explanation(NamedTuple):
     remarks: list[Remark]
 
 
+def in_words(reason: Reason) -> str:
+    return WORDS[reason.cause] + (f" ({reason.file}:{reason.line})" if reason.line else "")
+
+
 def explain(request: GenerateRequest) -> Explanation:
-    scalar = scalar_ir(request["ir"], request["kernel"]["name"])
-    compiled = in_lanes = compile_kernel(scalar, request)
-    summary = list(_summary(compiled))
-    if compiled.reason in (MAY_WAIT, MOVES_VECTORS, WALKS_SEGMENTS):
-        in_lanes = compile_kernel(scalar, {**request, "plan": f"{request['plan']}+lanes"})
+    scalar, placed = scalar_ir(request["ir"], request["kernel"]["name"]), []
+
+    def keep_uncut(name: str, code: Code) -> None:
+        if name == "place_private_variables":
+            placed.append(clone_function(code.functions[0]))
+
+    job = compile_kernel(scalar, request, keep_uncut)
+    summary = list(_summary(job))
+    if job.recipe.cause in (Cause.MAY_WAIT, Cause.MOVES_VECTORS, Cause.WALKS_SEGMENTS):
+        job = compile_kernel(scalar, {**request, "plan": f"{request['plan']}+lanes"}, keep_uncut)
         summary.append("the remarks say what lanes would make of it")
-    remarks = _Remarks(in_lanes).all() if in_lanes.recipe.lanes > 1 else []
+    remarks = _Remarks(job).all(placed[-1]) if job.recipe.lanes > 1 else []
     distinct = {(*remark.site.values(), remark.text): remark for remark in remarks}
     return Explanation(summary, [distinct[key] for key in sorted(distinct)])
 
 
-def _summary(compiled: Compiled) -> Iterator[str]:
-    recipe, entry = compiled.recipe, compiled.entry
-    if compiled.reason:
-        yield f"width 1, because {compiled.reason}"
-    elif recipe.linear and not recipe.plan.tuned:
+def _summary(job: Job) -> Iterator[str]:
+    recipe = job.recipe
+    if recipe.reason:
+        yield f"width 1, because {in_words(recipe.reason)}"
+    elif recipe.sub_groups:
         yield f"width {recipe.lanes}: a sub-group is one vector"
     else:
         yield f"width {recipe.lanes}: the 32-bit lanes of a {recipe.target.bits}-bit register"
-    if len(entry.bodies) > 1:
-        yield f"barriers cut it into {len(entry.bodies)} regions"
-    if entry.scratch_per_item:
-        yield f"each work-item keeps {entry.scratch_per_item} bytes in memory across barriers"
-    if entry.merges_groups:
+    if recipe.lanes > 1 and len(job.bodies) > 1:
+        yield f"barriers cut it into {len(job.bodies)} regions"
+    if job.scratch_per_item:
+        yield f"each work-item keeps {job.scratch_per_item} bytes in memory across barriers"
+    if job.merges_groups:
         yield "work-groups merge along x, so a small local size costs nothing"
     elif recipe.lanes > 1:
         yield f"the local size along x should be a multiple of {recipe.lanes}"
 
 
 class _Remarks:
-    def __init__(self, compiled: Compiled) -> None:
-        self.compiled, self.sites, self.roots = compiled, Sites(), Roots()
+    def __init__(self, job: Job) -> None:
+        self.job, self.sites, self.roots = job, Sites(), Roots()
         self.found: list[Remark] = []
 
-    def all(self) -> list[Remark]:
-        function = clone_function(self.compiled.item.function)
-        for each in yields_of(function):
+    def all(self, uncut: Function) -> list[Remark]:
+        for each in yields_of(uncut):
             self._add(each, "waiting", 2, "its loop may wait for another work-item, and so yields")
-        expand(function)
-        split_composites(function)
-        frame = place_private_variables(function, self.compiled.recipe.lanes)
-        whole = clone_function(function)
-        coalesce(whole, lambda first, second: False)
-        self._describe(whole)
-        for value, home in cut_at_barriers(function, frame).homes.items():
+        coalesce(uncut, lambda first, second: False)
+        self._describe(uncut)
+        for value, home in self.job.regions.homes.items():
             if isinstance(value, Instruction):
                 kept = isinstance(home, Shared)
                 text = "kept once for the group" if kept else "saved for each work-item"
@@ -112,7 +129,7 @@ class _Remarks:
 
     def _describe(self, function: Function) -> None:
         flow = normalise_loops(function)
-        seeds = seeds_for(Tile(self.compiled.recipe.lanes), self.compiled.entry.geometry)
+        seeds = seeds_for(Tile(self.job.recipe.lanes), self.job.geometry)
         shapes, likely = Shapes(flow, seeds), Shapes(flow, seeds, set(function.instructions()))
         for block in flow.order:
             for each in block.body:
@@ -155,7 +172,7 @@ class _Remarks:
         self._add(each, topic, cost, f"{each.op} of {self._object(each)}: {how}")
 
     def _object(self, access: Instruction) -> str:
-        arguments = self.compiled.item.arguments
+        arguments = self.job.arguments
         roots = self.roots(access.address)
         names = [arguments[r]["name"] for r in roots if isinstance(r, Named) and r in arguments]
         return " or ".join(sorted(names)) or f"{access.access.space} memory"

@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, NamedTuple
 
+from lanecl.compiler.analysis.lattice import Tile
 from lanecl.compiler.backends.cpu.primitives import has_uniform_groups
-from lanecl.compiler.backends.cpu.work_item import WorkItem
-from lanecl.compiler.ir.values import Instruction
+from lanecl.compiler.ir.values import Function, Instruction, Named
 
 if TYPE_CHECKING:
-    from lanecl.compiler.protocol import Facts
+    from lanecl.compiler.protocol import Argument, Facts
 
 GROUP_INPUTS = {("group_id", 0), ("local_size", 0), ("local_id", 0), ("group_scratch", 0)}
 
@@ -29,8 +29,12 @@ class Geometry(NamedTuple):
         multiple = math.gcd(self.width_multiple, items)
         return self._replace(width=min(self.width or items, items), width_multiple=multiple)
 
+    def overhangs(self, tile: Tile) -> tuple[bool, bool]:
+        """Whether the last tile along x, and along y, may reach past the span."""
+        return self.width_multiple % tile.width > 0, (self.height or 1) % tile.rows > 0
 
-def groups_can_merge(item: WorkItem) -> bool:
+
+def groups_can_merge(function: Function, arguments: dict[Named, Argument]) -> bool:
     """Nothing in the kernel can tell where, along x, one group ends and the next begins."""
 
     def reveals_group(each: Instruction) -> bool:
@@ -38,8 +42,8 @@ def groups_can_merge(item: WorkItem) -> bool:
             return each.detail in GROUP_INPUTS or each.input.name == "local"
         return each.op == "barrier"
 
-    has_local_arguments = any(argument["kind"] == "local" for argument in item.arguments.values())
-    return not has_local_arguments and not any(map(reveals_group, item.function.instructions()))
+    has_local_arguments = any(argument["kind"] == "local" for argument in arguments.values())
+    return not has_local_arguments and not any(map(reveals_group, function.instructions()))
 
 
 def geometry_of(facts: Facts, merges: bool, linear: bool, frame_bytes: int) -> Geometry:

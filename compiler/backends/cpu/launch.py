@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 
 from lanecl.compiler import protocol
 from lanecl.compiler.backends.cpu.primitives import group_counts, has_uniform_groups
-from lanecl.compiler.backends.cpu.work_item import WorkItem, is_passed_in_place
+from lanecl.compiler.backends.cpu.work_item import is_passed_in_place
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.types import I32, I64, PTR
 from lanecl.compiler.ir.values import Instruction, Named, Value, constant
 
 if TYPE_CHECKING:
-    from lanecl.compiler.protocol import Facts
+    from lanecl.compiler.protocol import Argument, Facts
 
 PARAMETERS = {"launch": PTR, "local": PTR, "scratch": PTR, "first": I64, "end": I64}
 POINTER_FIELDS = {
@@ -28,7 +28,7 @@ class Launch:
     """`inputs` has what the `input` operations name. Ids and extents are those of a *span*: one
     work-group or, where groups merge, a run of neighbours along x."""
 
-    def __init__(self, out: Builder, item: WorkItem, facts: Facts) -> None:
+    def __init__(self, out: Builder, arguments: dict[Named, Argument], facts: Facts) -> None:
         self.out, self.facts = out, facts
         self.block, self.local, self.scratch, self.first, self.end = out.function.parameters
         self.inputs: dict[tuple[str, int], Value] = {("group_scratch", 0): self.scratch}
@@ -50,7 +50,7 @@ class Launch:
                     constant(I64, known[axis]) if known else self._field(offset + 8 * axis)
                 )
         self.arguments: dict[Value, Value] = {}
-        for parameter, argument in item.arguments.items():
+        for parameter, argument in arguments.items():
             value = out.offset(self.block, protocol.LAUNCH_ARGUMENTS + argument["offset"])
             if argument["kind"] == "local":
                 value = out.offset(self.local, out.load(I64, value))

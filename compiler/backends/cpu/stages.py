@@ -1,95 +1,159 @@
-"""The passes that all of a kernel's tiles have in common, in their order."""
+"""Says when the passes on a work-item's code apply, and hands each what it needs of the job."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
-
-from lanecl.compiler import protocol
-from lanecl.compiler.backends.cpu.debugging import redeclare_after_barriers
-from lanecl.compiler.backends.cpu.geometry import groups_can_merge
-from lanecl.compiler.backends.cpu.passes.coalesce import coalesce
-from lanecl.compiler.backends.cpu.passes.expand import expand
-from lanecl.compiler.backends.cpu.passes.frame import place_private_variables
-from lanecl.compiler.backends.cpu.passes.interchange import interchange_loops
-from lanecl.compiler.backends.cpu.passes.prefetch import add_prefetches, prefetch_segments
-from lanecl.compiler.backends.cpu.passes.regions import Regions, cut_at_barriers
-from lanecl.compiler.backends.cpu.passes.split import split_composites
-from lanecl.compiler.backends.cpu.plans import Plan
+from lanecl.compiler.analysis.addresses import Separation
+from lanecl.compiler.analysis.flow import Flow
+from lanecl.compiler.analysis.lattice import Tile
+from lanecl.compiler.backends.cpu.analysis.waiting_groups import groups_may_wait
+from lanecl.compiler.backends.cpu.bodies import Body, RegionBodies
+from lanecl.compiler.backends.cpu.geometry import Geometry, geometry_of, groups_can_merge
+from lanecl.compiler.backends.cpu.job import Job
+from lanecl.compiler.backends.cpu.passes import coalesce as coalescing
+from lanecl.compiler.backends.cpu.passes import frame, idle_items, prefetch, regions, yields
+from lanecl.compiler.backends.cpu.passes import lower as lowering
+from lanecl.compiler.backends.cpu.passes.expectations import expecting_no_faults
+from lanecl.compiler.backends.cpu.reasons import Cause, NotInLanesError, Reason
 from lanecl.compiler.backends.cpu.streaming import mark_streaming_stores
-from lanecl.compiler.backends.cpu.targets.x86 import Target
-from lanecl.compiler.backends.cpu.widen.lanes import NotInLanesError
-from lanecl.compiler.backends.cpu.work_item import WorkItem
-from lanecl.compiler.ir.edit import clone_function
-from lanecl.compiler.ir.values import Named, Value, made_by
-
-if TYPE_CHECKING:
-    from lanecl.compiler.protocol import Facts
+from lanecl.compiler.backends.cpu.tiling import choose_tile
+from lanecl.compiler.backends.cpu.width import reason_for_one_lane
+from lanecl.compiler.ir.values import Function
 
 LARGEST_FRAME_IN_LANES = 1 << 22  # offsets within a tile's frames must fit in 32 bits
 
 
-class Recipe(NamedTuple):
-    name: str
-    facts: Facts
-    target: Target
-    plan: Plan
-    lanes: int
-    linear: bool
+def flushes(job: Job) -> bool:
+    return job.recipe.flushing
 
 
-class Staged(NamedTuple):
-    regions: Regions
-    frame_bytes: int
-    may_merge: bool
-    interchanged: bool
-    prefetches: bool
-    streamed_bytes: int  # what a launch writes and never reads, if that is known
-    streaming: bool
+def is_stepped(job: Job) -> bool:
+    return job.recipe.is_stepped
 
 
-def run_stages(item: WorkItem, recipe: Recipe) -> Staged:
-    _, facts, _, plan, lanes, linear = recipe
-    function, group = clone_function(item.function), facts.get("local_size")
-    merges = not linear and groups_can_merge(item)
-    one_row = group is not None and group[1:] == (1, 1)
-    interchanged = prefetches = streaming = False
-    streamed = 0
-    if lanes > 1:
-        expand(function)
-        split_composites(function)
-    if merges or one_row:  # only then are whole cache lines written one after another
-        streamed, streaming = mark_streaming_stores(function, item, facts, plan, lanes)
-    if plan.tuned and one_row and not linear and not plan.has("inorder"):
-        interchanged = interchange_loops(function)
-    if plan.tuned and not plan.has("unfetched"):
-        apart = None if merges else group
-        prefetches = add_prefetches(function, apart) if lanes > 1 else prefetch_segments(function)
-    redeclare_after_barriers(function)
-    frame = place_private_variables(function, lanes)
-    regions = cut_at_barriers(function, frame)
-    if lanes > 1 and frame.size > LARGEST_FRAME_IN_LANES:
-        raise NotInLanesError(f"a work-item has {frame.size} bytes of private memory")
-    for region in regions.regions if lanes > 1 else ():
-        coalesce(region.function, _Separation(item, facts))
-    return Staged(regions, frame.size, merges, interchanged, prefetches, streamed, streaming)
+def is_tuned(job: Job) -> bool:
+    return job.recipe.plan.tuned
 
 
-class _Separation:
-    """Tells whether two different roots of pointers are certainly different memory."""
+def in_lanes(job: Job) -> bool:
+    return job.recipe.lanes > 1
 
-    def __init__(self, item: WorkItem, facts: Facts) -> None:
-        self.arguments: dict[Value, protocol.Argument] = dict(item.arguments.items())
-        self.disjoint = bool(facts.get("disjoint"))
 
-    def _object(self, root: Value) -> object:
-        """None for a pointer that may lead anywhere."""
-        if root in self.arguments:
-            shares = self.arguments[root]["kind"] in ("global", "constant") and not self.disjoint
-            return "a buffer" if shares else root
-        if place := made_by(root, "frame", "input"):
-            return place.detail if place.op == "frame" or place.input.name == "local" else None
-        return root if isinstance(root, Named) else None
+def may_narrow(job: Job) -> bool:
+    return in_lanes(job) and not job.recipe.sub_groups and not job.recipe.plan.has("lanes")
 
-    def __call__(self, first: Value, second: Value) -> bool:
-        objects = self._object(first), self._object(second)
-        return None not in objects and objects[0] != objects[1]
+
+def may_interchange(job: Job) -> bool:
+    in_order = job.recipe.linear or job.recipe.plan.has("inorder")
+    return is_tuned(job) and _has_one_row(job) and not in_order
+
+
+def may_prefetch(job: Job) -> bool:
+    return is_tuned(job) and not job.recipe.plan.has("unfetched")
+
+
+def _has_one_row(job: Job) -> bool:
+    return job.recipe.facts.get("local_size", ())[1:] == (1, 1)
+
+
+def lower(job: Job) -> None:
+    lowering.lower(job.function, job.local_offsets, job.recipe.is_stepped)
+
+
+def find_address_spaces(job: Job) -> None:
+    local = {each for each, argument in job.arguments.items() if argument["kind"] == "local"}
+    lowering.find_address_spaces(job.function, local)
+
+
+def insert_yields(job: Job) -> None:
+    yields.insert_yields(job.function, job.polling_functions)
+
+
+def choose_width(job: Job) -> None:
+    if reason := reason_for_one_lane(Flow(job.function)):
+        job.recipe = job.recipe.at_width_one(reason)
+
+
+def study_groups(job: Job) -> None:
+    job.may_wait = groups_may_wait(job.function)
+    job.merges_groups = not job.recipe.linear and groups_can_merge(job.function, job.arguments)
+
+
+def stream_outputs(job: Job) -> bool:
+    job.streamed_bytes, streams = 0, False
+    if job.merges_groups or _has_one_row(job):  # only then are whole lines written in a row
+        job.streamed_bytes, streams = mark_streaming_stores(job.function, job.arguments, job.recipe)
+    return streams
+
+
+def add_prefetches(job: Job) -> bool:
+    if not in_lanes(job):
+        return prefetch.prefetch_segments(job.function)
+    group = None if job.merges_groups else job.recipe.facts.get("local_size")
+    return prefetch.add_prefetches(job.function, group)
+
+
+def place_private_variables(job: Job) -> None:
+    job.frame = frame.place_private_variables(job.function, job.recipe.lanes)
+
+
+def cut_at_barriers(job: Job) -> None:
+    job.regions = regions.cut_at_barriers(job.function, job.frame)
+    job.functions = [region.function for region in job.regions.regions]
+    if in_lanes(job) and job.frame.size > LARGEST_FRAME_IN_LANES:
+        raise NotInLanesError(Reason(Cause.LARGE_FRAME))
+
+
+def coalesce(job: Job) -> None:
+    arguments = job.arguments.items()
+    buffers = {each for each, argument in arguments if argument["kind"] in ("global", "constant")}
+    separation = Separation(() if job.recipe.facts.get("disjoint") else buffers)
+    for function in job.functions:
+        coalescing.coalesce(function, separation)
+
+
+def drop_idle_items(job: Job) -> None:
+    job.merges_groups = job.merges_groups and not _tiles_rows(job)
+    job.geometry = _geometry(job, job.merges_groups)
+    job.bodies = [
+        RegionBodies(each, job.geometry, idle_items.drop_idle_items(each)) for each in job.functions
+    ]
+
+
+def _geometry(job: Job, merges: bool) -> Geometry:
+    return geometry_of(job.recipe.facts, merges, job.recipe.linear, job.frame.size)
+
+
+def _tiles_rows(job: Job) -> bool:
+    """Then groups stay apart: a group's tiles share loads too, while those are in the cache."""
+    apart = _geometry(job, merges=False)
+    if not is_tuned(job) or (apart.width or 0) < 2 * job.recipe.lanes or apart.height == 1:
+        return False
+    return _tile(job, job.functions[0], _geometry(job, merges=True)).rows > 1
+
+
+def _tile(job: Job, region: Function, geometry: Geometry) -> Tile:
+    recipe, all_regions = job.recipe, job.regions.regions
+    if not in_lanes(job) or any(each.pending for each in all_regions):
+        return Tile(recipe.lanes)
+    return choose_tile(region, len(all_regions), recipe.lanes, geometry, recipe.target, recipe.plan)
+
+
+def make_bodies(job: Job) -> None:
+    lanes, guess = job.recipe.lanes, not job.recipe.plan.has("cautious")
+    for each in job.bodies:
+        region, geometry, may_retreat = each.region, each.geometry, True
+        if is_tuned(job) and (geometry.width or lanes) >= lanes:
+            hopeful = expecting_no_faults(region) if guess else region
+            tile = _tile(job, hopeful, geometry)
+            each.fast = Body(hopeful, tile, geometry, partial=False, guess=guess)
+            may_err = each.fast.shapes.guesses or hopeful is not region
+            may_retreat = bool(may_err) or any(geometry.overhangs(tile))
+        if may_retreat:
+            partial = geometry.overhangs(Tile(lanes))[0]
+            each.general = Body(region, Tile(lanes), geometry, partial, guess=False)
+    job.functions = [body.function for each in job.bodies for body in each.both]
+
+
+def apply_masks(job: Job) -> None:
+    for body in (body for each in job.bodies for body in each.both):
+        body.mask()

@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING
 
 from lanecl.compiler.analysis.addresses import Roots
 from lanecl.compiler.backends.cpu.analysis.slopes import by_item, slope
-from lanecl.compiler.backends.cpu.plans import Plan
+from lanecl.compiler.backends.cpu.recipe import Recipe
 from lanecl.compiler.backends.cpu.targets.x86 import SMALLEST_STREAMED
-from lanecl.compiler.backends.cpu.work_item import WorkItem
-from lanecl.compiler.ir.values import ACCESSES, Function, Instruction
+from lanecl.compiler.ir.values import ACCESSES, Function, Instruction, Named
 
 if TYPE_CHECKING:
-    from lanecl.compiler.protocol import Facts
+    from lanecl.compiler.protocol import Argument
 
 # Between these, only timing can tell whether the next kernel would have found the data in a cache.
 WORTH_TRYING = 2 << 20
@@ -21,22 +20,20 @@ PROBABLY_BETTER = 16 << 20
 
 
 def mark_streaming_stores(
-    function: Function, item: WorkItem, facts: Facts, plan: Plan, lanes: int
+    function: Function, arguments: dict[Named, Argument], recipe: Recipe
 ) -> tuple[int, bool]:
     """Returns the bytes that a launch would stream (0 if unknown), and whether it does."""
-    if not plan.tuned:
-        return 0, False
-    roots = Roots()
+    roots, plan = Roots(), recipe.plan
     accesses = [each for each in function.instructions() if each.op in ACCESSES]
     if not all(each.access.plain for each in accesses):  # streamed stores ignore their ordering
         return 0, False
     read = {root for each in accesses if each.op != "store" for root in roots(each.address)}
-    outputs = {p for p, argument in item.arguments.items() if argument["kind"] == "global"} - read
+    outputs = {p for p, argument in arguments.items() if argument["kind"] == "global"} - read
     stores = [each for each in accesses if roots(each.address) <= outputs]
-    if lanes == 1:
+    if recipe.lanes == 1:
         stores = [each for each in stores if _fills_lines(each)]
     size = sum(each.accessed_type.size for each in stores) * math.prod(
-        facts.get("global_size", (0,))
+        recipe.facts.get("global_size", (0,))
     )
     streaming = bool(stores) and (
         plan.has("streaming") or (size >= PROBABLY_BETTER and not plan.has("cached"))

@@ -1,56 +1,38 @@
-"""Builds the loops that take a span's work-items through its regions.
-
-A tuned region has two bodies. The fast one takes a whole tile, unmasked and free to guess. At the
-span's edge, or when a guess is wrong, the general one takes the same work-items a vector at a time.
-"""
+"""Builds the loops that take a span's work-items through its regions."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from lanecl.compiler.analysis.lattice import Shared, Tile
-from lanecl.compiler.backends.cpu.bodies import Body, prepare_body
-from lanecl.compiler.backends.cpu.geometry import Geometry
+from lanecl.compiler.backends.cpu.bodies import Body, RegionBodies
+from lanecl.compiler.backends.cpu.job import Job
 from lanecl.compiler.backends.cpu.launch import Launch
-from lanecl.compiler.backends.cpu.passes.expectations import expecting_no_faults
 from lanecl.compiler.backends.cpu.passes.frame import Place
-from lanecl.compiler.backends.cpu.passes.idle_items import drop_idle_items
 from lanecl.compiler.backends.cpu.passes.plain_atomics import perform
-from lanecl.compiler.backends.cpu.passes.regions import FINISHED, Region, Regions
+from lanecl.compiler.backends.cpu.passes.regions import FINISHED
 from lanecl.compiler.backends.cpu.widen.lanes import Lanes
 from lanecl.compiler.backends.cpu.widen.widener import Surroundings, widen
 from lanecl.compiler.ir.builder import LIKELY, Builder, Variable
 from lanecl.compiler.ir.edit import clone_function, rewrite, substitute
 from lanecl.compiler.ir.types import I32, I64
-from lanecl.compiler.ir.values import Block, Function, Instruction, Value, constant, numbers
+from lanecl.compiler.ir.values import TRUE, Block, Function, Instruction, Value, constant, numbers
 
 FRAMES_OFFSET = 512  # past the group's own scratch, and the slack that inactive lanes may touch
 ZERO = constant(I32, 0)
 Point = Sequence[Value]  # the x, y and z of a tile's first work-item within its span
 
 
-class Style(NamedTuple):
-    tile_for: Callable[[Function, Geometry], Tile] | None  # None where there is no fast body
-    guess: bool
-    streaming: bool
-    linear: bool
-
-
 class Sweep:
-    def __init__(
-        self, out: Lanes, launch: Launch, geometry: Geometry, style: Style, regions: Regions
-    ):
-        self.out, self.launch, self.style = out, launch, style
-        self.regions, self.following, _ = regions
-        self.bodies: list[Body] = []
+    def __init__(self, out: Lanes, launch: Launch, job: Job) -> None:
+        self.out, self.launch, self.job = out, launch, job
+        self.regions, self.following, _ = job.regions
         self.restored: dict[Shared, Value] = {}
-        x, y, z = launch.extent
-        one = constant(I32, 1)
-        self.extent = [out.multiply(out.multiply(x, y), z), one, one] if style.linear else [x, y, z]
-        self.whole = geometry, self.extent  # of the span; `geometry` and `extent` are a region's
-        self.geometry = geometry
-        self.pitch = out.binary("and", out.add(self.extent[0], out.lanes - 1), -out.lanes)
+        self.span = launch.extent
+        if job.recipe.linear:
+            self.span = [out.fold("mul", launch.extent), constant(I32, 1), constant(I32, 1)]
+        self.extent = self.span  # of the work-items that run the current region
+        self.pitch = out.binary("and", out.add(self.span[0], out.lanes - 1), -out.lanes)
 
     def build(self) -> None:
         out = self.out
@@ -74,7 +56,7 @@ class Sweep:
             region = self.regions[number]
             out.move_to(start)
             out.set(self.following.variable, constant(I32, FINISHED))
-            self._region(region)
+            self._region(self.job.bodies[number])
             if paused.keys().isdisjoint(region.successors):
                 go_on(region.successors)
             else:
@@ -92,80 +74,61 @@ class Sweep:
         for number, pending in paused.items():
             with out.when(out.compare("ne", out.get(pending), 0)):
                 out.set(pending, ZERO)
-                self._region(self.regions[number])
+                self._region(self.job.bodies[number])
         out.continue_if(out.compare("eq", out.fold("or", map(out.get, paused.values())), 0), again)
 
-    def _region(self, region: Region) -> None:
-        out, function = self.out, region.function
-        self.geometry, self.extent = self.whole
-        if busy := drop_idle_items(function):
-            self.geometry = self.geometry.limited_to(busy)
-            self.extent = [out.minimum(self.extent[0], constant(I32, busy)), *self.extent[1:]]
-        restores = (
-            each.detail_as(Shared) for each in function.instructions() if each.op == "restore"
-        )
-        self.restored = {shared: out.get(shared.variable) for shared in restores}
-        tile_for = self.style.tile_for if (self.geometry.width or out.lanes) >= out.lanes else None
-        guesses = tile_for and self.style.guess and out.lanes > 1
-        hopeful = expecting_no_faults(function) if guesses else function
-        tile = tile_for(hopeful, self.geometry) if tile_for else Tile(out.lanes)
-        width, height, depth = self.extent
+    def _region(self, bodies: RegionBodies) -> None:
+        out, (width, height, depth) = self.out, self.span
+        width = out.minimum(width, constant(I32, bodies.busy)) if bodies.busy else width
+        self.extent = [width, height, depth]
+        restores = (each for each in bodies.region.instructions() if each.op == "restore")
+        shared = (each.detail_as(Shared) for each in restores)
+        self.restored = {each: out.get(each.variable) for each in shared}
+        tile = bodies.fast.tile if bodies.fast else Tile(out.lanes)
         with (
             out.count(ZERO, depth) as z,
             out.count(ZERO, height, tile.rows) as y,
             out.count(ZERO, width, tile.width) as x,
         ):
-            if out.lanes == 1:
-                self._one_item(function, (x, y, z))
-            elif tile_for:
-                self._fast_then_general(hopeful, function, tile, (x, y, z))
+            if bodies.fast:
+                self._fast_then_general(bodies.fast, bodies, (x, y, z))
+            elif bodies.general:
+                self._general(bodies.general, (x, y, z))
             else:
-                self.bodies.append(self._general(function, (x, y, z)))
+                self._one_item(bodies.region, (x, y, z))
 
-    def _fast_then_general(
-        self, hopeful: Function, function: Function, tile: Tile, point: Point
-    ) -> None:
-        out, geometry, (x, y, z) = self.out, self.geometry, point
-        fast = prepare_body(hopeful, tile, geometry, partial=False, guess=self.style.guess)
-        self.bodies.append(fast)
+    def _fast_then_general(self, fast: Body, bodies: RegionBodies, point: Point) -> None:
+        out, (x, y, z) = self.out, point
         retreat, done = out.function.new_block(), out.function.new_block()
-        ends = out.add(x, tile.width), out.add(y, tile.rows)
-        ragged = geometry.width_multiple % tile.width, (geometry.height or 1) % tile.rows
-        for end, extent, may_overhang in zip(ends, self.extent, ragged, strict=False):
+        ends = out.add(x, fast.tile.width), out.add(y, fast.tile.rows)
+        overhangs = bodies.geometry.overhangs(fast.tile)
+        for end, extent, may_overhang in zip(ends, self.extent, overhangs, strict=False):
             if may_overhang:
                 out.continue_if(out.compare("ule", end, extent), retreat, LIKELY)
         self._widen(fast, point, None, retreat)
         out.jump(done)
-        if any(ragged) or fast.shapes.guesses or hopeful is not function:
+        if bodies.general:
             out.move_to(retreat)
             right, bottom = (out.minimum(*pair) for pair in zip(ends, self.extent, strict=False))
             with out.count(y, bottom) as row, out.count(x, right, out.lanes) as column:
-                self._general(function, (column, row, z))
+                self._general(bodies.general, (column, row, z))
             out.jump(done)
         out.move_to(done)
 
-    def _general(self, function: Function, point: Point) -> Body:
+    def _general(self, body: Body, point: Point) -> None:
         out, active = self.out, None
-        if self.geometry.width_multiple % out.lanes:
+        if body.active is not TRUE:
             left = out.broadcast(out.binary("sub", self.extent[0], point[0]))
             active = out.as_mask(out.compare("sgt", left, numbers(I32, range(out.lanes))))
-        body = prepare_body(function, Tile(out.lanes), self.geometry, bool(active), guess=False)
         self._widen(body, point, active, None)
-        return body
 
     def _widen(self, body: Body, point: Point, active: Value | None, retreat: Block | None) -> None:
         def position(each: Instruction, row: int) -> Value:
             return self._position(self.out, each, point, row, body.tile)
 
         around = Surroundings(self._outside, position, active, retreat)
-        widen(
-            self.out,
-            body.tile,
-            body.shapes,
-            body.likely,
-            around,
-            self.style.streaming and bool(retreat),
-        )
+        streams = self.job.streams and bool(retreat)
+        widen(self.out, body.tile, body.shapes, body.likely, around, streams)
 
     def _outside(self, value: Value) -> Value:
         if isinstance(value, Instruction) and value.op == "restore":
@@ -181,9 +144,7 @@ class Sweep:
             if len(self.regions) > 1:
                 rows_before = out.add(out.multiply(z, self.extent[1]), out.add(y, row))
                 item = out.add(out.multiply(rows_before, self.pitch), x)
-            block = out.offset(
-                self.launch.scratch, out.resize(item, I64), self.geometry.frame_bytes
-            )
+            block = out.offset(self.launch.scratch, out.resize(item, I64), self.job.frame.size)
             return out.offset(block, FRAMES_OFFSET + each.detail_as(Place).offset * tile.lanes)
         kind, axis = each.input
         local = out.resize(out.binary("add", point[axis], row * (axis == 1), "nuw nsw"), each.type)

@@ -5,13 +5,9 @@ from __future__ import annotations
 from lanecl.compiler.analysis.flow import Flow, Loop
 from lanecl.compiler.backends.cpu.analysis.slopes import segment_accesses, varying_along_x
 from lanecl.compiler.backends.cpu.passes.yields import yields_of
-from lanecl.compiler.backends.cpu.plans import Plan
+from lanecl.compiler.backends.cpu.reasons import Cause, Reason
 from lanecl.compiler.backends.cpu.tiling import weighted
 from lanecl.compiler.ir.values import Instruction, made_by
-
-MAY_WAIT = "a loop may wait for another work-item"
-MOVES_VECTORS = "it does little but move whole vectors, which lanes would have to transpose"
-WALKS_SEGMENTS = "each work-item walks its own stretch of memory, which lanes would have to gather"
 
 VECTOR_BYTES, WIDE_BYTES = 16, 32
 BYTES_AN_OPERATION = 8  # transposed; from there on, that costs more than lanes can save
@@ -21,21 +17,21 @@ LOOP_OPERATIONS = 2  # its step and its test
 _NEARLY_FREE = {"getelementptr", "sext", "zext", "trunc", "bitcast", "phi", "id", "input"}
 
 
-def reason_for_one_lane(flow: Flow, plan: Plan) -> str:
-    if plan.has("lanes"):
-        return ""
-    if yields_of(flow.function):  # lanes would contend for a lock that one alone finds free
-        return MAY_WAIT
+def reason_for_one_lane(flow: Flow) -> Reason | None:
+    if yields := yields_of(flow.function):  # lanes would contend for a lock that one finds free
+        return Reason.at(Cause.MAY_WAIT, yields[0])
     work = {each: weight for each, weight in weighted(flow) if each.op not in _NEARLY_FREE}
     varying = varying_along_x(flow)
     moves = {each for each in work if _is_move(each, work[each] > 1) and each.address in varying}
     moved = sum(each.accessed_type.size * work[each] for each in moves)
     others = work.keys() - moves - _indexing(moves)
     if moved and moved >= BYTES_AN_OPERATION * sum(work[each] for each in others):
-        return MOVES_VECTORS
+        return Reason.at(Cause.MOVES_VECTORS, next(each for each in work if each in moves))
     walks = [loop for loop in flow.innermost if _is_light(loop) and segment_accesses(loop, varying)]
     walked = sum(work.get(each, 0) for loop in walks for each in loop.instructions())
-    return WALKS_SEGMENTS if 2 * walked > sum(work.values()) else ""
+    if 2 * walked > sum(work.values()):
+        return Reason.at(Cause.WALKS_SEGMENTS, segment_accesses(walks[0], varying)[0])
+    return None
 
 
 def is_vector_access(each: Instruction) -> bool:

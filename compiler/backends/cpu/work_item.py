@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from lanecl.compiler import protocol
-from lanecl.compiler.backends.cpu import llvm
+from lanecl.compiler.backends.cpu import llvm, primitives
 from lanecl.compiler.backends.cpu.debugging import declare_local_memory
 from lanecl.compiler.backends.cpu.inlining import mark_for_inlining
-from lanecl.compiler.backends.cpu.passes.lower import find_address_spaces, lower
-from lanecl.compiler.backends.cpu.passes.yields import insert_yields
-from lanecl.compiler.backends.cpu.primitives import define_primitives
-from lanecl.compiler.backends.cpu.targets.x86 import Target
+from lanecl.compiler.backends.cpu.job import Job
+from lanecl.compiler.backends.cpu.reasons import Cause, Reason
 from lanecl.compiler.ir import bulk, types
 from lanecl.compiler.ir.attributes import NO_ATTRIBUTES, Attributes
 from lanecl.compiler.ir.builder import Builder
@@ -20,70 +18,97 @@ from lanecl.compiler.ir.metadata import NO_METADATA, Metadata
 from lanecl.compiler.ir.module import Module
 from lanecl.compiler.ir.types import HALF, I8, I64, LOCAL, PTR, VOID, round_up
 from lanecl.compiler.ir.values import FALSE, Callee, Function, Named, Value, constant
-from lanecl.compiler.passes import denormals
-from lanecl.compiler.passes.conversions import pin_conversions
-from lanecl.compiler.passes.narrow import narrow_counters
-from lanecl.compiler.passes.rare_branches import mark_rare_branches
+from lanecl.compiler.passes import conversions, denormals
 
 if TYPE_CHECKING:
-    from lanecl.compiler.protocol import Argument, Facts, Kernel
+    from lanecl.compiler.protocol import Argument, Kernel
 
 ITEM = "lanecl.item"
 # Without no-builtins, LLVM turns loops into memcpy and rewrites calls of libm.
 ATTRIBUTES = Attributes("no-builtins", **{"no-jump-tables": "true"})
 BARRIERS = ("__lanecl_barrier", "__lanecl_sub_group_barrier")
+LONG_KERNEL = 300  # scalar operations; widening as many adds some 40 ms to the build
 
 
-class WorkItem(NamedTuple):
-    module: Module
-    function: Function  # lowered, and no longer part of the module
-    arguments: dict[Named, Argument]
+def choose_debug_records(job: Job) -> None:
+    """A variable has no one value in a vector of lanes, and -g must change no count of lines."""
+    job.has_lines = "dbg" in job.module.function(job.kernel["name"]).metadata
+    if job.recipe.is_stepped:
+        job.module = job.module.copy()
+        declare_local_memory(job.module, job.kernel["name"])
+    else:
+        job.module = bulk.drop_debug_records(job.module)
 
 
-class Optimised(NamedTuple):
-    module: Module
-    local_offsets: dict[str, int]
-    has_lines: bool
-    polling_functions: list[str]
+def export_local_variables(job: Job) -> None:
+    """Gives them offsets in local memory. LLVM must believe that a barrier can change them."""
+    job.local_offsets, used = {}, 0
+    for variable in sorted(job.module.variables(LOCAL), key=lambda variable: -variable.align):
+        variable.linkage, variable.initialiser, variable.metadata = "external", None, NO_METADATA
+        job.local_offsets[variable.name] = used
+        used += round_up(variable.type.size, variable.align)
 
 
-class Options(NamedTuple):
-    target: Target
-    unrolling: str
-    linear: bool
-    debugging: bool
-    flushing: bool
+def choose_inlining(job: Job) -> None:
+    name, variables = job.kernel["name"], list(job.local_offsets)
+    job.polling_functions = mark_for_inlining(job.module, name, variables, _attributes(job))
+    job.module.function(name).linkage = "internal"
 
 
-def optimise_work_item(scalar: Module, kernel: Kernel, facts: Facts, options: Options) -> Optimised:
-    name = kernel["name"]
-    # A variable has no one value in a vector of lanes, and -g must change no count of lines.
-    module = scalar.copy() if options.debugging else bulk.drop_debug_records(scalar)
-    if options.debugging:
-        declare_local_memory(module, name)
-    local_offsets = _export_local_variables(module)
-    attributes = ATTRIBUTES.plus(**denormals.FLUSHING) if options.flushing else ATTRIBUTES
-    polling = mark_for_inlining(module, name, list(local_offsets), attributes)
-    callee = module.function(name)
-    callee.linkage = "internal"
-    define_primitives(module, facts, options.target, options.linear)
-    module = _fix_contraction(module, options.target)
-    pin_conversions(module)
-    if options.flushing:
-        denormals.mark_results(module)
+def _attributes(job: Job) -> Attributes:
+    return ATTRIBUTES.plus(**denormals.FLUSHING) if job.recipe.flushing else ATTRIBUTES
 
-    def optimise(unaliased: bool) -> Module:
-        module.add(caller := _caller(kernel, callee, facts.get("constants", {}), unaliased))
-        caller.attributes = attributes.plus("convergent", "nounwind")
+
+def define_primitives(job: Job) -> None:
+    primitives.define_primitives(job.module, job.recipe.facts, job.recipe.target, job.recipe.linear)
+
+
+def fix_contraction(job: Job) -> None:
+    """llvm.fmuladd may round once or twice as LLVM pleases, and all variants must agree."""
+    names = {}
+    for function in job.module.declarations():
+        if intrinsic_stem(function.name) == "fmuladd":
+            names[function.name] = function.name.replace("llvm.fmuladd", "lanecl.multiply_add")
+            function.linkage, function.attributes = "internal", Attributes("alwaysinline")
+            builder, (a, b, c) = Builder(function), function.parameters
+            if job.recipe.target.has_fma and a.type.element is not HALF:
+                builder.leave(builder.intrinsic("fma", a.type, a, b, c))
+            else:
+                builder.leave(builder.binary("fadd", builder.binary("fmul", a, b), c))
+    job.module = bulk.rename(job.module, names)
+
+
+def pin_conversions(job: Job) -> None:
+    conversions.pin_conversions(job.module)
+
+
+def mark_flushed_results(job: Job) -> None:
+    denormals.mark_results(job.module)
+
+
+def optimise(job: Job) -> None:
+    """Has LLVM inline the kernel into a caller that passes it what the facts say."""
+    module, kernel, recipe = job.module, job.kernel, job.recipe
+    callee, constants = module.function(kernel["name"]), recipe.facts.get("constants", {})
+
+    def attempt(unaliased: bool) -> Module:
+        module.add(caller := _caller(kernel, callee, constants, unaliased))
+        caller.attributes = _attributes(job).plus("convergent", "nounwind")
         whole = bulk.merge_address_spaces(module)
-        return llvm.optimise(whole, options.target, options.unrolling, options.debugging)
+        return llvm.optimise(whole, recipe.target, recipe.plan.unrolling, recipe.is_stepped)
 
     has_images = any(argument["kind"] == "image" for argument in kernel["arguments"])
-    unaliased = bool(facts.get("disjoint")) and not has_images and not _synchronises(scalar)
-    optimised = optimise(unaliased)
-    if unaliased and _has_foreign_pointer(optimised):  # it might lead into an argument's buffer
-        optimised = optimise(False)
-    return Optimised(optimised, local_offsets, "dbg" in callee.metadata, polling)
+    unaliased = bool(recipe.facts.get("disjoint")) and not (has_images or _synchronises(job.scalar))
+    job.module = attempt(unaliased)
+    if unaliased and _has_foreign_pointer(job.module):  # it might lead into an argument's buffer
+        job.module = attempt(False)
+
+
+def choose_baseline(job: Job) -> None:
+    recipe = job.recipe
+    is_allowed = recipe.facts.pop("few_items", False) and recipe.lanes > 1 and not recipe.sub_groups
+    if is_allowed and job.module.operations() > LONG_KERNEL:
+        job.recipe = recipe.at_width_one(Reason(Cause.BASELINE))
 
 
 def _synchronises(module: Module) -> bool:
@@ -95,52 +120,19 @@ def _has_foreign_pointer(module: Module) -> bool:
     return module.uses("inttoptr") or any(each.type is PTR for each in module.find("load"))
 
 
-def read_work_item(optimised: Optimised, kernel: Kernel, options: Options) -> WorkItem:
+def parse(job: Job) -> None:
     # Hosts' pointers and the arguments need not be aligned for vectors.
-    module = bulk.distrust_vector_alignment(optimised.module)
-    function = module.parse(ITEM)
+    job.module = module = bulk.distrust_vector_alignment(job.module)
+    job.functions = [module.parse(ITEM)]
     del module[ITEM]
-    function.metadata = _subprogram(module, kernel["name"]) if optimised.has_lines else NO_METADATA
-    arguments = dict(zip(function.parameters, kernel["arguments"], strict=True))
-    mark_rare_branches(function)
-    lower(function, optimised.local_offsets, options.debugging)
-    if options.flushing:
-        denormals.settle_marks(function)
-    narrow_counters(function)
-    find_address_spaces(function, {p for p, found in arguments.items() if found["kind"] == "local"})
-    insert_yields(function, optimised.polling_functions)
-    return WorkItem(module, function, arguments)
+    job.subprogram = _subprogram(module, job.kernel["name"]) if job.has_lines else NO_METADATA
+    job.arguments = dict(zip(job.function.parameters, job.kernel["arguments"], strict=True))
 
 
 def _subprogram(module: Module, name: str) -> Metadata:
     """The kernel's own scope, which its inlined instructions still name."""
     scopes = (each for each in module.nodes("DISubprogram") if each.distinct)
     return next(({"dbg": each} for each in scopes if each.string("name") == name), NO_METADATA)
-
-
-def _export_local_variables(module: Module) -> dict[str, int]:
-    """LLVM must believe that a barrier can change them. Returns their offsets in local memory."""
-    offsets, used = {}, 0
-    for variable in sorted(module.variables(LOCAL), key=lambda variable: -variable.align):
-        variable.linkage, variable.initialiser, variable.metadata = "external", None, NO_METADATA
-        offsets[variable.name] = used
-        used += round_up(variable.type.size, variable.align)
-    return offsets
-
-
-def _fix_contraction(module: Module, target: Target) -> Module:
-    """llvm.fmuladd may round once or twice as LLVM pleases, and all variants must agree."""
-    names = {}
-    for function in module.declarations():
-        if intrinsic_stem(function.name) == "fmuladd":
-            names[function.name] = function.name.replace("llvm.fmuladd", "lanecl.multiply_add")
-            function.linkage, function.attributes = "internal", Attributes("alwaysinline")
-            builder, (a, b, c) = Builder(function), function.parameters
-            if target.has_fma and a.type.element is not HALF:
-                builder.leave(builder.intrinsic("fma", a.type, a, b, c))
-            else:
-                builder.leave(builder.binary("fadd", builder.binary("fmul", a, b), c))
-    return bulk.rename(module, names)
 
 
 def _caller(

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from lanecl.compiler.analysis.shapes import Shapes
 from lanecl.compiler.backends.cpu.passes.prefetch import LINE
 from lanecl.compiler.backends.cpu.passes.split import reinterpret
+from lanecl.compiler.backends.cpu.reasons import Cause, NotInLanesError, Reason
 from lanecl.compiler.backends.cpu.targets.x86 import SMALLEST_STREAMED
 from lanecl.compiler.backends.cpu.widen import vector_memory
 from lanecl.compiler.backends.cpu.widen.addressing import (
@@ -15,7 +16,6 @@ from lanecl.compiler.backends.cpu.widen.addressing import (
     Scattered,
     addresses_of,
 )
-from lanecl.compiler.backends.cpu.widen.lanes import NotInLanesError
 from lanecl.compiler.backends.cpu.widen.tile_values import Spot, TileValues
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.builder import LIKELY
@@ -65,7 +65,7 @@ class Accesses:
         mask = out.all_on if _is_in_frame(each.address) else self.values.mask(each, spot)
 
         def build(where: Addresses) -> Sequence[Value]:
-            element, count = _units(leaves, where)
+            element, count = _units(each, leaves, where)
             needed = out.all_on if self._stays_in_padding(each, where, element) else mask
             units = vector_memory.load(out, where, needed, element, count)
             if count != len(leaves):
@@ -101,7 +101,7 @@ class Accesses:
         out, mask = self.out, self.values.mask(each, spot)
 
         def build(where: Addresses) -> Sequence[Value]:
-            element, count = _units([leaf.type for leaf in leaves], where)
+            element, count = _units(each, [leaf.type for leaf in leaves], where)
             units = [self.values.vector(leaf, spot) for leaf in leaves]
             if count != len(leaves):
                 units = reinterpret(out, units, element, count)
@@ -181,11 +181,11 @@ def _is_in_frame(address: Value) -> bool:
     return bool(made_by(address, "frame"))
 
 
-def _units(leaves: Sequence[Type], where: Addresses) -> tuple[Type, int]:
+def _units(access: Instruction, leaves: Sequence[Type], where: Addresses) -> tuple[Type, int]:
     """The type and number of the pieces to move. Small neighbours travel packed in one integer."""
     first, total = leaves[0], leaves[0].size * len(leaves)
     if first.bits not in (8, 16, 32, 64):
-        raise NotInLanesError(f"it accesses memory as {first}")
+        raise NotInLanesError(Reason.at(Cause.ODD_ACCESS, access))
     overlapping = isinstance(where, Pattern) and where.has_stride(first.size)
     if first.size < 4 and len(leaves) > 1 and not overlapping and (total == 2 or total % 4 == 0):
         return types.integer(8 * min(total, 4)), -(-total // 4)

@@ -23,10 +23,6 @@ from lanecl.compiler.ir.values import (
 )
 
 
-class NotInLanesError(Exception):
-    """The kernel must run at width 1; the message says why."""
-
-
 class Lanes(Builder):
     """Without mask registers, a vector of i1 is held as integers that are all ones or all zeros.
 

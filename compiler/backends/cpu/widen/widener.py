@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from lanecl.compiler.analysis.lattice import Shared, Tile
 from lanecl.compiler.analysis.shapes import Shapes
+from lanecl.compiler.backends.cpu.reasons import Cause, NotInLanesError, Reason
 from lanecl.compiler.backends.cpu.widen.accesses import Accesses
 from lanecl.compiler.backends.cpu.widen.arithmetic import base_of, vector_of
 from lanecl.compiler.backends.cpu.widen.guards import build_guess
-from lanecl.compiler.backends.cpu.widen.lanes import Lanes, NotInLanesError
+from lanecl.compiler.backends.cpu.widen.lanes import Lanes
 from lanecl.compiler.backends.cpu.widen.serial import run_serially
 from lanecl.compiler.backends.cpu.widen.tile_values import TileValues
 from lanecl.compiler.ir.builder import LIKELY
@@ -50,8 +51,9 @@ def widen(
     streaming: bool,
 ) -> None:
     """Builds from the builder's block on, and leaves it in the block where the tile is done."""
-    if shapes.divergence.branches:
-        raise NotInLanesError("a branch could not be shown to be uniform")
+    for block in shapes.flow.order:
+        if block in shapes.divergence.branches:
+            raise NotInLanesError(Reason.at(Cause.UNMASKED_BRANCH, block.end))
     values = TileValues(out, tile, shapes, around.outside)
     _Widener(values, Accesses(values, likely, streaming), around).run()
 

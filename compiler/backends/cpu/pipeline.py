@@ -1,0 +1,107 @@
+"""The CPU back end's passes, in order. `lanecl build --emit NAME` shows the code after any."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from lanecl.compiler.backends.cpu import entry, stages, work_item
+from lanecl.compiler.backends.cpu.debugging import (
+    point_slots_at_variables,
+    redeclare_after_barriers,
+)
+from lanecl.compiler.backends.cpu.job import Job
+from lanecl.compiler.backends.cpu.passes.expand import expand
+from lanecl.compiler.backends.cpu.passes.interchange import interchange_loops
+from lanecl.compiler.backends.cpu.passes.split import split_composites
+from lanecl.compiler.backends.cpu.reasons import NotInLanesError
+from lanecl.compiler.backends.cpu.recipe import recipe_for
+from lanecl.compiler.backends.cpu.targets.x86 import TARGETS, Target
+from lanecl.compiler.ir.edit import bypass_empty_blocks, tidy
+from lanecl.compiler.ir.module import Module
+from lanecl.compiler.passes.denormals import settle_marks
+from lanecl.compiler.passes.narrow import narrow_counters
+from lanecl.compiler.passes.rare_branches import mark_rare_branches
+from lanecl.compiler.pipeline import FunctionPass, Pass, Watcher, run_passes
+
+if TYPE_CHECKING:
+    from lanecl.compiler.protocol import GenerateRequest
+
+# On the module. Variants that come out of these alike share the work of the rest.
+SPECIALISING: tuple[Pass[Job], ...] = (
+    Pass(work_item.choose_debug_records),
+    Pass(work_item.export_local_variables),
+    Pass(work_item.choose_inlining),
+    Pass(work_item.define_primitives),
+    Pass(work_item.fix_contraction),
+    Pass(work_item.pin_conversions),
+    Pass(work_item.mark_flushed_results, when=stages.flushes),
+    Pass(work_item.optimise),
+    Pass(work_item.choose_baseline),
+)
+# These start over at width 1 if one of them cannot keep lanes.
+VECTORISING: tuple[Pass[Job], ...] = (
+    # On one work-item's function:
+    Pass(work_item.parse),
+    FunctionPass(mark_rare_branches),
+    Pass(stages.lower),
+    FunctionPass(settle_marks, when=stages.flushes),
+    FunctionPass(narrow_counters),
+    Pass(stages.find_address_spaces),
+    Pass(stages.insert_yields),
+    Pass(stages.choose_width, when=stages.may_narrow),
+    Pass(stages.study_groups),
+    FunctionPass(expand, when=stages.in_lanes),
+    FunctionPass(split_composites, when=stages.in_lanes),
+    Pass(stages.stream_outputs, when=stages.is_tuned),
+    FunctionPass(interchange_loops, when=stages.may_interchange),
+    Pass(stages.add_prefetches, when=stages.may_prefetch),
+    FunctionPass(redeclare_after_barriers, when=stages.is_stepped),
+    Pass(stages.place_private_variables),
+    Pass(stages.cut_at_barriers),
+    # On each region, and then on each of its bodies:
+    Pass(stages.coalesce, when=stages.in_lanes),
+    Pass(stages.drop_idle_items),
+    Pass(stages.make_bodies, when=stages.in_lanes),
+    Pass(stages.apply_masks, when=stages.in_lanes),
+    # On the entry point:
+    Pass(entry.widen),
+    FunctionPass(tidy),
+    FunctionPass(bypass_empty_blocks),
+    FunctionPass(point_slots_at_variables, when=stages.is_stepped),
+    Pass(entry.complete_module),
+)
+NAMES = [each.name for each in (*SPECIALISING, *VECTORISING)]
+
+
+def specialise(
+    scalar: Module,
+    request: GenerateRequest,
+    watch: Watcher | None = None,
+    target: Target | None = None,
+) -> Job:
+    recipe = recipe_for(scalar, request, target or TARGETS[request["isa"]])
+    job = Job(scalar, request["kernel"], recipe)
+    run_passes(SPECIALISING, job, watch)
+    return job
+
+
+def vectorise(job: Job, watch: Watcher | None = None) -> Job:
+    optimised = job.module
+    try:
+        run_passes(VECTORISING, job, watch)
+    except NotInLanesError as error:
+        if job.recipe.sub_groups:
+            raise
+        job.module, job.recipe = optimised, job.recipe.at_width_one(error.reason)
+        job.changed_by.clear()
+        run_passes(VECTORISING, job, watch)
+    return job
+
+
+def compile_kernel(
+    scalar: Module,
+    request: GenerateRequest,
+    watch: Watcher | None = None,
+    target: Target | None = None,
+) -> Job:
+    return vectorise(specialise(scalar, request, watch, target), watch)

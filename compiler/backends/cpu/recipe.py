@@ -1,0 +1,87 @@
+"""What is decided about a variant before any pass runs."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, NamedTuple
+
+from lanecl.compiler import protocol
+from lanecl.compiler.backends.cpu.plans import Plan
+from lanecl.compiler.backends.cpu.primitives import PREFIX, SUB_GROUP_PRIMITIVES
+from lanecl.compiler.backends.cpu.reasons import Cause, Reason
+from lanecl.compiler.backends.cpu.targets.x86 import Target
+from lanecl.compiler.frontend.options import FLUSH_DENORMALS, OPT_DISABLE
+from lanecl.compiler.ir.module import Module
+
+if TYPE_CHECKING:
+    from lanecl.compiler.protocol import Facts, GenerateRequest
+
+MOST_LANES = protocol.LOCAL_SLACK // 8  # a vector of longs may reach past local memory
+GROUP_PRIMITIVES = ("barrier", "local_id_0", "group_id_0", "local_size_0")
+
+
+class Recipe(NamedTuple):
+    name: str  # of the entry point
+    facts: Facts
+    target: Target
+    plan: Plan
+    lanes: int
+    sub_groups: bool  # the kernel uses them, which fixes its lanes
+    debugging: bool  # it is built with -cl-opt-disable
+    flushing: bool  # of denormals
+    linear: bool = False  # lanes are taken from linear local ids, not along x
+    reason: Reason | None = None  # for having one lane
+
+    @property
+    def cause(self) -> Cause | None:
+        return self.reason.cause if self.reason else None
+
+    @property
+    def is_stepped(self) -> bool:
+        """A debugger can step through it and read its variables."""
+        return self.cause is Cause.DEBUGGING
+
+    def at_width_one(self, reason: Reason) -> Recipe:
+        return self._replace(lanes=1, reason=reason)
+
+
+def recipe_for(scalar: Module, request: GenerateRequest, target: Target) -> Recipe:
+    name, plan = request["kernel"]["name"], Plan.named(request["plan"])
+    facts, marks = _with_kernel_facts(request), scalar.function(name).attributes
+    recipe = Recipe(
+        f"{name}.kernel",
+        facts,
+        target._replace(prefers_gathers=False) if plan.has("inserts") else target,
+        plan,
+        lanes=min(max(target.bits // plan.lane_bits, 4), MOST_LANES),
+        sub_groups=_uses(scalar, SUB_GROUP_PRIMITIVES),
+        debugging=OPT_DISABLE in marks and not request.get("checks"),
+        flushing=FLUSH_DENORMALS in marks,
+    )
+    if recipe.sub_groups:
+        return recipe._replace(lanes=protocol.SUB_GROUP_SIZE, linear=True)
+    if recipe.debugging or plan.has("single"):
+        return recipe.at_width_one(Reason(Cause.DEBUGGING if recipe.debugging else Cause.PLAN))
+    return recipe._replace(linear=plan.tuned and _rows_are_short(scalar, facts, recipe.lanes))
+
+
+def _uses(scalar: Module, primitives: tuple[str, ...]) -> bool:
+    return any(PREFIX + name in scalar for name in primitives)
+
+
+def _with_kernel_facts(request: GenerateRequest) -> Facts:
+    """Adds what holds for every launch of the kernel."""
+    kernel, facts = request["kernel"], request["facts"].copy()
+    if size := kernel["required_group_size"]:
+        facts["local_size"] = (size[0], size[1], size[2])
+    if kernel["uniform_groups"]:
+        facts["uniform_groups"] = True
+    return facts
+
+
+def _rows_are_short(scalar: Module, facts: Facts, lanes: int) -> bool:
+    """Lanes taken from several rows would be fuller than one row's, even with groups merged."""
+    sizes = facts.get("local_size", (lanes,))
+    may_merge = not _uses(scalar, GROUP_PRIMITIVES)
+    row = facts.get("global_size", (lanes,))[0] if may_merge else sizes[0]
+    return 2 * row <= lanes <= math.prod(sizes)
