@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lanecl.compiler import protocol
+from lanecl.compiler.server import allow_deep_nesting
 from lanecl.runtime import cl
 from lanecl.runtime.devices.cpu import machine
 from lanecl.runtime.programs import builder, container
@@ -60,6 +61,7 @@ def execute(arguments: Namespace) -> int:
     if not unit:
         return 1
     if arguments.emit:
+        allow_deep_nesting()
         return _emit(unit, arguments)
     if not arguments.check:
         output = arguments.output or Path(arguments.file.with_suffix(".bin").name)

@@ -6,14 +6,17 @@ import itertools
 import os
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TextIO
 
 from lanecl.cli import build
 from lanecl.compiler.backends.cpu.explain import ADVICE, Explanation, explain
+from lanecl.compiler.server import allow_deep_nesting
 
 WITH_LINES = b" -gline-tables-only"
 BOLD, COST_COLOURS = 1, (32, 33, 31)
+Line = tuple[str, int]  # with its colour, or 0
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -28,18 +31,22 @@ def execute(arguments: Namespace) -> int:
     kernels = build.chosen_kernels(unit, arguments) if unit else None
     if not unit or kernels is None:
         return 1
-    coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    allow_deep_nesting()
     for kernel in kernels:
         found = explain(build.request_for(unit["ir"], kernel, "general", arguments.isa))
-        for text, colour in _lines(kernel["name"], found):
-            # Source text must not reach the terminal as control sequences.
-            text = "".join(each if each.isprintable() else "?" for each in text.expandtabs(4))
-            print(f"\x1b[{colour}m{text}\x1b[0m" if coloured and colour else text)
+        show([(f"kernel {kernel['name']}", BOLD), *explanation_lines(found)], sys.stdout)
     return 0
 
 
-def _lines(name: str, found: Explanation) -> Iterator[tuple[str, int]]:
-    yield f"kernel {name}", BOLD
+def show(lines: Iterable[Line], stream: TextIO) -> None:
+    coloured = stream.isatty() and not os.environ.get("NO_COLOR")
+    for text, colour in lines:
+        # Source text must not reach the terminal as control sequences.
+        text = "".join(each if each.isprintable() else "?" for each in text.expandtabs(4))
+        print(f"\x1b[{colour}m{text}\x1b[0m" if coloured and colour else text, file=stream)
+
+
+def explanation_lines(found: Explanation) -> Iterator[Line]:
     yield from ((f"  {line}", 0) for line in found.summary)
     for file, in_file in itertools.groupby(found.remarks, lambda remark: remark.site["file"]):
         yield from (("", 0), (f"  {file}", BOLD))
@@ -47,7 +54,7 @@ def _lines(name: str, found: Explanation) -> Iterator[tuple[str, int]]:
         text = path.read_text("utf-8-sig", "replace").split("\n") if path.is_file() else []
         for line, group in itertools.groupby(in_file, lambda remark: remark.site["line"]):
             remarks = list(group)
-            source = "".join(text[line - 1 : line])
+            source = remarks[0].site["text"] or "".join(text[line - 1 : line])
             yield f"{line:6} | {source.expandtabs(4)}", 0
             for remark in remarks:
                 # What LLVM merged from several places in a line has no column.

@@ -19,6 +19,9 @@ SYCL_ALLOWLIST = "SYCL_DEVICE_ALLOWLIST", "BackendName:opencl"
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--trace", type=Path, metavar="FILE", help="write a timeline for Perfetto")
+    parser.add_argument(
+        "--explain", action="store_true", help="show the hot kernels, and what holds them back"
+    )
     parser.add_argument("--check", action="store_true", help="report faults in kernels")
     parser.add_argument(
         "--checks", type=_checks, metavar="LIST", help=f"check only some of {','.join(KINDS)}"
@@ -49,7 +52,9 @@ def execute(arguments: Namespace) -> int:
     checks = arguments.checks or ",".join(CHECKS)
     if not checks and (arguments.check or arguments.report):
         checks = ",".join(KINDS)
-    if not arguments.trace and not checks:
+    if arguments.explain and checks:
+        raise SetupError("--explain cannot go with a checked run, whose kernels are other code.")
+    if not (arguments.trace or arguments.explain or checks):
         return start(command, replace=True)
     # Each observer sets its variables on entry, and reports on exit.
     with ExitStack() as observers:
@@ -58,6 +63,10 @@ def execute(arguments: Namespace) -> int:
 
         if arguments.trace:
             observers.enter_context(tracing(arguments.trace))
+        if arguments.explain:
+            from lanecl.cli.hot_kernels import explaining
+
+            observers.enter_context(explaining())
         outcome = (
             observers.enter_context(checking(checks, arguments.report)) if checks else Outcome()
         )

@@ -34,13 +34,19 @@ def tracing(path: Path) -> Iterator[None]:
         os.environ[settings.TRACE.name] = spans.name
         yield
         kernel_times: dict[str, list[int]] = defaultdict(list)
-        separator = "\n"
+        separator, build_us = "\n", {"build": 0.0, "wait": 0.0}
         output.write('{"displayTimeUnit": "ns", "traceEvents": [')
         for event in trace_events(read_spans(spans.file), kernel_times):
             output.write(separator + json.dumps(event))
             separator = ",\n"
+            if event.get("cat") in build_us:
+                build_us[event["cat"]] += event["dur"]
         output.write("\n]}\n")
-    print(kernel_table(kernel_times), f"lanecl: wrote {path}", sep="\n", file=sys.stderr)
+    builds = (
+        f"lanecl: the application waited {build_us['wait'] / 1000:.0f} ms for builds;"
+        f" with those in the background they took {build_us['build'] / 1000:.0f} ms"
+    )
+    print(builds, kernel_table(kernel_times), f"lanecl: wrote {path}", sep="\n", file=sys.stderr)
 
 
 def read_spans(file: IO[bytes]) -> Iterator[Span]:

@@ -27,21 +27,29 @@ if TYPE_CHECKING:
     from lanecl.compiler.protocol import GenerateReply, GenerateRequest
 
 _SIGKILL = 9
-# Clang and our passes recurse on nested types, expressions and loops.
 _STACK_BYTES, _PYTHON_FRAMES = 120 << 20, 100_000
 _OBJECTS_TO_COLLECT, _OBJECTS_TO_END = 200_000, 2_000_000
+
+
+def _set_limit(kind: int, value: int) -> None:
+    ceiling = resource.getrlimit(kind)[1]
+    allowed = value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)
+    resource.setrlimit(kind, (allowed, ceiling))
+
+
+def allow_deep_nesting() -> None:
+    """Clang and our passes recurse on nested types, expressions and loops."""
+    _set_limit(resource.RLIMIT_STACK, _STACK_BYTES)
+    sys.setrecursionlimit(_PYTHON_FRAMES)
 
 
 def _set_limits() -> None:
     memory = settings.COMPILER_MIB.number() << 20
     wanted = {resource.RLIMIT_DATA: memory, resource.RLIMIT_FSIZE: memory, resource.RLIMIT_CORE: 0}
     wanted[resource.RLIMIT_NOFILE] = 1 << 16  # each embedded header is an open file
-    wanted[resource.RLIMIT_STACK] = _STACK_BYTES
-    sys.setrecursionlimit(_PYTHON_FRAMES)
     for kind, value in wanted.items():
-        ceiling = resource.getrlimit(kind)[1]
-        allowed = value if ceiling == resource.RLIM_INFINITY else min(value, ceiling)
-        resource.setrlimit(kind, (allowed, ceiling))
+        _set_limit(kind, value)
+    allow_deep_nesting()
 
 
 def _end_with_client(replies: int) -> None:

@@ -37,3 +37,8 @@ def record_build(request: Any, start: int) -> None:
         name = f"generate {request['kernel']['name']} ({request['plan']})"
     options = request.get("options", b"").decode(errors="replace")
     record("build", name, start, now(), options=options)
+
+
+def record_wait(start: int, what: str) -> None:
+    """A thread of the application has been held up until now."""
+    record("wait", f"waiting for {what}", start, now())

@@ -6,6 +6,8 @@ import _thread
 import os
 from weakref import WeakValueDictionary
 
+from lanecl.runtime import trace
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -17,10 +19,15 @@ _locks: WeakValueDictionary[str, _thread.LockType] = WeakValueDictionary()
 os.register_at_fork(after_in_child=_locks.clear)
 
 
-def build_once(key: str, stored: Callable[[], T | None], build: Callable[[], T]) -> T:
+def build_once(
+    key: str, stored: Callable[[], T | None], build: Callable[[], T], background: bool = False
+) -> T:
     lock = _locks.setdefault(key, _thread.allocate_lock())
     is_first = not lock.locked()
+    started = trace.now()
     with lock:
         if is_first:
             return stored() or build()
+    if trace.PATH and not background:
+        trace.record_wait(started, "another thread's build")
     return stored() or build()  # what cannot be stored, such as a failure, is built side by side

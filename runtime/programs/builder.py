@@ -7,7 +7,7 @@ import os
 from lanecl import settings
 from lanecl.compiler import protocol
 from lanecl.runtime import check
-from lanecl.runtime.programs import cache, compiler_pool
+from lanecl.runtime.programs import cache, compiler_pool, tallies
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -75,7 +75,9 @@ def _with_our_options(options: bytes, source: bytes) -> bytes:
         if cache.shared().write(name, source):
             path = os.fsencode(cache.shared().path(name))
             options += b' -s "' + path.replace(b'"', b'\\"') + b'"'
-    return options + check.BUILD_OPTIONS if check.CHECKS else options
+    if check.CHECKS:
+        return options + check.BUILD_OPTIONS
+    return options + tallies.BUILD_OPTIONS if tallies.FOLDER else options
 
 
 def link(units: list[bytes], options: bytes) -> protocol.BuildReply:

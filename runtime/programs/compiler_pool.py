@@ -103,6 +103,7 @@ def ask(request: object, background: bool = False) -> Any:
     from lanecl.runtime.programs.compiler_process import CompilerCrash, CompilerError
 
     pool = _pool
+    asked = trace.now()
     place = None if background else pool.wait_for_place()
     started = trace.now()
     try:
@@ -119,3 +120,5 @@ def ask(request: object, background: bool = False) -> Any:
             place.release()
         if trace.PATH:
             trace.record_build(request, started)
+            if place:
+                trace.record_wait(asked, "the compiler")

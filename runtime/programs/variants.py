@@ -8,7 +8,7 @@ from lanecl.runtime.errors import CLError
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.log import DEBUG, INFO, LEVEL, log
 from lanecl.runtime.objects.resource import address_of
-from lanecl.runtime.programs import cache, compiler_pool
+from lanecl.runtime.programs import cache, compiler_pool, tallies
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -61,7 +61,10 @@ class Generator:
 
         key = cache.shared().key(self.key, plan, facts)
         return build_once(
-            key, lambda: self.load(plan, facts), lambda: self._build(plan, facts, background)
+            key,
+            lambda: self.load(plan, facts),
+            lambda: self._build(plan, facts, background),
+            background,
         )
 
     def load(self, plan: str, facts: protocol.Facts) -> Variant | None:
@@ -77,11 +80,11 @@ class Generator:
                 details["code"] = code
                 variant = Variant(plan, details, seconds, store.path(name))
                 self._log("loaded", facts, variant, DEBUG)
-                self._loaded.setdefault(key, variant)
+                self._keep(key, facts, variant)
         return self._loaded.get(key)
 
-    def _build(self, plan: str, facts: protocol.Facts, background: bool) -> Variant:
-        request: protocol.GenerateRequest = {
+    def _request(self, plan: str, facts: protocol.Facts) -> protocol.GenerateRequest:
+        return {
             "action": "generate",
             "ir": self._module.ir,
             "kernel": self._signature,
@@ -90,7 +93,9 @@ class Generator:
             "checks": self._checks,
             "isa": self._module.target,  # type: ignore[typeddict-item]
         }
-        reply = compiler_pool.ask(request, background)
+
+    def _build(self, plan: str, facts: protocol.Facts, background: bool) -> Variant:
+        reply = compiler_pool.ask(self._request(plan, facts), background)
         details = reply.get("variant")
         if not details:
             raise CLError(
@@ -107,6 +112,12 @@ class Generator:
         if is_stored:
             store.store(key, (variant.details, seconds, name))
         self._log(f"built in {seconds * 1e3:.0f} ms", facts, variant, INFO)
+        return self._keep(key, facts, variant)
+
+    def _keep(self, key: str, facts: protocol.Facts, variant: Variant) -> Variant:
+        if tallies.FOLDER:
+            request = self._request(variant.plan, facts)
+            tallies.attach(variant.native, variant.details, request, self._module.digest.hex())
         return self._loaded.setdefault(key, variant)
 
     def _log(self, event: str, facts: protocol.Facts, variant: Variant, level: int) -> None:

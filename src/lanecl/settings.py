@@ -56,6 +56,9 @@ CACHE_MIB = Variable("LANECL_CACHE_MIB", "1024", "The cache's size. `0` turns it
 COMPILER_SECONDS = Variable("LANECL_COMPILER_SECONDS", "300", "The time that one build may take.")
 COMPILER_MIB = Variable("LANECL_COMPILER_MIB", "4096", "The memory that one build may take.")
 TRACE = Variable("LANECL_TRACE", "", "Set by `lanecl run --trace`: the file that collects spans.")
+EXPLAIN = Variable(
+    "LANECL_EXPLAIN", "", "Set by `lanecl run --explain`: the folder that collects run times."
+)
 
 TUNING = Variable("LANECL_TUNING", "1", "`0` keeps every kernel on its general code.")
 BASELINE_CODE = Variable(
@@ -83,7 +86,7 @@ MAX_BUILD_LOG = limit(1 << 20, "characters", "Clang's diagnostics for one build.
 PRINTF_BYTES = limit(4 << 20, "bytes", "The printf records of one launch.")
 PRINTF_FIELD_DIGITS = limit(4, "digits", "A width or a precision in printf.")
 VARIABLE_ALIGNMENT = limit(4096, "bytes", "The alignment of a variable or a type.")
-TYPE_DEPTH = limit(255, "levels", "The nesting of structs, unions and arrays in a type.")
+TYPE_DEPTH = limit(512, "levels", "The nesting of structs, unions and arrays in a type.")
 SPIRV_TYPE_BYTES = limit(1 << 40, "bytes", "The size of a SPIR-V type.")
 SPIRV_CONSTANT_BYTES = limit(256 << 20, "bytes", "The constants of a SPIR-V module, as text.")
 IMAGE_2D_SIZE = limit(32768, "pixels", "The width and height of a 1D or 2D image.")

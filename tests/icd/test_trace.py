@@ -43,6 +43,9 @@ def test_calls_builds_and_commands_survive_a_crash(tmp_path):
         assert (kernel["name"], kernel["args"]["local_work_size"]) == ("größe", [16])
         assert (read["name"], read["args"]["bytes"]) == ("ReadBuffer", 256)
     assert '-DNOTE="a"' in builds[0]["args"]["options"]
+    waits = [event for event in events if event.get("cat") == "wait"]
+    assert launches[0]["ts"] < waits[-1]["ts"] <= builds[-1]["ts"] < kernels[0]["ts"]
+    assert f"waited {sum(wait['dur'] for wait in waits) / 1000:.0f} ms for builds" in table
     assert cl.INVALID_BUFFER_SIZE in [call["args"]["status"] for call in api]
     _, share, count, _, _, name = table.splitlines()[-2].split()
     assert (share, count, name) == ("100.0%", "3", "größe")

@@ -183,8 +183,8 @@ REFUSED = {
     "llvm.returnaddress": in_kernel("*o = (long)__builtin_return_address(0);"),
     "'cbrtf'": in_kernel("*o = __builtin_cbrtf(n);"),
     "llvm.canonicalize": in_kernel("*o = __builtin_elementwise_canonicalize((half)n);"),
-    "nested more than 255": nested_struct(settings.TYPE_DEPTH + 1),
-    "255 levels deep": nested_array(settings.TYPE_DEPTH + 1),
+    "nested more than 512": nested_struct(settings.TYPE_DEPTH + 1),
+    "512 levels deep": nested_array(settings.TYPE_DEPTH + 1),
 }
 
 

@@ -3,6 +3,7 @@
 #include "runtime/native/channel.h"
 #include "runtime/native/lock.h"
 #include <string.h>
+#include <sys/mman.h>
 
 #define GOLDEN_RATIO UINT64_C(0x9E3779B97F4A7C15)
 
@@ -41,6 +42,12 @@ void variant_limit(struct variant *variant, uint64_t ns, struct variant *success
 {
     __atomic_store_n(&variant->limit_ns, ns, __ATOMIC_RELAXED);
     __atomic_store_n(&variant->successor, successor, __ATOMIC_RELEASE);
+}
+
+void variant_keep_tally(struct variant *variant, int descriptor)
+{
+    void *at = mmap(NULL, sizeof(struct tally), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    variant->tally = at == MAP_FAILED ? NULL : at;
 }
 
 static bool matches(const struct route *route, const uint64_t *words, uint32_t traits)
@@ -96,6 +103,10 @@ void code_record(struct code *code, struct pick pick, const uint64_t *words, uin
     double measured = (double)(sample.busy_ns + 1) / (double)sample.items;
     code->ns_per_item = measured > code->ns_per_item / 2 ? measured : code->ns_per_item / 2;
     total_ns += sample.busy_ns;
+    if (pick.variant->tally) { /* After a fork, two processes share it. */
+        __atomic_add_fetch(&pick.variant->tally->busy_ns, sample.busy_ns, __ATOMIC_RELAXED);
+        __atomic_add_fetch(&pick.variant->tally->launches, 1, __ATOMIC_RELAXED);
+    }
     if (!code->log || sample.busy_ns < pick.route->logged_from_ns)
         return;
 

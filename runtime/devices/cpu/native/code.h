@@ -24,12 +24,17 @@ struct guard {
     uint64_t index, mask, value;
 };
 
+struct tally {
+    uint64_t busy_ns, launches;
+};
+
 struct variant {
     uintptr_t entry;
     uint64_t lanes, scratch_fixed, scratch_per_item, stack_bytes;
     bool flushes_denormals, may_wait;
     uint64_t limit_ns;         /* relaxed: a stale one only moves the hand-over by a slice */
     struct variant *successor; /* release and acquire, which publish its fields */
+    struct tally *tally;       /* NULL unless it is kept */
 };
 
 #define MAX_TURNS 64
@@ -71,6 +76,8 @@ void route_close(struct route *route);
 /* Unless `ns` is 0, its launches run in slices. One whose slices have taken that long posts to
  * CHANNEL_TUNING, and leaves its remaining groups to the successor as soon as there is one. */
 void variant_limit(struct variant *variant, uint64_t ns, struct variant *successor);
+/* From now on its launches add to the tally at the start of that file. */
+void variant_keep_tally(struct variant *variant, int descriptor);
 bool code_covers(const struct code *code, const uint64_t *words, uint32_t traits);
 /* Posts to CHANNEL_TUNING once the logged launches have run for `ns`, on all threads together. */
 void code_watch(struct code *code, uint64_t ns);
