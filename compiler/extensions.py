@@ -45,6 +45,8 @@ IN_API = {
     "cl_ext_buffer_device_address": (1, 0, 2),
     "cl_intel_unified_shared_memory": (1, 2, 0),
     "cl_khr_icd": (2, 0, 0),
+    "cl_khr_command_buffer": (0, 9, 8),
+    "cl_khr_command_buffer_mutable_dispatch": (0, 9, 5),
     "cl_khr_create_command_queue": (1, 0, 0),
     "cl_khr_device_uuid": (1, 0, 0),
     "cl_khr_gl_event": (1, 0, 0),

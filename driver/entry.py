@@ -43,10 +43,10 @@ else:
 Address = int
 
 lib.fast_paths_enabled = settings.FAST_PATHS.enabled()
-_CONTEXT_HANDLE_TYPES = [
-    f"cl_{kind}"
-    for kind in ("context", "command_queue", "mem", "sampler", "program", "kernel", "event")
-]
+_CONTEXT_HANDLE_TYPES = (
+    *("cl_context", "cl_command_queue", "cl_mem", "cl_sampler", "cl_program", "cl_kernel"),
+    *("cl_event", "cl_command_buffer_khr", "cl_mutable_command_khr"),
+)
 _CONTEXT_CREATORS = ("clCreateContext", "clCreateContextFromType")
 _functions: dict[str, Callable[..., Any]] = {}
 

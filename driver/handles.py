@@ -33,6 +33,8 @@ _KINDS = {
     "program": (lib.HANDLE_PROGRAM, cl.INVALID_PROGRAM),
     "kernel": (lib.HANDLE_KERNEL, cl.INVALID_KERNEL),
     "event": (lib.HANDLE_EVENT, cl.INVALID_EVENT),
+    "command buffer": (lib.HANDLE_COMMAND_BUFFER, cl.INVALID_COMMAND_BUFFER_KHR),
+    "mutable command": (lib.HANDLE_MUTABLE_COMMAND, cl.INVALID_MUTABLE_COMMAND_KHR),
 }
 _objects: dict[int, ref[Resource]] = {}
 

@@ -67,6 +67,16 @@ _FUNCTIONS = {
         clCreateEventFromGLsyncKHR clCreateFromGLTexture""",
     "lanecl.driver.extensions.gl_transfers": """
         clEnqueueAcquireGLObjects clEnqueueReleaseGLObjects""",
+    "lanecl.driver.extensions.command_buffers": """
+        clCreateCommandBufferKHR clFinalizeCommandBufferKHR clRetainCommandBufferKHR
+        clReleaseCommandBufferKHR clEnqueueCommandBufferKHR clGetCommandBufferInfoKHR""",
+    "lanecl.driver.extensions.recording": """
+        clCommandBarrierWithWaitListKHR clCommandCopyBufferKHR clCommandCopyBufferRectKHR
+        clCommandCopyBufferToImageKHR clCommandCopyImageKHR clCommandCopyImageToBufferKHR
+        clCommandFillBufferKHR clCommandFillImageKHR clCommandNDRangeKernelKHR clCommandSVMMemcpyKHR
+        clCommandSVMMemFillKHR""",
+    "lanecl.driver.extensions.mutable_dispatch": """
+        clUpdateMutableCommandsKHR clGetMutableCommandInfoKHR""",
     "lanecl.driver.extensions.absent": """
         clGetDeviceIDsFromD3D10KHR clCreateFromD3D10BufferKHR clCreateFromD3D10Texture2DKHR
         clCreateFromD3D10Texture3DKHR clEnqueueAcquireD3D10ObjectsKHR

@@ -12,6 +12,7 @@ from weakref import WeakKeyDictionary
 
 from lanecl.driver import api, entry, handles
 from lanecl.runtime import cl, trace
+from lanecl.runtime.commands.command_buffer import CommandBuffer
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.objects.event import Event
 from lanecl.runtime.objects.kernel import Kernel
@@ -83,6 +84,8 @@ def _following_command(name: str, function: Function, names: list[str]) -> Funct
 
     def call(*raw: Any) -> Any:
         queue = handles.find(raw[0], Queue)
+        if name == "clEnqueueCommandBufferKHR" and (buffer := handles.find(raw[2], CommandBuffer)):
+            queue = handles.find(raw[1][0], Queue) if raw[0] and raw[1] else buffer.queue
         if not queue:
             return function(*raw)
         queue.native.profiled = True

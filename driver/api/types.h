@@ -4,7 +4,7 @@ typedef int32_t cl_int;
 typedef uint32_t cl_uint;
 typedef uint64_t cl_ulong;
 typedef uintptr_t cl_platform_id, cl_device_id, cl_context, cl_command_queue, cl_mem, cl_program,
-    cl_kernel, cl_event, cl_sampler;
+    cl_kernel, cl_event, cl_sampler, cl_command_buffer_khr, cl_mutable_command_khr;
 
 typedef cl_int cl_build_status;
 typedef cl_uint cl_addressing_mode, cl_bool, cl_buffer_create_type, cl_channel_order,
@@ -25,8 +25,10 @@ typedef cl_bitfield cl_command_queue_properties, cl_device_affinity_domain,
     cl_svm_mem_flags;
 typedef cl_properties cl_mem_properties, cl_queue_properties, cl_queue_properties_khr,
     cl_sampler_properties;
-typedef cl_uint cl_mem_advice_intel, cl_mem_info_intel;
-typedef cl_ulong cl_mem_device_address_ext, cl_mem_properties_intel;
+typedef cl_uint cl_command_buffer_info_khr, cl_command_buffer_update_type_khr, cl_mem_advice_intel,
+    cl_mem_info_intel, cl_mutable_command_info_khr, cl_sync_point_khr;
+typedef cl_ulong cl_command_buffer_properties_khr, cl_command_properties_khr,
+    cl_mem_device_address_ext, cl_mem_properties_intel;
 
 typedef struct {
     cl_channel_order image_channel_order;
@@ -49,6 +51,26 @@ typedef struct {
     cl_version version;
     char name[64];
 } cl_name_version;
+
+typedef struct {
+    cl_uint arg_index;
+    size_t arg_size;
+    const void *arg_value;
+} cl_mutable_dispatch_arg_khr;
+
+typedef struct {
+    cl_uint param_name;
+    size_t param_value_size;
+    const void *param_value;
+} cl_mutable_dispatch_exec_info_khr;
+
+typedef struct {
+    cl_mutable_command_khr command;
+    cl_uint num_args, num_svm_args, num_exec_infos, work_dim;
+    const cl_mutable_dispatch_arg_khr *arg_list, *arg_svm_list;
+    const cl_mutable_dispatch_exec_info_khr *exec_info_list;
+    const size_t *global_work_offset, *global_work_size, *local_work_size;
+} cl_mutable_dispatch_config_khr;
 
 typedef void (*context_notify)(const char *, const void *, size_t, void *);
 typedef void (*context_destructor)(cl_context, void *);

@@ -14,7 +14,9 @@ enum handle_kind {
     HANDLE_SAMPLER,
     HANDLE_PROGRAM,
     HANDLE_KERNEL,
-    HANDLE_EVENT
+    HANDLE_EVENT,
+    HANDLE_COMMAND_BUFFER,
+    HANDLE_MUTABLE_COMMAND
 };
 
 /* It starts with no references. 0 if memory ran out. */

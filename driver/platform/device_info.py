@@ -28,6 +28,7 @@ from lanecl.driver.info import (
 from lanecl.driver.platform.identity import PLATFORM_STRINGS, VERSION
 from lanecl.driver.platform.platforms import PLATFORM
 from lanecl.runtime import cl
+from lanecl.runtime.devices.capabilities import MUTABLE_FIELDS
 from lanecl.runtime.devices.device import Device
 from lanecl.runtime.objects.queue import QUEUE_FLAGS
 from lanecl.runtime.programs import built_in_kernels
@@ -62,6 +63,10 @@ _SVM = (
     | cl.DEVICE_SVM_FINE_GRAIN_BUFFER
     | cl.DEVICE_SVM_FINE_GRAIN_SYSTEM
     | cl.DEVICE_SVM_ATOMICS
+)
+_REPLAYS = (
+    cl.COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR
+    | cl.COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR
 )
 _USM = (
     cl.UNIFIED_SHARED_MEMORY_ACCESS_INTEL
@@ -167,6 +172,13 @@ _EXECUTION: Rows[Device] = {
     cl.DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT: (cl_bool, True),
     cl.DEVICE_MAX_NUM_SUB_GROUPS: (cl_uint, _most_sub_groups),
     cl.DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS: (cl_bool, False),
+    cl.DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR: (bitfield, _with("cl_khr_command_buffer", _REPLAYS)),
+    cl.DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR: (bitfield, QUEUE_FLAGS),
+    cl.DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR: (bitfield, 0),
+    cl.DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR: (
+        bitfield,
+        _with("cl_khr_command_buffer_mutable_dispatch", MUTABLE_FIELDS),
+    ),
     cl.DEVICE_MAX_PARAMETER_SIZE: (size_t, 4096),
     cl.DEVICE_PRINTF_BUFFER_SIZE: (size_t, settings.PRINTF_BYTES),
 }

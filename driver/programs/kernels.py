@@ -110,9 +110,7 @@ def clCreateKernelsInProgram(
 @entry_point
 def clCloneKernel(source_kernel: Kernel) -> Kernel:
     program: Program = source_kernel.program
-    clone = Kernel(source_kernel.context, program, source_kernel.codes)
-    clone.copy_arguments(source_kernel)
-    return program.attach(clone)
+    return program.attach(source_kernel.clone())
 
 
 @entry_point

@@ -37,7 +37,7 @@ class Launch(Operation):
         ):
             raise error(problem, kernel, self.range)
 
-    def command(self, device: Device) -> Command:
+    def command(self, device: Device, is_submitted: bool = True) -> Command:
         result = ffi.new("struct command **")
         if problem := device.launch(result, self.kernel.native, self.range):
             raise error(problem, self.kernel, self.range)
@@ -49,7 +49,8 @@ class Launch(Operation):
                     place = ffi.cast("uintptr_t *", values + argument["offset"])
                     place[0] = memory.address_on(device)
             code.cover(result[0])
-            _add_epilogues(result[0], code, self.kernel)
+            if is_submitted:
+                _add_epilogues(result[0], code, self.kernel)
         except BaseException:
             lib.command_release(result[0])
             raise

@@ -3,6 +3,16 @@
 from __future__ import annotations
 
 from lanecl.compiler.extensions import EXTENSIONS, FEATURES
+from lanecl.runtime import cl
+
+# What can be changed in a command buffer's launch.
+MUTABLE_FIELDS = (
+    cl.MUTABLE_DISPATCH_GLOBAL_OFFSET_KHR
+    | cl.MUTABLE_DISPATCH_GLOBAL_SIZE_KHR
+    | cl.MUTABLE_DISPATCH_LOCAL_SIZE_KHR
+    | cl.MUTABLE_DISPATCH_ARGUMENTS_KHR
+    | cl.MUTABLE_DISPATCH_EXEC_INFO_KHR
+)
 
 
 class Capabilities:

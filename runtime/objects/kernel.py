@@ -71,11 +71,13 @@ class Kernel(Resource):
         for code in self.codes.values():
             code.unpin()
 
-    def copy_arguments(self, source: Kernel) -> None:
-        ffi.memmove(self.arguments, source.arguments, ffi.sizeof(self.arguments))
-        ffi.memmove(self.values, source.values, len(self.values))
-        for name, reach in source.declared.items():
-            self.declare(name, reach)
+    def clone(self) -> Kernel:
+        clone = Kernel(self.context, self.program, self.codes)
+        ffi.memmove(clone.arguments, self.arguments, ffi.sizeof(self.arguments))
+        ffi.memmove(clone.values, self.values, len(self.values))
+        for name, reach in self.declared.items():
+            clone.declare(name, reach)
+        return clone
 
     def set_bytes(self, index: int, data: Any, memory: Memory | None = None) -> None:
         """`data` fills the argument's slot. A launch starts it with the address of `memory`."""

@@ -29,7 +29,7 @@ def address_of(pointer: Any) -> int:
 class Resource:
     """`native` points at a C struct that starts with a `struct resource`."""
 
-    kind = ""  # its type in the API: device, context, queue, memory, sampler, program or kernel
+    kind = ""  # its type in the API, such as context, queue or kernel
     handle = 0  # the driver's name for it, once it has one
 
     def __init__(self, native: Any = None) -> None:

@@ -132,3 +132,19 @@ def test_random_commands_on_three_devices_agree_with_a_model(run):
             api.clFinish(queue)
         assert np.array_equal(get(cpu, buffer, 512), model)
     """)
+
+
+def test_a_replay_brings_its_buffers_to_the_device(run):
+    run("""
+        kernel, buffer = build(STEP), put(np.uint32([0]))
+        recorded = api.clCreateCommandBufferKHR(1, [card], None)
+        api.clSetKernelArg(kernel, 0, 8, np.uint64([buffer]))
+        launched = kernel, 1, None, [1], None
+        api.clCommandNDRangeKernelKHR(recorded, 0, None, *launched, *NO_EVENTS, None)
+        api.clFinalizeCommandBufferKHR(recorded)
+        for expected in 4, 40:
+            launch(cpu, kernel, 1, buffer)
+            api.clFinish(cpu)
+            api.clEnqueueCommandBufferKHR(0, None, recorded, *NO_EVENTS)
+            assert get(card, buffer, 1) == expected
+    """)

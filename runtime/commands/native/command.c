@@ -33,6 +33,21 @@ void *command_create(const struct command_class *class, size_t size, uint32_t us
     return command;
 }
 
+struct command *command_repeat(const struct command *original)
+{
+    size_t size = (size_t)((const char *)original->uses - (const char *)original);
+    struct command *command = command_create(original->class, size, original->use_count);
+    if (command) {
+        memcpy(command + 1, original + 1, size - sizeof *command);
+        command->flags = original->flags;
+        for (uint32_t i = 0; i < original->use_count; i++) {
+            resource_pin(original->uses[i]);
+            command_use(command, original->uses[i]);
+        }
+    }
+    return command;
+}
+
 struct command *command_create_empty(uint32_t uses)
 {
     return command_create(NULL, sizeof(struct command), uses);
@@ -66,6 +81,10 @@ void command_release(struct command *command)
     if (__atomic_sub_fetch(&command->references, 1, __ATOMIC_ACQ_REL))
         return;
     drop_uses(command);
+    for (struct command *step; (step = command->first_step);) {
+        command->first_step = step->later;
+        command_release(step);
+    }
     if (command->event.owner)
         resource_drop(command->event.owner);
     if (command->edges != command->inline_edges)
@@ -139,8 +158,15 @@ static void reach(struct command *command, enum moment moment, int32_t status)
     notify_watchers(command);
 }
 
+static void mark_submitted(struct command *command)
+{
+    if (command->event.status > STATUS_SUBMITTED) /* A replay runs from its first step on. */
+        reach(command, MOMENT_SUBMITTED, STATUS_SUBMITTED);
+}
+
 void command_start(struct command *command)
 {
+    mark_submitted(command);
     if (command->event.status > STATUS_RUNNING)
         reach(command, MOMENT_STARTED, STATUS_RUNNING);
 }
@@ -201,7 +227,7 @@ struct command *command_next_ready(void)
         struct command *command = due;
         due = command->next_due;
         if (!command->failure) {
-            reach(command, MOMENT_SUBMITTED, STATUS_SUBMITTED);
+            mark_submitted(command);
             if (command->class && (command->job.work = command->class->plan(command)).count)
                 return command;
             command_start(command);
@@ -257,10 +283,9 @@ static void join_queue(struct queue *queue, struct command *command)
         queue->barrier = command;
 }
 
-bool queue_append(struct queue *queue, struct command *command, uint32_t count,
-                  struct command *const *prerequisites)
+static bool append(struct queue *queue, struct command *command, uint32_t count,
+                   struct command *const *prerequisites)
 {
-    command->event.profiled = queue->profiled;
     reach(command, MOMENT_QUEUED, STATUS_QUEUED);
     size_t edge_count = count;
     for (struct command *each = NULL; (each = next_predecessor(queue, command, each));)
@@ -279,6 +304,24 @@ bool queue_append(struct queue *queue, struct command *command, uint32_t count,
         clear_obstacle(command);
     }
     return edge;
+}
+
+bool queue_append(struct queue *queue, struct command *command, uint32_t count,
+                  struct command *const *prerequisites)
+{
+    struct command *previous;
+    for (struct command *step; (step = command->first_step);) {
+        struct command *next = step->later;
+        /* Only the first can fail: the others' edges fit in the command. */
+        if (!append(queue, step, count, prerequisites))
+            return false;
+        command->first_step = next;
+        step->later = NULL;
+        command_release(step); /* The queue has a reference. */
+        previous = step, prerequisites = &previous, count = !queue->in_order;
+    }
+    command->event.profiled = queue->profiled;
+    return append(queue, command, count, prerequisites);
 }
 
 static bool may_use(const struct command *command, const struct resource *block)

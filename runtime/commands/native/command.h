@@ -57,6 +57,8 @@ void command_use(struct command *command, struct resource *resource);
 /* Returns the flags that it had before. */
 uint32_t command_add_flags(struct command *command, uint32_t flags);
 const struct event *command_event(const struct command *command);
+/* A new command with the operation of one that is never submitted itself; or NULL. */
+struct command *command_repeat(const struct command *original);
 int32_t command_status(const struct command *command);
 /* Whether a command that has reached its epilogue has run. */
 bool command_has_run(const struct command *command);
@@ -113,6 +115,7 @@ struct command {
     struct queue *queue; /* NULL in a user event */
     uint64_t position;
     struct command *earlier, *later;
+    struct command *first_step; /* until its submission: a chain, by `later`, that runs first */
     uint32_t obstacles; /* prerequisites that have not ended */
     int32_t failure;
     struct edge *dependants, *edges, inline_edges[2];
