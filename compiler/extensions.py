@@ -43,6 +43,7 @@ IN_KERNELS = {
 # Extensions of the API alone.
 IN_API = {
     "cl_ext_buffer_device_address": (1, 0, 2),
+    "cl_intel_global_variable_access": (0, 9, 0),
     "cl_intel_unified_shared_memory": (1, 2, 0),
     "cl_khr_icd": (2, 0, 0),
     "cl_khr_command_buffer": (0, 9, 8),

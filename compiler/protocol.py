@@ -88,7 +88,17 @@ if TYPE_CHECKING:
         uniform_groups: bool  # the local size must divide the global size
         prints: bool
 
-    class Manifest(TypedDict):
+    class Variable(TypedDict):
+        """A part of the block of program-scope variables that the host knows by name."""
+
+        offset: int
+        size: int
+        access: list[str]  # of read and write
+
+    class OptionalManifestFields(TypedDict, total=False):
+        variables: dict[str, Variable]
+
+    class Manifest(OptionalManifestFields):
         """What a program offers. It holds JSON types only, as program binaries store it."""
 
         kernels: list[Kernel]

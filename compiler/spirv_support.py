@@ -14,6 +14,8 @@ EXTENSIONS = (
     "SPV_INTEL_arithmetic_fence",
     "SPV_INTEL_cache_controls",
     "SPV_INTEL_fp_fast_math_mode",
+    "SPV_INTEL_global_variable_decorations",
+    "SPV_INTEL_global_variable_host_access",
     "SPV_INTEL_memory_access_aliasing",
     "SPV_INTEL_optnone",
     "SPV_INTEL_subgroups",
@@ -77,6 +79,8 @@ CAPABILITIES = {
     6094: "OptNoneEXT",
     6095: "AtomicFloat16AddEXT",
     6144: "ArithmeticFenceEXT",
+    6146: "GlobalVariableDecorationsINTEL",
+    6187: "GlobalVariableHostAccessINTEL",
     6400: "GroupUniformArithmeticKHR",
     6441: "CacheControlsINTEL",
 }

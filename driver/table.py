@@ -41,6 +41,8 @@ _FUNCTIONS = {
     "lanecl.driver.memory.svm": """
         clSVMAlloc clSVMFree clEnqueueSVMFree clEnqueueSVMMemcpy clEnqueueSVMMemFill clEnqueueSVMMap
         clEnqueueSVMUnmap clEnqueueSVMMigrateMem""",
+    "lanecl.driver.extensions.global_variables": """
+        clEnqueueReadGlobalVariableINTEL clEnqueueWriteGlobalVariableINTEL""",
     "lanecl.driver.extensions.usm": """
         clHostMemAllocINTEL clDeviceMemAllocINTEL clSharedMemAllocINTEL clMemFreeINTEL
         clMemBlockingFreeINTEL clGetMemAllocInfoINTEL clEnqueueMemFillINTEL clEnqueueMemcpyINTEL

@@ -184,8 +184,11 @@ def _executable(module: Module) -> Unit:
     assembly.remove_empty_assembly(module)
     module = linker.resolve_aliases(module)
     linker.check(module)
-    data_bytes = lower_variables(module)
-    return {"ir": _object(module)["ir"], "manifest": describe(module, data_bytes)}
+    data_bytes, variables = lower_variables(module)
+    manifest = describe(module, data_bytes)
+    if variables:
+        manifest["variables"] = variables
+    return {"ir": _object(module)["ir"], "manifest": manifest}
 
 
 def _place(request: BuildRequest, error: linker.PlacedError) -> str:

@@ -7,6 +7,9 @@ A kernel made here gives the block its first contents and runs C++ constructors.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.attributes import Attributes
 from lanecl.compiler.ir.builder import Builder
@@ -26,6 +29,10 @@ from lanecl.compiler.ir.values import (
     number_of,
 )
 
+if TYPE_CHECKING:
+    from lanecl.compiler.protocol import Variable
+
+HOST_ACCESS = "host_access"  # a variable's metadata: "read write" or less, then its names
 INITIALISER = "__lanecl_initialise"
 CONSTRUCTORS = "llvm.global_ctors"
 
@@ -34,12 +41,12 @@ def program_variables(module: Module) -> list[Global]:
     return [each for each in module.variables(GLOBAL) if not each.name.startswith("llvm.")]
 
 
-def lower_variables(module: Module) -> int:
-    """Returns the size of the block."""
+def lower_variables(module: Module) -> tuple[int, dict[str, Variable]]:
+    """Returns the size of the block, and the variables that the host may reach."""
     moved = moved_variables(module)
     lists = [each for each in module.variables() if each.name.startswith(CONSTRUCTORS)]
     if not moved and not lists:
-        return 0
+        return 0, {}
     builder = Builder(Function(INITIALISER, [], VOID, Attributes("nounwind")))
     builder.function.convention = "spir_kernel"
     size, offsets = 0, {}
@@ -63,7 +70,18 @@ def lower_variables(module: Module) -> int:
     for function in module.definitions():
         if not offsets.keys().isdisjoint(module.references(function.name)):
             _relocate(module, module.parse(function.name), offsets)
-    return size
+    return size, dict(_for_the_host(moved, offsets))
+
+
+def _for_the_host(
+    moved: dict[str, Global], offsets: dict[str, int]
+) -> Iterator[tuple[str, Variable]]:
+    for variable in moved.values():
+        if node := variable.metadata.get(HOST_ACCESS):
+            access, *names = map(str, node.operands)
+            offset, size = offsets[variable.name], variable.type.size
+            for name in names:
+                yield name, {"offset": offset, "size": size, "access": access.split()}
 
 
 def moved_variables(module: Module) -> dict[str, Global]:

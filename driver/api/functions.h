@@ -353,6 +353,12 @@ cl_int clEnqueueMigrateMemINTEL(cl_command_queue command_queue, const void* ptr,
     cl_event* event);
 cl_int clEnqueueMemsetINTEL(cl_command_queue command_queue, void* dst_ptr, cl_int value,
     size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event);
+cl_int clEnqueueReadGlobalVariableINTEL(cl_command_queue command_queue, cl_program program,
+    const char* name, cl_bool blocking, size_t size, size_t offset, void* ptr,
+    cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event);
+cl_int clEnqueueWriteGlobalVariableINTEL(cl_command_queue command_queue, cl_program program,
+    const char* name, cl_bool blocking, size_t size, size_t offset, const void* ptr,
+    cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event);
 cl_int clSetKernelArgDevicePointerEXT(cl_kernel kernel, cl_uint arg_index,
     cl_mem_device_address_ext arg_value);
 cl_command_buffer_khr clCreateCommandBufferKHR(cl_uint num_queues, const cl_command_queue* queues,

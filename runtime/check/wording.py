@@ -42,8 +42,7 @@ def _verb(how: int) -> str:
 
 
 def _site(launch: CheckedLaunch, number: int) -> Record:
-    known = number < min(len(launch.sites), 0x3FFF)
-    site: Record = dict(launch.sites[number] if known else UNKNOWN_SITE)
+    site: Record = dict(launch.sites[number] if number < len(launch.sites) else UNKNOWN_SITE)
     if not site["text"] and os.path.isfile(site["file"]):  # SPIR-V names its source, no more
         with suppress(OSError), open(site["file"], "rb") as file:
             lines = (text for number, text in enumerate(file, 1) if number == site["line"])
@@ -75,7 +74,7 @@ def record_of(launch: CheckedLaunch, finding: Finding) -> Record:
         "message": template.format(
             access=access, verb=verb, other=finding.other, permission=permission
         ),
-        **launch.sites[finding.site],
+        **_site(launch, finding.site),
         "kernel": launch.kernel_name,
         "work_item": finding.id,
         "count": finding.count,
@@ -88,10 +87,11 @@ def record_of(launch: CheckedLaunch, finding: Finding) -> Record:
         if other.is_one_of_many:
             who = "other work-items" if other.id == finding.id else f"{who} and others"
         message = f"it races with this {_verb(other.how)} by {who}"
-        record["other"] = {"message": message, **_site(launch, other.site), "work_item": other.id}
+        site = _site(launch, other.site) if other.site < 0x3FFF else UNKNOWN_SITE
+        record["other"] = {"message": message, **site, "work_item": other.id}
     elif finding.fault == BARRIER and finding.other < len(launch.sites):
         message = "the rest of the work-group reaches this one"
-        record["other"] = {"message": message, **launch.sites[finding.other]}
+        record["other"] = {"message": message, **_site(launch, finding.other)}
     return record
 
 

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from lanecl.compiler import protocol
     from lanecl.runtime.commands.create import Command, Triple
     from lanecl.runtime.devices.capabilities import Capabilities
+    from lanecl.runtime.memory.svm import Addressed
     from lanecl.runtime.tuning.code import Code
 
     class Allocation(Protocol):
@@ -29,6 +30,9 @@ if TYPE_CHECKING:
         signatures: dict[str, protocol.Kernel]
 
         def code(self, name: str) -> Code: ...
+
+        def variables(self) -> Addressed:
+            """The block of program-scope variables, with their first values in it."""
 
 
 class Device(Resource):

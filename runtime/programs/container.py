@@ -48,6 +48,7 @@ _KERNEL = {
     "prints": bool,
 }
 _MANIFEST = {"kernels": [_KERNEL], "data_bytes": _COUNT, "initialiser": (None, _KERNEL)}
+_VARIABLE = {"offset": _COUNT, "size": _COUNT, "access": [("read", "write")]}
 _SLOT_BYTES = {
     "global": 8,
     "constant": 8,
@@ -119,6 +120,11 @@ def _fits(value: object, schema: object) -> bool:
 
 def _is_manifest(manifest: Any) -> bool:
     if not _fits(manifest, _MANIFEST):
+        return False
+    variables = manifest.get("variables", {})
+    if not (isinstance(variables, dict) and _fits([*variables.values()], [_VARIABLE])):
+        return False
+    if any(each["offset"] + each["size"] > manifest["data_bytes"] for each in variables.values()):
         return False
     return all(map(_is_consistent, filter(None, [*manifest["kernels"], manifest["initialiser"]])))
 

@@ -1,10 +1,14 @@
 """What SYCL compilers put in their modules, beyond OpenCL's own SPIR-V."""
 
+from functools import partial
+
 import numpy as np
+import pyopencl
 import pytest
 
+from lanecl.runtime import cl
 from tests.spirv.modules import kernel_module
-from tests.spirv.test_programs import element_wise, kernel_of
+from tests.spirv.test_programs import element_wise, kernel_of, program_of
 
 A = np.arange(100, 116, dtype="i4")
 B = np.arange(200, 216, dtype="i4")
@@ -142,3 +146,26 @@ def test_checked_run_quotes_the_line_that_called_the_library(run_python, tmp_pat
     report = run_python(script, LANECL_CHECK="bounds").stderr
     assert f"{source}:2:3: error: out-of-bounds 4-byte write" in report
     assert "2 |   total.store(1);" in report
+
+
+def test_host_reads_and_writes_variables_by_name(ocl, api):
+    module = kernel_module(
+        "%int* %out",
+        "%r = OpAtomicIIncrement %int %count %1 %0; OpStore %out %r",
+        "%limit = OpVariable %int* Global %3; %count = OpVariable %int* Global",
+        'OpDecorate %count 6147 2 "count"; OpDecorate %limit 6188 1 "limit"',
+    )
+    built = pyopencl.Program(program_of(ocl, module)).build()
+    program = pyopencl.Program(ocl.context, [ocl.device], built.binaries).build()
+    read = partial(api.status.clEnqueueReadGlobalVariableINTEL, ocl.queue, program)
+    write = partial(api.status.clEnqueueWriteGlobalVariableINTEL, ocl.queue, program)
+    value, rest = np.int32([0]), (0, None, None)
+    assert (read("limit", True, 4, 0, value, *rest), value[0]) == (cl.SUCCESS, 3)
+    assert write("count", False, 4, 0, value, *rest) == cl.SUCCESS
+    assert ocl.run(pyopencl.Kernel(program, "k"), 1, np.int32([0])) == [3]
+    assert (read("count", True, 4, 0, value, *rest), value[0]) == (cl.SUCCESS, 4)
+    assert write("limit", True, 4, 0, value, *rest) == cl.INVALID_OPERATION
+    assert read("absent", True, 4, 0, value, *rest) == cl.INVALID_ARG_VALUE
+    assert read("count", True, 4, 1, value, *rest) == cl.INVALID_VALUE
+    assert read("count", True, 4, 0, None, *rest) == cl.INVALID_VALUE
+    assert read(None, True, 4, 0, value, *rest) == cl.INVALID_VALUE

@@ -6,17 +6,29 @@ from functools import cache
 
 import llvmlite.binding as llvm
 
-from lanecl.compiler.frontend.spirv.binary import Instruction, SpirvError, choose, require
+from lanecl.compiler.frontend.spirv.binary import (
+    Instruction,
+    SpirvError,
+    choose,
+    read_string,
+    require,
+)
 from lanecl.compiler.frontend.spirv.body import HANDLERS, Body
 from lanecl.compiler.frontend.spirv.grammar import OPCODES, Decoration, Linkage
 from lanecl.compiler.frontend.spirv.kinds import expect, stored
 from lanecl.compiler.frontend.spirv.translation import LINKAGES, Translation
+from lanecl.compiler.frontend.variables import HOST_ACCESS
 from lanecl.compiler.ir import types, values
+from lanecl.compiler.ir.metadata import Metadata, Node
 from lanecl.compiler.ir.module import Module
 from lanecl.compiler.ir.types import CONSTANT, GLOBAL, I1, LOCAL, Type
 from lanecl.compiler.ir.values import Constant, Function, Global, Value, constant, made_by, zero
 
 ADDRESS_OPERATIONS = ("getelementptr", "addrspacecast", "ptrtoint", "inttoptr")
+HOST_ACCESSES = {
+    Decoration.HOST_ACCESS: dict(enumerate(("", "read", "write", "read write"))),
+    Decoration.OLD_HOST_ACCESS: dict(enumerate(("read", "write", "read write", ""))),
+}
 FOLD = "__lanecl_fold"
 MEMBER_WEIGHT, HEAVIEST_ADDRESS = 16, 2048
 
@@ -126,5 +138,16 @@ def _define_variable(whole: Translation, op: Instruction, space: int) -> Value:
         is_undefined = len(op.operands) < 2 or whole.index.declarations[op[1]].name == "Undef"
         made.linkage = "internal"
         made.initialiser = values.undefined(contents) if is_undefined else initial
+    elif space == GLOBAL:
+        made.metadata = _host_access(whole, op.result, [name] * (linkage is not None))
     whole.add(made)
     return made.address
+
+
+def _host_access(whole: Translation, id: int, names: list[str]) -> Metadata:
+    access = "read write"
+    for decoration, accesses in HOST_ACCESSES.items():
+        if words := whole.index.decorations(id).get(decoration):
+            access = choose(accesses, words[0], "host access")
+            names = [*names, read_string(words[1:])[0]]
+    return {HOST_ACCESS: Node("", access, *names)} if names else {}

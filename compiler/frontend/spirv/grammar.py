@@ -123,6 +123,8 @@ class Decoration(IntEnum):
     MAX_BYTE_OFFSET_ID = 47
     NO_SIGNED_WRAP = 4469
     NO_UNSIGNED_WRAP = 4470
+    OLD_HOST_ACCESS = 6147  # of SPV_INTEL_global_variable_decorations, which DPC++ still writes
+    HOST_ACCESS = 6188
 
 
 HONOURED_DECORATIONS = frozenset(Decoration)

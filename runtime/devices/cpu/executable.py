@@ -10,16 +10,18 @@ from lanecl.runtime.commands import create
 from lanecl.runtime.errors import require
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.log import log
+from lanecl.runtime.memory.svm import Addressed
 from lanecl.runtime.programs.variants import Module
 from lanecl.runtime.tuning.kernel_code import KernelCode
 
 _PAGE_BYTES = 4096
 
 
-class ProgramData:
+class ProgramData(Addressed):
     """The block of program-scope variables."""
 
     def __init__(self, module: Module, manifest: protocol.Manifest) -> None:
+        super().__init__()
         self._module, self._initialiser = module, manifest["initialiser"]
         self._lock = _thread.allocate_lock()
         self._storage = ffi.new("struct storage *")
@@ -32,7 +34,7 @@ class ProgramData:
             if not self._storage.mapped_bytes:  # fresh pages are zero already
                 ffi.memmove(ffi.cast("char *", self._storage.address), bytes(size), size)
         self.size = size
-        self.address: int = self._storage.address
+        self.address = self._storage.address
 
     def __del__(self) -> None:
         if self._storage.address:
@@ -61,6 +63,10 @@ class CpuExecutable:
             code = KernelCode(self._module, self.signatures[name], self._data)
             self._codes.setdefault(name, code)
         return self._codes[name]
+
+    def variables(self) -> Addressed:
+        self._data.initialise()
+        return self._data
 
 
 def _run_alone(code: KernelCode) -> None:
