@@ -77,6 +77,17 @@ def test_gdb_finds_the_source_of_an_unchanged_application():
     assert "3\t    return 2 * number;" in output
 
 
+def test_gdb_knows_the_work_items_ids(tmp_path):
+    (tmp_path / "mirror.cl").write_text(SOURCE)
+    output = debug(
+        f"-cl-opt-disable -s {tmp_path}/mirror.cl",
+        *("tbreak mirror.cl:3 if get_global_id(0) == 1", "run", "print number"),
+        *("break mirror.cl:11 if get_local_id(0) == 3", "continue", "print item"),
+        *("print get_group_id(0)", "print __global_id"),
+    )
+    assert re.findall(r"^\$\d = (.*)", output, re.MULTILINE) == ["11", "3", "0", "{3, 0, 0}"]
+
+
 def test_gdb_knows_the_lines_of_optimised_code(tmp_path):
     (tmp_path / "mirror.cl").write_text(SOURCE)
     output = debug(f"-g -s {tmp_path}/mirror.cl", "break mirror", "run", "info line 11")

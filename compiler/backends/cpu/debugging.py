@@ -6,10 +6,13 @@ for each, that holds its address in the current work-item, and the debugger look
 
 from __future__ import annotations
 
+from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.metadata import Node, Word
 from lanecl.compiler.ir.module import Module
-from lanecl.compiler.ir.types import LOCAL, PTR, VOID
+from lanecl.compiler.ir.types import I64, LOCAL, PTR, VOID, array
 from lanecl.compiler.ir.values import Access, Allocation, Function, Instruction, Record
+
+IDS = ("global_id", "local_id", "group_id")
 
 
 def declare_local_memory(module: Module, kernel: str) -> None:
@@ -35,6 +38,40 @@ def _unlist(module: Module, described: Node) -> None:
         if listed := unit.link("globals"):
             others = (each for each in listed.operands if each != described)
             module.define(Node("", *others), instead_of=listed)
+
+
+def declare_ids(module: Module) -> None:
+    """Gives each function the work-item's ids as variables, and the debugger macros that read them.
+
+    A function that stays a call has no work-item. Needs the inlining chosen.
+    """
+    functions = module.definitions()
+    apart = set(module.reach(each.name for each in functions if "noinline" in each.attributes))
+    size = Node("DIBasicType", name="size_t", size=64, encoding=Word("DW_ATE_unsigned"))
+    axes = Node("", Node("DISubrange", count=3))
+    triple = Node(
+        "DICompositeType", tag=Word("DW_TAG_array_type"), baseType=size, size=192, elements=axes
+    )
+    for function in functions:
+        if (scope := function.metadata.get("dbg")) and function.name not in apart:
+            builder, nowhere = Builder(Function("", [])), Node("DILocation", line=0, scope=scope)
+            for name in IDS:
+                place = builder.allocate(array(I64, 3), 8)
+                for axis in range(3):
+                    value = builder.call(module.declare(f"__lanecl_{name}_{axis}", I64))
+                    builder.store(value, builder.offset(place, 8 * axis), 8)
+                variable = Node("DILocalVariable", name=f"__{name}", scope=scope, type=triple)
+                record = Record("declare", module.define(variable), Node("DIExpression"), nowhere)
+                builder.emit("debug", VOID, [place], record)
+            module.parse(function.name).blocks[0].body[:0] = builder.block.body
+    define = Word("DW_MACINFO_define")
+    macros = [Node("DIMacro", type=define, name=f"get_{n}(d)", value=f"__{n}[d]") for n in IDS]
+    files = (Node("DIMacroFile", line=1, file=file) for file in module.nodes("DIFile"))
+    included = Node("", *files)
+    for unit in module.nodes("DICompileUnit"):
+        # They come first, as those of a command line do, and so hold in every file that follows.
+        source = Node("DIMacroFile", file=unit.link("file"), nodes=included)
+        module.define(unit.but(macros=Node("", *macros, source)), instead_of=unit)
 
 
 def _declarations(function: Function) -> list[Instruction]:

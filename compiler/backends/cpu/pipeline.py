@@ -31,6 +31,7 @@ SPECIALISING: tuple[Pass[Job], ...] = (
     Pass(work_item.choose_debug_records),
     Pass(work_item.export_local_variables),
     Pass(work_item.choose_inlining),
+    Pass(work_item.show_ids, when=stages.is_stepped),
     Pass(work_item.define_primitives),
     Pass(work_item.fix_contraction),
     Pass(work_item.pin_conversions),

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from lanecl.compiler import protocol
 from lanecl.compiler.backends.cpu import llvm, primitives
-from lanecl.compiler.backends.cpu.debugging import declare_local_memory
+from lanecl.compiler.backends.cpu.debugging import declare_ids, declare_local_memory
 from lanecl.compiler.backends.cpu.inlining import mark_for_inlining
 from lanecl.compiler.backends.cpu.job import Job
 from lanecl.compiler.backends.cpu.reasons import Cause, Reason
@@ -57,6 +57,10 @@ def choose_inlining(job: Job) -> None:
 
 def _attributes(job: Job) -> Attributes:
     return ATTRIBUTES.plus(**denormals.FLUSHING) if job.recipe.flushing else ATTRIBUTES
+
+
+def show_ids(job: Job) -> None:
+    declare_ids(job.module)
 
 
 def define_primitives(job: Job) -> None:
