@@ -68,6 +68,9 @@ class Shared(NamedTuple):
     variable: Variable
     shape: Shape
 
+    def __str__(self) -> str:
+        return f"${id(self.variable):x}"
+
 
 def affine(offsets: Iterable[int], by_row: bool, known: int, residue: int, bits: int) -> Shape:
     """Offsets stay small enough to be the same as true integers and modulo 2**bits."""

@@ -9,8 +9,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from lanecl.compiler.check.kernel import Note
 from lanecl.compiler.check.objects import (
     ATOMICALLY,
     IS_LOCAL,
@@ -23,6 +23,7 @@ from lanecl.compiler.check.objects import (
     settle_granules,
 )
 from lanecl.compiler.check.pointers import Place, looked_up, place_of, routine
+from lanecl.compiler.check.scope import Scope
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.types import I1, I32, I64, VOID
 from lanecl.compiler.ir.values import (
@@ -34,9 +35,6 @@ from lanecl.compiler.ir.values import (
     number_of,
     zero,
 )
-
-if TYPE_CHECKING:
-    from lanecl.compiler.check.scope import Scope
 
 ONE = constant(I64, 1)
 GLOBAL_SPACES = (1, 4)
@@ -55,18 +53,6 @@ class Span:
     count: Value = ONE
     stride: Value = ONE
     used: tuple[int, int] | None = None  # the offset and size of the part that matters
-
-
-@dataclass
-class Note:
-    """The calls that shadow one access. They learn its granule once all accesses are known."""
-
-    place: Place
-    space: int
-    how: int
-    multiple: int
-    mode: Instruction  # adds IS_LOCAL to `how`
-    calls: list[Instruction]
 
 
 def spans_of(builder: Builder, each: Instruction, uses: Sequence[Instruction]) -> list[Span]:

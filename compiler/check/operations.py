@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
 
 from lanecl.compiler.builtins.mangling import function_name
 from lanecl.compiler.check.objects import READS, WRITES
 from lanecl.compiler.check.pointers import routine
+from lanecl.compiler.check.scope import Scope
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.types import I32, VOID
 from lanecl.compiler.ir.values import Instruction, Value, constant, made_by, zero
-
-if TYPE_CHECKING:
-    from lanecl.compiler.check.scope import Scope
 
 EXIT_SITE = constant(I32, 0xFFFFFF)
 ALL_FENCES = constant(I32, 3)

@@ -99,6 +99,9 @@ class Input(NamedTuple):
     name: str
     number: int
 
+    def __str__(self) -> str:
+        return f"{self.name} {self.number}"
+
 
 class Record(NamedTuple):
     """Tells a debugger that the operand is a variable's "value", or its address ("declare")."""

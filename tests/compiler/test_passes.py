@@ -1,4 +1,4 @@
-"""Single passes, on a few lines of IR."""
+"""Corners of passes and analyses, on a few lines of IR. test_each_pass.py has the usual cases."""
 
 import re
 
@@ -6,14 +6,11 @@ from lanecl.compiler.backends.cpu.analysis.group_shapes import GroupShapes
 from lanecl.compiler.backends.cpu.generate import generate
 from lanecl.compiler.backends.cpu.passes.coalesce import coalesce
 from lanecl.compiler.backends.cpu.passes.lower import lower
-from lanecl.compiler.backends.cpu.passes.masks import apply_masks
 from lanecl.compiler.frontend.kernel_module import scalar_ir
 from lanecl.compiler.frontend.program import build_source
 from lanecl.compiler.ir.module import Module
 from lanecl.compiler.ir.printer import print_function
-from lanecl.compiler.ir.values import TRUE
 from lanecl.compiler.ir.verifier import verify
-from lanecl.compiler.passes.narrow import narrow_counters
 from lanecl.compiler.passes.normal_loops import normalise_loops
 
 
@@ -57,23 +54,6 @@ def test_a_load_does_not_rise_above_a_store_that_sinks():
     assert accesses_after_coalescing(steps) == ["load 1", "store 2", "load 1"]
 
 
-def test_a_counter_that_is_only_truncated_is_narrowed():
-    function = lowered("""  br label %loop
-loop:
-  %wide = phi i64 [ 0, %0 ], [ %next, %loop ]
-  %i = trunc i64 %wide to i32
-  store i32 %i, ptr %p, align 4
-  %extended = sext i32 %i to i64
-  %next = add i64 %extended, 64
-  %low = trunc i64 %next to i32
-  %more = icmp slt i32 %low, %n
-  br i1 %more, label %loop, label %done
-done:""")
-    narrow_counters(function)
-    verify(function)
-    assert "i64" not in print_function(function)
-
-
 def test_a_cycle_with_two_entries_becomes_one_loop():
     function = lowered("""  %c = icmp eq i32 %n, 0
   br i1 %c, label %a, label %b
@@ -104,20 +84,6 @@ done:
     shapes = GroupShapes(normalise_loops(function))
     stores = [each for block in shapes.flow.order for each in block.body if each.op == "store"]
     assert [shapes(store.operands[0]).uniform for store in stores] == [True, False]
-
-
-def test_a_block_that_runs_for_no_lane_promises_nothing():
-    function = lowered("""  %id = call i32 @__lanecl_item_local_id_0()
-  %c = icmp slt i32 %id, %n
-  br i1 %c, label %some, label %all
-some:
-  %square = mul nsw i32 %n, %n
-  br label %all
-all:
-  %x = phi i32 [ %square, %some ], [ %id, %0 ]
-  store i32 %x, ptr %p, align 4""")
-    apply_masks(function, GroupShapes(normalise_loops(function)), TRUE)
-    assert len(function.blocks) == 1 and "mul i32" in print_function(function)
 
 
 def test_kernels_that_optimise_alike_are_compiled_once_and_no_others():

@@ -1,0 +1,19 @@
+define void @lanecl.item(ptr %p, ptr %q, i32 %n) {
+  %id = call i32 @__lanecl_item_global_id_0()
+  %c = icmp slt i32 %id, %n
+  br i1 %c, label %some, label %all
+some:
+  %square = mul nsw i32 %n, %n
+  br label %all
+all:
+  %x = phi i32 [ %square, %some ], [ %id, %0 ]
+  %at = getelementptr i32, ptr %p, i32 %id
+  store i32 %x, ptr %at, align 4
+  ret void
+}
+;- br i1
+;- phi
+;- mul nsw
+;+ mul i32
+;+ select i1
+;+ align 4 if %
