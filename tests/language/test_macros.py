@@ -80,7 +80,7 @@ def test_every_macro_has_a_use():
 
 
 @pytest.mark.parametrize(
-    "standard", ["CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0", "CLC++1.0", "CLC++2021"]
+    "standard", ["CL1.0", "CL1.1", "CL1.2", "CL2.0", "CL3.0", "CL3.1", "CLC++1.0", "CLC++2021"]
 )
 def test_macros_keep_their_promises(ocl, standard):
     uses = "".join(f"\n#ifdef {macro}\n{{ {use}; }}\n#endif" for macro, use in USES.items())
