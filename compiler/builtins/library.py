@@ -124,6 +124,6 @@ def link(module: Module, wanted: Iterable[str] = (), back_end: str = BACK_ENDS[0
         seen.update(defined)
         module.take(piece, [name for name in piece if name in defined or name not in module])
         for name in defined:
-            needed = [other for other in piece.references(name) if other not in seen]
+            needed = [other for other in dict.fromkeys(piece.references(name)) if other not in seen]
             seen.update(needed)
             pending += needed

@@ -14,8 +14,8 @@ from lanecl import settings
 from lanecl.compiler.frontend import assembly
 from lanecl.compiler.ir.effects import intrinsic_stem
 from lanecl.compiler.ir.module import Keyword, Module, symbol
-from lanecl.compiler.ir.types import GENERIC, ODD_FLOATS, Type
-from lanecl.compiler.ir.values import Function, Global
+from lanecl.compiler.ir.types import GENERIC, ODD_FLOATS, Type, integer
+from lanecl.compiler.ir.values import Function
 
 DESTRUCTORS = "llvm.global_dtors"
 # Calls of these go to the built-in of the same name, which runs in lanes.
@@ -58,43 +58,39 @@ class Fault(NamedTuple):
 def faults(module: Module) -> Iterator[Fault]:
     for name in module:
         if name.startswith(DESTRUCTORS):
-            destructor = next(iter(module.references(name)))
-            yield Fault("attribute 'destructor' is not supported", destructor)
-        elif module.defines(name) and not name.startswith("llvm."):
-            entity = module[name]
-            for type in sorted(
-                module.types(name), key=lambda type: (type.name not in _PIPES, type.text)
-            ):
-                if message := _type_fault(type):
-                    yield Fault(message, name, (type,))
-            if isinstance(entity, Global):
-                yield from _variable_faults(entity)
-            else:
-                yield from _function_faults(module, entity)
-
-
-def _variable_faults(variable: Global) -> Iterator[Fault]:
-    if message := _type_fault(variable.address.type):
-        yield Fault(message, variable.name)
-    yield from _alignment_faults(variable.name, variable.align)
-
-
-def _function_faults(module: Module, function: Function) -> Iterator[Fault]:
-    name = function.name
+            yield Fault("attribute 'destructor' is not supported", module.references(name)[0])
+    for type in sorted(module.types(), key=lambda type: (type.name not in _PIPES, type.text)):
+        if message := _type_fault(type):
+            yield from (Fault(message, name, (type,)) for name in module.users(type))
     for keyword, message in _KEYWORDS.items():
-        if module.uses(keyword, name=name):
-            yield Fault(message, name, (keyword,))
+        if module.uses(keyword):
+            yield from (Fault(message, name, (keyword,)) for name in module.users(keyword))
+    for variable in module.variables():
+        if message := _type_fault(variable.address.type):
+            yield Fault(message, variable.name)
+        yield from _alignment_faults(variable.name, variable.align)
+    has_wide_integers = module.uses(integer(128))
+    for function in module.definitions():
+        yield from _function_faults(module, function, has_wide_integers)
+
+
+def _function_faults(
+    module: Module, function: Function, has_wide_integers: bool
+) -> Iterator[Fault]:
+    name = function.name
     if module.calls_indirectly(name):
         yield Fault("calls through a pointer are not supported", name)
     for callee in module.references(name):
         if callee.startswith("llvm.") and not _is_supported(callee):
             message = f"the compiler built-in that becomes '{callee}' is not supported"
             yield Fault(message, name, (symbol(callee),))
-    slots = list(module.find("alloca", name=name))
+    slots = module.allocas(name)
     if any(slot.operands for slot in slots):
         message = "__builtin_alloca and arrays of variable length are not supported"
         yield Fault(message, name, ("alloca",))
-    for each in module.find("atomicrmw", "cmpxchg", "atomic", name=name):
+    for each in (
+        module.find("atomicrmw", "cmpxchg", "atomic", name=name) if has_wide_integers else ()
+    ):
         if each.accessed_type.bits > 64:
             yield Fault("atomic operations on 128 bits are not supported", name, (each.op,))
     promised = (parameter.attributes.align for parameter in function.parameters)

@@ -87,13 +87,13 @@ def offered_part(module: Module) -> Module:
 
 def live_part(module: Module) -> Module:
     """The kernels, variables and constructors, with all that they reach."""
-    roots = {each.name for each in module.definitions() if each.is_kernel}
+    roots = {each.name for each in module.kernels()}
     return _part(module, roots | {v.name for v in program_variables(module) if v.is_definition})
 
 
 def resolve_aliases(module: Module) -> Module:
     while alias := next((each.name for each in module.variables() if each.kind == "alias"), None):
-        target = next(iter(module.references(alias)))
+        target = module.references(alias)[0]
         del module[alias]
         module = bulk.rename(module, {alias: target})
     return module

@@ -47,11 +47,11 @@ def describe(module: Module, data_bytes: int) -> Manifest:
         """The local and private bytes that one symbol needs."""
         if isinstance(each := module[name], Global):
             return round_up(each.type.size, each.alignment) * (each.space == types.LOCAL), 0
-        slots = (each.allocation.type for each in module.find("alloca", name=name))
+        slots = (each.allocation.type for each in module.allocas(name))
         return 0, sum(type.size for type in slots if type.kind in ("array", "struct"))
 
     kernels: dict[str, Kernel] = {}
-    for function in (each for each in module.definitions() if each.is_kernel):
+    for function in module.kernels():
         reached = module.reach([function.name])
         local_bytes, private_bytes = map(sum, zip(*map(memory, reached), strict=True))
         prints = "printf" in reached

@@ -87,7 +87,7 @@ def drop_keywords(module: Module, *keywords: str) -> Module:
 
     def edit(text: str) -> str:
         for word in (word for word in keywords if word in text):
-            for following in " ,)":
+            for following in " " if text[-1] == "}" else " ,)":  # a declaration names no parameter
                 text = text.replace(f" {word}{following}", following)
         return text
 

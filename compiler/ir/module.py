@@ -8,7 +8,6 @@ scan that text; `find` and `rewrite` read just the instructions that have a give
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 
@@ -37,8 +36,10 @@ SYMBOL_OR_STRING = re.compile(f'@({NAME})|c"[^"]*"')
 TYPE_OR_STRING = re.compile(r'%(?:[A-Za-z_][-\w$.]*|"[^"]*")|c"[^"]*"')
 LABEL = re.compile(f"\\n({NAME}):|label %({NAME})")
 NODE = re.compile(r"!\d+")
+ALLOCA = re.compile(r"alloca(?<= = alloca) .*")
+INDIRECT_CALL = re.compile(r"call [^@\n]* %\d+\(")
 GROUP = re.compile(r"#\d+")
-TYPE_MENTIONS = (r'%(?:[A-Za-z_][-\w$.]*|"[^"]*")', r"ptr addrspace\(\d+\)", r'target\("[^)]*\)')
+
 
 # An opcode, flag, attribute, type, kind of metadata or constant, as "sdiv", "volatile" or "poison".
 Keyword = str | Symbol | Type
@@ -51,10 +52,11 @@ class Module:
     def __init__(self, text: str = "") -> None:
         """`text` is laid out as LLVM prints it."""
         self.tables = Tables()
+        self._alone = cache(LineReader(self.tables).instruction)
         self.target: dict[str, str] = {}  # its "triple" and "datalayout"
         self.assembly: list[str] = []  # at file scope
         self._symbols: dict[str, Function | Global | str] = {}
-        self._references: dict[str, tuple[str, Counter[str]]] = {}
+        self._references: dict[str, tuple[str, list[str]]] = {}
         text, start = text + "\n", 0
         while start < len(text):
             is_definition = text.startswith("define ", start)
@@ -118,6 +120,10 @@ class Module:
     def definitions(self) -> list[Function]:
         names = (name for name in self if not self._is_variable(name) and self._contents(name))
         return [self.function(name) for name in names]
+
+    def kernels(self) -> list[Function]:
+        likely = (name for name, each in self._symbols.items() if _may_be_kernel(each))
+        return [function for function in map(self.function, list(likely)) if function.is_kernel]
 
     def declarations(self) -> list[Function]:
         names = (name for name in self if not (self._is_variable(name) or self._contents(name)))
@@ -187,6 +193,7 @@ class Module:
         """A copy of these symbols, with the types and metadata that they use."""
         part, texts = Module(), {name: self._text(name) for name in names}
         part._symbols.update(texts)
+        part._references = self._references
         part.target, part.tables.groups = self.target, self.tables.groups
         part.tables.types = _used(self.tables.types, TYPE_OR_STRING, texts.values())
         nodes = _used(self.tables.nodes, NODE, texts.values())
@@ -220,13 +227,12 @@ class Module:
         start = text.find(" = " if text[0] == "@" else "\n")
         return text[start:] if start > 0 else ""
 
-    def references(self, name: str) -> Counter[str]:
-        """How often a symbol's body or initialiser names each symbol, in order of appearance."""
+    def references(self, name: str) -> list[str]:
+        """The symbols that a body or an initialiser names, in order and with repeats."""
         text, known = self._contents(name), self._references.get(name)
         if not known or known[0] != text:
-            found = Counter((SYMBOL if text[:1] == "\n" else SYMBOL_OR_STRING).findall(text))
-            names = Counter({read_name(each): count for each, count in found.items() if each})
-            known = self._references[name] = text, names
+            found = (SYMBOL if text[:1] == "\n" else SYMBOL_OR_STRING).findall(text)
+            known = self._references[name] = text, [read_name(each) for each in found if each]
         return known[1]
 
     def used(self) -> dict[str, None]:
@@ -238,9 +244,10 @@ class Module:
         found = list(dict.fromkeys(roots))
         seen = set(found)
         for name in found:
-            fresh = [each for each in self.references(name) if each not in seen and each in self]
-            seen.update(fresh)
-            found += fresh
+            for each in self.references(name):
+                if each not in seen and each in self._symbols:
+                    seen.add(each)
+                    found.append(each)
         return found
 
     def _bodies(self, name: str | None) -> Iterator[str]:
@@ -267,32 +274,41 @@ class Module:
         widths = re.findall(r"\n  (?![^\n]*element )[^<\n]*<(\d+) x", text)
         return text.count("\n  ") + sum(int(width) - 1 for width in widths)
 
-    def types(self, name: str) -> set[Type]:
-        """A symbol's types, but for the usual numbers, plain pointers, and flat arrays of those."""
-        text = self._text(name)
-        text = re.sub(r'c"[^"]*"', "", text) if text[0] == "@" else text
-        found = {each for pattern in TYPE_MENTIONS for each in re.findall(pattern, text)}
+    def types(self) -> set[Type]:
+        """Those in use, but for the usual numbers, plain pointers, and flat arrays of those."""
+        data = (re.sub(r'c"[^"]*"', "", self._text(each.name)) for each in self.variables())
+        text = "\n".join([*data, *self._bodies(None)])
+        found = {*self.tables.types, *re.findall(r'target\("[^)]*\)', text)}
+        found.update(f"ptr {each}" for each in set(re.findall(r"addrspace\(\d+\)", text)))
+        found.update(each.text for each in types.ODD_FLOATS if _places(text, [each.text]))
         nested = {each[0]: each.start() for each in re.finditer(r"\[\d+ x (?:\[\d+ x )+", text)}
         found.update(text[start : end_of_type(text, start)] for start in nested.values())
-        found.update(each.text for each in types.ODD_FLOATS if any(_places(text, [each])))
-        known = (each for each in found if each[0] != "%" or each in self.tables.types)
-        return {Tokens(self.tables, each).type() for each in known}
+        passed = {each.type for function in self.functions() for each in function.parameters}
+        return passed | {Tokens(self.tables, each).type() for each in found}
+
+    def users(self, keyword: Keyword) -> list[str]:
+        """The definitions that have the keyword anywhere, even in their types."""
+        words = _spelled([keyword])
+        return [name for name in self if self.defines(name) and _places(self._text(name), words)]
 
     def calls_indirectly(self, name: str) -> bool:
-        return bool(re.search(r" call [^@\n]* %\d+\(", self._contents(name)))
+        return bool(INDIRECT_CALL.search(self._contents(name)))
 
     def uses(self, *keywords: Keyword, name: str | None = None) -> bool:
-        return any(any(_places(text, keywords)) for text in self._bodies(name))
+        return self.count(*keywords, name=name) > 0
 
     def count(self, *keywords: Keyword, name: str | None = None) -> int:
-        return sum(1 for text in self._bodies(name) for _ in _places(text, keywords))
+        return len(_places("".join(self._bodies(name)), _spelled(keywords)))
 
     def find(self, *keywords: Keyword, name: str | None = None) -> Iterator[Instruction]:
         """Copies of the instructions with any of the keywords, whose operands are only names."""
-        read = cache(LineReader(self.tables).instruction)
         for text in self._bodies(name):
             lines = (text[start:end].partition(" = ") for start, end in _lines(text, keywords))
-            yield from filter(None, (read(rest or whole) for whole, _, rest in lines))
+            yield from filter(None, (self._alone(rest or whole) for whole, _, rest in lines))
+
+    def allocas(self, name: str) -> list[Instruction]:
+        """As `find` would give them. There are many, and most are alike."""
+        return list(filter(None, map(self._alone, ALLOCA.findall(self._contents(name)))))
 
     def locations(self, name: str, *keywords: Keyword) -> Iterator[Node]:
         """Of the instructions with any of the keywords, even unreadable ones; then the symbol's."""
@@ -302,12 +318,13 @@ class Module:
                 yield NumberedNode(self.tables, attached[1])
         yield from only(self[name].metadata, "dbg").values()
 
-    def rewrite(self, rule: Rule, *keywords: Keyword, name: str | None = None) -> None:
+    def rewrite(self, rule: Rule, *keywords: Keyword) -> None:
         """Offers `rule` what `find` would. It returns None to keep the instruction, or else builds
         its replacement within one block and returns that (any value, if there is no result).
         """
-        for each in [name] if name else [each for each in self if not self._is_variable(each)]:
-            if self.uses(*keywords, name=each):
+        words = _spelled(keywords)
+        for each in self:
+            if not self._is_variable(each) and _places(self._contents(each), words):
                 function = self.function(each)
                 if function.blocks:
                     self._symbols[each] = print_function(function)
@@ -337,6 +354,12 @@ def symbol(name: str) -> Symbol:
     return Symbol(PTR, name)
 
 
+def _may_be_kernel(entity: Function | Global | str) -> bool:
+    if isinstance(entity, str):
+        return entity[0] == "d" and " spir_kernel " in entity[:80]
+    return isinstance(entity, Function)
+
+
 def _used(table: dict[str, str], pattern: re.Pattern[str], texts: Iterable[str]) -> dict[str, str]:
     used: dict[str, str] = {}
     pending = list(texts) if table else []
@@ -348,18 +371,21 @@ def _used(table: dict[str, str], pattern: re.Pattern[str], texts: Iterable[str])
     return used
 
 
-def _places(text: str, keywords: Sequence[Keyword]) -> Iterator[int]:
-    for word in (spell(each) if isinstance(each, Symbol) else str(each) for each in keywords):
-        at = text.find(word)
-        while at >= 0:
-            end = at + len(word)
-            if text[at - 1] in " (<!#" and text[end : end + 1] in " ,()>]\n":
-                yield at
-            at = text.find(word, end)
+def _spelled(keywords: Sequence[Keyword]) -> list[str]:
+    return [spell(each) if isinstance(each, Symbol) else str(each) for each in keywords]
+
+
+def _places(text: str, words: list[str]) -> list[int]:
+    found, at = [], 0
+    for word in words:
+        while (at := text.find(word, at + 1)) > 0:
+            if text[at - 1] in " (<!#" and text[at + len(word) : at + len(word) + 1] in " ,()>]\n":
+                found.append(at)
+    return found
 
 
 def _lines(text: str, keywords: Sequence[Keyword]) -> Iterator[tuple[int, int]]:
-    for start in sorted({text.rfind("\n", 0, at) + 1 for at in _places(text, keywords)}):
+    for start in sorted({text.rfind("\n", 0, at) + 1 for at in _places(text, _spelled(keywords))}):
         if text[start : start + 2] != "  ":
             continue
         end = text.index("\n", start)

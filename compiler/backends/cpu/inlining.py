@@ -32,10 +32,7 @@ def mark_for_inlining(
     """
     functions = {each.name: each for each in module.definitions()}
     calls = {
-        name: Counter(
-            {to: count for to, count in module.references(name).items() if to in functions}
-        )
-        for name in functions
+        name: Counter(to for to in module.references(name) if to in functions) for name in functions
     }
     order = list(TopologicalSorter(calls).static_order())  # callees first
     required, polling = {kernel, *local_variables}, set[str]()
@@ -80,7 +77,7 @@ def _keep_parameters(module: Module, functions: set[str]) -> None:
 
 
 def _stack_bytes(module: Module, function: Function) -> int:
-    slots = [each.allocation.type for each in module.find("alloca", name=function.name)]
+    slots = [each.allocation.type for each in module.allocas(function.name)]
     slots += filter(None, (each.attributes.by_value for each in function.parameters))
     return sum(type.size for type in slots if type.kind in ("array", "struct"))
 
