@@ -13,7 +13,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 FOLDERS = ("compiler", "cli")  # the others may not import the IR
-ALLOWED = ("compiler/ir/", "compiler/frontend/spirv/")
+ALLOWED = "compiler/ir/"
 # A formatted value reads as "{}" here, and a number may also be a pattern for one.
 NUMBER = r"(?:\d|\{\}|\(?\\d)"
 OPCODE = "(?:call|load|store|alloca|br|phi|select|fence|getelementptr|[if]cmp|atomicrmw|[su]div)"
@@ -21,7 +21,7 @@ SYNTAX = re.compile(
     "|".join(
         (
             r"(?:^|[\s(])@(?:[a-z_\"(]|\{\})",
-            r"%[\w.{}]+ = |\b(?:ptr|label) [%@]",
+            r"%[\w.{}]+ = \S|\b(?:ptr|label) [%@]",
             rf"(?:^|[ ,])!(?:dbg|prof|llvm\.|DI|\{{|{NUMBER})|#dbg_",
             r"(?:addrspace|byval|memory|target)\\?\([\d{\\\"\[(]|(?:addrspace|byval)\\?\($",
             rf"[<\[]\(?{NUMBER}[\d+)]* x |\balign {NUMBER}|\bi(?:1|8|16|32|64) [-\d%{{]",

@@ -51,7 +51,7 @@ class Compilation:
             *clang.language_arguments(options.standard, request.get("lacks", ())),
             *("-disable-llvm-passes", "-cl-kernel-arg-info", "-ferror-limit", "20"),
             *("-fno-threadsafe-statics", "-fno-rtti", "-fc++-static-destructors=none"),
-            "-fno-strict-return",
+            *("-fno-strict-return", "-no-enable-noundef-analysis"),
             *(f"-Wno-error={warning}" for warning in lenient),
             *("-ivfsoverlay", self._overlay.path, f"-fdebug-compilation-dir={_FOLDER}"),
             *("-dependency-file", self._rule.path, "-MT", "program", "-sys-header-deps"),
