@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lanecl.compiler import protocol
+from lanecl.compiler.instruction_sets import INSTRUCTION_SETS
 from lanecl.compiler.server import allow_deep_nesting
 from lanecl.runtime import cl
 from lanecl.runtime.devices.cpu import machine
@@ -38,7 +39,7 @@ def add_source_arguments(parser: ArgumentParser) -> None:
     add("-I", dest="folders", action="append", default=[], metavar="FOLDER", help="for #include")
     add("--options", default="", metavar="TEXT", help="as for clBuildProgram; write --options=TEXT")
     add("--kernel", metavar="NAME", help="show only this kernel")
-    add("--isa", choices=("sse4", "avx2", "avx512"), default=machine.isa(), help="to show code for")
+    add("--isa", choices=INSTRUCTION_SETS, default=machine.isa(), help="to show code for")
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -119,7 +120,7 @@ def chosen_kernels(unit: protocol.Unit, arguments: Namespace) -> list[protocol.K
 
 
 def request_for(
-    ir: bytes, kernel: protocol.Kernel, plan: str, isa: protocol.Isa
+    ir: bytes, kernel: protocol.Kernel, plan: str, isa: str
 ) -> protocol.GenerateRequest:
     return {"action": "generate", "ir": ir, "kernel": kernel, "facts": {}, "plan": plan, "isa": isa}
 

@@ -51,8 +51,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal, TypedDict
 
-    Isa = Literal["sse4", "avx2", "avx512"]
-
     class OptionalFields(TypedDict, total=False):
         max_bytes: int  # of a pointer's buffer or __local block: SPIR-V's MaxByteOffset
         base_type: str  # of an image whose type_name is a typedef
@@ -208,7 +206,7 @@ if TYPE_CHECKING:
         # "general" is quick to build and "scalar" is width 1. "tuned" is the compiler's best guess
         # for the facts, and its reply names the other plans that are worth timing.
         plan: str
-        isa: Isa
+        isa: str  # a name in instruction_sets.py
 
     class Variant(CheckReply):
         code: bytes  # an ELF shared object

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -55,6 +56,25 @@ class Shape(NamedTuple):
         block = 1 << min(self.known, bits - 1)
         low, high = self.reach
         return self.residue % block + low >= 0 and self.residue % block + high < block
+
+
+class Rule(Enum):
+    """Why a shape is likely."""
+
+    ROWS_AGREE = auto()
+    NO_WRAP = auto()
+    SELECTED = auto()
+    LANES_AGREE = auto()
+    UNCLAMPED = auto()
+    UNSATURATED = auto()
+    LOW_BITS_KEPT = auto()
+    ONE_QUOTIENT = auto()
+
+
+class Guess(NamedTuple):
+    rule: Rule
+    moving: int  # the operand that differs between lanes
+    shape: Shape
 
 
 UNIFORM = Shape(())

@@ -6,13 +6,12 @@ Needs normal loops, and getelementptr as `lower` leaves it.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Container
+from collections.abc import Callable
 
 from lanecl.compiler.analysis import lattice
 from lanecl.compiler.analysis.divergence import Divergence
 from lanecl.compiler.analysis.flow import Flow
-from lanecl.compiler.analysis.lattice import PER_ITEM, UNIFORM, VARYING, Shape, Shared
-from lanecl.compiler.backends.cpu.analysis.speculation import Guess, Rule, guess
+from lanecl.compiler.analysis.lattice import PER_ITEM, UNIFORM, VARYING, Guess, Rule, Shape, Shared
 from lanecl.compiler.ir.builder import FOLDS
 from lanecl.compiler.ir.effects import is_pure
 from lanecl.compiler.ir.values import (
@@ -27,6 +26,7 @@ from lanecl.compiler.ir.values import (
 
 # Shapes of the operations that bring values in: id, frame, ballot and shuffle.
 Seeds = Callable[[Instruction], Shape]
+Guesser = Callable[[Instruction, "Shapes"], Guess | None]
 SEEDED = frozenset(("id", "frame", "ballot", "shuffle"))
 DEEPEST_PROOF = 12
 
@@ -38,10 +38,10 @@ def is_signed_extension(each: Instruction) -> bool:
 class Shapes:
     """Within one tile. `GroupShapes` says what holds across a work-group."""
 
-    def __init__(self, flow: Flow, seeds: Seeds, may_guess: Container[Instruction] = ()) -> None:
+    def __init__(self, flow: Flow, seeds: Seeds, guess: Guesser | None = None) -> None:
         self.flow = flow
         self.seeds = seeds
-        self.may_guess = may_guess
+        self.guess = guess
         self.divergence = Divergence(flow)
         self.guesses: dict[Instruction, Guess] = {}
         self._shapes: dict[Value, Shape] = {}
@@ -67,9 +67,9 @@ class Shapes:
                 self._update_phi(phi, block)
             for each in block.body:
                 shape = self._certain(each)
-                if not shape.uniform and each in self.may_guess:
+                if not shape.uniform and self.guess:
                     likely = shape.offsets is None or each.op == "icmp"
-                    if likely and (found := guess(each, self)):
+                    if likely and (found := self.guess(each, self)):
                         self.guesses[each], shape = found, found.shape
                 self._shapes[each] = shape
             if len(block.successors) > 1 and not self(block.end.operands[0]).uniform:

@@ -22,10 +22,8 @@ from lanecl.compiler.ir.module import Module
 from lanecl.compiler.ir.names import suffixed
 from lanecl.compiler.ir.values import Function
 
-_LAYOUT = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
-_TARGET = {"datalayout": _LAYOUT, "triple": "x86_64-unknown-linux-gnu"}
 # After these, a work-item may see what others stored through its own `restrict` pointers.
-_MEETINGS = ("__lanecl_barrier", "__lanecl_sub_group_barrier")
+_BARRIERS = ("__lanecl_barrier", "__lanecl_sub_group_barrier")
 
 _executable = lru_cache(maxsize=4)(program.load)
 
@@ -52,9 +50,8 @@ def scalar_ir(ir: bytes, kernel: str) -> Module:
     names |= {each.name: other for each in module.declarations() if (other := _built_in_for(each))}
     module = bulk.rename(module.subset(module), names)
     library.link(module)
-    module.target = _TARGET
-    has_meetings = any(name in module for name in _MEETINGS)
-    return bulk.drop_keywords(module, "noalias") if has_meetings else module
+    has_barriers = any(name in module for name in _BARRIERS)
+    return bulk.drop_keywords(module, "noalias") if has_barriers else module
 
 
 def is_own(name: str) -> bool:

@@ -91,7 +91,7 @@ class Generator:
             "facts": facts,
             "plan": plan,
             "checks": self._checks,
-            "isa": self._module.target,  # type: ignore[typeddict-item]
+            "isa": self._module.target,
         }
 
     def _build(self, plan: str, facts: protocol.Facts, background: bool) -> Variant:

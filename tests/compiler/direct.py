@@ -34,7 +34,7 @@ def run(result, folder, whole, local, *arguments):
     """Runs every group on this thread, changing the numpy arrays among the arguments."""
     path = folder / f"{len(list(folder.iterdir()))}.so"
     name, target = result.recipe.name, result.recipe.target
-    path.write_bytes(shared_object.link(llvm.machine_code(result.module, target, 2), name))
+    path.write_bytes(shared_object.link(llvm.machine_code(result.module, target, 2), name, target))
     groups = [-(-total // size) for total, size in zip(whole, local, strict=True)]
     block = bytearray(
         struct.pack("<16Q", *whole, *local, 0, 0, 0, *groups, 3, 0, 0, 0) + bytes(256)

@@ -6,7 +6,7 @@ from lanecl.compiler.analysis.lattice import Tile
 from lanecl.compiler.backends.cpu import llvm
 from lanecl.compiler.backends.cpu.alternatives import alternatives
 from lanecl.compiler.backends.cpu.reasons import Cause
-from lanecl.compiler.backends.cpu.targets.x86 import TARGETS
+from lanecl.compiler.backends.cpu.targets import TARGETS
 from tests.compiler.direct import compiled, first_bodies, launch_facts
 
 LINE = launch_facts((4096,), (256,))

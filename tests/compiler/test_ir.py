@@ -1,7 +1,7 @@
 import pytest
 
 from lanecl.compiler.backends.cpu import llvm
-from lanecl.compiler.backends.cpu.targets.x86 import TARGETS
+from lanecl.compiler.backends.cpu.targets import TARGETS
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.edit import remove_unreachable, tidy

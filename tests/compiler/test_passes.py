@@ -6,6 +6,7 @@ from lanecl.compiler.backends.cpu.analysis.group_shapes import GroupShapes
 from lanecl.compiler.backends.cpu.generate import generate
 from lanecl.compiler.backends.cpu.passes.coalesce import coalesce
 from lanecl.compiler.backends.cpu.passes.lower import lower
+from lanecl.compiler.backends.cpu.targets import TARGETS
 from lanecl.compiler.frontend.kernel_module import scalar_ir
 from lanecl.compiler.frontend.program import build_source
 from lanecl.compiler.ir.module import Module
@@ -32,7 +33,7 @@ def accesses_after_coalescing(steps, separate=False):
             lines.append(f"  store i32 %n, ptr %a{number}, align 4")
     loaded = [number for number, step in enumerate(steps) if "load" in step]
     function = lowered("\n".join(lines + [f"  call void @use(i32 %v{n})" for n in loaded]))
-    coalesce(function, lambda first, second: separate)
+    coalesce(function, lambda first, second: separate, TARGETS["avx2"].costs)
     verify(function)
     found = (each for each in function.instructions() if each.op in ("load", "store"))
     return [f"{each.op} {len(each.accessed_type.leaves)}" for each in found]

@@ -10,7 +10,7 @@ import pytest
 
 from lanecl.compiler.backends.cpu import llvm
 from lanecl.compiler.backends.cpu.plans import OPTIONS
-from lanecl.compiler.backends.cpu.targets.x86 import TARGETS
+from lanecl.compiler.backends.cpu.targets import TARGETS
 from lanecl.runtime.devices.cpu import machine
 from tests.compiler import direct
 from tests.compiler.random_kernels.differential import DATA, FIRST_SUMS, expected, launches

@@ -64,7 +64,7 @@ PROGRAMS = {
 def test_every_helper_is_there(name, isa, tmp_path):
     result = direct.compiled(PROGRAMS[name], isa=isa)
     code = llvm.machine_code(result.module, result.recipe.target, 2)
-    (tmp_path / "k.so").write_bytes(shared_object.link(code, "k.kernel"))
+    (tmp_path / "k.so").write_bytes(shared_object.link(code, "k.kernel", result.recipe.target))
     assert ctypes.CDLL(tmp_path / "k.so")["k.kernel"]
 
 

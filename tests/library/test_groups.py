@@ -109,7 +109,7 @@ def test_shuffles(ocl, name):
     check(ocl, expected, {"x": x}, local=GROUP)
 
 
-def test_shape_ballots_and_elections(ocl):
+def test_sizes_ballots_and_elections(ocl):
     active = small_numbers("int", 2) > 0
     ballot = collect(1 << LANE, np.add, 0, SUB_GROUPS, "reduce", active).data
     lowest = np.array([(int(b) & -int(b)).bit_length() - 1 for b in ballot])

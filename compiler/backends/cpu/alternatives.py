@@ -11,16 +11,11 @@ from lanecl.compiler.analysis.shapes import Shapes
 from lanecl.compiler.backends.cpu.bodies import Body
 from lanecl.compiler.backends.cpu.job import Job
 from lanecl.compiler.backends.cpu.reasons import Cause
-from lanecl.compiler.backends.cpu.streaming import WORTH_TRYING
 from lanecl.compiler.backends.cpu.tiling import weighted
-from lanecl.compiler.backends.cpu.width import is_vector_access, is_wide_access
+from lanecl.compiler.backends.cpu.width import moves_at_least
 from lanecl.compiler.ir.types import DOUBLE
 from lanecl.compiler.ir.values import ACCESSES, Instruction
 
-# Above this share of lane-by-lane accesses among the vector operations, lanes may not pay.
-MOSTLY_SCATTERED = 0.12
-MOSTLY_TRANSPOSED = 0.01  # the same, for accesses in which one work-item fills a register
-MOSTLY_NARROW = 0.6
 MANY = 1 << 20
 
 
@@ -28,7 +23,8 @@ def alternatives(job: Job) -> list[str]:
     plan = job.recipe.plan
     if plan.name not in ("tuned", "tuned+lanes"):
         return []
-    worthwhile = {"cached" if job.streams else "streaming": job.streamed_bytes >= WORTH_TRYING}
+    is_large = job.streamed_bytes >= job.costs.streaming_tried
+    worthwhile = {"cached" if job.streams else "streaming": is_large}
     if job.recipe.lanes == 1:
         worthwhile["lanes"] = _may_suit_lanes(job)
     else:
@@ -39,10 +35,13 @@ def alternatives(job: Job) -> list[str]:
 def _may_suit_lanes(job: Job) -> bool:
     """Only straight code that moves whole registers is sure to gain nothing from them."""
     if job.recipe.cause is not Cause.MOVES_VECTORS:
-        return job.recipe.cause is Cause.WALKS_SEGMENTS
+        return job.recipe.cause in (Cause.WALKS_SEGMENTS, Cause.MAY_WAIT)
     return any(
         len(each.targets) > 1
-        or (is_vector_access(each) and 8 * each.accessed_type.size < job.recipe.target.bits)
+        or (
+            moves_at_least(each, job.costs.vector_access)
+            and 8 * each.accessed_type.size < job.recipe.target.bits
+        )
         for region in job.regions.regions
         for each in region.function.instructions()
     )
@@ -50,20 +49,21 @@ def _may_suit_lanes(job: Job) -> bool:
 
 def _in_lanes(job: Job, stores: dict[str, bool]) -> dict[str, bool]:
     recipe, bodies, geometry = job.recipe, [each.both[0] for each in job.bodies], job.geometry
-    scattered = _share(bodies, _is_scattered)
+    costs, scattered = job.costs, _share(job, _is_scattered)
+    transposed = _share(job, lambda each, _: moves_at_least(each, costs.wide_access))
     room = (geometry.width or MANY) * (geometry.height or 1)
     vectors = [body.tile.parts * body.tile.rows for body in bodies]
     types = {each.type for body in bodies for each in body.function.instructions()}
     # One vector of doubles takes two registers, so only fewer lanes can relieve a crowded body.
     first = ["half"] if DOUBLE in types and min(vectors) == 1 else []
     return dict.fromkeys(first, False) | {
-        "packed": _share(bodies, _is_narrow) > MOSTLY_NARROW and (geometry.width or MANY) >= 32,
-        "unrolled": any(map(_walks_rows, bodies)),
-        "single": scattered > MOSTLY_SCATTERED or _share(bodies, _is_wide) > MOSTLY_TRANSPOSED,
+        "packed": _share(job, _is_narrow) > costs.mostly_narrow and (geometry.width or MANY) >= 32,
+        "unrolled": any(_walks_rows(body, costs.vector_access) for body in bodies),
+        "single": scattered > costs.mostly_scattered or transposed > costs.mostly_transposed,
         **stores,
         "wide": 2 * min(vectors) * recipe.lanes <= room,
         "narrow": max(vectors) > 1,
-        "inserts": scattered > 0 and recipe.target.prefers_gathers,
+        "inserts": scattered > 0 and costs.prefers_gathers,
         "unfetched": "add_prefetches" in job.changed_by,
         "flat": any(body.tile.rows > 1 for body in bodies),
         "half": recipe.target.mask_registers or (DOUBLE in types and recipe.lanes > 4),
@@ -72,20 +72,20 @@ def _in_lanes(job: Job, stores: dict[str, bool]) -> dict[str, bool]:
     }
 
 
-def _walks_rows(body: Body) -> bool:
+def _walks_rows(body: Body, distance: int) -> bool:
     """Whether a loop loads from places a fixed, long distance apart in each lane."""
     loads = (
         each for loop in body.shapes.flow.loops for each in loop.instructions() if each.op == "load"
     )
     patterns = (body.shapes(each.address).offsets for each in loads)
-    return any(offsets and abs(offsets[1] - offsets[0]) > 16 for offsets in patterns)
+    return any(offsets and abs(offsets[1] - offsets[0]) > distance for offsets in patterns)
 
 
-def _share(bodies: list[Body], counts: Callable[[Instruction, Shapes], bool]) -> float:
+def _share(job: Job, counts: Callable[[Instruction, Shapes], bool]) -> float:
     """Of the vector operations, as often as each is likely to run."""
     counted = total = 0
-    for shapes in (body.shapes for body in bodies):
-        for each, weight in weighted(shapes.flow):
+    for shapes in (each.both[0].shapes for each in job.bodies):
+        for each, weight in weighted(shapes.flow, job.costs):
             if shapes(each).offsets is None:
                 counted += weight * counts(each, shapes)
                 total += weight
@@ -94,10 +94,6 @@ def _share(bodies: list[Body], counts: Callable[[Instruction, Shapes], bool]) ->
 
 def _is_scattered(each: Instruction, shapes: Shapes) -> bool:
     return each.op in ACCESSES and shapes(each.address).offsets is None
-
-
-def _is_wide(each: Instruction, shapes: Shapes) -> bool:
-    return is_wide_access(each)
 
 
 def _is_narrow(each: Instruction, shapes: Shapes) -> bool:

@@ -10,10 +10,11 @@ from lanecl.compiler.analysis import lattice
 from lanecl.compiler.analysis.flow import Flow
 from lanecl.compiler.analysis.lattice import UNIFORM, VARYING, Shape, Tile
 from lanecl.compiler.analysis.shapes import Seeds, Shapes
-from lanecl.compiler.backends.cpu.analysis.speculation import restartable
+from lanecl.compiler.backends.cpu.analysis.speculation import guessing, restartable
 from lanecl.compiler.backends.cpu.geometry import Geometry
 from lanecl.compiler.backends.cpu.passes.frame import Place
 from lanecl.compiler.backends.cpu.passes.masks import apply_masks
+from lanecl.compiler.backends.cpu.targets.costs import Costs
 from lanecl.compiler.ir.edit import clone_function
 from lanecl.compiler.ir.types import I1
 from lanecl.compiler.ir.values import TRUE, Function, Input, Instruction, Value
@@ -24,25 +25,32 @@ class Body:
     """A copy of a region for one tile. A `partial` tile may reach past the end of its span."""
 
     def __init__(
-        self, region: Function, tile: Tile, geometry: Geometry, partial: bool, guess: bool
+        self,
+        region: Function,
+        tile: Tile,
+        geometry: Geometry,
+        costs: Costs,
+        partial: bool,
+        guess: bool,
     ) -> None:
-        self.function, self.tile = clone_function(region), tile
+        self.function, self.tile, self.costs = clone_function(region), tile, costs
         flow = normalise_loops(self.function)
         self.active: Value = TRUE
         if partial:
             self.active = Instruction("id", I1, [], Input("exists", 0))
             self.function.blocks[0].body.insert(0, self.active)
-        self.shapes = Shapes(flow, seeds_for(tile, geometry), restartable(flow) if guess else ())
+        guesser = guessing(restartable(flow), costs) if guess else None
+        self.shapes = Shapes(flow, seeds_for(tile, geometry), guesser)
         self.likely: Shapes | None = None  # with every guess taken, if any access is scattered
 
     def mask(self) -> None:
         function, seeds = self.function, self.shapes.seeds
-        apply_masks(function, self.shapes, self.active)
-        self.shapes = Shapes(Flow(function), seeds, set(self.shapes.guesses))
+        apply_masks(function, self.shapes, self.active, self.costs)
+        self.shapes = Shapes(Flow(function), seeds, guessing(self.shapes.guesses, self.costs))
         everything = set(function.instructions())
         accesses = (each for each in everything if each.op in ("load", "store"))
         if any(self.shapes(each.address).offsets is None for each in accesses):
-            self.likely = Shapes(self.shapes.flow, seeds, everything)
+            self.likely = Shapes(self.shapes.flow, seeds, guessing(everything, self.costs))
 
 
 class RegionBodies:

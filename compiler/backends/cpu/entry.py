@@ -9,8 +9,7 @@ from lanecl.compiler.backends.cpu.job import Job
 from lanecl.compiler.backends.cpu.launch import PARAMETERS, Launch
 from lanecl.compiler.backends.cpu.passes.lower import ESTIMATES, PRIMITIVE
 from lanecl.compiler.backends.cpu.sweep import FRAMES_OFFSET, Sweep
-from lanecl.compiler.backends.cpu.targets.x86 import Target
-from lanecl.compiler.backends.cpu.tiling import MOST_VECTORS
+from lanecl.compiler.backends.cpu.targets.target import Target
 from lanecl.compiler.backends.cpu.widen.lanes import Lanes
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.edit import remove_unreachable
@@ -26,7 +25,7 @@ def widen(job: Job) -> None:
     """Builds the loops over groups, regions and tiles, with the bodies in them as vector code."""
     recipe, span = job.recipe, _plan_scratch(job)
     parameters = [Named(type, parameter) for parameter, type in PARAMETERS.items()]
-    job.entry = Function(recipe.name, parameters, attributes=recipe.target.function_attributes)
+    job.entry = Function(recipe.name, parameters, attributes=recipe.target.function_attributes())
     job.entry.metadata = job.subprogram
     out = Lanes(job.entry, recipe.target, recipe.lanes)
     launch = Launch(out, job.arguments, recipe.facts)
@@ -48,7 +47,7 @@ def _plan_scratch(job: Job) -> int:
     """Returns the most work-items to merge into a span, which its frames must have room for."""
     span, size = LONGEST_SPAN if job.merges_groups else 0, job.frame.size
     if len(job.bodies) == 1:  # every tile uses the same frames
-        vectors = 2 * MOST_VECTORS if job.recipe.plan.tuned else 1
+        vectors = 2 * job.costs.most_vectors if job.recipe.plan.tuned else 1
         frames, job.scratch_per_item = job.recipe.lanes * vectors, 0
     else:
         span = min(span, protocol.MAX_GROUP_SIZE) if size else span

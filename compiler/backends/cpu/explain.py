@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from lanecl.compiler.analysis.addresses import Roots
 from lanecl.compiler.analysis.lattice import Shape, Shared, Tile
 from lanecl.compiler.analysis.shapes import Shapes
+from lanecl.compiler.backends.cpu.analysis.speculation import guessing
 from lanecl.compiler.backends.cpu.bodies import seeds_for
 from lanecl.compiler.backends.cpu.job import Job
 from lanecl.compiler.backends.cpu.passes.coalesce import coalesce
@@ -109,7 +110,7 @@ class _Remarks:
     def all(self, uncut: Function) -> list[Remark]:
         for each in yields_of(uncut):
             self._add(each, "waiting", 2, "its loop may wait for another work-item, and so yields")
-        coalesce(uncut, lambda first, second: False)
+        coalesce(uncut, lambda first, second: False, self.job.costs)
         self._describe(uncut)
         for value, home in self.job.regions.homes.items():
             if isinstance(value, Instruction):
@@ -130,7 +131,8 @@ class _Remarks:
     def _describe(self, function: Function) -> None:
         flow = normalise_loops(function)
         seeds = seeds_for(Tile(self.job.recipe.lanes), self.job.geometry)
-        shapes, likely = Shapes(flow, seeds), Shapes(flow, seeds, set(function.instructions()))
+        guesser = guessing(set(function.instructions()), self.job.costs)
+        shapes, likely = Shapes(flow, seeds), Shapes(flow, seeds, guesser)
         for block in flow.order:
             for each in block.body:
                 if each.op in ACCESSES and (each.access.plain or each.access.space == "private"):

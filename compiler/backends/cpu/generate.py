@@ -11,8 +11,7 @@ from lanecl.compiler.backends.cpu.explain import in_words
 from lanecl.compiler.backends.cpu.job import Job
 from lanecl.compiler.backends.cpu.pipeline import specialise, vectorise
 from lanecl.compiler.backends.cpu.reasons import Cause
-from lanecl.compiler.backends.cpu.shared_object import link
-from lanecl.compiler.backends.cpu.stack_use import stack_bytes
+from lanecl.compiler.backends.cpu.shared_object import link, stack_bytes
 from lanecl.compiler.ir.module import Module
 
 if TYPE_CHECKING:
@@ -43,7 +42,7 @@ def machine_code(job: Job, assembly: bool = False) -> bytes:
 def _variant(job: Job) -> Variant:
     recipe, object_file = job.recipe, machine_code(job)
     return {
-        "code": link(object_file, recipe.name),
+        "code": link(object_file, recipe.name, recipe.target),
         "entry": recipe.name,
         "lanes": recipe.lanes,
         "reason": in_words(recipe.reason) if recipe.reason else "",
@@ -51,7 +50,7 @@ def _variant(job: Job) -> Variant:
         "may_wait": job.may_wait,
         "scratch_fixed": job.scratch_fixed,
         "scratch_per_item": job.scratch_per_item,
-        "stack_bytes": stack_bytes(object_file),
+        "stack_bytes": stack_bytes(object_file, recipe.target),
         "flushes_denormals": recipe.flushing,
         "alternatives": alternatives(job),
     }

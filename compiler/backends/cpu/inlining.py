@@ -9,12 +9,12 @@ from __future__ import annotations
 from collections import Counter
 from graphlib import TopologicalSorter
 
+from lanecl.compiler.backends.cpu.targets.costs import Costs
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.attributes import Attributes
 from lanecl.compiler.ir.module import Module, symbol
 from lanecl.compiler.ir.values import Function, Global, constant
 
-LARGEST_KERNEL = 100_000  # lines before optimisation, of which about a fifth remain
 LARGEST_STACK_FRAME = 8192  # bytes; larger variables belong in scratch memory
 PRIMITIVE = "__lanecl_"
 ANYWHERE = {
@@ -24,7 +24,7 @@ SERIAL = "__serial_"  # built-ins that rely on being called for one work-item at
 
 
 def mark_for_inlining(
-    module: Module, kernel: str, local_variables: list[str], attributes: Attributes
+    module: Module, kernel: str, local_variables: list[str], attributes: Attributes, costs: Costs
 ) -> list[str]:
     """Every function also gets the `attributes`.
 
@@ -51,7 +51,9 @@ def mark_for_inlining(
     called = {name for name in order if "noinline" in functions[name].attributes}
     called -= required | polling
     lengths = {name: module.size(name) for name in order}
-    while choice := _greatest_saving(order, calls, lengths, called, required):
+    while choice := _greatest_saving(
+        order, calls, lengths, called, required, costs.largest_inlined
+    ):
         called.add(choice)
     if called and local_variables:
         _keep_parameters(module, called)
@@ -88,6 +90,7 @@ def _greatest_saving(
     lengths: dict[str, int],
     called: set[str],
     required: set[str],
+    largest: int,
 ) -> str | None:
     sizes: dict[str, int] = {}
     for name in order:
@@ -102,6 +105,4 @@ def _greatest_saving(
     savings = {name: sizes[name] * (copies[name] - 1) for name in order if name not in required}
     best = max(savings, key=savings.__getitem__, default=None)
     total = sum(lengths[name] * copies[name] for name in order)
-    return (
-        best if best and total > LARGEST_KERNEL and savings[best] > LARGEST_KERNEL // 20 else None
-    )
+    return best if best and total > largest and savings[best] > largest // 20 else None

@@ -9,6 +9,7 @@ from lanecl.compiler.backends.cpu.geometry import Geometry
 from lanecl.compiler.backends.cpu.passes.frame import Frame
 from lanecl.compiler.backends.cpu.passes.regions import Regions
 from lanecl.compiler.backends.cpu.recipe import Recipe
+from lanecl.compiler.backends.cpu.targets.costs import Costs
 from lanecl.compiler.ir.metadata import Metadata
 from lanecl.compiler.ir.module import Module
 from lanecl.compiler.ir.values import Function, Named
@@ -46,6 +47,10 @@ class Job(Code):
         """The work-item's, until it is cut into regions."""
         (only,) = self.functions
         return only
+
+    @property
+    def costs(self) -> Costs:
+        return self.recipe.target.costs
 
     @property
     def streams(self) -> bool:

@@ -6,37 +6,30 @@ from functools import cache
 
 import llvmlite.binding as binding
 
-from lanecl.compiler.backends.cpu.targets.x86 import TRIPLE, Target
+from lanecl.compiler.backends.cpu.targets.target import Target
 from lanecl.compiler.ir.module import Module
 
-# The size, in LLVM's units, up to which a loop is unrolled in full, and whether others are in part.
-# That mostly adds to what is widened, as the tile gives the same parallelism.
-UNROLLING = {"little": (150, False), "full": (400, False), "partial": (400, True)}
 OPTIONS = (
     *("-unroll-allow-peeling=false", "-unroll-max-count=4", "-unroll-partial-threshold=120"),
     *("-expand-div-rem-bits=64", "-expand-fp-convert-bits=64"),  # or they would call compiler-rt
-    "-no-x86-call-frame-opt",  # arguments are part of the frame, where stack_use.py counts them
 )
-# Some passes walk all blocks for each load or loop. Past this many branches they are left out.
-MANY_BRANCHES = 1500
-MANY_LOOPS = 100  # strength reduction looks at all loops before each one
 
 _options: dict[str, int] = {}
 
 
 @cache
-def _start() -> None:
+def _start(options: tuple[str, ...]) -> None:
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
-    for option in OPTIONS:
+    for option in (*OPTIONS, *options):
         binding.set_option("lanecl", option)
 
 
 @cache
 def _machine(target: Target, level: int) -> binding.TargetMachine:
-    _start()
-    return binding.Target.from_triple(TRIPLE).create_target_machine(
-        cpu=target.cpu, features=target.tuning, opt=level, reloc="pic", codemodel="small"
+    _start(target.llvm_options)
+    return binding.Target.from_triple(target.triple).create_target_machine(
+        cpu=target.cpu, features=target.features, opt=level, reloc="pic", codemodel="small"
     )
 
 
@@ -46,18 +39,20 @@ def _set(option: str, value: int) -> None:
         _options[option] = value
 
 
-def _is_huge(source: Module) -> bool:
-    return source.count("br") > MANY_BRANCHES
+def _is_huge(source: Module, target: Target) -> bool:
+    return source.count("br") > target.costs.many_branches
 
 
 def optimise(source: Module, target: Target, unrolling: str, debugging: bool) -> Module:
     """For `debugging`, it only inlines and folds constants."""
     machine = _machine(target, 2)
-    size, partly = UNROLLING[unrolling]
+    source.target = {"datalayout": target.layout, "triple": target.triple}
+    size = target.costs.unroll_general if unrolling == "little" else target.costs.unroll_tuned
+    partly = unrolling == "partial"
     _set("unroll-threshold", size)
     _set("unroll-runtime", partly)
     _set("unroll-allow-partial", partly)
-    _set("enable-gvn-memdep", not _is_huge(source))
+    _set("enable-gvn-memdep", not _is_huge(source, target))
     tuning = binding.create_pipeline_tuning_options(speed_level=2)
     tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_interleaving = False
     with (
@@ -80,10 +75,10 @@ def _for_debugging() -> binding.ModulePassManager:
 
 def machine_code(source: Module, target: Target, level: int, assembly: bool = False) -> bytes:
     machine = _machine(target, level)
-    is_huge = _is_huge(source)
+    is_huge = _is_huge(source, target)
     for option in ("disable-machine-licm", "disable-machine-sink"):
         _set(option, is_huge)
-    _set("disable-lsr", is_huge or source.back_edges() > MANY_LOOPS)
+    _set("disable-lsr", is_huge or source.back_edges() > target.costs.many_loops)
     with (
         binding.create_context() as context,
         binding.parse_assembly(source.text(), context) as module,

@@ -10,12 +10,11 @@ from lanecl.compiler.backends.cpu.debugging import (
     redeclare_after_barriers,
 )
 from lanecl.compiler.backends.cpu.job import Job
-from lanecl.compiler.backends.cpu.passes.expand import expand
-from lanecl.compiler.backends.cpu.passes.interchange import interchange_loops
 from lanecl.compiler.backends.cpu.passes.split import split_composites
 from lanecl.compiler.backends.cpu.reasons import NotInLanesError
 from lanecl.compiler.backends.cpu.recipe import recipe_for
-from lanecl.compiler.backends.cpu.targets.x86 import TARGETS, Target
+from lanecl.compiler.backends.cpu.targets import TARGETS
+from lanecl.compiler.backends.cpu.targets.target import Target
 from lanecl.compiler.ir.edit import bypass_empty_blocks, tidy
 from lanecl.compiler.ir.module import Module
 from lanecl.compiler.passes.denormals import settle_marks
@@ -51,10 +50,10 @@ VECTORISING: tuple[Pass[Job], ...] = (
     Pass(stages.insert_yields),
     Pass(stages.choose_width, when=stages.may_narrow),
     Pass(stages.study_groups),
-    FunctionPass(expand, when=stages.in_lanes),
+    Pass(stages.expand, when=stages.in_lanes),
     FunctionPass(split_composites, when=stages.in_lanes),
     Pass(stages.stream_outputs, when=stages.is_tuned),
-    FunctionPass(interchange_loops, when=stages.may_interchange),
+    Pass(stages.interchange_loops, when=stages.may_interchange),
     Pass(stages.add_prefetches, when=stages.may_prefetch),
     FunctionPass(redeclare_after_barriers, when=stages.is_stepped),
     Pass(stages.place_private_variables),

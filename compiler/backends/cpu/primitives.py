@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from lanecl.compiler import protocol
 from lanecl.compiler.backends.cpu.passes.lower import ESTIMATES, PRIMITIVE
-from lanecl.compiler.backends.cpu.targets.x86 import Target
+from lanecl.compiler.backends.cpu.targets.target import Target
 from lanecl.compiler.ir.attributes import Attributes, Range
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.module import Module

@@ -9,7 +9,7 @@ from lanecl.compiler import protocol
 from lanecl.compiler.backends.cpu.plans import Plan
 from lanecl.compiler.backends.cpu.primitives import PREFIX, SUB_GROUP_PRIMITIVES
 from lanecl.compiler.backends.cpu.reasons import Cause, Reason
-from lanecl.compiler.backends.cpu.targets.x86 import Target
+from lanecl.compiler.backends.cpu.targets.target import Target
 from lanecl.compiler.frontend.options import FLUSH_DENORMALS, OPT_DISABLE
 from lanecl.compiler.ir.module import Module
 
@@ -48,10 +48,11 @@ class Recipe(NamedTuple):
 def recipe_for(scalar: Module, request: GenerateRequest, target: Target) -> Recipe:
     name, plan = request["kernel"]["name"], Plan.named(request["plan"])
     facts, marks = _with_kernel_facts(request), scalar.function(name).attributes
+    costs = target.costs._replace(prefers_gathers=False) if plan.has("inserts") else target.costs
     recipe = Recipe(
         f"{name}.kernel",
         facts,
-        target._replace(prefers_gathers=False) if plan.has("inserts") else target,
+        target._replace(costs=costs),
         plan,
         lanes=min(max(target.bits // plan.lane_bits, 4), MOST_LANES),
         sub_groups=_uses(scalar, SUB_GROUP_PRIMITIVES),

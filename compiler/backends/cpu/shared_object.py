@@ -9,6 +9,7 @@ from __future__ import annotations
 import struct
 from typing import NamedTuple
 
+from lanecl.compiler.backends.cpu.targets.target import Target
 from lanecl.compiler.ir.types import round_up
 
 FILE_HEADER = struct.Struct("<16sHHIQQQIHHHHHH")
@@ -16,13 +17,11 @@ SEGMENT = struct.Struct("<IIQQQQQQ")
 SECTION = struct.Struct("<IIQQQQIIQQ")
 SYMBOL = struct.Struct("<IBBHQQ")
 RELOCATION = struct.Struct("<QIIq")  # offset, type, symbol, addend
-PAGE = 4096
 LIBRARIES = (b"libm.so.6", b"libc.so.6")
+STACK_FOR_LIBRARIES = 64 << 10  # those, and the application's signal handlers
 
 SHT_PROGBITS, SHT_SYMTAB, SHT_STRTAB, SHT_RELA, SHT_NOBITS, SHT_DYNSYM = 1, 2, 3, 4, 8, 11
 SHF_WRITE, SHF_ALLOC, SHF_EXECINSTR = 1, 2, 4
-R_64, R_PC32, R_PLT32, R_GLOB_DAT, R_RELATIVE = 1, 2, 4, 6, 8
-R_GOTPCREL = (9, 41, 42)
 PT_LOAD, PT_DYNAMIC, PT_GNU_STACK = 1, 2, 0x6474E551
 DT_NEEDED, DT_HASH, DT_STRTAB, DT_SYMTAB, DT_RELA, DT_RELASZ, DT_RELAENT = 1, 4, 5, 6, 7, 8, 9
 DT_STRSZ, DT_SYMENT = 10, 11
@@ -46,25 +45,25 @@ def _section(name: int, type: int, flags: int, start: int, size: int) -> Section
     return Section(name, type, flags, start if flags else 0, start, size, 0, 0, 1, 0)
 
 
-def link(object_file: bytes, entry: str) -> bytes:
-    return _Linker(object_file).link(entry.encode())
+def link(object_file: bytes, entry: str, target: Target) -> bytes:
+    return _Linker(object_file, target).link(entry.encode())
 
 
-def functions(object_file: bytes) -> list[bytes]:
-    """The machine code of each."""
-    linker = _Linker(object_file)
-    return [
-        object_file[(start := section.offset + value) : start + size]
+def stack_bytes(object_file: bytes, target: Target) -> int:
+    """llvmlite cannot ask LLVM for frame sizes. But nothing is recursive, so their sum will do."""
+    linker = _Linker(object_file, target)
+    return STACK_FOR_LIBRARIES + sum(
+        target.frame_bytes(object_file[(start := section.offset + value) : start + size])
         for _, home, value, size in linker.symbols
         if size and (section := linker.sections[home]).flags & SHF_EXECINSTR
-    ]
+    )
 
 
 class _Linker:
     """Addresses equal file offsets. Code and constants come first, then whatever is written to."""
 
-    def __init__(self, object_file: bytes) -> None:
-        self.file = object_file
+    def __init__(self, object_file: bytes, target: Target) -> None:
+        self.file, self.target, self.elf = object_file, target, target.elf
         header = FILE_HEADER.unpack_from(object_file)
         table = object_file[header[6] : header[6] + header[12] * SECTION.size]
         self.sections = list(map(Section._make, SECTION.iter_unpack(table)))
@@ -100,18 +99,17 @@ class _Linker:
 
     def link(self, entry: bytes) -> bytes:
         self._place(0)
-        stubs = self._append(bytes(8 * len(self.imports)))
+        stub_bytes = len(self.target.jump_through(0, 0))
+        stubs = self._append(bytes(stub_bytes * len(self.imports)))
         code_end = len(self.image)
-        data = slots = self._append(bytes(8 * len(self.symbols)), PAGE)
+        data = slots = self._append(bytes(8 * len(self.symbols)), self.elf.page)
         self._place(SHF_WRITE)
         addresses = [self.starts.get(home, 0) + value for _, home, value, _ in self.symbols]
         dynamic = []
         for number, index in enumerate(self.imports):
-            addresses[index] = stub = stubs + 8 * number
-            struct.pack_into(
-                "<BBi", self.image, stub, 0xFF, 0x25, slots + 8 * index - stub - 6
-            )  # jmp *slot
-            dynamic.append(RELOCATION.pack(slots + 8 * index, R_GLOB_DAT, number + 2, 0))
+            addresses[index] = stub = stubs + stub_bytes * number
+            self.image[stub : stub + stub_bytes] = self.target.jump_through(slots + 8 * index, stub)
+            dynamic.append(RELOCATION.pack(slots + 8 * index, self.elf.imported, number + 2, 0))
         dynamic += self._relocate(addresses, slots)
         exported = next(index for index, symbol in enumerate(self.symbols) if symbol[0] == entry)
         return self._finish(exported, addresses[exported], b"".join(dynamic), code_end, data)
@@ -123,16 +121,16 @@ class _Linker:
             if section.type == SHT_RELA and section.info in self.starts:
                 for offset, type, symbol, addend in RELOCATION.iter_unpack(self._contents(section)):
                     place, value = self.starts[section.info] + offset, addresses[symbol]
-                    if type == R_64:
-                        left.append(RELOCATION.pack(place, R_RELATIVE, 0, value + addend))
+                    if type == self.elf.absolute:
+                        left.append(RELOCATION.pack(place, self.elf.relative, 0, value + addend))
                         continue
-                    if type in R_GOTPCREL:
+                    if type in self.elf.through_slot:
                         if symbol not in self.imports:
-                            left.append(RELOCATION.pack(slots + 8 * symbol, R_RELATIVE, 0, value))
+                            left.append(
+                                RELOCATION.pack(slots + 8 * symbol, self.elf.relative, 0, value)
+                            )
                         value = slots + 8 * symbol
-                    elif type not in (R_PC32, R_PLT32):
-                        raise ValueError(f"a relocation of type {type} cannot be linked")
-                    struct.pack_into("<i", self.image, place, value + addend - place)
+                    self.target.relocate(self.image, type, place, value + addend)
         return left
 
     def _debug_sections(self) -> list[tuple[int, bytes]]:
@@ -148,7 +146,9 @@ class _Linker:
                 for offset, type, symbol, addend in RELOCATION.iter_unpack(self._contents(section)):
                     _, home, value, _ = self.symbols[symbol]
                     target = self.starts.get(home, 0) + value + addend
-                    struct.pack_into("<q" if type == R_64 else "<I", contents, offset, target)
+                    struct.pack_into(
+                        "<q" if type == self.elf.absolute else "<I", contents, offset, target
+                    )
         return bytes(contents)
 
     def _finish(
@@ -195,14 +195,14 @@ class _Linker:
             sections.append(_section(title, SHT_PROGBITS, 0, self._append(contents), len(contents)))
         table = self._append(b"".join(SECTION.pack(*section) for section in sections))
         segments = [  # type, permissions, start, size, alignment
-            (PT_LOAD, 5, 0, code_end, PAGE),
-            (PT_LOAD, 6, data, end - data, PAGE),
+            (PT_LOAD, 5, 0, code_end, self.elf.page),
+            (PT_LOAD, 6, data, end - data, self.elf.page),
             (PT_DYNAMIC, 6, dynamic, end - dynamic, 8),
             (PT_GNU_STACK, 6, 0, 0, 16),
         ]
         sizes = (FILE_HEADER.size, SEGMENT.size, len(segments), SECTION.size, len(sections), 3)
         headers = FILE_HEADER.pack(
-            b"\x7fELF\2\1\1", 3, 62, 1, 0, FILE_HEADER.size, table, 0, *sizes
+            b"\x7fELF\2\1\1", 3, self.elf.machine, 1, 0, FILE_HEADER.size, table, 0, *sizes
         )
         for type, permissions, start, length, alignment in segments:
             headers += SEGMENT.pack(

@@ -10,7 +10,15 @@ from lanecl.compiler.backends.cpu.bodies import Body, RegionBodies
 from lanecl.compiler.backends.cpu.geometry import Geometry, geometry_of, groups_can_merge
 from lanecl.compiler.backends.cpu.job import Job
 from lanecl.compiler.backends.cpu.passes import coalesce as coalescing
-from lanecl.compiler.backends.cpu.passes import frame, idle_items, prefetch, regions, yields
+from lanecl.compiler.backends.cpu.passes import expand as expanding
+from lanecl.compiler.backends.cpu.passes import (
+    frame,
+    idle_items,
+    interchange,
+    prefetch,
+    regions,
+    yields,
+)
 from lanecl.compiler.backends.cpu.passes import lower as lowering
 from lanecl.compiler.backends.cpu.passes.expectations import expecting_no_faults
 from lanecl.compiler.backends.cpu.reasons import Cause, NotInLanesError, Reason
@@ -65,17 +73,21 @@ def find_address_spaces(job: Job) -> None:
 
 
 def insert_yields(job: Job) -> None:
-    yields.insert_yields(job.function, job.polling_functions)
+    yields.insert_yields(job.function, job.polling_functions, job.costs)
 
 
 def choose_width(job: Job) -> None:
-    if reason := reason_for_one_lane(Flow(job.function)):
+    if reason := reason_for_one_lane(Flow(job.function), job.costs):
         job.recipe = job.recipe.at_width_one(reason)
 
 
 def study_groups(job: Job) -> None:
     job.may_wait = groups_may_wait(job.function)
     job.merges_groups = not job.recipe.linear and groups_can_merge(job.function, job.arguments)
+
+
+def expand(job: Job) -> None:
+    expanding.expand(job.function, job.costs)
 
 
 def stream_outputs(job: Job) -> bool:
@@ -85,11 +97,15 @@ def stream_outputs(job: Job) -> bool:
     return streams
 
 
+def interchange_loops(job: Job) -> bool:
+    return interchange.interchange_loops(job.function, job.costs)
+
+
 def add_prefetches(job: Job) -> bool:
     if not in_lanes(job):
-        return prefetch.prefetch_segments(job.function)
+        return prefetch.prefetch_segments(job.function, job.costs)
     group = None if job.merges_groups else job.recipe.facts.get("local_size")
-    return prefetch.add_prefetches(job.function, group)
+    return prefetch.add_prefetches(job.function, group, job.costs)
 
 
 def place_private_variables(job: Job) -> None:
@@ -97,7 +113,7 @@ def place_private_variables(job: Job) -> None:
 
 
 def cut_at_barriers(job: Job) -> None:
-    job.regions = regions.cut_at_barriers(job.function, job.frame)
+    job.regions = regions.cut_at_barriers(job.function, job.frame, job.costs)
     job.functions = [region.function for region in job.regions.regions]
     if in_lanes(job) and job.frame.size > LARGEST_FRAME_IN_LANES:
         raise NotInLanesError(Reason(Cause.LARGE_FRAME))
@@ -108,7 +124,7 @@ def coalesce(job: Job) -> None:
     buffers = {each for each, argument in arguments if argument["kind"] in ("global", "constant")}
     separation = Separation(() if job.recipe.facts.get("disjoint") else buffers)
     for function in job.functions:
-        coalescing.coalesce(function, separation)
+        coalescing.coalesce(function, separation, job.costs)
 
 
 def drop_idle_items(job: Job) -> None:
@@ -141,16 +157,16 @@ def _tile(job: Job, region: Function, geometry: Geometry) -> Tile:
 def make_bodies(job: Job) -> None:
     lanes, guess = job.recipe.lanes, not job.recipe.plan.has("cautious")
     for each in job.bodies:
-        region, geometry, may_retreat = each.region, each.geometry, True
+        region, geometry, may_fall_back = each.region, each.geometry, True
         if is_tuned(job) and (geometry.width or lanes) >= lanes:
-            hopeful = expecting_no_faults(region) if guess else region
-            tile = _tile(job, hopeful, geometry)
-            each.fast = Body(hopeful, tile, geometry, partial=False, guess=guess)
-            may_err = each.fast.shapes.guesses or hopeful is not region
-            may_retreat = bool(may_err) or any(geometry.overhangs(tile))
-        if may_retreat:
+            faultless = expecting_no_faults(region) if guess else region
+            tile = _tile(job, faultless, geometry)
+            each.fast = Body(faultless, tile, geometry, job.costs, partial=False, guess=guess)
+            may_err = each.fast.shapes.guesses or faultless is not region
+            may_fall_back = bool(may_err) or any(geometry.overhangs(tile))
+        if may_fall_back:
             partial = geometry.overhangs(Tile(lanes))[0]
-            each.general = Body(region, Tile(lanes), geometry, partial, guess=False)
+            each.general = Body(region, Tile(lanes), geometry, job.costs, partial, guess=False)
     job.functions = [body.function for each in job.bodies for body in each.both]
 
 

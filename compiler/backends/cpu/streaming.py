@@ -8,22 +8,17 @@ from typing import TYPE_CHECKING
 from lanecl.compiler.analysis.addresses import Roots
 from lanecl.compiler.backends.cpu.analysis.slopes import by_item, slope
 from lanecl.compiler.backends.cpu.recipe import Recipe
-from lanecl.compiler.backends.cpu.targets.x86 import SMALLEST_STREAMED
 from lanecl.compiler.ir.values import ACCESSES, Function, Instruction, Named
 
 if TYPE_CHECKING:
     from lanecl.compiler.protocol import Argument
-
-# Between these, only timing can tell whether the next kernel would have found the data in a cache.
-WORTH_TRYING = 2 << 20
-PROBABLY_BETTER = 16 << 20
 
 
 def mark_streaming_stores(
     function: Function, arguments: dict[Named, Argument], recipe: Recipe
 ) -> tuple[int, bool]:
     """Returns the bytes that a launch would stream (0 if unknown), and whether it does."""
-    roots, plan = Roots(), recipe.plan
+    roots, plan, costs = Roots(), recipe.plan, recipe.target.costs
     accesses = [each for each in function.instructions() if each.op in ACCESSES]
     if not all(each.access.plain for each in accesses):  # streamed stores ignore their ordering
         return 0, False
@@ -31,20 +26,20 @@ def mark_streaming_stores(
     outputs = {p for p, argument in arguments.items() if argument["kind"] == "global"} - read
     stores = [each for each in accesses if roots(each.address) <= outputs]
     if recipe.lanes == 1:
-        stores = [each for each in stores if _fills_lines(each)]
+        stores = [each for each in stores if _fills_lines(each, costs.smallest_streamed)]
     size = sum(each.accessed_type.size for each in stores) * math.prod(
         recipe.facts.get("global_size", (0,))
     )
     streaming = bool(stores) and (
-        plan.has("streaming") or (size >= PROBABLY_BETTER and not plan.has("cached"))
+        plan.has("streaming") or (size >= costs.streaming_preferred and not plan.has("cached"))
     )
     for each in stores if streaming else ():
         each.flags = "stream"
     return size, streaming
 
 
-def _fills_lines(store: Instruction) -> bool:
+def _fills_lines(store: Instruction, smallest: int) -> bool:
     """Whether one work-item after another stores a whole vector, with no gaps between."""
     type = store.accessed_type
     is_vector = type.kind == "vector" and type.size == type.count * type.element.size
-    return is_vector and SMALLEST_STREAMED <= type.size == slope(store.address, by_item)
+    return is_vector and smallest <= type.size == slope(store.address, by_item)

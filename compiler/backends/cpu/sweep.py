@@ -99,16 +99,16 @@ class Sweep:
 
     def _fast_then_general(self, fast: Body, bodies: RegionBodies, point: Point) -> None:
         out, (x, y, z) = self.out, point
-        retreat, done = out.function.new_block(), out.function.new_block()
+        fallback, done = out.function.new_block(), out.function.new_block()
         ends = out.add(x, fast.tile.width), out.add(y, fast.tile.rows)
         overhangs = bodies.geometry.overhangs(fast.tile)
         for end, extent, may_overhang in zip(ends, self.extent, overhangs, strict=False):
             if may_overhang:
-                out.continue_if(out.compare("ule", end, extent), retreat, LIKELY)
-        self._widen(fast, point, None, retreat)
+                out.continue_if(out.compare("ule", end, extent), fallback, LIKELY)
+        self._widen(fast, point, None, fallback)
         out.jump(done)
         if bodies.general:
-            out.move_to(retreat)
+            out.move_to(fallback)
             right, bottom = (out.minimum(*pair) for pair in zip(ends, self.extent, strict=False))
             with out.count(y, bottom) as row, out.count(x, right, out.lanes) as column:
                 self._general(bodies.general, (column, row, z))
@@ -122,12 +122,14 @@ class Sweep:
             active = out.as_mask(out.compare("sgt", left, numbers(I32, range(out.lanes))))
         self._widen(body, point, active, None)
 
-    def _widen(self, body: Body, point: Point, active: Value | None, retreat: Block | None) -> None:
+    def _widen(
+        self, body: Body, point: Point, active: Value | None, fallback: Block | None
+    ) -> None:
         def position(each: Instruction, row: int) -> Value:
             return self._position(self.out, each, point, row, body.tile)
 
-        around = Surroundings(self._outside, position, active, retreat)
-        streams = self.job.streams and bool(retreat)
+        around = Surroundings(self._outside, position, active, fallback)
+        streams = self.job.streams and bool(fallback)
         widen(self.out, body.tile, body.shapes, body.likely, around, streams)
 
     def _outside(self, value: Value) -> Value:

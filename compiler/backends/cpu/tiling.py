@@ -11,41 +11,37 @@ from collections.abc import Callable, Iterator
 from lanecl.compiler.analysis.flow import Flow, Loop
 from lanecl.compiler.analysis.lattice import Tile
 from lanecl.compiler.analysis.shapes import Shapes
-from lanecl.compiler.backends.cpu.analysis.speculation import restartable
+from lanecl.compiler.backends.cpu.analysis.speculation import guessing, restartable
 from lanecl.compiler.backends.cpu.bodies import seeds_for
 from lanecl.compiler.backends.cpu.geometry import Geometry
 from lanecl.compiler.backends.cpu.plans import Plan
-from lanecl.compiler.backends.cpu.targets.x86 import Target
+from lanecl.compiler.backends.cpu.targets.costs import Costs
+from lanecl.compiler.backends.cpu.targets.target import Target
 from lanecl.compiler.ir.edit import clone_function
 from lanecl.compiler.ir.effects import is_pure
 from lanecl.compiler.ir.types import DOUBLE
 from lanecl.compiler.ir.values import ACCESSES, Function, Instruction, Value
 from lanecl.compiler.passes.normal_loops import normalise_loops
 
-MOST_VECTORS = 8
-LARGEST_BODY = 1200  # vector instructions, beyond which build time and the decoder suffer
-REGION_SIZE = 24  # what each of the kernel's regions is taken to add to that
-DIVERGENCE_REGISTERS = 3  # the mask, and the results of work-items that have left
-LOOP_WEIGHT = 16
-
 
 def choose_tile(
     region: Function, regions: int, lanes: int, geometry: Geometry, target: Target, plan: Plan
 ) -> Tile:
     flow = normalise_loops(clone_function(region))
-    probe = Tile(lanes, 1, 2)
-    shapes = Shapes(flow, seeds_for(probe, geometry), restartable(flow))
+    probe, costs = Tile(lanes, 1, 2), target.costs
+    shapes = Shapes(flow, seeds_for(probe, geometry), guessing(restartable(flow), costs))
     instructions = list(flow.function.instructions())
     if any(each.op in ("ballot", "shuffle", "lockstep") for each in instructions):
         return Tile(lanes)
     has_calls = any(each.op == "call" and not is_pure(each) for each in instructions)
     # Calls are made in the order of linear local ids, which a tile of several rows would break.
     height = 1 if has_calls or plan.has("flat") else geometry.height or 1
-    shares_loads = height > 1 and _rows_share_loads(flow, shapes)
-    size = sum(shapes(each).offsets is None for each in instructions) + REGION_SIZE * regions
-    vectors = min(LARGEST_BODY // size, MOST_VECTORS if shares_loads or _only_computes(flow) else 4)
+    shares_loads = height > 1 and _rows_share_loads(flow, shapes, costs)
+    size = sum(shapes(each).offsets is None for each in instructions) + costs.region_size * regions
+    most = costs.most_vectors if shares_loads or _only_computes(flow) else costs.usual_vectors
+    vectors = min(costs.largest_body // size, most)
     if not flow.loops and any(e.type is DOUBLE and shapes(e).offsets is None for e in instructions):
-        vectors = min(vectors, 4 * target.bits // (64 * lanes))  # as many registers as for floats
+        vectors = min(vectors, costs.usual_vectors * target.bits // (64 * lanes))
     vectors = _power_of_two(min(vectors, _fitting(flow, shapes, lanes, target)))
     if plan.has("wide"):
         vectors *= 2
@@ -65,29 +61,29 @@ def _only_computes(flow: Flow) -> bool:
 
 
 def _fitting(flow: Flow, shapes: Shapes, lanes: int, target: Target) -> int:
-    """How many vectors the loops have registers for. A few spills cost less than one long chain."""
+    """How many vectors the loops have registers for."""
 
     def cost(value: Value) -> float:
         varying = isinstance(value, Instruction) and shapes(value).offsets is None
         return varying * max(value.type.bits, 32) * lanes / target.bits
 
-    extra = DIVERGENCE_REGISTERS * bool(shapes.divergence.loops)
+    extra = target.costs.divergence_registers * bool(shapes.divergence.loops)
     peak = extra + max((_pressure(flow, loop, cost) for loop in flow.innermost), default=0)
     carried = extra + max((sum(map(cost, loop.header.phis)) for loop in flow.innermost), default=0)
     despite_spills = (
         4 if 8 * carried <= target.registers else 2 if 2 * carried <= target.registers else 1
     )
-    return max(int(1.5 * target.registers / (peak + 1)), despite_spills)
+    return max(int(target.costs.register_overuse * target.registers / (peak + 1)), despite_spills)
 
 
 def _power_of_two(most: int) -> int:
     return 1 << max(most, 1).bit_length() - 1
 
 
-def weighted(flow: Flow) -> Iterator[tuple[Instruction, int]]:
+def weighted(flow: Flow, costs: Costs) -> Iterator[tuple[Instruction, int]]:
     """Each instruction, with a guess of how often it runs."""
     for block in flow.order:
-        weight = LOOP_WEIGHT ** len(list(flow.loops_around(block)))
+        weight = costs.loop_weight ** len(list(flow.loops_around(block)))
         yield from ((each, weight) for each in block.body)
 
 
@@ -99,10 +95,10 @@ def _dividing(most: int, total: int) -> int:
     return count
 
 
-def _rows_share_loads(flow: Flow, shapes: Shapes) -> bool:
+def _rows_share_loads(flow: Flow, shapes: Shapes, costs: Costs) -> bool:
     """Whether a good part of the vectors loaded are the same for every row."""
     shared = total = 0
-    for each, weight in weighted(flow):
+    for each, weight in weighted(flow, costs):
         if each.op == "load" and shapes(each).offsets is None:
             total += weight
             shared += weight * (not shapes(each).by_row)

@@ -27,7 +27,6 @@ ITEM = "lanecl.item"
 # Without no-builtins, LLVM turns loops into memcpy and rewrites calls of libm.
 ATTRIBUTES = Attributes("no-builtins", **{"no-jump-tables": "true"})
 BARRIERS = ("__lanecl_barrier", "__lanecl_sub_group_barrier")
-LONG_KERNEL = 300  # scalar operations; widening as many adds some 40 ms to the build
 
 
 def choose_debug_records(job: Job) -> None:
@@ -51,7 +50,9 @@ def export_local_variables(job: Job) -> None:
 
 def choose_inlining(job: Job) -> None:
     name, variables = job.kernel["name"], list(job.local_offsets)
-    job.polling_functions = mark_for_inlining(job.module, name, variables, _attributes(job))
+    job.polling_functions = mark_for_inlining(
+        job.module, name, variables, _attributes(job), job.costs
+    )
     job.module.function(name).linkage = "internal"
 
 
@@ -111,7 +112,7 @@ def optimise(job: Job) -> None:
 def choose_baseline(job: Job) -> None:
     recipe = job.recipe
     is_allowed = recipe.facts.pop("few_items", False) and recipe.lanes > 1 and not recipe.sub_groups
-    if is_allowed and job.module.operations() > LONG_KERNEL:
+    if is_allowed and job.module.operations() > job.costs.long_kernel:
         job.recipe = recipe.at_width_one(Reason(Cause.BASELINE))
 
 

@@ -28,8 +28,8 @@ IMAGE_NAMES = {
     (2, 0, 0): "image3d",
 }
 IMAGES = {
-    types.opaque("spirv.Image", VOID, *shape, 0, 0, 0, number): Image(name, access)
-    for shape, name in IMAGE_NAMES.items()
+    types.opaque("spirv.Image", VOID, *layout, 0, 0, 0, number): Image(name, access)
+    for layout, name in IMAGE_NAMES.items()
     for number, access in enumerate(("read_only", "write_only", "read_write"))
 }
 SAMPLED_IMAGES = {image: types.struct((image, SAMPLER)) for image in IMAGES}

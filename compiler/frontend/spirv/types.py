@@ -75,8 +75,8 @@ def _read_type(whole: Translation, op: Instruction) -> Type:
             whole.pointees[op.result] = op[1]
             return pointer_in(op[0])
         case "TypeImage":
-            shape, access = (op[1], int(op[2] == 1), *op.operands[3:5]), op.operands[7:8] or [0]
-            type = types.opaque("spirv.Image", VOID, *shape, 0, 0, *access)
+            layout, access = (op[1], int(op[2] == 1), *op.operands[3:5]), op.operands[7:8] or [0]
+            type = types.opaque("spirv.Image", VOID, *layout, 0, 0, *access)
             require(type in kinds.IMAGES, "this kind of image is not supported")
             return type
         case "TypeSampledImage":

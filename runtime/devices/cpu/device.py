@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from lanecl import settings
 from lanecl.compiler import protocol
+from lanecl.compiler.instruction_sets import INSTRUCTION_SETS
 from lanecl.runtime import cl
 from lanecl.runtime.commands import create
 from lanecl.runtime.devices.capabilities import Capabilities
@@ -27,7 +28,7 @@ class CpuCapabilities(Capabilities):
     vendor = machine.processor("vendor_id")
     vendor_id = _PCI_VENDORS.get(vendor, 0)
     clock_mhz = int(float(machine.processor("cpu MHz") or 0))
-    vector_bytes = {"sse4": 16, "avx2": 32, "avx512": 64}[target]
+    vector_bytes = INSTRUCTION_SETS[target][0] // 8
     max_group_size = protocol.MAX_GROUP_SIZE
     sub_group_size = protocol.SUB_GROUP_SIZE
     local_memory_type = cl.GLOBAL

@@ -5,13 +5,9 @@ from __future__ import annotations
 import os
 
 from lanecl import settings
+from lanecl.compiler.instruction_sets import INSTRUCTION_SETS
 
 _CGROUPS = "/sys/fs/cgroup"
-_ISA_FLAGS = {
-    "sse4": set(),
-    "avx2": {"avx2", "fma", "f16c", "bmi1", "bmi2"},
-    "avx512": {"avx512f", "avx512vl", "avx512bw", "avx512dq", "avx512cd"},
-}
 _processor: dict[str, str] = {}
 
 
@@ -67,11 +63,11 @@ def processor(field: str) -> str:
 
 
 def isa() -> str:
-    """The instruction set that kernels use: sse4, avx2 or avx512."""
+    """The instruction set that kernels use."""
     flags = set(processor("flags").split())
-    best = "sse4"
-    for name, needed in _ISA_FLAGS.items():
-        if not needed <= flags:
+    best = next(iter(INSTRUCTION_SETS))
+    for name, (_, needed) in INSTRUCTION_SETS.items():
+        if not flags.issuperset(needed.split()):
             break
         best = name
         if name == settings.ISA.text():

@@ -5,38 +5,22 @@ Each rule here has its run-time test in backends/cpu/widen/guards.py.
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from enum import Enum, auto
-from typing import NamedTuple
+from collections.abc import Callable, Container
 
 from lanecl.compiler.analysis.flow import Flow
-from lanecl.compiler.analysis.lattice import UNIFORM, Shape
+from lanecl.compiler.analysis.lattice import UNIFORM, Guess, Rule, Shape
+from lanecl.compiler.analysis.shapes import Guesser, Shapes
+from lanecl.compiler.backends.cpu.targets.costs import Costs
 from lanecl.compiler.ir.builder import compare_numbers
 from lanecl.compiler.ir.effects import intrinsic_name, writes_memory
-from lanecl.compiler.ir.values import Block, Instruction, Value, wrap
-
-# Lanes further apart than this seldom fall on the same side of anything.
-WIDEST_SPREAD = 1024
+from lanecl.compiler.ir.values import Block, Instruction, wrap
 
 
-class Rule(Enum):
-    ROWS_AGREE = auto()
-    NO_WRAP = auto()
-    SELECTED = auto()
-    LANES_AGREE = auto()
-    UNCLAMPED = auto()
-    UNSATURATED = auto()
-    LOW_BITS_KEPT = auto()
-    ONE_QUOTIENT = auto()
+def guessing(allowed: Container[Instruction], costs: Costs) -> Guesser:
+    return lambda each, shapes: _guess(each, shapes, costs) if each in allowed else None
 
 
-class Guess(NamedTuple):
-    rule: Rule
-    moving: int  # the operand that differs between lanes
-    shape: Shape
-
-
-def guess(each: Instruction, shape_of: Callable[[Value], Shape]) -> Guess | None:
+def _guess(each: Instruction, shape_of: Shapes, costs: Costs) -> Guess | None:
     """What an instruction that is not known to be regular will probably give."""
     shapes = [shape_of(operand) for operand in each.operands]
     if not shapes or any(shape.offsets is None for shape in shapes):
@@ -52,7 +36,7 @@ def guess(each: Instruction, shape_of: Callable[[Value], Shape]) -> Guess | None
     if each.op in ("sext", "zext"):
         return Guess(Rule.NO_WRAP, 0, shape._replace(known=min(shape.known, bits - 1)))
     low, high = shape.reach
-    if high - low > WIDEST_SPREAD or len(set(shape.offsets or ())) <= 2:
+    if high - low > costs.widest_guess or len(set(shape.offsets or ())) <= 2:
         return None
     kept = Shape(shape.offsets, by_row)
     operation = intrinsic_name(each) or each.op

@@ -11,14 +11,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from lanecl.compiler.analysis.addresses import Roots, Sum, as_sum
+from lanecl.compiler.backends.cpu.targets.costs import Costs
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.edit import remove_dead_code, rewrite
 from lanecl.compiler.ir.effects import writes_memory
 from lanecl.compiler.ir.values import Block, Function, Instruction, Value
 
-OPEN_GROUPS = 24
-LARGEST_RUN = 16
+OPEN_GROUPS = 24  # keeps the search linear in a block's length
 
 
 class _Group:
@@ -31,18 +31,18 @@ class _Group:
         self.members = {where.constant: first}
         self.overwritten: set[int] = set()  # bytes that a later load must not be moved above
 
-    def runs(self) -> Iterator[list[Instruction]]:
+    def runs(self, longest: int) -> Iterator[list[Instruction]]:
         run: list[Instruction] = []
         for offset in sorted(self.members):
             before = self.members.get(offset - self.size)
-            if run and (before is not run[-1] or len(run) == LARGEST_RUN):
+            if run and (before is not run[-1] or len(run) == longest):
                 yield run
                 run = []
             run.append(self.members[offset])
         yield run
 
 
-def coalesce(function: Function, separate: Callable[[Value, Value], bool]) -> None:
+def coalesce(function: Function, separate: Callable[[Value, Value], bool], costs: Costs) -> None:
     """`separate` says whether two different roots are known to be different memory."""
     roots = Roots()
 
@@ -53,7 +53,8 @@ def coalesce(function: Function, separate: Callable[[Value, Value], bool]) -> No
     run_of: dict[Instruction, list[Instruction]] = {}
     for block in function.blocks:
         for group in _groups(block, may_alias):
-            run_of.update((each, run) for run in group.runs() if len(run) > 1 for each in run)
+            runs = group.runs(costs.joined_accesses)
+            run_of.update((each, run) for run in runs if len(run) > 1 for each in run)
     waiting = {run[0]: len(run) for run in run_of.values()}
     loaded: dict[Instruction, Value] = {}
 

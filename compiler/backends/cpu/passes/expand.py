@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from lanecl.compiler.analysis.lattice import trailing_zeros
+from lanecl.compiler.backends.cpu.targets.costs import Costs
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.edit import remove_unreachable, rewrite
 from lanecl.compiler.ir.effects import intrinsic_name
@@ -18,25 +19,22 @@ from lanecl.compiler.ir.values import (
     undefined,
 )
 
-LONGEST_UNROLLED_COPY = 64  # pieces
-LONGEST_CASE_CHAIN = 4
 
-
-def expand(function: Function) -> None:
+def expand(function: Function, costs: Costs) -> None:
     for block in function.blocks.copy():
         if block.end.op == "switch":
-            _expand_switch(function, block)
+            _expand_switch(function, block, costs.case_chain)
     remove_unreachable(function)
-    rewrite(function, _expand_call)
+    rewrite(function, lambda builder, each: _expand_call(builder, each, costs))
 
 
-def _expand_switch(function: Function, block: Block) -> None:
+def _expand_switch(function: Function, block: Block, longest_chain: int) -> None:
     (subject, *labels), (default, *targets) = block.end.operands, block.successors
     builder, first_new = Builder(function, block), len(function.blocks)
     builder.metadata = block.end.metadata
 
     def search(cases: list[tuple[Value, Block]]) -> None:
-        while len(cases) > LONGEST_CASE_CHAIN:
+        while len(cases) > longest_chain:
             middle, upper = len(cases) // 2, function.new_block()
             builder.continue_if(builder.compare("slt", subject, cases[middle][0]), upper)
             search(cases[:middle])
@@ -54,10 +52,10 @@ def _expand_switch(function: Function, block: Block) -> None:
             phi.targets += tests
 
 
-def _expand_call(builder: Builder, each: Instruction) -> Value | None:
+def _expand_call(builder: Builder, each: Instruction, costs: Costs) -> Value | None:
     name = intrinsic_name(each).removesuffix(".inline")
     if name in ("memcpy", "memmove", "memset"):
-        return _copy(builder, each, name)
+        return _copy(builder, each, name, costs)
     if name.endswith(".with.overflow") and each.operands[0].type.kind == "int":
         return _with_overflow(builder, each, name[0] == "s", name[1:4])
     return None
@@ -76,12 +74,12 @@ def _size_multiple(size: Value) -> int:
     return 1 << trailing_zeros(number or 1, 2)
 
 
-def _copy(builder: Builder, call: Instruction, name: str) -> Value | None:
+def _copy(builder: Builder, call: Instruction, name: str, costs: Costs) -> Value | None:
     target, source, size = call.operands[:3]
     stated = (call.callee.argument(index).align for index in range(2 - (name == "memset")))
     piece = min(_size_multiple(size), *stated)
     type, number = integer(8 * piece), number_of(size)
-    unrolled = number is not None and number <= piece * LONGEST_UNROLLED_COPY
+    unrolled = number is not None and number <= piece * costs.unrolled_copy
     if name == "memmove" and not unrolled:
         return None
 

@@ -2,8 +2,8 @@
 
     br ok, access, report   ->   expect ok; br access
 
-A tile that meets a fault retreats to the general body, which reports it. The accesses then need no
-masks, and later guesses have no call before them.
+A tile that meets a fault falls back to the general body, which reports it. The accesses then need
+no masks, and later guesses have no call before them.
 """
 
 from __future__ import annotations

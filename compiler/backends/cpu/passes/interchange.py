@@ -16,6 +16,7 @@ from lanecl.compiler.analysis.shapes import Shapes
 from lanecl.compiler.backends.cpu.analysis.group_shapes import GroupShapes
 from lanecl.compiler.backends.cpu.passes.inductions import inductions, split_induction
 from lanecl.compiler.backends.cpu.passes.yields import yields_of
+from lanecl.compiler.backends.cpu.targets.costs import Costs
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.edit import clone_blocks, rename_source, tidy
 from lanecl.compiler.ir.effects import is_pure
@@ -33,21 +34,19 @@ from lanecl.compiler.ir.values import (
 )
 from lanecl.compiler.passes.normal_loops import normalise_loops
 
-SHORTEST_STRIDE = 32
-MOST_LOOPS = 4
 STEEPEST = 1024
 DEEPEST_EXPRESSION = 10
 
 
-def interchange_loops(function: Function) -> bool:
+def interchange_loops(function: Function, costs: Costs) -> bool:
     """Returns whether any loop was changed."""
     if yields_of(function):  # a work-item must not wait at a barrier while it holds a lock
         return False
     done: set[Block] = set()
-    while len(done) < MOST_LOOPS:
+    while len(done) < costs.interchanged_loops:
         shapes = GroupShapes(normalise_loops(function))
         loops = (loop for loop in shapes.flow.loops if loop.header not in done)
-        loop = next((loop for loop in loops if _Interchange(function, shapes, loop).apply()), None)
+        loop = next((e for e in loops if _Interchange(function, shapes, e).apply(costs)), None)
         if loop is None:
             break
         done.add(loop.header)
@@ -69,11 +68,12 @@ class _Interchange:
         while self.approach[0] in shapes.divergence.partial:
             self.approach.insert(0, self.flow.dominator[self.approach[0]])
 
-    def apply(self) -> bool:
+    def apply(self, costs: Costs) -> bool:
         loop, flow = self.loop, self.flow
         self.counters = {found.phi: found for found in inductions(loop, self.shapes)}
         steps = [number_of(found.step) for found in self.counters.values()]
-        if len(loop.exits) != 1 or not any(s is None or s >= SHORTEST_STRIDE for s in steps):
+        is_strided = any(step is None or step >= costs.interchanged_stride for step in steps)
+        if len(loop.exits) != 1 or not is_strided:
             return False
         exiting = flow.dominator[loop.exits[0]]
         hoisted = [each for block in self.approach[1:] for each in block.instructions()[:-1]]

@@ -15,6 +15,7 @@ from collections import defaultdict
 
 from lanecl.compiler.analysis.flow import Loop
 from lanecl.compiler.analysis.shapes import Shapes
+from lanecl.compiler.backends.cpu.targets.costs import Costs
 from lanecl.compiler.ir.builder import Builder, Variable
 from lanecl.compiler.ir.edit import remove_unreachable, rewrite, tidy
 from lanecl.compiler.ir.effects import is_pure
@@ -33,13 +34,9 @@ from lanecl.compiler.ir.values import (
 from lanecl.compiler.ir.variables import promote
 from lanecl.compiler.passes.rare_branches import RARE_ELSE
 
-# Up to this many operations cost less than the test and the branch that would skip them.
-CHEAP_ENOUGH_TO_RUN = 14
-SLOW_OPERATIONS = {"fdiv": 5, "call": 2}
 
-
-def apply_masks(function: Function, shapes: Shapes, entry_mask: Value) -> None:
-    _Linearisation(function, shapes, entry_mask).run()
+def apply_masks(function: Function, shapes: Shapes, entry_mask: Value, costs: Costs) -> None:
+    _Linearisation(function, shapes, entry_mask, costs).run()
     remove_unreachable(function)
     promote(function)
     rewrite(function, _simplify)
@@ -69,7 +66,7 @@ def _simplify(builder: Builder, each: Instruction) -> Value | None:
 
 
 class _Linearisation:
-    def __init__(self, function: Function, shapes: Shapes, entry_mask: Value) -> None:
+    def __init__(self, function: Function, shapes: Shapes, entry_mask: Value, costs: Costs) -> None:
         self.function = function
         self.shapes = shapes
         self.flow = shapes.flow
@@ -98,10 +95,11 @@ class _Linearisation:
             {sides[side] for sides in hinted if len(self.flow.sources[sides[side]]) == 1}
             for side in (0, 1)
         )
-        self.costs: dict[Block, int] = {}
+        slow, work = {"fdiv": costs.division, "call": costs.intrinsic}, dict[Block, int]()
         for block in reversed(self.flow.order):
-            own = sum(SLOW_OPERATIONS.get(each.op, 1) for each in block.body)
-            self.costs[block] = own + sum(self.costs[child] for child in self.flow.children[block])
+            own = sum(slow.get(each.op, 1) for each in block.body)
+            work[block] = own + sum(work[child] for child in self.flow.children[block])
+        self.cheap = {block for block in work if work[block] <= costs.cheap_block} - self.rare
 
     def run(self) -> None:
         for block in self.flow.order[1:]:
@@ -206,8 +204,7 @@ class _Linearisation:
         if len(successors) > 1 and block not in self.divergence.branches:
             return False
         harmless = all(each.op in ("get", "set") or not _needs_mask(each) for each in block.body)
-        cheap = self.costs[block] <= CHEAP_ENOUGH_TO_RUN and block not in self.rare
-        return harmless and (cheap or block in self.usual)
+        return harmless and (block in self.cheap or block in self.usual)
 
     def _next(self, waiting: set[Block]) -> Block:
         first = min(waiting, key=self.flow.position.__getitem__)

@@ -17,22 +17,17 @@ from lanecl.compiler.backends.cpu.analysis.slopes import (
     slope,
     varying_along_x,
 )
+from lanecl.compiler.backends.cpu.targets.costs import Costs
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.types import VOID
 from lanecl.compiler.ir.values import Function, Instruction
 from lanecl.compiler.passes.normal_loops import normalise_loops
 
-LINE = 64
-PAGE = 4096
-ITERATIONS_AHEAD = 6
-FEWEST_ROWS = 8  # the processor follows fewer by itself
-SEGMENT_DISTANCES = (16 * LINE, 17 * LINE)
 
-
-def add_prefetches(function: Function, group: tuple[int, int, int] | None) -> bool:
+def add_prefetches(function: Function, group: tuple[int, int, int] | None, costs: Costs) -> bool:
     """`group` is the local size, if groups run one by one. Returns whether any was added."""
     flow, added = normalise_loops(function), False
-    rows = group[1] * group[2] if group else 0
+    rows, line = group[1] * group[2] if group else 0, costs.cache_line
 
     def by_group(each: Instruction) -> int | None:
         if each.op not in ("id", "input"):
@@ -47,24 +42,23 @@ def add_prefetches(function: Function, group: tuple[int, int, int] | None) -> bo
                 distance = 0
                 if loop:
                     step = slope(each.address, by_iteration(loop))
-                    if abs(step) >= PAGE and 0 < slope(each.address, by_item) <= LINE // 4:
-                        distance = ITERATIONS_AHEAD * step
-                elif rows >= FEWEST_ROWS and "stream" not in each.flags:
+                    is_far = abs(step) >= costs.unforeseen_stride
+                    if is_far and 0 < slope(each.address, by_item) <= line // 4:
+                        distance = costs.iterations_ahead * step
+                elif rows >= costs.unforeseen_rows and "stream" not in each.flags:
                     step = slope(each.address, by_group)
-                    distance = step and step * max(2, 2 * LINE // abs(step))
+                    distance = step and step * max(2, 2 * line // abs(step))
                 where = as_sum(each.address)
-                if (
-                    distance
-                    and (line := (where.terms, (where.constant + LINE // 2) // LINE)) not in lines
-                ):
-                    lines.add(line)
+                nearest = where.terms, (where.constant + line // 2) // line
+                if distance and nearest not in lines:
+                    lines.add(nearest)
                     builder.emit("prefetch", VOID, (builder.offset(each.address, distance),))
                     added = True
             builder.append(each)
     return added
 
 
-def prefetch_segments(function: Function) -> bool:
+def prefetch_segments(function: Function, costs: Costs) -> bool:
     """For width 1, where the next work-items' segments follow. Returns whether any was added."""
     flow, added = normalise_loops(function), False
     varying = varying_along_x(flow)
@@ -72,7 +66,8 @@ def prefetch_segments(function: Function) -> bool:
         for each, exit in product(segment_accesses(loop, varying), loop.exits):
             if flow.dominates(flow.home[each], exit):
                 builder = Builder(function, exit)
-                for distance in SEGMENT_DISTANCES:
+                for lines in (costs.segment_lines_ahead, costs.segment_lines_ahead + 1):
+                    distance = lines * costs.cache_line
                     builder.emit("prefetch", VOID, (builder.offset(each.address, distance),))
                 added = True
     return added

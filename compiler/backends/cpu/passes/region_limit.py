@@ -15,10 +15,8 @@ from lanecl.compiler.backends.cpu.passes.yields import Pause, yields_of
 from lanecl.compiler.ir.types import VOID
 from lanecl.compiler.ir.values import Block, Instruction
 
-MOST_COPIES = 6
 
-
-def limit_region_copies(flow: Flow, partial: Container[Block]) -> None:
+def limit_region_copies(flow: Flow, partial: Container[Block], most: int) -> None:
     """It yields instead where work-items may be missing (`partial`), or may hold a lock."""
     may_lock = bool(yields_of(flow.function))
     cutting = {block for block in flow.order if any(each.op == "barrier" for each in block.body)}
@@ -29,7 +27,7 @@ def limit_region_copies(flow: Flow, partial: Container[Block]) -> None:
         regions = {start for source in flow.sources[block] for start in reaching.get(source, ())}
         if block in exits or not regions:
             regions.add(block)
-        if len(regions) > MOST_COPIES and block.successors:
+        if len(regions) > most and block.successors:
             pause = Pause.YIELD if may_lock or block in partial else None
             block.body.insert(0, Instruction("barrier", VOID, [], pause))
             cutting.add(block)

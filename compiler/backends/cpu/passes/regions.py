@@ -26,6 +26,7 @@ from lanecl.compiler.backends.cpu.passes.frame import Frame, Place
 from lanecl.compiler.backends.cpu.passes.inductions import share_counters
 from lanecl.compiler.backends.cpu.passes.region_limit import limit_region_copies
 from lanecl.compiler.backends.cpu.passes.yields import Pause, insert_rejoins, yields_of
+from lanecl.compiler.backends.cpu.targets.costs import Costs
 from lanecl.compiler.ir.builder import Builder, Variable
 from lanecl.compiler.ir.edit import clone_blocks, remove_unreachable, rename_source, tidy
 from lanecl.compiler.ir.effects import is_pure
@@ -34,7 +35,6 @@ from lanecl.compiler.ir.values import FALSE, Block, Function, Instruction, Value
 from lanecl.compiler.ir.variables import demote, promote, write
 from lanecl.compiler.passes.normal_loops import normalise_loops
 
-LARGEST_RECOMPUTED = 40  # instructions
 FINISHED = 0  # no barrier leads to the first region
 
 
@@ -50,7 +50,7 @@ class Regions(NamedTuple):
     homes: dict[Value, Shared | Place]  # of the values that cross a barrier
 
 
-def cut_at_barriers(function: Function, frame: Frame) -> Regions:
+def cut_at_barriers(function: Function, frame: Frame, costs: Costs) -> Regions:
     following = Shared(Variable(I32), UNIFORM)
     if not any(each.op == "barrier" for each in function.instructions()):
         return Regions([Region(function, [FINISHED])], following, {})
@@ -59,16 +59,18 @@ def cut_at_barriers(function: Function, frame: Frame) -> Regions:
     shapes = GroupShapes(flow, loads_agree=unlocked)
     if share_counters(function, shapes):
         shapes = GroupShapes(Flow(function), loads_agree=unlocked)
-    limit_region_copies(shapes.flow, shapes.divergence.partial)
+    limit_region_copies(shapes.flow, shapes.divergence.partial, costs.region_copies)
     if yields_of(function):
         insert_rejoins(shapes.flow)
-    cutter = _Cutter(function, shapes, frame, following)
+    cutter = _Cutter(function, shapes, frame, following, costs)
     regions = [cutter.region(number) for number in range(len(cutter.starts))]
     return Regions(regions, following, cutter.homes)
 
 
 class _Cutter:
-    def __init__(self, function: Function, shapes: Shapes, frame: Frame, following: Shared) -> None:
+    def __init__(
+        self, function: Function, shapes: Shapes, frame: Frame, following: Shared, costs: Costs
+    ) -> None:
         self.function, self.shapes, self.frame, self.following = function, shapes, frame, following
         ragged = any(each.op == "barrier" for b in shapes.divergence.partial for each in b.body)
         self.starts = [function.blocks[0]]
@@ -82,7 +84,7 @@ class _Cutter:
         self.sizes: dict[Value, int] = {}
         for block in self.flow.postorder_reversed:
             for each in block.body:
-                self._measure(each)
+                self._measure(each, costs.recomputed)
         self.live = self._live_at_starts()
         self.saved = [self._ingredients(live) for live in self.live]
         self.homes: dict[Value, Shared | Place] = {}
@@ -112,17 +114,14 @@ class _Cutter:
         for successor in end.targets:
             rename_source(successor, first, block)
 
-    def _measure(self, each: Instruction) -> None:
+    def _measure(self, each: Instruction, most: int) -> None:
         if is_pure(each) and each.type.kind in ("int", "pointer") and each.op != "unpack":
             operands = [v for v in each.operands if isinstance(v, Instruction)]
             if self.shapes(each).uniform:
-                sizes = [self.sizes.get(operand, LARGEST_RECOMPUTED) for operand in operands]
+                sizes = [self.sizes.get(operand, most) for operand in operands]
             else:
-                sizes = [
-                    0 if self.shapes(v).uniform else self.sizes.get(v, LARGEST_RECOMPUTED)
-                    for v in operands
-                ]
-            if sum(sizes) < LARGEST_RECOMPUTED:
+                sizes = [0 if self.shapes(v).uniform else self.sizes.get(v, most) for v in operands]
+            if sum(sizes) < most:
                 self.sizes[each] = 1 + sum(sizes)
 
     def _live_at_starts(self) -> list[dict[Value, None]]:
@@ -155,13 +154,13 @@ class _Cutter:
         for number, values in enumerate(self.saved):
             for value in values:
                 barriers[value].add(number)
-        relatives: dict[Value, list[Value]] = defaultdict(list)
+        related: dict[Value, list[Value]] = defaultdict(list)
         for block in self.function.blocks:
             for phi in block.phis:
                 for operand in phi.operands:
                     if isinstance(operand, Instruction):
-                        relatives[phi].append(operand)
-                        relatives[operand].append(phi)
+                        related[phi].append(operand)
+                        related[operand].append(phi)
 
         def is_shared(value: Value) -> bool:
             """Work-items may pause in different rounds of a loop."""
@@ -175,7 +174,7 @@ class _Cutter:
             elif value not in self.homes:
                 stored = stored_type(value.type)
                 place = self.frame.reserve(stored.size, stored.alignment, stored.size)
-                family, taken = {value: None}, set[int]()
+                visited, taken = {value: None}, set[int]()
                 pending = [value]
                 while pending:
                     member = pending.pop()
@@ -183,8 +182,8 @@ class _Cutter:
                     if free and not is_shared(member):
                         self.homes[member] = place
                         taken |= barriers[member]
-                        pending += [other for other in relatives[member] if other not in family]
-                        family.update(dict.fromkeys(relatives[member]))
+                        pending += [other for other in related[member] if other not in visited]
+                        visited.update(dict.fromkeys(related[member]))
 
     def region(self, number: int) -> Region:
         start = self.starts[number]

@@ -14,6 +14,7 @@ from enum import Enum
 from lanecl.compiler.analysis.flow import Flow, Loop
 from lanecl.compiler.backends.cpu.analysis.progress import is_same
 from lanecl.compiler.backends.cpu.analysis.waiting import WaitingLoops, synchronises
+from lanecl.compiler.backends.cpu.targets.costs import Costs
 from lanecl.compiler.ir.builder import Builder, Variable
 from lanecl.compiler.ir.edit import rename_source, tidy
 from lanecl.compiler.ir.effects import writes_memory
@@ -31,7 +32,6 @@ from lanecl.compiler.ir.values import (
 from lanecl.compiler.ir.variables import promote
 from lanecl.compiler.passes.normal_loops import normalise_loops
 
-ROUNDS_BEFORE_YIELD = 8  # most loops that merely might wait have ended by then
 MOST_LANES = 64
 SUB_GROUP_OPERATIONS = ("ballot", "shuffle", "lockstep")
 
@@ -43,7 +43,7 @@ class Pause(Enum):
     REJOIN = "rejoin"  # waits for those of the sub-group that may still come here
 
 
-def insert_yields(function: Function, polling_functions: Container[str]) -> None:
+def insert_yields(function: Function, polling_functions: Container[str], costs: Costs) -> None:
     if not any(synchronises(each, polling_functions) for each in function.instructions()):
         return
     flow = normalise_loops(function)
@@ -53,12 +53,21 @@ def insert_yields(function: Function, polling_functions: Container[str]) -> None
         blocks = flow.order[flow.position[loop.header] :][: len(loop.blocks)]
         steps = [each for b in blocks for each in b.body if synchronises(each, polling_functions)]
         retaking = _retaking(flow, loop, steps, used)
-        count = Builder(function, flow.preheader(loop)).variable(zero(I32))
-        plans.append((count, steps, retaking, flow.home[retaking] if retaking else loop.latches[0]))
-    for count, steps, retaking, block in plans:
+        before = Builder(function, flow.preheader(loop))
+        count = before.variable(zero(I32))
+        plans.append(
+            (
+                count,
+                _rounds(before, steps, costs),
+                steps,
+                retaking,
+                flow.home[retaking] if retaking else loop.latches[0],
+            )
+        )
+    for count, rounds, steps, retaking, block in plans:
         builder = Builder(function, block)
         builder.metadata = steps[0].metadata
-        _yield_before(builder, retaking, count, backs_off=sum(map(writes_memory, steps)) > 1)
+        _yield_before(builder, retaking, count, rounds)
     promote(function)
     tidy(function)
 
@@ -66,6 +75,15 @@ def insert_yields(function: Function, polling_functions: Container[str]) -> None
 def yields_of(function: Function) -> list[Instruction]:
     """Each has the source location of a poll in its loop."""
     return [each for each in function.instructions() if each.detail is Pause.YIELD]
+
+
+def _rounds(builder: Builder, steps: list[Instruction], costs: Costs) -> Value:
+    """Lanes that could keep undoing each other's attempts leave the last one to try alone."""
+    rounds = constant(I32, costs.rounds_before_yield)
+    if sum(map(writes_memory, steps)) < 2:
+        return rounds
+    lane = builder.binary("and", builder.pure("id", I32, (), Input("local_id", 0)), MOST_LANES - 1)
+    return builder.add(builder.multiply(lane, 2), rounds)
 
 
 def _retaking(
@@ -90,18 +108,12 @@ def _retaking(
 
 
 def _yield_before(
-    builder: Builder, place: Instruction | None, count: Variable, backs_off: bool
+    builder: Builder, place: Instruction | None, count: Variable, rounds: Value
 ) -> None:
     """In the builder's block; None stands for its end."""
     block, end = builder.block, builder.block.end
     index = block.body.index(place) if place else len(block.body)
     block.body, rest = block.body[:index], block.body[index:]
-    rounds: Value = constant(I32, ROUNDS_BEFORE_YIELD)
-    if backs_off:  # lanes that keep undoing each other's attempts leave the last one to try alone
-        lane = builder.binary(
-            "and", builder.pure("id", I32, (), Input("local_id", 0)), MOST_LANES - 1
-        )
-        rounds = builder.add(builder.multiply(lane, 2), rounds)
     builder.set(count, builder.add(builder.get(count), 1))
     with builder.when(builder.compare("eq", builder.get(count), rounds)):
         builder.emit("barrier", VOID, (), Pause.YIELD)

@@ -1,56 +1,89 @@
-"""What the compiler knows of each instruction set."""
+"""x86-64, with SSE4, AVX2 or AVX-512."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import NamedTuple
+import re
+import struct
 
+from lanecl.compiler.backends.cpu.targets.costs import Costs
+from lanecl.compiler.backends.cpu.targets.target import Elf, Target
+from lanecl.compiler.instruction_sets import INSTRUCTION_SETS
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.attributes import Attributes
-from lanecl.compiler.ir.builder import LIKELY, Builder
-from lanecl.compiler.ir.metadata import Node
-from lanecl.compiler.ir.types import FLOAT, I32, VOID, Type
-from lanecl.compiler.ir.values import Callee, Value, constant, undefined
+from lanecl.compiler.ir.builder import Builder
+from lanecl.compiler.ir.types import FLOAT, I32, VOID
+from lanecl.compiler.ir.values import Callee, Value, undefined
 
-TRIPLE = "x86_64-unknown-linux-gnu"
-SMALLEST_STREAMED = 16  # bytes
+# A time beside a value was measured for it; the other reasons are estimates. The set as a whole is
+# measured with benchmarks/yardstick, on AMD's Zen 3 (AVX2) and Zen 4 (AVX-512).
+COSTS = Costs(
+    long_kernel=300,  # widening as many adds some 40 ms to a build
+    largest_inlined=100_000,  # about a fifth remain after optimisation
+    unroll_general=150,  # unrolling mostly adds to what is widened,
+    unroll_tuned=400,  # as the tile gives the same parallelism
+    many_branches=1500,  # hoisting constants took a switch of 800 cases from 1.2 s to 3.7 s
+    many_loops=100,  # 150 loops in a row cost it 0.5 s, and 600 cost 11 s
+    region_copies=6,  # leaves a few conditional barriers as they are
+    loop_weight=16,  # a guess
+    vector_access=16,  # one work-item fills an SSE register
+    wide_access=32,  # in a loop, shorter ones need other lanes to hide their latency
+    bytes_an_operation=8,  # about a shuffle for every 8 bytes
+    operations_an_access=3,  # a gather costs about as much as scalar loads
+    most_vectors=8,  # two FMA units with a latency of four
+    usual_vectors=4,  # loads hide the rest of the latency
+    largest_body=1200,  # beyond it, build time and the decoder suffer
+    region_size=24,  # its loops and crossing values
+    divergence_registers=3,  # the mask, and the results of work-items that have left
+    register_overuse=1.5,  # a few spills cost less than one long chain
+    widest_guess=1024,  # lanes further apart seldom fall on the same side of anything
+    cheap_block=14,  # about the test and a branch that is sometimes mispredicted
+    division=5,  # by throughput
+    intrinsic=2,  # some take several instructions
+    case_chain=4,  # bisecting so few saves at most one test
+    recomputed=40,  # they are mostly scalar, and keep the value's shape
+    rounds_before_yield=8,  # most loops that merely might wait have ended by then
+    prefers_gathers=True,  # it depends on the model, so the plan "inserts" times the other way
+    unrolled_copy=64,  # a float16 in bytes
+    joined_accesses=16,  # the longest short vector
+    transposed_from=12,  # most of a 16-byte slot
+    interchanged_stride=32,  # shorter strides stay within lines that were just used
+    interchanged_loops=4,  # each is copied, and adds a barrier
+    cache_line=64,
+    unforeseen_stride=4096,  # the prefetchers stop at a page's end
+    unforeseen_rows=8,  # they follow fewer streams by themselves
+    iterations_ahead=6,  # about the latency of memory
+    segment_lines_ahead=16,  # the same
+    lines_fetched=4,  # each takes a load's slot
+    smallest_streamed=16,  # movntps
+    streaming_tried=2 << 20,  # between these two, only timing can tell whether
+    streaming_preferred=16 << 20,  # the next kernel would have found the data in a cache
+    mostly_scattered=0.12,  # a gather takes as long as some eight other operations
+    mostly_transposed=0.01,  # one such access is dozens of shuffles
+    mostly_narrow=0.6,  # the rest then takes four registers for each operation
+)
+LAYOUT = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
+ELF = Elf(machine=62, page=4096, absolute=1, imported=6, relative=8, through_slot=(9, 41, 42))
+PC_RELATIVE = (2, 4, *ELF.through_slot)
+# Without these LLVM takes gathers apart, and avoids shuffles by a vector of indices.
+AVX_TUNING = "+fast-gather,+fast-variable-crosslane-shuffle,+fast-variable-perlane-shuffle"
 # For 4 lanes and for 8. AVX-512's own estimates are more exact, so they would not agree with these.
 ESTIMATES = {
     "rcp_estimate": ("x86.sse.rcp.ps", "x86.avx.rcp.ps.256"),
     "rsqrt_estimate": ("x86.sse.rsqrt.ps", "x86.avx.rsqrt.ps.256"),
     "round_to_int": ("x86.sse2.cvtps2dq", "x86.avx.cvt.ps2dq.256"),
 }
+# sub $n, %rsp;  and $-n, %rsp;  lea -n(%rsp), %rsp
+LOWERS_STACK = re.compile(rb"(?=\x48(?:\x81\xec|\x81\xe4|\x8d\xa4\x24)(....))", re.DOTALL)
+SMALL_FRAME_PARTS = 512  # saved registers, the red zone, and those with one-byte operands
 
 
-class Target(NamedTuple):
-    cpu: str  # a level of the psABI, since LLVM does not know every model's name
-    bits: int  # of a vector register
-    registers: int
-    mask_registers: bool = False
-    prefers_gathers: bool = True  # to a load for each lane
-
-    @property
-    def has_fma(self) -> bool:
-        return self.bits > 128
-
-    @property
-    def tuning(self) -> str:
-        """Without these LLVM takes gathers apart, and avoids shuffles by a vector of indices."""
-        shuffles = "+fast-variable-crosslane-shuffle,+fast-variable-perlane-shuffle"
-        return f"+fast-gather,{shuffles}" if self.bits > 128 else ""
-
-    @property
+class X86(Target):
     def function_attributes(self) -> Attributes:
         """The widths decide whether 512-bit vectors stay whole."""
         widths = dict.fromkeys(("min-legal-vector-width", "prefer-vector-width"), self.bits)
         return Attributes("nounwind", **widths)
 
-    def masks_access_to(self, element: Type) -> bool:
-        """Whether there are masked loads, stores and gathers of such elements."""
-        return self.bits > 128 and element.size >= 4
-
     def estimate(self, builder: Builder, name: str, value: Value) -> Value:
-        """One of the estimating primitives, of a float or of a vector of them."""
         result = I32 if name == "round_to_int" else FLOAT
         if not value.type.composite:
             vector = builder.insert(undefined(types.vector(FLOAT, 4)), value, 0)
@@ -64,33 +97,39 @@ class Target(NamedTuple):
         low, high = (self.estimate(builder, name, builder.shuffle(value, None, h)) for h in halves)
         return builder.shuffle(low, high, range(count))
 
-    def prefetch(self, builder: Builder, address: Value) -> None:
-        for_reading_into_every_cache = (constant(I32, number) for number in (0, 3, 1))
-        builder.emit(
-            "call", VOID, (address, *for_reading_into_every_cache), Callee("llvm.prefetch")
-        )
-
-    def stream(self, builder: Builder, value: Value, address: Value) -> None:
-        """Stores past the caches, if the address is aligned for that."""
-        align = min(value.type.size, self.bits // 8)
-
-        def past_the_caches() -> Sequence[Value]:
-            store = builder.store(value, address, align)
-            store.metadata = {**store.metadata, "nontemporal": Node("", constant(I32, 1))}
-            return ()
-
-        misalignment = builder.binary("and", builder.to_bits(address), align - 1)
-        aligned = builder.compare("eq", misalignment, 0)
-        builder.choose(
-            aligned, past_the_caches, lambda: [builder.store(value, address)][:0], LIKELY
-        )
-
     def finish_streaming(self, builder: Builder) -> None:
         builder.emit("call", VOID, (), Callee("llvm.x86.sse.sfence"))
 
+    def jump_through(self, slot: int, place: int) -> bytes:
+        return struct.pack("<BBi2x", 0xFF, 0x25, slot - place - 6)
 
-TARGETS = {
-    "sse4": Target("x86-64-v2", 128, 16),
-    "avx2": Target("x86-64-v3", 256, 16),
-    "avx512": Target("x86-64-v4", 512, 32, mask_registers=True),
-}
+    def relocate(self, image: bytearray, type: int, place: int, address: int) -> None:
+        if type not in PC_RELATIVE:
+            raise ValueError(f"a relocation of type {type} cannot be linked")
+        struct.pack_into("<i", image, place, address - place)
+
+    def frame_bytes(self, code: bytes) -> int:
+        """Each frame is made by one instruction. Bytes that look like one only add to the bound."""
+        operands = (int.from_bytes(n, "little", signed=True) for n in LOWERS_STACK.findall(code))
+        return SMALL_FRAME_PARTS + sum(map(abs, operands))
+
+
+def _at_level(level: int, name: str) -> Target:
+    """A level of the psABI names the processor, since LLVM does not know every model."""
+    return X86(
+        triple="x86_64-unknown-linux-gnu",
+        layout=LAYOUT,
+        cpu=f"x86-64-v{level}",
+        features=AVX_TUNING if level >= 3 else "",
+        llvm_options=("-no-x86-call-frame-opt",),  # so that frame_bytes counts arguments
+        elf=ELF,
+        costs=COSTS,
+        bits=INSTRUCTION_SETS[name][0],
+        registers=32 if level == 4 else 16,
+        has_fma=level >= 3,
+        has_masked_access=level >= 3,
+        mask_registers=level == 4,
+    )
+
+
+TARGETS = {name: _at_level(level, name) for level, name in enumerate(INSTRUCTION_SETS, 2)}

@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from lanecl.compiler.analysis.shapes import Shapes
-from lanecl.compiler.backends.cpu.passes.prefetch import LINE
 from lanecl.compiler.backends.cpu.passes.split import reinterpret
 from lanecl.compiler.backends.cpu.reasons import Cause, NotInLanesError, Reason
-from lanecl.compiler.backends.cpu.targets.x86 import SMALLEST_STREAMED
 from lanecl.compiler.backends.cpu.widen import vector_memory
 from lanecl.compiler.backends.cpu.widen.addressing import (
     Addresses,
@@ -21,8 +19,6 @@ from lanecl.compiler.ir import types
 from lanecl.compiler.ir.builder import LIKELY
 from lanecl.compiler.ir.types import I32, Type
 from lanecl.compiler.ir.values import TRUE, Instruction, Value, made_by, number_of, numbers, zero
-
-LINES_FETCHED = 4
 
 
 class Accesses:
@@ -128,16 +124,18 @@ class Accesses:
         self._at_best_addresses(each, spot, build)
 
     def prefetch(self, address: Value) -> None:
-        offsets = self.shapes(address).offsets
-        lines = {offset // LINE for offset in offsets or (0,)}
+        offsets, costs = self.shapes(address).offsets, self.out.target.costs
+        lines = {offset // costs.cache_line for offset in offsets or (0,)}
         for row in self.values.rows(address) if offsets is not None else ():
-            for line in sorted(lines)[:LINES_FETCHED]:
+            for line in sorted(lines)[: costs.lines_fetched]:
                 self.out.target.prefetch(
-                    self.out, self.out.offset(self.values.base(address, row), line * LINE)
+                    self.out,
+                    self.out.offset(self.values.base(address, row), line * costs.cache_line),
                 )
 
     def _streams(self, each: Instruction, value: Value) -> bool:
-        return self.streaming and "stream" in each.flags and value.type.size >= SMALLEST_STREAMED
+        is_long = value.type.size >= self.out.target.costs.smallest_streamed
+        return self.streaming and "stream" in each.flags and is_long
 
     def _retyped(self, vector: Value, element: Type) -> Value:
         out = self.out

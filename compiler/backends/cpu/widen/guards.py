@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from lanecl.compiler.analysis.lattice import Guess, Rule
 from lanecl.compiler.analysis.shapes import is_signed_extension
-from lanecl.compiler.backends.cpu.analysis.speculation import Guess, Rule
 from lanecl.compiler.backends.cpu.widen.tile_values import TileValues
 from lanecl.compiler.ir.effects import intrinsic_name
 from lanecl.compiler.ir.values import TRUE, Instruction, Value, constant

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from lanecl.compiler.backends.cpu.targets.x86 import Target
+from lanecl.compiler.backends.cpu.targets.target import Target
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.types import I1, I32, PTR, Type

@@ -63,7 +63,7 @@ def _gather(
     out: Lanes, where: Addresses, mask: Value, element: Type, count: int
 ) -> Sequence[Value]:
     natively = out.target.masks_access_to(element) and (
-        mask is not out.all_on or out.target.prefers_gathers
+        mask is not out.all_on or out.target.costs.prefers_gathers
     )
     if natively and count == 1:
         type, pointers = types.vector(element, out.lanes), as_vector(out, where)
@@ -93,7 +93,7 @@ def _load_pattern(out: Lanes, where: Pattern, element: Type, count: int) -> Sequ
     if where.has_stride(size):
         return [out.load(out.wide(element), where.first(out, at * size)) for at in range(count)]
     wanted = _elements(where, size, count)
-    if wanted and (count * size < 12 or size < 4):
+    if wanted and (count * size < out.target.costs.transposed_from or size < 4):
         needed = sorted({number for member in wanted for number in member})
         length = min(out.lanes, 1 << (needed[-1] - needed[0] + 1).bit_length() - 1)
         starts: list[int] = []
@@ -151,7 +151,7 @@ def _store_pattern(out: Lanes, where: Pattern, members: Sequence[Value]) -> Sequ
     """Writes each run of neighbouring elements at once, and nothing between the runs."""
     size, count = members[0].type.element.size, len(members)
     wanted = _elements(where, size, count)
-    if wanted and (count * size < 12 or size < 4):
+    if wanted and (count * size < out.target.costs.transposed_from or size < 4):
         source = {wanted[at][lane]: (at, lane) for lane in range(out.lanes) for at in range(count)}
         runs: list[list[int]] = []
         for number in sorted(source):

@@ -39,7 +39,7 @@ class Surroundings(NamedTuple):
     outside: Callable[[Value], Value]  # parameters, globals, constants, `input` and `restore`
     position: Callable[[Instruction, int], Value]  # the base of an `id` or `frame`, for a row
     active: Value | None  # the mask of the work-items that exist
-    retreat: Block | None  # where to go when a guess is wrong
+    fallback: Block | None  # where to go when a guess is wrong
 
 
 def widen(
@@ -119,8 +119,8 @@ class _Widener:
 
     def _check_guesses(self) -> None:
         """Guesses are tested together, just before anything could depend on them."""
-        if self.around.retreat:
-            self.out.continue_if(self.guard, self.around.retreat, LIKELY)
+        if self.around.fallback:
+            self.out.continue_if(self.guard, self.around.fallback, LIKELY)
         self.guard = TRUE
 
     def _instruction(self, each: Instruction) -> None:

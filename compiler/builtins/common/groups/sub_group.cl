@@ -1,4 +1,4 @@
-/* A sub-group's shape, and its votes and ballots. */
+/* A sub-group's size and ids, and its votes and ballots. */
 #include "../families.h"
 #include "lanes.h"
 

@@ -1,0 +1,59 @@
+"""Every threshold that trades speed, code size and build time. None changes a result."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+
+class Costs(NamedTuple):
+    """Each target gives its values, with what they rest on. Sizes are in bytes."""
+
+    # Build time
+    long_kernel: int  # operations, from which a small first launch gets baseline code
+    largest_inlined: int  # unoptimised instructions of a kernel
+    unroll_general: int  # loops up to this size, in LLVM's units, are unrolled in full
+    unroll_tuned: int
+    many_branches: int  # from which LLVM's quadratic passes are left out
+    many_loops: int  # the same, for its strength reduction
+    region_copies: int  # of a block that follows skipped barriers
+    # Lanes, or width 1
+    loop_weight: int  # how often a loop is taken to repeat
+    vector_access: int  # the size from which lanes must transpose an access
+    wide_access: int  # the same, within a loop
+    bytes_an_operation: int  # transposed; beyond that, lanes lose
+    operations_an_access: int  # in a loop over a segment; up to that, gathers lose
+    # Tiles
+    most_vectors: int  # where rows share loads, or loops only compute
+    usual_vectors: int
+    largest_body: int  # vector instructions
+    region_size: int  # what each of a kernel's regions adds to that
+    divergence_registers: int  # that a divergent loop takes
+    register_overuse: float  # the factor by which a loop's values may exceed the registers
+    widest_guess: int  # the distance between lanes' values up to which they may be taken to agree
+    # Control flow
+    cheap_block: int  # operations that run with no lane active rather than behind a test
+    division: int  # in such operations
+    intrinsic: int
+    case_chain: int  # cases that are tested in a row rather than bisected
+    recomputed: int  # instructions that are repeated after a barrier, to spare saving a value
+    rounds_before_yield: int
+    # Memory
+    prefers_gathers: bool  # to a load for each lane
+    unrolled_copy: int  # pieces
+    joined_accesses: int  # neighbouring elements
+    transposed_from: int  # a lane's bytes, from which it is moved alone rather than by shuffles
+    interchanged_stride: int  # the least
+    interchanged_loops: int  # the most in a kernel
+    cache_line: int
+    unforeseen_stride: int  # from which the processor does not fetch ahead
+    unforeseen_rows: int  # the same, for rows that are walked side by side
+    iterations_ahead: int
+    segment_lines_ahead: int
+    lines_fetched: int  # for one row of a tile
+    smallest_streamed: int  # of one store
+    streaming_tried: int  # of a launch's output
+    streaming_preferred: int
+    # The shares of a kernel's vector operations from which the tuner times other widths
+    mostly_scattered: float
+    mostly_transposed: float
+    mostly_narrow: float

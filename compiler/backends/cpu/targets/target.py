@@ -1,0 +1,87 @@
+"""All that the CPU back end asks of an instruction set. Each architecture makes a subclass."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from lanecl.compiler.backends.cpu.targets.costs import Costs
+from lanecl.compiler.ir.attributes import Attributes
+from lanecl.compiler.ir.builder import LIKELY, Builder
+from lanecl.compiler.ir.metadata import Node
+from lanecl.compiler.ir.types import I32, VOID, Type
+from lanecl.compiler.ir.values import Callee, Value, constant
+
+
+class Elf(NamedTuple):
+    machine: int
+    page: int  # the largest that a system may have
+    # Types of relocation:
+    absolute: int
+    imported: int
+    relative: int
+    through_slot: tuple[int, ...]  # these refer to the symbol's entry in the global offset table
+
+
+class Target(NamedTuple):
+    triple: str
+    layout: str
+    cpu: str
+    features: str
+    llvm_options: tuple[str, ...]
+    elf: Elf
+    costs: Costs
+    bits: int  # of a vector register
+    registers: int
+    has_fma: bool
+    has_masked_access: bool  # loads, stores and gathers
+    mask_registers: bool
+
+    def function_attributes(self) -> Attributes:
+        return Attributes("nounwind")
+
+    def masks_access_to(self, element: Type) -> bool:
+        return self.has_masked_access and element.size >= 4
+
+    def estimate(self, builder: Builder, name: str, value: Value) -> Value:
+        """An estimating primitive, of a float or of a vector, as primitives.h promises it.
+
+        A processor whose own instruction has fewer bits, or saturates, must make up for that.
+        """
+        raise NotImplementedError
+
+    def prefetch(self, builder: Builder, address: Value) -> None:
+        for_reading_into_every_cache = (constant(I32, number) for number in (0, 3, 1))
+        builder.emit(
+            "call", VOID, (address, *for_reading_into_every_cache), Callee("llvm.prefetch")
+        )
+
+    def stream(self, builder: Builder, value: Value, address: Value) -> None:
+        """Stores past the caches, if the address is aligned for that."""
+        align = min(value.type.size, self.bits // 8)
+
+        def past_the_caches() -> Sequence[Value]:
+            store = builder.store(value, address, align)
+            store.metadata = {**store.metadata, "nontemporal": Node("", constant(I32, 1))}
+            return ()
+
+        misalignment = builder.binary("and", builder.to_bits(address), align - 1)
+        aligned = builder.compare("eq", misalignment, 0)
+        builder.choose(
+            aligned, past_the_caches, lambda: [builder.store(value, address)][:0], LIKELY
+        )
+
+    def finish_streaming(self, builder: Builder) -> None:
+        """Orders streamed stores before whatever the thread stores next."""
+        raise NotImplementedError
+
+    def jump_through(self, slot: int, place: int) -> bytes:
+        """Code for `place` that jumps to the address in `slot`. Its length is always the same."""
+        raise NotImplementedError
+
+    def relocate(self, image: bytearray, type: int, place: int, address: int) -> None:
+        raise NotImplementedError
+
+    def frame_bytes(self, code: bytes) -> int:
+        """A bound on one function's own use of the stack."""
+        raise NotImplementedError
