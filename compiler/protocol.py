@@ -37,6 +37,7 @@ LOCAL_SLACK = 256
 STACK_BYTES = 256 << 10  # a variant that needs more gets a stack of its own
 SUB_GROUP_SIZE = 8  # sub-groups are runs of consecutive linear local ids
 SMALL_ID_LIMIT = 1 << 31
+SEAL_BYTES = 20
 IMAGE_ARGUMENT_BYTES = 64
 # After its data pointer, an image argument has these parts, each of which may be a constant.
 IMAGE_PARTS = {"channels": (8, 32), "extent": (32, 56), "format": (56, 64)}
@@ -45,6 +46,11 @@ IMAGE_PARTS = {"channels": (8, 32), "extent": (32, 56), "format": (56, 64)}
 def digest(contents: bytes) -> bytes:
     """Identifies an included file."""
     return blake2b(contents, digest_size=32).digest()
+
+
+def sealed(key: str, data: bytes) -> bytes:
+    """Puts a checksum in front, as the cache stores it."""
+    return blake2b(key.encode() + data, digest_size=SEAL_BYTES).digest() + data
 
 
 TYPE_CHECKING = False
@@ -198,7 +204,12 @@ if TYPE_CHECKING:
     class CheckReply(TypedDict, total=False):
         checked: Checked
 
-    class GenerateRequest(CheckRequest):
+    class BackgroundRequest(TypedDict, total=False):
+        # The path of an existing file, and a key. The reply is also written there, `sealed` with
+        # the key, even if the client ends meanwhile.
+        reply_file: tuple[str, str]
+
+    class GenerateRequest(CheckRequest, BackgroundRequest):
         action: Literal["generate"]
         ir: bytes  # of an executable
         kernel: Kernel

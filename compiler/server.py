@@ -19,6 +19,7 @@ from functools import cache
 from importlib import import_module
 
 from lanecl import settings
+from lanecl.compiler.protocol import sealed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,11 +53,15 @@ def _set_limits() -> None:
     allow_deep_nesting()
 
 
-def _end_with_client(replies: int) -> None:
-    """Ends even in mid-request, and takes clang along, once nobody can read a reply."""
+def _end_with_client(replies: int, may_end: _thread.LockType) -> None:
+    """Ends even in mid-request, and takes clang along, once nobody can read a reply.
+
+    A request with a `reply_file` gets some time to finish. So does one that has yet to be read.
+    """
     poller = select.poll()
     poller.register(replies, 0)
     poller.poll()
+    may_end.acquire(timeout=settings.LAST_BUILD_SECONDS)
     if os.getpgrp() == os.getpid():
         os.killpg(0, _SIGKILL)
     os._exit(0)
@@ -118,6 +123,17 @@ def answer(request: Any) -> Any:
     }
 
 
+def _timed_answer(request: Any) -> bytes:
+    start = time.process_time()
+    return marshal.dumps({**answer(request), "seconds": time.process_time() - start})
+
+
+def _leave(reply: bytes, path: str, key: str) -> None:
+    """It creates no file, since the application's user may be removing the folder."""
+    with suppress(OSError), open(path, "r+b") as file:
+        file.write(sealed(key, reply))
+
+
 def serve() -> None:
     _set_limits()
     gc.disable()  # most objects live to the end of their request
@@ -125,7 +141,9 @@ def serve() -> None:
         # Neither what LLVM prints nor `#include "/dev/stdin"` may touch the messages.
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
-        _thread.start_new_thread(_end_with_client, (replies.fileno(),))
+        may_end = _thread.allocate_lock()
+        may_end.acquire()
+        _thread.start_new_thread(_end_with_client, (replies.fileno(), may_end))
         for prepare in (lambda: import_module("lanecl.compiler.frontend.program"), _load_back_end):
             if not select.select([requests], [], [], 0)[0]:
                 prepare()  # nothing is asked yet, so this is free
@@ -134,10 +152,18 @@ def serve() -> None:
             if len(length := requests.read(8)) < 8:
                 break
             request = marshal.loads(requests.read(int.from_bytes(length, "little")))
-            start = time.process_time()
-            reply = marshal.dumps({**answer(request), "seconds": time.process_time() - start})
-            replies.write(len(reply).to_bytes(8, "little") + reply)
-            replies.flush()
+            if "reply_file" in request:
+                reply = _timed_answer(request)
+                _leave(reply, *request["reply_file"])
+            else:
+                may_end.release()
+                reply = _timed_answer(request)
+                may_end.acquire()
+            try:
+                replies.write(len(reply).to_bytes(8, "little") + reply)
+                replies.flush()
+            except BrokenPipeError:
+                break
             if gc.get_count()[0] > _OBJECTS_TO_END:
                 break  # a new process is quicker than collecting them, and smaller
             if gc.get_count()[0] > _OBJECTS_TO_COLLECT:

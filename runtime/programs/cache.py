@@ -12,6 +12,7 @@ from _blake2 import blake2b
 
 import lanecl
 from lanecl import settings
+from lanecl.compiler.protocol import SEAL_BYTES, sealed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -115,14 +116,23 @@ class Cache:
     def load(self, key: str) -> Any:
         """The stored value, or None."""
         data = self.read(f"{key}.entry")
-        if data and data[:DIGEST_BYTES] == digest(key.encode() + data[DIGEST_BYTES:]):
-            return marshal.loads(data[DIGEST_BYTES:])
+        if data and data == sealed(key, data[SEAL_BYTES:]):
+            return marshal.loads(data[SEAL_BYTES:])
         return None
 
     def store(self, key: str, value: Any) -> None:
-        data = marshal.dumps(value)
-        self.write(f"{key}.entry", digest(key.encode() + data) + data)
+        self.write(f"{key}.entry", sealed(key, marshal.dumps(value)))
         self._used = self._used or self.write(self._mark, b"")
+
+    def reserve(self, key: str) -> str | None:
+        """The path of an empty entry, for another process to fill."""
+        return self.path(f"{key}.entry") if self.write(f"{key}.entry", b"") else None
+
+    def forget(self, key: str) -> None:
+        try:
+            os.unlink(self.path(f"{key}.entry"))
+        except OSError:
+            return
 
     def path(self, name: str) -> str:
         return f"{self.folder}/lanecl-{name}"

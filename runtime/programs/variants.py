@@ -5,13 +5,15 @@ from __future__ import annotations
 from lanecl.runtime import cl
 from lanecl.runtime.devices.cpu.shared_object import SharedObject
 from lanecl.runtime.errors import CLError
-from lanecl.runtime.ffi import ffi, lib
+from lanecl.runtime.ffi import ffi
 from lanecl.runtime.log import DEBUG, INFO, LEVEL, log
 from lanecl.runtime.objects.resource import address_of
 from lanecl.runtime.programs import cache, compiler_pool, tallies
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from lanecl.compiler import protocol
 
 
@@ -40,10 +42,6 @@ class Variant:
         native.stack_bytes = details["stack_bytes"]
         native.flushes_denormals = details["flushes_denormals"]
         self.identity = address_of(native)
-
-    def limit(self, ns: int, successor: Variant | None = None) -> None:
-        """See `variant_limit` in code.h."""
-        lib.variant_limit(self.native, ns, successor.native if successor else ffi.NULL)
 
 
 class Generator:
@@ -81,6 +79,10 @@ class Generator:
                 variant = Variant(plan, details, seconds, store.path(name))
                 self._log("loaded", facts, variant, DEBUG)
                 self._keep(key, facts, variant)
+        if key not in self._loaded and (reply := store.load(_reply_key(key))):
+            if reply.get("variant"):
+                self._store(plan, facts, reply, "loaded", DEBUG)
+            store.forget(_reply_key(key))
         return self._loaded.get(key)
 
     def _request(self, plan: str, facts: protocol.Facts) -> protocol.GenerateRequest:
@@ -95,14 +97,28 @@ class Generator:
         }
 
     def _build(self, plan: str, facts: protocol.Facts, background: bool) -> Variant:
-        reply = compiler_pool.ask(self._request(plan, facts), background)
-        details = reply.get("variant")
-        if not details:
+        request, store = self._request(plan, facts), cache.shared()
+        reply_key = _reply_key(store.key(self.key, plan, facts))
+        if path := background and store.reserve(reply_key):
+            request["reply_file"] = path, reply_key
+        reply = compiler_pool.ask(request, background)
+        if not reply.get("variant"):
+            if path:
+                store.forget(reply_key)
             raise CLError(
                 cl.OUT_OF_RESOURCES,
                 f"no code could be made for the kernel {self._signature['name']!r}"
                 f" (plan {plan}): {reply['log'].strip()}",
             )
+        variant = self._store(plan, facts, reply, f"built in {reply['seconds'] * 1e3:.0f} ms", INFO)
+        if path:
+            store.forget(reply_key)
+        return variant
+
+    def _store(
+        self, plan: str, facts: protocol.Facts, reply: Any, event: str, level: int
+    ) -> Variant:
+        details = reply["variant"]
         facts = facts if details["is_baseline"] else _for_any_count(facts)
         store, seconds = cache.shared(), reply["seconds"]
         name = _file_name(details["code"])
@@ -111,7 +127,7 @@ class Generator:
         key = store.key(self.key, plan, facts)
         if is_stored:
             store.store(key, (variant.details, seconds, name))
-        self._log(f"built in {seconds * 1e3:.0f} ms", facts, variant, INFO)
+        self._log(event, facts, variant, level)
         return self._keep(key, facts, variant)
 
     def _keep(self, key: str, facts: protocol.Facts, variant: Variant) -> Variant:
@@ -131,6 +147,11 @@ class Generator:
                 f"{f' ({reason})' if reason else ''}, facts: {describe(self._signature, facts)}",
                 level,
             )
+
+
+def _reply_key(key: str) -> str:
+    """Where the compiler leaves the reply to a background build, in case the application ends."""
+    return f"{key}-reply"
 
 
 def _for_any_count(facts: protocol.Facts) -> protocol.Facts:

@@ -34,6 +34,9 @@ class Route:
         table = [variant.native for variant in turns]
         lib.route_fill(self.native, table, len(table), logged_from_ns, cpu_clock_from_ns)
 
+    def limit(self, ns: int, successor: Variant | None = None) -> None:
+        lib.route_limit(self.native, ns, successor.native if successor else ffi.NULL)
+
     def close(self) -> None:
         """A later route must cover its launches."""
         lib.route_close(self.native)

@@ -18,6 +18,7 @@ _WORTHY_NS = 2_000_000  # short launches count for less than one, until they add
 _DECISIVE = 2.5  # more than a busy machine can explain
 _ERRATIC = 1.7  # the mean time of equal launches over their shortest
 _LONG_NS = 20_000_000
+_COLD_NS = 200_000_000
 
 
 def verdict(best: list[Timing], candidate: list[Timing], history: list[Timing]) -> float | None:
@@ -26,7 +27,7 @@ def verdict(best: list[Timing], candidate: list[Timing], history: list[Timing]) 
     `history` has the best's latest launches, also from before the comparison.
     """
     is_steady = not _is_erratic(history) and not _is_erratic(candidate)
-    if is_steady and (ratio := _clear_case(candidate, _minima(history))) is not None:
+    if is_steady and (ratio := _clear_case(candidate, history)) is not None:
         return ratio
     if not best or not candidate:
         return None
@@ -62,15 +63,18 @@ def _ratio_over(keys: list[int], best: dict[int, int], candidate: dict[int, int]
     return (1 + sum(map(candidate.__getitem__, keys))) / (1 + sum(map(best.__getitem__, keys)))
 
 
-def _clear_case(candidate: list[Timing], fastest: dict[int, int]) -> float | None:
+def _clear_case(candidate: list[Timing], history: list[Timing]) -> float | None:
     """A clear case needs no more launches of the slower side."""
+    fastest = _minima(history)
+    # A short launch that first touches its buffers takes many times as long as the next.
+    is_warm = len(history) > len(fastest) or _total(history) > _COLD_NS * len(history)
     keys = [key for key, _, _ in candidate if key in fastest]
     if not keys or len(keys) < len(candidate) or len(fastest) > 2 * len(keys):
         return None
     ratio = _ratio_over(keys, fastest, _minima(candidate))
     # Disturbances only add time, so one launch can show that it is fast, but hardly slow.
     is_slow = _total(candidate) > _LONG_NS and ratio > _DECISIVE ** (1 if len(candidate) > 1 else 2)
-    return ratio if ratio < 1 / _DECISIVE or is_slow else None
+    return ratio if (ratio < 1 / _DECISIVE and is_warm) or is_slow else None
 
 
 def _like_with_like(best: list[Timing], candidate: list[Timing]) -> Comparison | None:

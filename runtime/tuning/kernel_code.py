@@ -66,7 +66,7 @@ class KernelCode(Code):
         self.data_bytes = data.size
         self._lock = _thread.allocate_lock()
         self.native.few_items = _FEW_ITEMS
-        self._baseline: Variant | None = None
+        self._baseline: Route | None = None
         self._is_replacing_baseline = False
         self._restored: list[tuple[Specialisation, Route, Variant]] = []
         self.generator: Generator  # from the first launch on
@@ -121,26 +121,26 @@ class KernelCode(Code):
         few: protocol.Facts = {"few_items": True}
         variant = self.generator.get(plan, few if is_small and self._allows_baseline() else facts)
         if variant.details["is_baseline"]:
-            self._baseline = variant
             allowance_ns = max(int(variant.seconds * 1e9 * _ALLOWANCE), timing.HOT_NS)
-            variant.limit(allowance_ns)
             self.watch(allowance_ns)
-            self._add_unspecialised(few, variant, _BASELINE_RANK)
+            self._baseline = self._add_unspecialised(few, variant, _BASELINE_RANK)
+            self._baseline.limit(allowance_ns)
         else:
             self._add_general(facts, variant)
 
     def _allows_baseline(self) -> bool:
-        """Not if an earlier process found the kernel hot: it may have ended in mid-build."""
+        """Not if an earlier process found the kernel hot."""
         can_be_replaced = self.identity in _watched and settings.BASELINE_CODE.enabled()
         return can_be_replaced and not cache.shared().load(self._hot_key())
 
     def _hot_key(self) -> str:
         return cache.shared().key(self.generator.key, "hot")
 
-    def _add_unspecialised(self, facts: protocol.Facts, variant: Variant, rank: int) -> None:
+    def _add_unspecialised(self, facts: protocol.Facts, variant: Variant, rank: int) -> Route:
         route = Route(facts, rank)
         timing.run_unspecialised(route, variant)
         self._open(route, variant)
+        return route
 
     def _add_general(self, facts: protocol.Facts, variant: Variant) -> None:
         self._add_unspecialised(facts, variant, rank=-1 - ("large_ids" in facts))

@@ -19,8 +19,9 @@ if TYPE_CHECKING:
         facts: protocol.Facts
         known: FactSet
         best: str
-        pending: list[str]  # the first is being built, or is the candidate
+        pending: list[str]  # if there are timings, they are of the first
         tried: list[str]
+        built: list[str]  # whose time is in `build_seconds`
         codes: list[bytes]  # the digests of the code that has been timed
         timings: tuple[list[Timing], list[Timing]]  # of the best, and of the candidate
         history: list[Timing]  # the best plan's latest launches
@@ -28,12 +29,13 @@ if TYPE_CHECKING:
         build_seconds: float
         latest_build_seconds: float
         launch_ns: int  # about the longest of the best plan's latest launches
+        recheck_at: float  # the run time from which general code may challenge the winner
         has_recurred: bool  # a launch has fitted it since it was made
 
     class Record(TypedDict):
         specialisations: list[Specialisation]  # those with the most facts first
         unspecialised: dict[FactSet, tuple[int, int]]  # other launches: their count and time
-        sessions: int  # the processes that have wanted to build
+        sessions: int  # the processes that have wanted to build ahead
 
 
 GENERAL = "general"
@@ -51,10 +53,12 @@ def new_specialisation(known: FactSet, facts: protocol.Facts, general: Variant) 
         "best": general.plan,
         "pending": ["tuned"],
         "tried": [general.plan],
+        "built": [],
         "codes": [general.digest],
         "timings": ([], []),
         "history": [],
         "run_seconds": 0.0,
+        "recheck_at": 0.0,
         "build_seconds": 0.0,
         "latest_build_seconds": general.seconds,
         "launch_ns": 0,

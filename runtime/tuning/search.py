@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from _weakref import ref
 
@@ -23,6 +24,20 @@ _MAX_CONFIGURATIONS = 256
 _MAX_PLANS = 12
 _SAVE_SECONDS = 0.02
 _GAIN_TO_WIN = 0.985
+_RECHECK_SECONDS, _RECHECK_LAUNCHES = 0.2, 20  # of a winner's run time, before it is challenged
+_HALF_LIFE = 0.1 * len(os.sched_getaffinity(0))  # of heat, in the run time of all kernels
+_ABSENCE = 2 * _HALF_LIFE
+
+
+def _all_seconds() -> float:
+    seconds: float = lib.code_total_ns() / 1e9
+    return seconds
+
+
+def _heat_of(seconds: float) -> float:
+    """Of a kernel that has run alone for that long. It tends to 1."""
+    heat: float = 1 - 0.5 ** (seconds / _HALF_LIFE)
+    return heat
 
 
 class Trial:
@@ -31,24 +46,39 @@ class Trial:
     def __init__(self, stored: Specialisation, route: Route, best: Variant) -> None:
         self.stored, self.route, self.best = stored, route, best
         self.candidate: Variant | None = None
-        self.run_seconds = self.build_seconds = 0.0
-        self.seen_at = lib.code_total_ns() / 1e9  # all kernels' run time at its latest launch
         self.built: dict[str, Variant] = {}
+        self.has_run = False  # in this process
+        self._heat = self._seen_at = 0.0
 
-    def unbuilt_plan(self) -> str | None:
-        return next((plan for plan in self.stored["pending"] if plan not in self.built), None)
+    def unbuilt_plans(self) -> list[str]:
+        return [plan for plan in self.stored["pending"] if plan not in self.built]
 
-    def count(self, variant: int, launch: Timing, seconds: float) -> None:
+    def recent_share(self) -> float:
+        """Its part of all kernels' recent run time; 0 if the application has gone on to others."""
+        now = _all_seconds()
+        if not self.has_run or now - self._seen_at > _ABSENCE:
+            return 0.0
+        return min(self._heat_at(now) / _heat_of(now), 1.0)
+
+    def _heat_at(self, now: float) -> float:
+        return self._heat * (1 - _heat_of(now - self._seen_at))
+
+    def warm(self, seconds: float, now: float) -> None:
+        """Counts run time, as if it had been spread evenly since the last call."""
+        elapsed = now - self._seen_at if self.has_run else seconds
+        heat = _heat_of(elapsed) * seconds / max(elapsed, seconds, 1e-9)
+        self._heat, self._seen_at, self.has_run = self._heat_at(now) + heat, now, True
+        self.stored["run_seconds"] += seconds
+
+    def count(self, variant: int, launch: Timing) -> None:
         stored, ns = self.stored, launch[2]
-        self.run_seconds += seconds
-        stored["run_seconds"] += seconds
         stored["has_recurred"] = True
         if self.candidate:
             for side, timings in zip((self.best, self.candidate), stored["timings"], strict=True):
                 if variant == side.identity and len(timings) < comparison.MAX_TIMINGS:
                     timings.append(launch)
-            if variant == self.candidate.identity and ns < self.candidate.native.limit_ns:
-                self.candidate.limit(0)
+            if variant == self.candidate.identity and ns < self.route.native.limit_ns:
+                self.route.limit(0)
         if variant == self.best.identity and stored["pending"]:
             stored["launch_ns"] = max(ns, stored["launch_ns"] * 7 // 8)
             stored["history"].append(launch)
@@ -59,8 +89,9 @@ class Trial:
         if not candidate:
             run = timing.run_timed if self.stored["pending"] else timing.run_settled
             run(self.route, self.best)
+            self.route.limit(0)
         elif candidate is not self.candidate:
-            timing.limit_candidate(candidate, self.best, self.stored["launch_ns"])
+            timing.limit_candidate(self.route, self.best, self.stored["launch_ns"])
             best_first = len(best_timings) < len(candidate_timings)
             timing.run_in_turns(self.route, self.best, candidate, best_first)
         self.candidate = candidate
@@ -77,7 +108,7 @@ class Search:
         self._mask = facts.relevant_bits(code.signature)
         self._facts_of: dict[int, facts.FactSet] = {}
         self._step_ns, self._saved_at = timing.HOT_NS, 0.0
-        self.is_counted = False  # among the record's sessions
+        self._is_counted = False  # among the record's sessions
         # A specialisation whose code has left the cache starts afresh.
         record["specialisations"] = [trial.stored for trial in trials]
         for trial in trials:
@@ -86,7 +117,7 @@ class Search:
     def observe(self, code: Code) -> None:
         """Takes in the launches since the last time."""
         launches, logged_ns = code.take_log()
-        all_seconds = lib.code_total_ns() / 1e9
+        run_seconds: dict[Trial, float] = {}
         scale = logged_ns / max(sum(launch[3] for launch in launches), 1)  # the log may overflow
         for variant, traits, items, ns, launch in launches:
             key = hash((int.from_bytes(launch, "little") & self._mask, traits))
@@ -96,24 +127,29 @@ class Search:
                 self._facts_of[key] = facts.of_launch(self._signature, launch, traits)
             known = self._facts_of[key]
             if trial := next((each for each in self.trials if each.stored["known"] <= known), None):
-                trial.seen_at = all_seconds
-                trial.count(variant, (key, items, ns), ns * scale / 1e9)
+                run_seconds[trial] = run_seconds.get(trial, 0) + ns * scale / 1e9
+                trial.count(variant, (key, items, ns))
             else:
                 self._count_unspecialised(known, int(ns * scale))
+        for trial, seconds in run_seconds.items():
+            trial.warm(seconds, _all_seconds())
         has_changed = any([self._judge(trial) for trial in self.trials])
         self.apply(code, self._specialise(code) or has_changed)
 
-    def accept(self, trial: Trial, plan: str, variant: Variant | None, seconds: float) -> None:
+    def accept(self, trial: Trial, plan: str, variant: Variant | None) -> None:
         """Takes the outcome of a build."""
-        if trial not in self.trials:
-            return
-        trial.build_seconds += seconds
-        trial.stored["build_seconds"] += seconds
-        if variant:
-            trial.stored["latest_build_seconds"] = variant.seconds
-        elif plan in trial.stored["pending"]:
-            self._dismiss(trial, plan, "could not be built")
-        self._start_comparison(trial)
+        if trial in self.trials:
+            if not variant and plan in trial.stored["pending"]:
+                self._dismiss(trial, plan, "could not be built")
+            self._start_comparison(trial)
+
+    def builds_ahead(self) -> bool:
+        """Only the first, second, fourth, eighth ... process that would like to does."""
+        if not self._is_counted:
+            self._is_counted = True
+            self.record["sessions"] += 1
+            self.save()
+        return self.record["sessions"].bit_count() == 1
 
     def apply(self, code: Code, has_changed: bool) -> None:
         """Tells the cache, and asks to be woken again."""
@@ -149,11 +185,12 @@ class Search:
             return False
         stored = new_specialisation(known, assumed, general)
         trial = Trial(stored, Route(assumed, rank=len(known)), general)
+        seconds = 0.0
         for configuration in [each for each in launches if known <= each]:
             count, ns = launches.pop(configuration)
-            stored["run_seconds"] += ns / 1e9
+            seconds += ns / 1e9
             stored["launch_ns"] = max(stored["launch_ns"], ns // count)
-        trial.run_seconds = stored["run_seconds"]
+        trial.warm(seconds, _all_seconds())
         self._start_comparison(trial)
         code.add_route(trial.route)
         for earlier in self.trials.copy():
@@ -167,25 +204,47 @@ class Search:
         self.record["specialisations"] = [each.stored for each in self.trials]
         return True
 
-    def _start_comparison(self, trial: Trial) -> None:
-        """Makes the next plan the candidate, if it has been built."""
+    def _load_built(self, trial: Trial) -> None:
+        """This process or an earlier one may have built them."""
         stored = trial.stored
-        while (plan := trial.unbuilt_plan()) and (
-            variant := self.generator.load(plan, stored["facts"])
-        ):
-            trial.built[plan] = variant
-            if plan == "tuned":  # any other must win before its own alternatives count
-                _add_alternatives(stored, variant)
-        while stored["pending"] and (variant := trial.built.get(stored["pending"][0])):
-            if variant.digest not in stored["codes"]:
-                return trial.compare_with(variant)
-            self._dismiss(trial, variant.plan, "has the same code as an earlier one")
+        for plan in stored["pending"]:  # the list grows
+            if plan in trial.built:
+                continue
+            if variant := self.generator.load(plan, plan_facts(plan, stored["facts"])):
+                trial.built[plan] = variant
+                if plan != GENERAL and plan not in stored["built"]:
+                    stored["built"].append(plan)
+                    stored["build_seconds"] += variant.seconds
+                    stored["latest_build_seconds"] = variant.seconds
+                if plan == "tuned":  # any other must win before its own alternatives count
+                    _add_alternatives(stored, variant)
+
+    def _start_comparison(self, trial: Trial) -> None:
+        """Makes the first plan that is ready the candidate."""
+        self._load_built(trial)
+        stored, pending = trial.stored, trial.stored["pending"]
+        for plan in pending.copy():
+            variant = trial.built.get(plan)
+            if not variant or (plan == GENERAL and not _recheck_is_due(stored)):
+                continue
+            if plan != GENERAL and variant.digest in stored["codes"]:
+                self._dismiss(trial, plan, "has the same code as an earlier one")
+                continue
+            if plan != pending[0]:
+                pending.insert(0, pending.pop(pending.index(plan)))
+                stored["timings"] = [], []
+            return trial.compare_with(variant)
         return trial.compare_with(None)
 
     def _judge(self, trial: Trial) -> bool:
         stored, candidate = trial.stored, trial.candidate
-        ratio = comparison.verdict(*stored["timings"], stored["history"]) if candidate else None
-        if not candidate or ratio is None:
+        if not candidate:
+            if is_due := GENERAL in trial.built and _recheck_is_due(stored):
+                self._start_comparison(trial)
+            return is_due
+        # A winner's history is what made it win, so the recheck rests on fresh launches alone.
+        history = stored["timings"][0] if candidate.plan == GENERAL else stored["history"]
+        if (ratio := comparison.verdict(*stored["timings"], history)) is None:
             return False
         best_timings, timings = stored["timings"]
         outcome = (
@@ -194,10 +253,11 @@ class Search:
             f" at least {min(ns for _, _, ns in timings) / 1e6:.3f} ms, summed over threads)"
         )
         if ratio < _GAIN_TO_WIN:
-            candidate.limit(0)
             trial.best, stored["best"], stored["history"] = candidate, candidate.plan, timings
             stored["launch_ns"] = max(ns for _, _, ns in timings)
             _add_alternatives(stored, candidate)
+            if candidate.plan != GENERAL:
+                _plan_recheck(stored)
         stored["timings"] = [], []
         stored["codes"].append(candidate.digest)
         self._dismiss(trial, candidate.plan, outcome)
@@ -218,7 +278,19 @@ class Search:
         )
 
 
+def _plan_recheck(stored: Specialisation) -> None:
+    """A win can be an accident of noise, so a winner must beat general code again, later on."""
+    if GENERAL not in stored["pending"]:
+        stored["pending"].append(GENERAL)
+    delay = max(_RECHECK_SECONDS, _RECHECK_LAUNCHES * stored["launch_ns"] / 1e9)
+    stored["recheck_at"] = stored["run_seconds"] + delay
+
+
+def _recheck_is_due(stored: Specialisation) -> bool:
+    return GENERAL in stored["pending"] and stored["run_seconds"] >= stored["recheck_at"]
+
+
 def _add_alternatives(stored: Specialisation, variant: Variant) -> None:
-    listed = stored["tried"] + stored["pending"]
+    listed = {*stored["tried"], *stored["pending"]}
     offered = [plan for plan in variant.details["alternatives"] if plan not in listed]
     stored["pending"] += offered[: _MAX_PLANS - len(listed)]

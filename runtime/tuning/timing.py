@@ -35,7 +35,6 @@ def run_in_turns(route: Route, best: Variant, candidate: Variant, best_first: bo
     route.fill(turns, logged_from_ns=0, cpu_clock_from_ns=_WORTH_CPU_CLOCK_NS)
 
 
-def limit_candidate(candidate: Variant, best: Variant, launch_ns: int) -> None:
+def limit_candidate(route: Route, best: Variant, launch_ns: int) -> None:
     """Until a candidate has shown its speed, `best` finishes a long launch that it is slow at."""
-    if launch_ns > _WORTH_SLICING_NS:
-        candidate.limit(_PATIENCE * launch_ns, best)
+    route.limit(_PATIENCE * launch_ns if launch_ns > _WORTH_SLICING_NS else 0, best)

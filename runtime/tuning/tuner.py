@@ -1,7 +1,7 @@
-"""Decides which variant to build next, and whether the kernels have earned the time for it.
+"""Has the variants built that are worth most, over all kernels of the process.
 
-One thread takes in timings and never waits for the compiler. Another builds, one variant at a
-time, and lives only while there is one to build.
+One thread takes in timings and never waits for the compiler. Others build, and live only while
+there is something to build.
 """
 
 from __future__ import annotations
@@ -16,80 +16,61 @@ from lanecl.runtime.ffi import lib
 from lanecl.runtime.log import log
 from lanecl.runtime.programs import compiler_pool
 from lanecl.runtime.service import start_thread
+from lanecl.runtime.tuning import budget
 from lanecl.runtime.tuning.code import Code
-from lanecl.runtime.tuning.record import has_long_launches
+from lanecl.runtime.tuning.record import has_long_launches, plan_facts
 from lanecl.runtime.tuning.search import Search, Trial
 
-_SHORTEST_BUILD_SECONDS = 0.1
-_EAGER_SECONDS = 4.0  # of builds for one specialisation, over all processes
-_EAGER_RATIO = 20  # an eager build may take this many times as long as its kernel has run
-_EAGER_SHARE = 0.05  # of the time of all kernels
-_ALTERNATIVES_SECONDS = 0.4  # of its run time, before which only its first build is eager
-_EARNING_RATIO = 16  # any other needs this many times its length of run time, in this process
-_FIRST_EARNING_RATIO = 1  # but the first gains far more than its alternatives
-_PROCESS_SECONDS, _PROCESS_RATIO = 1.0, 0.5  # all builds: this much, and this part of run time
-_ABSENCE_SECONDS = 0.1  # of all kernels' run time, since its launches were last taken in
 _LULL_SECONDS, _PATIENCE_SECONDS = 0.02, 3.0
+_CPUS_PER_BUILDER, _MAX_BUILDERS = 4, 4
 
 
 class _Tuner:
     def __init__(self) -> None:
         self.searches: set[ref[Search]] = set()
         self.lock = _thread.allocate_lock()
-        self.building = _thread.allocate_lock()
+        cpus = len(os.sched_getaffinity(0))
+        self.spare_builders = min(max(cpus // _CPUS_PER_BUILDER, 1), _MAX_BUILDERS)
+        self.building: set[tuple[Trial, str]] = set()
+        self.is_choosing = False  # a builder is about to choose, so no other need start
         self.build_seconds = 0.0
 
     def wake(self, code: Code, search: Search) -> None:
         with self.lock:
+            self.searches.add(ref(search, self.searches.discard))
             search.observe(code)
-            is_due = any(self._is_due(search, trial) for trial in search.trials)
-        self.searches.add(ref(search, self.searches.discard))
-        if is_due and self.building.acquire(blocking=False):
-            try:
-                start_thread(self._build_all)
-            except BaseException:
-                self.building.release()
-                raise
+            if any(self._due_plan(search, trial) for trial in search.trials):
+                self._add_builder()
 
-    def _trials(self) -> list[tuple[Code, Search, Trial]]:
-        return [
-            (code, search, trial)
-            for reference in self.searches.copy()
-            if (search := reference()) and (code := search.code())
-            for trial in search.trials.copy()
-        ]
+    def _add_builder(self) -> None:
+        if self.spare_builders and not self.is_choosing:
+            start_thread(self._build_all)
+            self.spare_builders -= 1
+            self.is_choosing = True
 
-    def _is_due(self, search: Search, trial: Trial) -> bool:
+    def _due_plan(self, search: Search, trial: Trial) -> str | None:
         stored = trial.stored
-        if not trial.unbuilt_plan():
-            return False
-        all_seconds = lib.code_total_ns() / 1e9
-        if self.build_seconds > _PROCESS_SECONDS + _PROCESS_RATIO * all_seconds:
-            return False
-        estimate = max(stored["latest_build_seconds"], _SHORTEST_BUILD_SECONDS)
-        is_first = trial.unbuilt_plan() == "tuned"
-        # The application has gone on to other kernels, so nothing would time an alternative.
-        if not is_first and all_seconds - trial.seen_at > _ABSENCE_SECONDS:
-            return False
-        ratio = _FIRST_EARNING_RATIO if is_first else _EARNING_RATIO
-        if trial.run_seconds >= ratio * (trial.build_seconds + estimate):
-            return True
-        if not trial.run_seconds and not has_long_launches(stored):
-            return False
-        if not is_first and stored["run_seconds"] < _ALTERNATIVES_SECONDS:
-            return False
-        if not search.is_counted:
-            search.is_counted = True
-            search.record["sessions"] += 1
-            search.save()
-        # Short runs that never see the search end must not all pay for it: it backs off, to the
-        # first, second, fourth, eighth ... of them.
-        return (
-            search.record["sessions"].bit_count() == 1
-            and stored["build_seconds"] < _EAGER_SECONDS
-            and trial.run_seconds >= _EAGER_SHARE * all_seconds
-            and stored["run_seconds"] * _EAGER_RATIO >= stored["build_seconds"] + estimate
-        )
+        plan = next((p for p in trial.unbuilt_plans() if (trial, p) not in self.building), None)
+        if not plan or not budget.process_may_build(self.build_seconds, lib.code_total_ns() / 1e9):
+            return None
+        if not stored["has_recurred"] and search.record["unspecialised"]:
+            return None  # its facts may have been those of a single launch
+        share = trial.recent_share()
+        if not share and not trial.has_run and not has_long_launches(stored):
+            return None
+        if budget.is_earned(stored, share):
+            return plan
+        return plan if budget.may_build_ahead(stored, share) and search.builds_ahead() else None
+
+    def _choose(self) -> tuple[Code, Search, Trial, str] | None:
+        due = []
+        for reference in self.searches.copy():
+            if (search := reference()) and (code := search.code()):
+                if code.native.logged_ns and any(trial.unbuilt_plans() for trial in search.trials):
+                    search.observe(code)  # to know what is hot now
+                plans = ((trial, self._due_plan(search, trial)) for trial in search.trials)
+                due += [(code, search, trial, plan) for trial, plan in plans if plan]
+        return max(due, key=lambda d: budget.worth(d[2].stored, d[2].recent_share()), default=None)
 
     def _build_all(self) -> None:
         try:
@@ -98,7 +79,9 @@ class _Tuner:
         except Exception as error:
             log(f"internal error while tuning: {error!r}")
         finally:
-            self.building.release()
+            with self.lock:
+                self.spare_builders += 1
+                self.is_choosing = False
 
     def _build_next(self) -> bool:
         # Foreground builds come in runs, and each would like the idle compiler and a core.
@@ -107,37 +90,30 @@ class _Tuner:
             compiler_pool.seconds_since_foreground() < _LULL_SECONDS and time.monotonic() < deadline
         ):
             time.sleep(_LULL_SECONDS / 2)
-        due = []
-        for code, search, trial in self._trials():
-            with self.lock:
-                if self._is_due(search, trial):
-                    due.append((code, search, trial))
-        if due:
-            self._build(*max(due, key=lambda each: _worth(each[2])))
-        return bool(due)
-
-    def _build(self, code: Code, search: Search, trial: Trial) -> None:
-        stored = trial.stored
         with self.lock:
-            plan = trial.unbuilt_plan()
-        if not plan:
-            return
+            self.is_choosing = False
+            if not (choice := self._choose()):
+                return False
+            self.building.add(choice[2:])
+        try:
+            self._build(*choice)
+        finally:
+            self.building.discard(choice[2:])
+        return True
+
+    def _build(self, code: Code, search: Search, trial: Trial, plan: str) -> None:
         start = time.monotonic()
         try:
-            variant = search.generator.get(plan, stored["facts"], background=True)
+            facts = plan_facts(plan, trial.stored["facts"])
+            variant = search.generator.get(plan, facts, background=True)
         except CLError as error:
             log(f"tuning goes on without a variant: {error}")
             variant = None
-        seconds = variant.seconds if variant else time.monotonic() - start
-        self.build_seconds += seconds
         with self.lock:
+            self.build_seconds += variant.seconds if variant else time.monotonic() - start
             search.observe(code)  # so that earlier launches do not count for a new comparison
-            search.accept(trial, plan, variant, seconds)
+            search.accept(trial, plan, variant)
             search.apply(code, has_changed=True)
-
-
-def _worth(trial: Trial) -> float:
-    return trial.run_seconds / (trial.build_seconds + _SHORTEST_BUILD_SECONDS)
 
 
 _tuner = _Tuner()

@@ -80,6 +80,7 @@ CHECK_FREED_BLOCKS = limit(1024, "allocations", "The freed SVM and USM that a ch
 CHECK_FREED_BYTES = limit(256 << 20, "bytes", "The same, besides the latest allocation.")
 MAX_CHECK_BARRIERS = limit(1 << 20, "barriers", "Barriers of a work-group with races checked.")
 COMPILER_IDLE_SECONDS = limit(10, "seconds", "How long the compiler stays with nothing to do.")
+LAST_BUILD_SECONDS = limit(15, "seconds", "How long a tuning build may outlast the application.")
 MAX_COMPILERS = limit(8, "processes", "Builds that run at once. Further ones wait.")
 MAX_BUILD_LOG = limit(1 << 20, "characters", "Clang's diagnostics for one build. The rest are cut.")
 

@@ -30,11 +30,11 @@ def launch(size, turns=1):
 def run(run_python, tmp_path):
     """Returns the lanes of the general code that was built, in order."""
 
-    def run(script, steps=200, **variables):
+    def run(script, steps=200, event="built", **variables):
         variables = {"LANECL_STAND_INS": 1, "LANECL_LOG": "info", "LANECL_PLAN": "", **variables}
         script = f"STEPS = {steps}" + PRELUDE + textwrap.dedent(script)
         log = run_python(script, LANECL_CACHE_DIR=tmp_path / "cache", **variables).stderr
-        return [int(lanes) > 1 for lanes in re.findall(r"built.*general, lanes (\d+)", log)]
+        return [int(lanes) > 1 for lanes in re.findall(event + r".*general, lanes (\d+)", log)]
 
     return run
 
@@ -81,5 +81,5 @@ def test_a_process_that_ends_before_the_hand_over_leaves_word_to_the_next(run):
         ocl.run(kernel, 1 << 16, np.ones(1 << 16, "u4"), np.int32([20]))
         time.sleep(0.05)
     """
-    built = run(script, steps=2000) + run("launch(64)", steps=2000)
-    assert built == [False, True]
+    assert run(script, steps=1000)[0] is False
+    assert run("launch(64)", steps=1000, event="(?:built|loaded)", LANECL_LOG="debug") == [True]

@@ -6,8 +6,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from lanecl.runtime.tuning import comparison, search, tuner
-from lanecl.runtime.tuning.record import new_specialisation
+from lanecl.runtime.tuning import budget, comparison, search
+from lanecl.runtime.tuning.record import new_record, new_specialisation
 from lanecl.runtime.tuning.specialisations import MAX_SPECIALISATIONS, next_facts
 
 MS = 1_000_000
@@ -57,7 +57,7 @@ def test_the_faster_side_wins_in_spite_of_noise(pattern, slowdown):
 
 def test_a_clear_difference_needs_few_launches():
     assert compare(PATTERNS["steady"](), 2, random.Random(1))[1] <= 6
-    assert comparison.verdict([], [(0, 1, 10 * MS)], [(0, 1, 100 * MS)]) == pytest.approx(0.1)
+    assert comparison.verdict([], [(0, 1, 10 * MS)], [(0, 1, 100 * MS)] * 2) == pytest.approx(0.1)
     assert comparison.verdict([], [(0, 1, 30 * MS)], [(0, 1, 10 * MS)]) is None
 
 
@@ -85,31 +85,106 @@ def test_ever_changing_launches_end_in_one_specialisation():
     assert specialisations[-1] == {("small_ids", True)}
 
 
-@pytest.fixture
-def is_due(monkeypatch):
-    def ask(plan, run_ms, all_ms, absent_ms=0):
-        clock = SimpleNamespace(code_total_ns=lambda: (all_ms - absent_ms) * MS)
-        monkeypatch.setattr(search, "lib", clock)
-        monkeypatch.setattr(tuner, "lib", SimpleNamespace(code_total_ns=lambda: all_ms * MS))
-        general = SimpleNamespace(plan="general", digest=b"", seconds=0.05)
-        stored = {**new_specialisation(frozenset(), {}, general), "pending": [plan]}
-        trial = search.Trial(stored, None, general)
-        trial.run_seconds = stored["run_seconds"] = run_ms / 1000
-        owner = SimpleNamespace(is_counted=True, record={"sessions": 1})
-        return tuner._Tuner()._is_due(owner, trial)
-
-    return ask
+def test_one_cold_launch_of_the_best_variant_decides_nothing():
+    cold, candidate = [(0, 1, 40 * MS)], [(0, 1, 10 * MS)]
+    assert comparison.verdict([], candidate, cold) is None
 
 
-def test_a_late_kernel_with_a_small_share_earns_only_its_first_variant(is_due):
-    assert is_due("tuned", 500, 60_000) and not is_due("tuned+wide", 500, 60_000)
+def stored(run_seconds, builds=0, build_seconds=0.25):
+    general = SimpleNamespace(plan="general", digest=b"", seconds=build_seconds)
+    spent = {"built": ["plan"] * builds, "build_seconds": builds * build_seconds}
+    return {**new_specialisation(frozenset(), {}, general), "run_seconds": run_seconds, **spent}
 
 
-def test_alternatives_wait_until_the_kernel_has_run_for_a_while(is_due):
-    assert is_due("tuned", 50, 50) and is_due("tuned+wide", 500, 500)
-    assert not is_due("tuned+wide", 50, 50)
+def test_a_hot_kernel_gets_its_first_variant_at_once_and_any_other_in_time():
+    assert budget.is_earned(stored(0.02), share=0.5)
+    assert not budget.is_earned(stored(0.02), share=0.001)
+    assert budget.is_earned(stored(0.3), share=0.001)
 
 
-def test_a_kernel_that_the_application_has_left_gets_no_more_alternatives(is_due):
-    assert is_due("tuned", 500, 1000, absent_ms=500)
-    assert not is_due("tuned+wide", 500, 1000, absent_ms=500)
+def test_alternatives_come_early_for_a_hot_kernel_and_then_ever_more_rarely():
+    assert not budget.may_build_ahead(stored(0.05, builds=1), share=1)
+    assert budget.may_build_ahead(stored(0.5, builds=3), share=1)
+    assert not budget.may_build_ahead(stored(0.5, builds=3), share=0.2)
+    earned = [budget.is_earned(stored(5, builds), share=0.2) for builds in range(1, 6)]
+    assert earned == [True, True, True, False, False]
+
+
+def test_a_kernel_that_the_application_has_left_gets_no_more_alternatives():
+    assert not budget.is_earned(stored(100, builds=1), share=0)
+    assert not budget.may_build_ahead(stored(100, builds=1), share=0)
+
+
+def test_the_order_of_builds():
+    ranked = [
+        (stored(1), 0.6),
+        (stored(1), 0.3),
+        (stored(50, 1), 0.6),
+        (stored(9), 0),
+        (stored(1), 0),
+    ]
+    worths = [budget.worth(*each) for each in ranked]
+    assert worths == sorted(set(worths), reverse=True)
+
+
+def test_a_late_kernel_is_hot_by_its_share_of_recent_time(monkeypatch):
+    trial, now = search.Trial(stored(0), None, None), 1000.0
+    monkeypatch.setattr(search, "_all_seconds", lambda: now)
+    step = search._HALF_LIFE * 2
+    for _ in range(20):
+        now += 2 * step
+        trial.warm(step, now)
+    assert trial.recent_share() == pytest.approx(0.5, abs=0.05)
+    now += 100 * step
+    assert trial.recent_share() == 0
+
+
+class Kernel:
+    """What a search needs of a kernel and its generator. The test says how long launches take."""
+
+    signature, key = {"name": "k", "arguments": []}, "key"
+
+    def __init__(self):
+        self.variants = {
+            plan: SimpleNamespace(
+                plan=plan,
+                digest=plan,
+                identity=plan,
+                seconds=0.1,
+                details={"lanes": 8, "alternatives": []},
+            )
+            for plan in ("general", "tuned")
+        }
+        self.native = SimpleNamespace(limit_ns=0)
+
+    def load(self, plan, facts):
+        return self.variants[plan]
+
+    def fill(self, turns, **thresholds):
+        self.turns = itertools.cycle(turns)
+
+    def take_log(self):
+        plan = next(self.turns).plan
+        return [(plan, 0, 1, self.times[plan], bytes(128))], self.times[plan]
+
+    def watch(self, ns):
+        pass
+
+    def limit(self, ns, successor=None):
+        pass
+
+
+@pytest.mark.parametrize(("later_ms", "kept"), [(5, "tuned"), (12, "general")])
+def test_a_winner_is_kept_only_if_it_wins_again(monkeypatch, later_ms, kept):
+    monkeypatch.setattr(search.Search, "save", lambda _: None)
+    kernel = Kernel()
+    general = kernel.variants["general"]
+    trial = search.Trial(new_specialisation(frozenset(), {}, general), kernel, general)
+    kernel_search = search.Search(kernel, kernel, new_record(), [trial])
+    kernel.times = {"general": 10 * MS, "tuned": 5 * MS}
+    while trial.best is general:
+        kernel_search.observe(kernel)
+    kernel.times["tuned"] = later_ms * MS
+    for _ in range(100):
+        kernel_search.observe(kernel)
+    assert (trial.stored["best"], trial.stored["pending"]) == (kept, [])

@@ -1,5 +1,8 @@
 """Tuning through the API. Each script launches until the log shows what the test waits for."""
 
+import os
+import select
+import signal
 import textwrap
 
 import pytest
@@ -89,6 +92,29 @@ def test_a_short_run_leaves_its_variant_to_the_next(run):
     """)
     lines = run("""
         launch()
+        for _ in turns_until("plan tuned"):
+            launch()
+    """)
+    assert "loaded" in having(lines, "plan tuned")[0]
+
+
+def test_a_build_that_is_under_way_at_exit_reaches_the_cache(run, tmp_path):
+    lines = run("""
+        import glob, signal
+        launch()
+        compiler = int(open("log").read().partition("as process ")[2].split()[0])
+        os.kill(compiler, signal.SIGSTOP)
+        while not glob.glob("cache/*-reply.entry"):
+            launch()
+        time.sleep(0.5)  # the request is sent, and the exit does not wait for the reply
+    """)
+    assert not having(lines, "plan tuned")
+    compiler = int(having(lines, "as process ")[0].split()[-1])
+    descriptor = os.pidfd_open(compiler)
+    os.kill(compiler, signal.SIGCONT)
+    assert select.select([descriptor], [], [], 60)[0]
+    os.close(descriptor)
+    lines = run("""
         for _ in turns_until("plan tuned"):
             launch()
     """)

@@ -38,10 +38,10 @@ void route_close(struct route *route)
     __atomic_store_n(&route->is_closed, true, __ATOMIC_RELAXED);
 }
 
-void variant_limit(struct variant *variant, uint64_t ns, struct variant *successor)
+void route_limit(struct route *route, uint64_t ns, struct variant *successor)
 {
-    __atomic_store_n(&variant->limit_ns, ns, __ATOMIC_RELAXED);
-    __atomic_store_n(&variant->successor, successor, __ATOMIC_RELEASE);
+    __atomic_store_n(&route->limit_ns, ns, __ATOMIC_RELAXED);
+    __atomic_store_n(&route->successor, successor, __ATOMIC_RELEASE);
 }
 
 void variant_keep_tally(struct variant *variant, int descriptor)

@@ -32,9 +32,7 @@ struct variant {
     uintptr_t entry;
     uint64_t lanes, scratch_fixed, scratch_per_item, stack_bytes;
     bool flushes_denormals, may_wait;
-    uint64_t limit_ns;         /* relaxed: a stale one only moves the hand-over by a slice */
-    struct variant *successor; /* release and acquire, which publish its fields */
-    struct tally *tally;       /* NULL unless it is kept */
+    struct tally *tally; /* NULL unless it is kept */
 };
 
 #define MAX_TURNS 64
@@ -48,6 +46,8 @@ struct route {
     uint32_t turn_count, next_turn;
     uint8_t second_turns[256]; /* by a hash of the launch that is owed one; or 0 */
     uint64_t logged_from_ns, cpu_clock_from_ns;
+    uint64_t limit_ns;         /* relaxed: a stale one only moves the hand-over by a slice */
+    struct variant *successor; /* release and acquire, which publish its fields */
     struct route *next;
 };
 
@@ -67,15 +67,15 @@ struct code {
 
 /* All of these take the lock themselves, if they need it. */
 void code_add_route(struct code *code, struct route *route);
-/* Launches take the variants in a cycle. If there are several, they are in pairs: a launch takes the
- * first of the next pair, and leaves the second to the next launch that is equal to it. Launches
+/* Launches take the variants in a cycle. If there are several, they are in pairs: a launch takes
+ * the first of the next pair, and leaves the second to the next one that is equal to it. Launches
  * from the given lengths on are logged, and are timed by their threads' CPU clocks. */
 void route_fill(struct route *route, struct variant *const *turns, uint32_t count,
                 uint64_t logged_from_ns, uint64_t cpu_clock_from_ns);
 void route_close(struct route *route);
-/* Unless `ns` is 0, its launches run in slices. One whose slices have taken that long posts to
- * CHANNEL_TUNING, and leaves its remaining groups to the successor as soon as there is one. */
-void variant_limit(struct variant *variant, uint64_t ns, struct variant *successor);
+/* Unless `ns` is 0, launches of any variant but the successor run in slices. Once these have taken
+ * that long, the launch posts to CHANNEL_TUNING, and the successor, if any, runs the rest. */
+void route_limit(struct route *route, uint64_t ns, struct variant *successor);
 /* From now on its launches add to the tally at the start of that file. */
 void variant_keep_tally(struct variant *variant, int descriptor);
 bool code_covers(const struct code *code, const uint64_t *words, uint32_t traits);

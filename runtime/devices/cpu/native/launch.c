@@ -9,7 +9,7 @@
 #include <string.h>
 #include <xmmintrin.h>
 
-enum { SLICES = 64 }; /* of a launch whose variant has a limit */
+enum { SLICES = 64 }; /* of a launch whose route has a limit */
 
 #define AT(field, offset) (offsetof(struct launch, field) == LAUNCH_##offset)
 _Static_assert(AT(global_size, GLOBAL_SIZE) && AT(local_size, LOCAL_SIZE) &&
@@ -145,11 +145,14 @@ static bool run(struct command *command, uint64_t first, uint64_t end)
 {
     struct launch_command *self = (struct launch_command *)command;
     struct variant *variant = self->pick.variant;
+    const struct route *route = self->pick.route;
     const struct work *work = &command->job.work;
     uint64_t (*clock)(void) = work->wants_cpu_time ? thread_cpu_ns : clock_ns;
     uint64_t limit_ns;
-    while (first < end && (limit_ns = __atomic_load_n(&variant->limit_ns, __ATOMIC_RELAXED))) {
-        struct variant *successor = __atomic_load_n(&variant->successor, __ATOMIC_ACQUIRE);
+    while (first < end && (limit_ns = __atomic_load_n(&route->limit_ns, __ATOMIC_RELAXED))) {
+        struct variant *successor = __atomic_load_n(&route->successor, __ATOMIC_ACQUIRE);
+        if (successor == variant)
+            break;
         if (successor && __atomic_load_n(&self->sliced_ns, __ATOMIC_RELAXED) >= limit_ns)
             return run_groups(self, successor, first, end);
         uint64_t slice = work->count / SLICES + 1;

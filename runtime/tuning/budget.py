@@ -1,0 +1,54 @@
+"""Which builds are worth their time, and which comes first. Times are CPU seconds."""
+
+from __future__ import annotations
+
+from lanecl.runtime.tuning.record import has_long_launches
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from lanecl.runtime.tuning.record import Specialisation
+
+_SHORTEST_BUILD = 0.1
+_PROCESS_SECONDS, _PROCESS_RATIO = 1.0, 0.5  # all builds: this much, and this part of run time
+_HOT_SHARE = 0.05  # of the recent run time of all kernels
+_FIRST_BUILD_RATIO = 20  # a hot kernel's first build may take this many times as long as it has run
+_FIRST_GAIN, _ALTERNATIVE_GAIN = 0.4, 0.1  # the parts of run time that they usually save
+_ALTERNATIVES_FROM = 0.4  # of run time
+_ADVANCE = 1.5  # of builds, divided among the kernels that are hot at one time
+_HIGHEST_RATIO = 16  # of run time to build time, that an alternative must wait for
+
+
+def process_may_build(build_seconds: float, run_seconds: float) -> bool:
+    return build_seconds <= _PROCESS_SECONDS + _PROCESS_RATIO * run_seconds
+
+
+def _estimate(stored: Specialisation) -> float:
+    return max(stored["latest_build_seconds"], _SHORTEST_BUILD)
+
+
+def is_earned(stored: Specialisation, share: float) -> bool:
+    """The kernel's past pays for its next build. `share` is its part of the recent run time."""
+    spent, run = stored["build_seconds"] + _estimate(stored), stored["run_seconds"]
+    if not stored["built"]:
+        is_hot = share >= _HOT_SHARE or has_long_launches(stored)
+        return run * (_FIRST_BUILD_RATIO if is_hot else 1) >= spent
+    # The compiler names the likeliest first, so each must wait twice as long as the one before.
+    ratio: int = min(2 ** (len(stored["built"]) - 1), _HIGHEST_RATIO)
+    return share > 0 and run >= max(ratio * spent, _ALTERNATIVES_FROM)
+
+
+def may_build_ahead(stored: Specialisation, share: float) -> bool:
+    """A hot kernel gets some alternatives before it has earned them."""
+    share = 1 if has_long_launches(stored) else share
+    return (
+        share >= _HOT_SHARE
+        and stored["run_seconds"] >= _ALTERNATIVES_FROM
+        and stored["build_seconds"] + _estimate(stored) <= _ADVANCE * share
+    )
+
+
+def worth(stored: Specialisation, share: float) -> float:
+    """The part of the application's time that the next build may save, for each second of it."""
+    gain = _ALTERNATIVE_GAIN / len(stored["built"]) if stored["built"] else _FIRST_GAIN
+    # Among kernels that the application has left, the one that ran longest is likeliest to return.
+    return gain * (share + 1e-6 * stored["run_seconds"]) / _estimate(stored)
