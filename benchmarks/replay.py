@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pyopencl as cl
 
-SOURCE = "kernel void step(global uint *x) { x[get_global_id(0)] += 1; }"
+SOURCE = "kernel void count(global uint *x) { x[get_global_id(0)] += 1; }"
 KERNELS = 100
 ITEMS = 256
 SECONDS = 2
@@ -37,7 +37,7 @@ def main() -> None:
 
     counts = np.zeros(ITEMS, np.uint32)
     buffer = cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=counts)
-    kernel = cl.Kernel(cl.Program(queue.context, SOURCE).build(), "step")
+    kernel = cl.Kernel(cl.Program(queue.context, SOURCE).build(), "count")
     kernel.set_args(buffer)
     recorded = create(1, (c_void_p * 1)(queue.int_ptr), None, None)
     sizes = None, (c_size_t * 1)(ITEMS), None
