@@ -18,7 +18,7 @@ from lanecl.runtime.objects.queue import Queue
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from lanecl.runtime.commands.create import Command
+    from lanecl.runtime.devices.device import Command
 
 USER_EVENT_SECONDS = 1
 

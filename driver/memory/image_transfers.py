@@ -14,8 +14,8 @@ from lanecl.runtime.objects.queue import Queue
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from lanecl.runtime.commands.create import Triple
     from lanecl.runtime.commands.operations import Box, Place
+    from lanecl.runtime.devices.device import Triple
 
 
 def _box(image: Image, origin: Pointer, region: Pointer, name: str = "origin") -> Box:

@@ -18,9 +18,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from lanecl.runtime.commands.create import Command
     from lanecl.runtime.commands.operations import Access
-    from lanecl.runtime.devices.device import Device
+    from lanecl.runtime.devices.device import Command, Device
     from lanecl.runtime.objects.kernel import Kernel
     from lanecl.runtime.objects.queue import Queue
 

@@ -17,8 +17,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from typing import Any
 
-    Command = Any
-    Triple = tuple[int, int, int]
+    from lanecl.runtime.devices.device import Command, Triple
 
 
 class KeepAlive(Resource):

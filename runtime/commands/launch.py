@@ -15,9 +15,8 @@ if TYPE_CHECKING:
     from typing import Any
 
     from lanecl.compiler.protocol import Argument
-    from lanecl.runtime.commands.create import Command
     from lanecl.runtime.commands.operations import Access
-    from lanecl.runtime.devices.device import Device
+    from lanecl.runtime.devices.device import Command, Device
     from lanecl.runtime.objects.kernel import Kernel
     from lanecl.runtime.tuning.code import Code
 

@@ -20,7 +20,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from lanecl.runtime.commands.create import Command
+    from lanecl.runtime.devices.device import Command
 
 HEADER = struct.Struct("IIQ")
 STANDARD_OUTPUT = 1

@@ -10,10 +10,12 @@ if TYPE_CHECKING:
     from typing import Any, Protocol
 
     from lanecl.compiler import protocol
-    from lanecl.runtime.commands.create import Command, Triple
     from lanecl.runtime.devices.capabilities import Capabilities
     from lanecl.runtime.memory.svm import Addressed
     from lanecl.runtime.tuning.code import Code
+
+    Command = Any  # a struct command *
+    Triple = tuple[int, int, int]
 
     class Allocation(Protocol):
         """Memory of a device's own, freed with this object. Both copies end before they return."""

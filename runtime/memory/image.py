@@ -11,7 +11,7 @@ from lanecl.runtime.objects.resource import Resource
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from lanecl.runtime.commands.create import Triple
+    from lanecl.runtime.devices.device import Triple
     from lanecl.runtime.memory.image_format import ImageFormat
     from lanecl.runtime.objects.context import Context
 

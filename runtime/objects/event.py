@@ -10,7 +10,7 @@ from lanecl.runtime.objects.resource import UNPINNING, address_of, pinned_resour
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from lanecl.runtime.commands.create import Command
+    from lanecl.runtime.devices.device import Command
     from lanecl.runtime.objects.context import Context
 
 

@@ -24,7 +24,7 @@ BUILD_OPTIONS = b" -gline-tables-only -gembed-source"
 
 def attach(native: Any, details: Variant, request: GenerateRequest, program: str) -> None:
     """`program` names the request's IR, which all its variants share as one file."""
-    from lanecl.runtime.tuning.facts import describe
+    from lanecl.runtime.programs.facts import describe
 
     own = f"{FOLDER}/{os.urandom(12).hex()}"
     record: Any = (

@@ -138,7 +138,7 @@ class Generator:
 
     def _log(self, event: str, facts: protocol.Facts, variant: Variant, level: int) -> None:
         if level <= LEVEL:
-            from lanecl.runtime.tuning.facts import describe
+            from lanecl.runtime.programs.facts import describe
 
             reason = variant.details["reason"]
             log(

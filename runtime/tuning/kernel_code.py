@@ -115,7 +115,7 @@ class KernelCode(Code):
         facts: protocol.Facts = {} if traits & lib.TRAIT_SMALL_IDS else {"large_ids": True}
         is_small = traits & lib.TRAIT_FEW_ITEMS and not facts
         if plan.startswith("tuned"):
-            from lanecl.runtime.tuning.facts import for_compiler, of_launch
+            from lanecl.runtime.programs.facts import for_compiler, of_launch
 
             facts = for_compiler(of_launch(self.signature, launch, traits))
         few: protocol.Facts = {"few_items": True}

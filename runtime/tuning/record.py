@@ -7,8 +7,8 @@ if TYPE_CHECKING:
     from typing import TypedDict
 
     from lanecl.compiler import protocol
+    from lanecl.runtime.programs.facts import FactSet
     from lanecl.runtime.programs.variants import Variant
-    from lanecl.runtime.tuning.facts import FactSet
 
     # A hash of a launch's configuration, its work-items and its time.
     Timing = tuple[int, int, int]

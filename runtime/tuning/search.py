@@ -8,8 +8,8 @@ from _weakref import ref
 
 from lanecl.runtime.ffi import lib
 from lanecl.runtime.log import INFO, log
-from lanecl.runtime.programs import cache
-from lanecl.runtime.tuning import comparison, facts, timing
+from lanecl.runtime.programs import cache, facts
+from lanecl.runtime.tuning import comparison, timing
 from lanecl.runtime.tuning.code import Code, Route
 from lanecl.runtime.tuning.record import GENERAL, new_specialisation, plan_facts
 from lanecl.runtime.tuning.specialisations import MAX_SPECIALISATIONS, next_facts

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from lanecl.runtime.tuning.facts import FactSet
+    from lanecl.runtime.programs.facts import FactSet
 
 EXACT_SPECIALISATIONS = 3
 MAX_SPECIALISATIONS = 8
