@@ -182,3 +182,33 @@ def test_a_buffer_s_address_serves_as_a_pointer(session, eventually):
     api.clSetUserEventStatus(gate, cl.COMPLETE)
     api.clFinish(session.queue)
     eventually(lambda: ended)
+
+
+ALIASES = """
+import numpy as np, pyopencl
+from tests.support.kernels import Harness
+ocl = Harness()
+a, b = (pyopencl.fsvm_empty(ocl.context, 128, np.int32) for _ in "ab")
+BODY = "{ int i = get_global_id(0); a[i] = 1; (%s)[i] = 2; a[i + 64] = a[i]; }"
+
+def check(parameters, pointer, *arguments, expected):
+    source = f"typedef struct {{ global int *p; }} S; kernel void k(global int *a, {parameters})"
+    kernel = ocl.kernel(source + BODY % pointer, "-cl-std=CL3.0")
+    kernel(ocl.queue, (64,), None, pyopencl.SVM(a), *arguments).wait()
+    assert set(a[64:]) == {expected}, parameters
+
+check("global int *b", "b", pyopencl.SVM(b), expected=1)
+check("global int *b", "b", pyopencl.SVM(a), expected=2)
+check("global int *b", "b - 8", pyopencl.SVM(a[8:]), expected=2)
+check("S s", "s.p", np.uint64(a.ctypes.data), expected=2)
+check("ulong n", "(global int *)n", np.uint64(a.ctypes.data), expected=2)
+b.view("u8")[:2] = a.ctypes.data
+check("global S *b", "b->p", pyopencl.SVM(b), expected=2)
+check("global ulong2 *b", "(global int *)b->y", pyopencl.SVM(b), expected=2)
+check("global S *b", "({ S s = b[1]; s.p; })", pyopencl.SVM(b), expected=2)
+"""
+
+
+def test_tuned_code_minds_aliases_however_a_pointer_arrives(run_python):
+    log = run_python(ALIASES, LANECL_PLAN="tuned", LANECL_LOG="debug").stderr
+    assert ["disjoint" in line for line in log.splitlines() if "facts" in line][:2] == [True, False]

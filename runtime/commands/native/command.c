@@ -324,12 +324,17 @@ bool queue_append(struct queue *queue, struct command *command, uint32_t count,
     return append(queue, command, count, prerequisites);
 }
 
-static bool may_use(const struct command *command, const struct resource *block)
+bool command_uses(const struct command *command, const struct resource *resource)
 {
     for (uint32_t i = 0; i < command->use_count; i++)
-        if (command->uses[i] == block)
+        if (command->uses[i] == resource)
             return true;
-    return command->flags & COMMAND_USES_ANY_BLOCK;
+    return false;
+}
+
+static bool may_use(const struct command *command, const struct resource *block)
+{
+    return command->flags & COMMAND_USES_ANY_BLOCK || command_uses(command, block);
 }
 
 struct command *queue_latest_user(struct queue *queue, const struct resource *block, uint64_t end)

@@ -59,6 +59,7 @@ uint32_t command_add_flags(struct command *command, uint32_t flags);
 const struct event *command_event(const struct command *command);
 /* A new command with the operation of one that is never submitted itself; or NULL. */
 struct command *command_repeat(const struct command *original);
+bool command_uses(const struct command *command, const struct resource *resource);
 int32_t command_status(const struct command *command);
 /* Whether a command that has reached its epilogue has run. */
 bool command_has_run(const struct command *command);

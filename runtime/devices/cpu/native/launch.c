@@ -197,7 +197,8 @@ void argument_point(const struct kernel *kernel, uint32_t index, uintptr_t addre
     argument->pointer = address ? kind : POINTER_NONE;
 }
 
-/* Keeps alive what the launch's pointers lead into. */
+/* Keeps alive what the launch's pointers lead into. Those into different allocations are disjoint:
+ * the compiler minds any that a kernel finds in memory. */
 static void take_pointers(struct launch_command *self, const struct kernel *kernel)
 {
     struct resource *owner;
@@ -207,8 +208,10 @@ static void take_pointers(struct launch_command *self, const struct kernel *kern
             continue;
         uintptr_t address;
         memcpy(&address, kernel->values + kernel->arguments[i].offset, sizeof address);
-        self->traits &= ~TRAIT_DISJOINT;
-        if ((owner = pointers_pin(kernel->context, address)))
+        owner = pointers_pin(kernel->context, address);
+        if (!owner || command_uses(&self->command, owner))
+            self->traits &= ~TRAIT_DISJOINT;
+        if (owner)
             command_use(&self->command, owner);
     }
     for (uint32_t i = 0; i < kernel->pointer_count; i++)
