@@ -23,7 +23,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from lanecl.runtime.memory.svm import Addressed
+    from lanecl.runtime.devices.device import Addressed
     from lanecl.runtime.objects.kernel import Kernel
 
 FINDING = struct.Struct("IIQqqQ3Q")

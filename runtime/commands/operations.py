@@ -13,8 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from typing import Any
 
-    from lanecl.runtime.devices.device import Command, Device, Triple
-    from lanecl.runtime.memory.svm import Addressed
+    from lanecl.runtime.devices.device import Addressed, Command, Device, Triple
     from lanecl.runtime.objects.resource import Resource
 
     Place = tuple[Addressed | None, int, int, int]

@@ -11,7 +11,6 @@ if TYPE_CHECKING:
 
     from lanecl.compiler import protocol
     from lanecl.runtime.devices.capabilities import Capabilities
-    from lanecl.runtime.memory.svm import Addressed
     from lanecl.runtime.tuning.code import Code
 
     Command = Any  # a struct command *
@@ -35,6 +34,16 @@ if TYPE_CHECKING:
 
         def variables(self) -> Addressed:
             """The block of program-scope variables, with their first values in it."""
+
+
+class Addressed(Resource):
+    """`size` bytes, which the host has at `address`."""
+
+    address: int
+    size: int
+
+    def address_on(self, device: Device) -> int:
+        return self.address
 
 
 class Device(Resource):

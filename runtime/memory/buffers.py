@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from lanecl.runtime import cl
+from lanecl.runtime.devices.device import Addressed
 from lanecl.runtime.errors import allocated
 from lanecl.runtime.ffi import lib
 from lanecl.runtime.memory.storage import Storage
-from lanecl.runtime.memory.svm import Addressed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,24 +6,10 @@ from _weakref import ref
 
 from lanecl import settings
 from lanecl.runtime.check import CHECKS
+from lanecl.runtime.devices.device import Addressed, Device
 from lanecl.runtime.errors import allocated
 from lanecl.runtime.ffi import lib
 from lanecl.runtime.memory.storage import Storage
-from lanecl.runtime.objects.resource import Resource
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from lanecl.runtime.devices.device import Device
-
-
-class Addressed(Resource):
-    """`size` bytes, which the host has at `address`."""
-
-    address: int
-    size: int
-
-    def address_on(self, device: Device) -> int:
-        return self.address
 
 
 class Block(Addressed):

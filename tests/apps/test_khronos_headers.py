@@ -29,6 +29,7 @@ def test_constants(tmp_path):
     assert set(
         re.findall(r"^#define (CL_\w+) +[-(\d]", CORE.replace("_MASK", " MASK"), re.MULTILINE)
     ) <= set(ours)
+    del ours["CL_STRUCTURE_TYPE_MUTABLE_DISPATCH_CONFIG_KHR"]  # Debian 12 has an earlier draft's
     checks = [
         f"#ifdef {name}\n{holds(f'{name} == {value}')}#endif\n" for name, value in ours.items()
     ]

@@ -38,7 +38,13 @@ def create_objects(api):
     api.clSetKernelArg(kernel, 2, 4, bytes(4))
     api.clEnqueueMarker(queue, event)
     rgba = ffi.new("cl_image_format*", [cl.RGBA, cl.UNORM_INT8])
+    flags = [cl.COMMAND_BUFFER_FLAGS_KHR, cl.COMMAND_BUFFER_MUTABLE_KHR, 0]
+    recorded, launch = api.clCreateCommandBufferKHR(1, [queue], flags), ffi.new("uintptr_t*")
+    sizes = 1, None, [4], None
+    api.clCommandNDRangeKernelKHR(recorded, 0, None, kernel, *sizes, 0, None, None, launch)
     return {
+        "cl_command_buffer_khr": recorded,
+        "cl_mutable_command_khr": launch[0],
         "cl_platform_id": platform[0],
         "cl_device_id": device[0],
         "cl_context": context,
@@ -70,11 +76,13 @@ class Generator:
 
     def plausible(self, c_type, name):
         element = c_type.removeprefix("const ").removesuffix("*")
+        if name == "command_queue" and self.is_recording:
+            return None
         if c_type in self.live:
             return self.live["image" if "image" in name else c_type]
-        if name in ("event_wait_list", "event", "host_ptr") or "propert" in name:
+        if name in ("event_wait_list", "event", "host_ptr", "mutable_handle") or "propert" in name:
             return None
-        if name == "num_events_in_wait_list":
+        if name.endswith("wait_list"):
             return None
         if element in self.live:
             return ffi.new(f"{element}[]", [self.live[element]] * 64)
@@ -121,17 +129,17 @@ class Generator:
             return ffi.new("cl_image_desc*", [cl.MEM_OBJECT_BUFFER + choose(range(8)), *sizes])
         if c_type == "const char*":
             return choose([None, "", "-bogus", "-D", b"\xff\xfe", '-I"'])
-        if ffi.typeof(c_type).kind != "primitive":
+        if ffi.typeof(c_type).kind != "primitive" or c_type == "cl_mem_device_address_ext":
             return None
         # These measure the caller's own memory, which the driver has to trust.
         if name in COUNTS or name.startswith("num_") or name == "param_value_size":
             return choose(ODD_NUMBERS[:6])
-        if "pitch" in name or ("SVM" in function and name == "size"):
+        if "pitch" in name or (name == "size" and ("SVM" in function or "Memcpy" in function)):
             return choose(ODD_NUMBERS[:7])
         return int(ffi.cast(c_type, choose(ODD_NUMBERS + tuple(ENUMS[:4]))))
 
     def call(self, function):
-        self.keep = []
+        self.keep, self.is_recording = [], function.startswith("clCommand")
         parameters = [pair for pair in signature(function)[1] if pair[1] != "errcode_ret"]
         arguments = [self.plausible(*pair) for pair in parameters]
         for _ in range(self.random.randint(1, 3) if parameters else 0):
@@ -146,6 +154,6 @@ class Generator:
 if __name__ == "__main__":
     seed, count = map(int, sys.argv[1:])
     generator = Generator(Api(vendors_folder().parent / LIBRARY.name), seed)
-    functions = [name for name in FUNCTION_NAMES[:-4] if name not in LEFT_OUT]
+    functions = [name for name in FUNCTION_NAMES if name not in LEFT_OUT and "Icd" not in name]
     statuses = (generator.call(generator.random.choice(functions)) for _ in range(count))
     print(json.dumps(collections.Counter(statuses)))

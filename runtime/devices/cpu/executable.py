@@ -7,10 +7,10 @@ import _thread
 from lanecl.compiler import protocol
 from lanecl.runtime import cl
 from lanecl.runtime.commands import create
+from lanecl.runtime.devices.device import Addressed
 from lanecl.runtime.errors import require
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.log import log
-from lanecl.runtime.memory.svm import Addressed
 from lanecl.runtime.programs.variants import Module
 from lanecl.runtime.tuning.kernel_code import KernelCode
 
