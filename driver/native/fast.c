@@ -2,6 +2,7 @@
 
 #include "driver/native/enqueue.h"
 #include "driver/native/handles.h"
+#include "runtime/commands/native/replay.h"
 #include "runtime/devices/cpu/native/launch.h"
 #include "runtime/devices/cpu/native/scheduler.h"
 #include "runtime/devices/cpu/native/transfer.h"
@@ -212,6 +213,21 @@ cl_int fast_clEnqueueUnmapMemObject(cl_command_queue handle, cl_mem object, void
         command_release(command);
     }
     return python_clEnqueueUnmapMemObject(handle, object, mapped, count, wait_list, event);
+}
+
+cl_int fast_clEnqueueCommandBufferKHR(cl_uint queue_count, cl_command_queue *queues,
+                                      cl_command_buffer_khr handle, WAIT_LIST_AND_EVENT)
+{
+    const struct command_buffer *buffer = recognise(handle, HANDLE_COMMAND_BUFFER);
+    struct queue *queue = buffer && buffer->originals ? buffer->queue : NULL;
+    bool is_own_queue = queue_count == 1 && queues ? native_of(*queues, HANDLE_QUEUE) == queue
+                                                   : !queue_count && !queues;
+    struct command *command;
+    if (queue && is_own_queue && !queue->needs_migrations &&
+        are_events_of(queue->context, count, wait_list) &&
+        (command = command_create_replay(buffer->originals, buffer->count)))
+        return enqueue(queue, command, CL_COMMAND_COMMAND_BUFFER_KHR, false, count, wait_list, event);
+    return python_clEnqueueCommandBufferKHR(queue_count, queues, handle, count, wait_list, event);
 }
 
 cl_int fast_clFlush(cl_command_queue handle)

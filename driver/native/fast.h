@@ -20,6 +20,8 @@ void *fast_clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blo
                               cl_int *error);
 cl_int fast_clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem memory, void *mapped,
                                     WAIT_LIST_AND_EVENT);
+cl_int fast_clEnqueueCommandBufferKHR(cl_uint queue_count, cl_command_queue *queues,
+                                      cl_command_buffer_khr buffer, WAIT_LIST_AND_EVENT);
 cl_int fast_clFlush(cl_command_queue queue);
 cl_int fast_clFinish(cl_command_queue queue);
 cl_int fast_clWaitForEvents(cl_uint count, const cl_event *events);

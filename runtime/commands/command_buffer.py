@@ -82,11 +82,11 @@ class MutableCommand(Resource):
 class Replay(Operation):
     def __init__(self, steps: list[Step]) -> None:
         self._steps = steps
-        self._originals = ffi.new("struct command *[]", [step.original for step in steps])
+        self.originals = ffi.new("struct command *[]", [step.original for step in steps])
         self._made_anew = [index for index, step in enumerate(steps) if step.is_made_anew]
 
     def command(self, device: Device) -> Command:
-        originals = list(self._originals) if self._made_anew else self._originals
+        originals = list(self.originals) if self._made_anew else self.originals
         for index in self._made_anew:
             command = self._steps[index].operation.command(device)
             originals[index] = ffi.gc(command, lib.command_release)
@@ -100,8 +100,10 @@ class CommandBuffer(Resource):
     kind = "command buffer"
 
     def __init__(self, queue: Queue, flags: int, asserts: int, properties: list[int]) -> None:
-        super().__init__()
+        super().__init__(ffi.new("struct command_buffer *"))
         self.context, self.queue, self.properties = queue.context, queue, properties
+        self.native.queue = queue.native
+        queue.pin()  # It takes replays even after the application has released it.
         self.is_mutable = bool(flags & cl.COMMAND_BUFFER_MUTABLE_KHR)
         self.asserts = asserts
         self.steps: list[Step | None] = []  # a step's sync point is its place, from 1
@@ -109,11 +111,16 @@ class CommandBuffer(Resource):
         self.is_finalized = False
         self.replay: Replay | None = None
 
+    def __del__(self) -> None:
+        self.queue.unpin()
+
     def finalize(self) -> None:
         """Also after steps have changed. Replays that are under way keep the earlier ones."""
         self.is_finalized = True
         steps = [step for step in self.steps if step]
         self.replay = Replay(steps) if len(steps) == len(self.steps) else None
+        if self.replay and not (self.is_mutable or any(step.is_made_anew for step in steps)):
+            self.native.count, self.native.originals = len(steps), self.replay.originals
 
     def state(self) -> int:
         if self.replay:

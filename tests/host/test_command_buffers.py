@@ -160,3 +160,14 @@ def test_refusals(session, new_session):
     assert recorder.update({"command": command, "work_dim": 2}) == cl.INVALID_OPERATION
     assert recorder.update({"command": command, "num_args": 1}) == cl.INVALID_VALUE
     assert recorder.update({"command": data}) == cl.INVALID_MUTABLE_COMMAND_KHR
+
+
+@pytest.mark.parametrize("given", [None, MUTABLE])
+def test_a_command_buffer_keeps_its_queue(session, given):
+    data, queue = session.buffer(np.uint8([1])), session.new_queue()
+    recorder = Recorder(session, given, queue)
+    session.api.clReleaseCommandQueue(queue)
+    recorder.record("FillBuffer", data, b"x", 1, 0, 1)
+    session.api.clFinalizeCommandBufferKHR(recorder)
+    session.api.clWaitForEvents(1, [recorder.replay()])
+    assert bytes(session.read(data)) == b"x"

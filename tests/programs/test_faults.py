@@ -280,6 +280,26 @@ def test_a_host_that_waits_for_its_children_meets_none_of_ours(run, is_subreaper
     """)
 
 
+def test_no_file_leaks_on_a_system_without_close_range(run):
+    run("""
+        import ctypes, errno, resource, struct
+        # A seccomp filter: system call 436 gets ENOSYS, and all others go through.
+        steps = (0x20, 0, 0, 0), (0x15, 0, 1, 436), (6, 0, 0, 0x50000 | errno.ENOSYS)
+        rules = b"".join(struct.pack("HBBI", *step) for step in (*steps, (6, 0, 0, 0x7FFF0000)))
+        rules = ctypes.create_string_buffer(rules)
+        libc, program = ctypes.CDLL(None), struct.pack("HP", 4, ctypes.addressof(rules))
+        assert libc.prctl(38, 1, 0, 0, 0) == libc.prctl(22, 2, program, 0, 0) == 0
+        most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+        secret = open("open file", "w")
+        for descriptor in (*range(100, 500), min(most, 1 << 16) - 1):
+            os.dup2(secret.fileno(), descriptor)
+        os.kill(*compilers(), signal.SIGKILL)
+        check()
+        assert not [file for file in files_of(*compilers()) if "open file" in file]
+    """)
+
+
 def test_a_crash_of_the_compiler_is_described(run):
     run("""
         def crash():
