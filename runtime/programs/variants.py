@@ -127,6 +127,9 @@ class Generator:
         key = store.key(self.key, plan, facts)
         if is_stored:
             store.store(key, (variant.details, seconds, name))
+        if is_stored and details["is_baseline"]:  # it is what the plan "scalar" would give
+            scalar = {**variant.details, "is_baseline": False, "reason": ""}
+            store.store(store.key(self.key, "scalar", {}), (scalar, seconds, name))
         self._log(event, facts, variant, level)
         return self._keep(key, facts, variant)
 

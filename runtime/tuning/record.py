@@ -38,7 +38,7 @@ if TYPE_CHECKING:
         sessions: int  # the processes that have wanted to build ahead
 
 
-GENERAL = "general"
+GENERAL, SCALAR = "general", "scalar"
 _LONG_LAUNCH_NS = 200_000_000
 
 
@@ -73,6 +73,6 @@ def has_long_launches(specialisation: Specialisation) -> bool:
 
 def plan_facts(plan: str, facts: protocol.Facts) -> protocol.Facts:
     """What the code of `plan` is built with, for launches of which `facts` are true."""
-    if plan != GENERAL:
+    if plan not in (GENERAL, SCALAR):
         return facts
     return {"large_ids": True} if "large_ids" in facts else {}

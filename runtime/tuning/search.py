@@ -11,7 +11,7 @@ from lanecl.runtime.log import INFO, log
 from lanecl.runtime.programs import cache, facts
 from lanecl.runtime.tuning import comparison, timing
 from lanecl.runtime.tuning.code import Code, Route
-from lanecl.runtime.tuning.record import GENERAL, new_specialisation, plan_facts
+from lanecl.runtime.tuning.record import GENERAL, SCALAR, new_specialisation, plan_facts
 from lanecl.runtime.tuning.specialisations import MAX_SPECIALISATIONS, next_facts
 
 TYPE_CHECKING = False
@@ -24,6 +24,7 @@ _MAX_CONFIGURATIONS = 256
 _MAX_PLANS = 12
 _SAVE_SECONDS = 0.02
 _GAIN_TO_WIN = 0.985
+_ONE_LANE = "tuned+single"
 _RECHECK_SECONDS, _RECHECK_LAUNCHES = 0.2, 20  # of a winner's run time, before it is challenged
 _HALF_LIFE = 0.1 * len(os.sched_getaffinity(0))  # of heat, in the run time of all kernels
 _ABSENCE = 2 * _HALF_LIFE
@@ -184,6 +185,8 @@ class Search:
         if not general:
             return False
         stored = new_specialisation(known, assumed, general)
+        if self.generator.load(SCALAR, plan_facts(SCALAR, assumed)):
+            stored["pending"].append(SCALAR)  # the kernel's baseline code, which costs no build
         trial = Trial(stored, Route(assumed, rank=len(known)), general)
         seconds = 0.0
         for configuration in [each for each in launches if known <= each]:
@@ -212,7 +215,7 @@ class Search:
                 continue
             if variant := self.generator.load(plan, plan_facts(plan, stored["facts"])):
                 trial.built[plan] = variant
-                if plan != GENERAL and plan not in stored["built"]:
+                if plan not in (GENERAL, SCALAR, *stored["built"]):
                     stored["built"].append(plan)
                     stored["build_seconds"] += variant.seconds
                     stored["latest_build_seconds"] = variant.seconds
@@ -256,6 +259,8 @@ class Search:
             trial.best, stored["best"], stored["history"] = candidate, candidate.plan, timings
             stored["launch_ns"] = max(ns for _, _, ns in timings)
             _add_alternatives(stored, candidate)
+            if candidate.plan == SCALAR:
+                _prefer_one_lane(stored)
             if candidate.plan != GENERAL:
                 _plan_recheck(stored)
         stored["timings"] = [], []
@@ -276,6 +281,12 @@ class Search:
             f" facts: {facts.describe(self._signature, stored['facts'])}",
             INFO,
         )
+
+
+def _prefer_one_lane(stored: Specialisation) -> None:
+    """Lanes have lost, so the tuned plan without them is the likeliest winner."""
+    if _ONE_LANE not in stored["tried"]:
+        stored["pending"][:] = dict.fromkeys([SCALAR, _ONE_LANE, *stored["pending"]])
 
 
 def _plan_recheck(stored: Specialisation) -> None:

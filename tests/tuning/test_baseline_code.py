@@ -75,6 +75,19 @@ def test_a_long_launch_is_handed_over_with_each_group_run_once(run):
     assert run(script) == [False, True]
 
 
+def test_baseline_code_is_timed_against_vector_code(run):
+    script = """
+        import os, time
+        os.dup2(os.open("log", os.O_WRONLY | os.O_CREAT), 2)
+        deadline = time.monotonic() + 60
+        while "plan scalar takes" not in open("log").read():
+            launch(1 << 14, turns=4)
+            assert time.monotonic() < deadline
+        assert not re.search("built.*plan scalar", open("log").read())
+    """
+    run("import re" + textwrap.dedent(script))
+
+
 def test_a_process_that_ends_before_the_hand_over_leaves_word_to_the_next(run):
     script = """
         import time

@@ -144,7 +144,7 @@ class Kernel:
 
     signature, key = {"name": "k", "arguments": []}, "key"
 
-    def __init__(self):
+    def __init__(self, *plans):
         self.variants = {
             plan: SimpleNamespace(
                 plan=plan,
@@ -153,12 +153,12 @@ class Kernel:
                 seconds=0.1,
                 details={"lanes": 8, "alternatives": []},
             )
-            for plan in ("general", "tuned")
+            for plan in plans
         }
         self.native = SimpleNamespace(limit_ns=0)
 
     def load(self, plan, facts):
-        return self.variants[plan]
+        return self.variants.get(plan)
 
     def fill(self, turns, **thresholds):
         self.turns = itertools.cycle(turns)
@@ -177,7 +177,7 @@ class Kernel:
 @pytest.mark.parametrize(("later_ms", "kept"), [(5, "tuned"), (12, "general")])
 def test_a_winner_is_kept_only_if_it_wins_again(monkeypatch, later_ms, kept):
     monkeypatch.setattr(search.Search, "save", lambda _: None)
-    kernel = Kernel()
+    kernel = Kernel("general", "tuned")
     general = kernel.variants["general"]
     trial = search.Trial(new_specialisation(frozenset(), {}, general), kernel, general)
     kernel_search = search.Search(kernel, kernel, new_record(), [trial])
@@ -188,3 +188,16 @@ def test_a_winner_is_kept_only_if_it_wins_again(monkeypatch, later_ms, kept):
     for _ in range(100):
         kernel_search.observe(kernel)
     assert (trial.stored["best"], trial.stored["pending"]) == (kept, [])
+
+
+def test_baseline_code_that_beats_lanes_is_kept_and_steers_the_search(monkeypatch):
+    monkeypatch.setattr(search.Search, "save", lambda _: None)
+    kernel = Kernel("general", "scalar")
+    general = kernel.variants["general"]
+    stored = {**new_specialisation(frozenset(), {}, general), "pending": ["tuned", "scalar"]}
+    trial = search.Trial(stored, kernel, general)
+    kernel_search = search.Search(kernel, kernel, new_record(), [trial])
+    kernel.times = {"general": 10 * MS, "scalar": 5 * MS}
+    for _ in range(100):
+        kernel_search.observe(kernel)
+    assert (stored["best"], stored["pending"]) == ("scalar", ["tuned+single", "tuned"])
