@@ -82,7 +82,7 @@ def choose_width(job: Job) -> None:
 
 
 def study_groups(job: Job) -> None:
-    job.may_wait = groups_may_wait(job.function)
+    job.may_wait = groups_may_wait(job.function, job.polling_functions)
     job.merges_groups = not job.recipe.linear and groups_can_merge(job.function, job.arguments)
 
 

@@ -8,21 +8,26 @@ Needs address spaces.
 
 from __future__ import annotations
 
+from collections.abc import Container
+
 from lanecl.compiler.analysis.flow import Flow
 from lanecl.compiler.ir.values import ACCESSES, Function
 
 
-def groups_may_wait(function: Function) -> bool:
-    """Whether a loop reads global memory by an atomic or a volatile access."""
+def groups_may_wait(function: Function, polling_functions: Container[str]) -> bool:
+    """Whether a loop reads global memory by an atomic or a volatile access, or by a call."""
     shared = [
         each
         for each in function.instructions()
-        if each.op in ACCESSES and not each.access.plain and each.access.space == "global"
+        if (each.op in ACCESSES and not each.access.plain and each.access.space == "global")
+        or (each.op == "call" and each.callee.name in polling_functions)
     ]
     if not shared:
         return False
     flow = Flow(function)
     used = {operand for each in function.instructions() for operand in each.operands}
     return any(
-        each in used and (flow.home[each] in flow.loop_of or not flow.reducible) for each in shared
+        (each in used or each.op == "call")
+        and (flow.home[each] in flow.loop_of or not flow.reducible)
+        for each in shared
     )

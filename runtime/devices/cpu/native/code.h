@@ -1,4 +1,4 @@
-/* A compiled kernel: the variant that each launch takes, and its time. runtime/tuning/ decides; C picks.
+/* A compiled kernel: the variant that each launch takes, and its time. It has no policy.
  *
  * A launch takes the first route whose guards hold. A route is closed only when another covers it,
  * so a launch that had one when it was enqueued still has one when it starts.

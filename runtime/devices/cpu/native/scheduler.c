@@ -59,7 +59,7 @@ static void work_alone(struct command *command)
 }
 
 /* Runs pieces until none is left to take. True if the last of the round were among them.
- * From `*room_kept_until_ns`, unless that is 0, the pool fills the room left for the application. */
+ * From `*room_kept_until_ns`, unless that is 0, the pool fills the room kept for a waiter. */
 static bool run_pieces(struct member *member, uint64_t *room_kept_until_ns)
 {
     uint64_t first, end;

@@ -33,7 +33,7 @@ struct team {
 
     /* Stored with release and loaded with acquire: a member that sees a round sees all of it. */
     _Alignas(CACHE_LINE) atomic_uint round;
-    atomic_uint least_chunk; /* relaxed: a late member may read the next round's, and take nothing */
+    atomic_uint least_chunk; /* relaxed: a member that reads a later round's takes nothing */
     struct {
         struct command *command;
         uint64_t first, end, pieces_per_unit;

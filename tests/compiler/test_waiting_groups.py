@@ -1,0 +1,31 @@
+"""Which kernels the scheduler is told may wait. tests/host/test_progress.py runs some."""
+
+import pytest
+
+from lanecl.compiler.backends.cpu.targets import TARGETS
+from tests.compiler.direct import compiled
+
+KERNEL = "kernel void k(global int *p, volatile global int *v, local int *l, int n) { %s }"
+
+
+@pytest.mark.parametrize(
+    ("body", "may_wait"),
+    [
+        ("while (!*v) {}", True),
+        ("while (atomic_cmpxchg(p, 0, 1)) {}", True),
+        ("if (n) goto b; a: p[1]++; b: if (!*v) goto a;", True),
+        ("p[0] = atomic_inc(p + 1) + *v;", False),
+        ("for (int i = 0; i < n; i++) atomic_inc(p + p[i]);", False),
+        ("while (atomic_xchg(l, 1)) {}", False),
+    ],
+)
+def test_loops_that_poll_global_memory(body, may_wait):
+    assert compiled(KERNEL % body).may_wait == may_wait
+
+
+def test_a_poll_in_a_function_that_stays_a_call():
+    target = TARGETS["avx2"]
+    target = target._replace(costs=target.costs._replace(largest_inlined=1))
+    source = "int look(global int *p) { return atomic_or(p, 0); }"
+    job = compiled(source + KERNEL % "while (!look(p)) {} while (!look(p + 1)) {}", target=target)
+    assert job.polling_functions and job.may_wait
