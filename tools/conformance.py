@@ -38,6 +38,7 @@ GOOD = ("pass", "empty", "skip")
 SUITE_OPTIONS = {"bruteforce": "-[1024]", "conversions": "-[4096]"}
 # What a sub-test prints when, in wimpy mode, it passes without testing anything.
 EMPTY_PASS = re.compile(rb"wimpy mode, skipping long test|Wimpy mode enabled, skipping test")
+UNREPORTED_SKIP = re.compile(rb"cl_khr_spir is not supported|msaa_sharing' extension is not")
 # These size their data by the machine's memory, or compare clocks, so nothing runs beside them.
 ALONE = ("allocations:*", "basic:imagedim_*", "api:min_max_mem_alloc_size", "device_timer:*")
 
@@ -113,11 +114,11 @@ def run_sub_test(program: Path, name: str, options: str, log: Path, seconds: flo
     text = log.read_bytes()
     if EMPTY_PASS.search(text):
         return "empty"
+    if UNREPORTED_SKIP.search(text):
+        return "skip"
     if report.exists():
         return str(json.loads(report.read_text())["results"].get(name, "fail"))
     # spir has a harness of its own, which writes no report.
-    if b"cl_khr_spir is not supported" in text:
-        return "skip"
     return "pass" if b"PASSED" in text and b"FAILED" not in text else "fail"
 
 
