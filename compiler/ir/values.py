@@ -3,7 +3,7 @@
 Instructions are LLVM's, under LLVM's names. What is not an operand is their `detail`, which is read
 through the property for its kind, such as `access` or `callee`.
 
-Passes add operations of their own for a time. docs/contributing/architecture.md lists them.
+Passes add operations of their own for a time. docs/contributing/cpu.md lists them.
 """
 
 from __future__ import annotations
