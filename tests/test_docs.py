@@ -10,7 +10,7 @@ ROOT = Path(__file__).resolve().parent.parent
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
 EXAMPLE = re.compile(r"^```.*?^```", re.MULTILINE | re.DOTALL)
 FOLDERS = "benchmarks cli compiler docs driver examples icd runtime src tests tools".split()  # noqa: SIM905
-BUILT = ("build/", "lanecl_")  # what a build writes
+BUILT = ("build/", "lanecl_", "benchmarks/results")  # what a build or a measurement writes
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
@@ -63,6 +63,11 @@ def test_paths(page, project_paths):
         and not any(fnmatch(known, f"*/{path}") for known in project_paths)
     ]
     assert not missing
+
+
+@every_page
+def test_no_conflict_marks(page):
+    assert not re.search(r"^(<{7}|>{7}) ", page.read_text("utf-8"), re.MULTILINE)
 
 
 def test_every_page_is_listed_in_the_readme():

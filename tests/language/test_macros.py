@@ -66,7 +66,7 @@ USES = {
         for kind, name in (("add", "sub"), ("min_max", "max"))
     },
 }
-WITHOUT_FUNCTIONS = {"cl_ext_cxx_for_opencl", "cl_khr_spir"}
+WITHOUT_FUNCTIONS = {"cl_ext_cxx_for_opencl", "cl_khr_gl_depth_images", "cl_khr_spir"}
 KERNEL = """
 kernel void k(global int *g, local int *l, read_only image2d_t flat, write_only image3d_t cube,
 #ifdef __opencl_c_read_write_images
