@@ -57,6 +57,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal, TypedDict
 
+    ArgumentKind = Literal["global", "constant", "local", "value", "sampler", "image", "pipe"]
+
     class OptionalFields(TypedDict, total=False):
         max_bytes: int  # of a pointer's buffer or __local block: SPIR-V's MaxByteOffset
         base_type: str  # of an image whose type_name is a typedef
@@ -68,17 +70,17 @@ if TYPE_CHECKING:
     class Argument(OptionalFields):
         """A kernel parameter, and its slot among the launch's arguments.
 
-        global, constant: an 8-byte address. local: an 8-byte offset into `local`, a multiple of
-        MEMORY_ALIGNMENT. value: its bytes. sampler: 4 bytes of CLK_* bits. image: its descriptor.
+        global, constant, pipe: an 8-byte address. local: 8 bytes of offset into `local`, a multiple
+        of MEMORY_ALIGNMENT. value: its bytes. sampler: 4 bytes of CLK_* bits. image: a descriptor.
         """
 
         name: str
-        kind: Literal["global", "constant", "local", "value", "sampler", "image"]
+        kind: ArgumentKind
         offset: int
         size: int
         type_name: str
         access: Literal["none", "read_only", "write_only", "read_write"]
-        qualifiers: list[str]  # of const, restrict, volatile
+        qualifiers: list[str]  # of const, restrict, volatile, pipe
         integer: bool  # an integer scalar, which is worth specialising on
 
     class Kernel(OptionalKernelFields):

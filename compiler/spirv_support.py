@@ -42,6 +42,7 @@ CAPABILITIES = {
     12: "Int64Atomics",
     13: "ImageBasic",
     14: "ImageReadWrite",
+    17: "Pipes",
     18: "Groups",
     20: "LiteralSampler",
     22: "Int16",

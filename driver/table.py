@@ -35,6 +35,7 @@ _FUNCTIONS = {
     "lanecl.driver.memory.image_transfers": """
         clEnqueueReadImage clEnqueueWriteImage clEnqueueCopyImage clEnqueueCopyImageToBuffer
         clEnqueueCopyBufferToImage clEnqueueMapImage clEnqueueFillImage""",
+    "lanecl.driver.memory.pipes": "clCreatePipe clGetPipeInfo",
     "lanecl.driver.memory.samplers": """
         clCreateSampler clRetainSampler clReleaseSampler clGetSamplerInfo
         clCreateSamplerWithProperties""",
@@ -89,7 +90,7 @@ _FUNCTIONS = {
         clEnqueueReleaseD3D11ObjectsKHR clGetDeviceIDsFromDX9MediaAdapterKHR
         clEnqueueAcquireDX9MediaSurfacesKHR clEnqueueReleaseDX9MediaSurfacesKHR
         clCreateFromEGLImageKHR clEnqueueAcquireEGLObjectsKHR clEnqueueReleaseEGLObjectsKHR
-        clCreateEventFromEGLSyncKHR clCreatePipe clGetPipeInfo clSetDefaultDeviceCommandQueue
+        clCreateEventFromEGLSyncKHR clSetDefaultDeviceCommandQueue
         clSetProgramReleaseCallback""",
 }
 MODULES = {name: module for module, names in _FUNCTIONS.items() for name in names.split()}

@@ -144,6 +144,7 @@ class _Instrumenter:
             return made
         if scope.is_own and not is_own(name):
             operations.check_image_access(scope, builder, call)
+            operations.check_pipe_access(scope, builder, call)
             if kernel.is_meeting(name):
                 operations.check_barrier(scope, builder, call)
         given = (scope.place(each) for each in call.operands if each.type.kind == "pointer")

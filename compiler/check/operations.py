@@ -1,4 +1,4 @@
-"""Checks barriers, image accesses and integer divisions where the program itself has them."""
+"""Checks barriers, images, pipes and integer divisions where the program itself has them."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from lanecl.compiler.ir.values import Instruction, Value, constant, made_by, zer
 EXIT_SITE = constant(I32, 0xFFFFFF)
 ALL_FENCES = constant(I32, 3)
 _IMAGE_ACCESS = re.compile(r"_Z\d+(?:__lanecl_)?(read|write)_image.*?ocl_image(\d)d(_array)?")
+_PIPE_ACCESS = re.compile(r"__(?:\w+_group_)?(reserve_|commit_)?(?:read|write)_pipe(_[24])?")
 
 
 def check_division(scope: Scope, builder: Builder, division: Instruction) -> None:
@@ -34,6 +35,17 @@ def check_barrier(scope: Scope, builder: Builder, call: Instruction) -> None:
         routine(
             builder, "fence", VOID, scope.context, call.operands[0] if has_flags else ALL_FENCES
         )
+
+
+def check_pipe_access(scope: Scope, builder: Builder, call: Instruction) -> None:
+    if not (access := _PIPE_ACCESS.fullmatch(call.callee.name)):
+        return
+    pipe, *rest, size, _ = call.operands
+    if access[1] == "commit_" or access[2] == "_4":
+        index = rest[1] if access[2] else zero(I32)
+        routine(builder, "reservation", VOID, scope.site(call), rest[0], index)
+    else:
+        routine(builder, "packet", VOID, scope.site(call), pipe, size)
 
 
 def check_image_access(scope: Scope, builder: Builder, call: Instruction) -> None:

@@ -86,6 +86,8 @@ class Scope:
                 self.local_arguments[number] = parameter
                 size, shadow = (routine(builder, n, I64, place.object) for n in ("size", "shadow"))
                 place = place._replace(size=size, shadow=shadow)
+            elif argument["kind"] == "pipe":  # only the built-ins reach into it
+                place = pointers.TRUSTED_PLACE
             elif argument["kind"] != "image":
                 place = pointers.looked_up(builder, place.object, parameter, place.origins)
             self.places[parameter] = place

@@ -46,7 +46,6 @@ _KEYWORDS = {
     "blockaddress": "the address of a label is not supported",
     "va_arg": "variadic functions are not supported",
 }
-_PIPES = ("spirv.Pipe", "spirv.ReserveId")
 
 
 class Fault(NamedTuple):
@@ -59,7 +58,7 @@ def faults(module: Module) -> Iterator[Fault]:
     for name in module:
         if name.startswith(DESTRUCTORS):
             yield Fault("attribute 'destructor' is not supported", module.references(name)[0])
-    for type in sorted(module.types(), key=lambda type: (type.name not in _PIPES, type.text)):
+    for type in sorted(module.types(), key=str):
         if message := _type_fault(type):
             yield from (Fault(message, name, (type,)) for name in module.users(type))
     for keyword, message in _KEYWORDS.items():
@@ -116,8 +115,7 @@ def _is_supported(intrinsic: str) -> bool:
 def _type_fault(type: Type) -> str:
     for scalar in type.scalars:
         if scalar.kind == "opaque":
-            feature = "pipes are" if scalar.name in _PIPES else "device-side enqueue is"
-            return f"{feature} not supported"
+            return "device-side enqueue is not supported"
         if scalar in ODD_FLOATS:
             return f"the floating-point type '{scalar}' is not supported"
         if scalar.space > GENERIC:

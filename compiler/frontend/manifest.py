@@ -22,9 +22,9 @@ from lanecl.compiler.protocol import (
 )
 
 if TYPE_CHECKING:
-    from lanecl.compiler.protocol import Argument, Kernel, Manifest
+    from lanecl.compiler.protocol import Argument, ArgumentKind, Kernel, Manifest
 
-_POINTER_KINDS: dict[Type, Literal["global", "constant", "local", "value", "sampler", "image"]] = {
+_POINTER_KINDS: dict[Type, ArgumentKind] = {
     PTR: "image",
     types.pointer(types.GLOBAL): "global",
     types.pointer(types.CONSTANT): "constant",
@@ -115,6 +115,8 @@ def _arguments(kernel: Function) -> list[Argument]:
         kind = "value" if copied else _POINTER_KINDS.get(type_, "value")
         if type_ is I32 and "sampler_t" in (fact("base_type", index), fact("type", index)):
             kind = "sampler"
+        elif kind == "global" and "pipe" in fact("type_qual", index).split():
+            kind = "pipe"
         size = IMAGE_ARGUMENT_BYTES if kind == "image" else type_.size
         arguments.append(
             {

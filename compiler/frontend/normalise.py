@@ -15,7 +15,7 @@ from lanecl.compiler.ir.attributes import NO_ATTRIBUTES
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.metadata import Node
 from lanecl.compiler.ir.module import Module
-from lanecl.compiler.ir.types import I32, PTR
+from lanecl.compiler.ir.types import GLOBAL, I32, I64, PTR, pointer
 from lanecl.compiler.ir.values import (
     Function,
     Instruction,
@@ -36,6 +36,7 @@ _LINKAGES = {
     ("available_externally", "linkonce_odr", "weak_odr", "linkonce", "common"), "weak"
 )
 HANDLES = {"spirv.Sampler": I32, "spirv.Image": PTR, "spirv.Event": PTR}
+HANDLES |= {"spirv.Pipe": pointer(GLOBAL), "spirv.ReserveId": I64}
 
 
 def merge_kernel_twins(module: Module) -> Module:

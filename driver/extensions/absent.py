@@ -6,7 +6,6 @@ from lanecl.driver.entry import CLError, alias, entry_point, require
 from lanecl.driver.table import MODULES
 from lanecl.runtime import cl
 from lanecl.runtime.devices.device import Device
-from lanecl.runtime.memory.buffers import Memory
 from lanecl.runtime.objects.context import Context
 from lanecl.runtime.objects.program import Program
 
@@ -18,16 +17,6 @@ def _unsupported() -> None:
 for _name, _module in MODULES.items():
     if _module == __name__:
         alias(_name, _unsupported)
-
-
-@entry_point
-def clCreatePipe(context: Context) -> None:
-    raise CLError(cl.INVALID_OPERATION, "pipes are not supported")
-
-
-@entry_point
-def clGetPipeInfo(pipe: Memory) -> None:
-    raise CLError(cl.INVALID_MEM_OBJECT, "pipes are not supported, so the object is none")
 
 
 @entry_point

@@ -30,6 +30,7 @@ from lanecl.driver.platform.platforms import PLATFORM
 from lanecl.runtime import cl
 from lanecl.runtime.devices.capabilities import MUTABLE_FIELDS
 from lanecl.runtime.devices.device import Device
+from lanecl.runtime.memory import pipe
 from lanecl.runtime.objects.queue import QUEUE_FLAGS
 from lanecl.runtime.programs import built_in_kernels
 
@@ -290,11 +291,17 @@ _LANGUAGE: Rows[Device] = {
     },
 }
 
+_PIPES: Rows[Device] = {
+    cl.DEVICE_PIPE_SUPPORT: (cl_bool, _with("__opencl_c_pipes")),
+    cl.DEVICE_MAX_PIPE_ARGS: (cl_uint, _with("__opencl_c_pipes", pipe.MAX_ARGUMENTS)),
+    cl.DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS: (
+        cl_uint,
+        _with("__opencl_c_pipes", pipe.MAX_RESERVATIONS),
+    ),
+    cl.DEVICE_PIPE_MAX_PACKET_SIZE: (cl_uint, _with("__opencl_c_pipes", pipe.MAX_PACKET_BYTES)),
+}
+
 _ABSENT: Rows[Device] = {
-    cl.DEVICE_PIPE_SUPPORT: (cl_bool, False),
-    cl.DEVICE_MAX_PIPE_ARGS: (cl_uint, 0),
-    cl.DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS: (cl_uint, 0),
-    cl.DEVICE_PIPE_MAX_PACKET_SIZE: (cl_uint, 0),
     cl.DEVICE_DEVICE_ENQUEUE_CAPABILITIES: (bitfield, 0),
     cl.DEVICE_QUEUE_ON_DEVICE_PROPERTIES: (bitfield, 0),
     cl.DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE: (cl_uint, 0),
@@ -303,7 +310,7 @@ _ABSENT: Rows[Device] = {
     cl.DEVICE_MAX_ON_DEVICE_EVENTS: (cl_uint, 0),
 }
 
-DEVICE_INFO = InfoTable[Device](_IDENTITY, _EXECUTION, _MEMORY, _IMAGES, _LANGUAGE, _ABSENT)
+DEVICE_INFO = InfoTable[Device](_IDENTITY, _EXECUTION, _MEMORY, _IMAGES, _LANGUAGE, _PIPES, _ABSENT)
 
 
 @entry_point

@@ -8,6 +8,7 @@ from lanecl.runtime import cl
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.memory.buffers import Buffer
 from lanecl.runtime.memory.image import Image, Sampler
+from lanecl.runtime.memory.pipe import Pipe
 from lanecl.runtime.objects.kernel import Kernel
 
 TYPE_CHECKING = False
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
     from lanecl.compiler.protocol import Argument
 
-    T = TypeVar("T", Buffer, Image, Sampler)
+    T = TypeVar("T", Buffer, Image, Pipe, Sampler)
 
 _HANDLE_BYTES = 8
 _IMAGE_TYPES = {
@@ -102,6 +103,8 @@ def clSetKernelArg(kernel: Kernel, index: int, size: int, value: Pointer) -> Non
         forbidden = image.flags & _FORBIDDEN_FLAGS.get(access, 0)
         require(not forbidden, cl.INVALID_ARG_VALUE, f"{name} is {access}, but its image is not")
         kernel.set_bytes(index, image.descriptor, image)
+    elif kind == "pipe":
+        kernel.set_bytes(index, bytes(8), _look_up(kernel, name, value, Pipe))
     elif _read_handle(value):
         buffer = _look_up(kernel, name, value, Buffer)
         _check_size_limit(argument, name, buffer.size)

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 _ADDRESS_QUALIFIERS = {
     "global": cl.KERNEL_ARG_ADDRESS_GLOBAL,
     "image": cl.KERNEL_ARG_ADDRESS_GLOBAL,
+    "pipe": cl.KERNEL_ARG_ADDRESS_GLOBAL,
     "constant": cl.KERNEL_ARG_ADDRESS_CONSTANT,
     "local": cl.KERNEL_ARG_ADDRESS_LOCAL,
     "value": cl.KERNEL_ARG_ADDRESS_PRIVATE,
@@ -44,6 +45,7 @@ _ACCESS_QUALIFIERS = {
 }
 _TYPE_QUALIFIERS = {
     "const": cl.KERNEL_ARG_TYPE_CONST,
+    "pipe": cl.KERNEL_ARG_TYPE_PIPE,
     "restrict": cl.KERNEL_ARG_TYPE_RESTRICT,
     "volatile": cl.KERNEL_ARG_TYPE_VOLATILE,
 }

@@ -31,8 +31,10 @@ FAULTS = (
     ("barrier", "only part of the work-group reaches this barrier"),
     ("division", "integer division by zero"),
     ("out-of-bounds", "out-of-bounds {verb} of an image"),
+    ("pipe", "a packet of {bytes} bytes, in a pipe that was made for packets of {other}"),
+    ("pipe", "packet {offset} of a reservation of {other}"),
 )
-BOUNDS, _, _, RACE, _, BARRIER, DIVISION, TEXEL = range(len(FAULTS))
+BOUNDS, _, _, RACE, _, BARRIER, DIVISION, TEXEL, PACKET, RESERVATION = range(len(FAULTS))
 UNKNOWN_SITE = {"file": "<unknown>", "line": 0, "column": 0, "text": ""}
 QUOTED_COLUMNS = 160
 
@@ -69,17 +71,19 @@ def record_of(launch: CheckedLaunch, finding: Finding) -> Record:
     verb = _verb(finding.how)
     access = f"{finding.bytes}-byte {verb}"
     permission = "CL_MEM_READ_ONLY" if finding.how & WRITES else "CL_MEM_WRITE_ONLY"
+    if finding.fault == RESERVATION and not finding.other:
+        template = "use of a reservation that is not valid"
     record = {
         "kind": kind,
         "message": template.format(
-            access=access, verb=verb, other=finding.other, permission=permission
+            access=access, verb=verb, permission=permission, **finding._asdict()
         ),
         **_site(launch, finding.site),
         "kernel": launch.kernel_name,
         "work_item": finding.id,
         "count": finding.count,
     }
-    if finding.fault not in (BARRIER, DIVISION):
+    if finding.fault not in (BARRIER, DIVISION, PACKET, RESERVATION):
         record |= _target(launch, finding, access)
     if finding.fault == RACE:
         other = launch.access_of(finding.other)

@@ -78,6 +78,8 @@ class Launch(Operation):
 
 
 def _may_write(argument: Argument) -> bool:
+    if argument["kind"] == "pipe":  # reading takes packets out
+        return True
     return argument["kind"] != "constant" and argument["access"] != "read_only"
 
 

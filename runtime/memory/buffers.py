@@ -41,6 +41,7 @@ class Memory(Addressed):
         host_address: int = 0,
         parent: Memory | None = None,
         offset: int = 0,
+        has_contents: bool = False,
     ) -> None:
         self.destructors: list[Callable[[], None]] = []
         self.context, self.flags, self.size, self.offset = context, flags, size, offset
@@ -59,7 +60,7 @@ class Memory(Addressed):
         if not (parent or context.is_unified):
             from lanecl.runtime.memory.copies import Copies
 
-            has_contents = bool(flags & (cl.MEM_USE_HOST_PTR | cl.MEM_COPY_HOST_PTR))
+            has_contents |= bool(flags & (cl.MEM_USE_HOST_PTR | cl.MEM_COPY_HOST_PTR))
             self.copies = Copies(self.address, size, has_contents)
 
         super().__init__(allocated(lib.memory_create()))

@@ -24,6 +24,7 @@ _KINDS = {
     "local": lib.ARGUMENT_LOCAL,
     "sampler": lib.ARGUMENT_OBJECT,
     "image": lib.ARGUMENT_OBJECT,
+    "pipe": lib.ARGUMENT_OBJECT,
 }
 
 

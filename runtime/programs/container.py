@@ -28,12 +28,12 @@ _BINARY_TYPES = (
 _COUNT = range(1 << 48)
 _ARGUMENT = {
     "name": str,
-    "kind": ("global", "constant", "local", "value", "sampler", "image"),
+    "kind": ("global", "constant", "local", "value", "sampler", "image", "pipe"),
     "offset": _COUNT,
     "size": _COUNT,
     "type_name": str,
     "access": ("none", "read_only", "write_only", "read_write"),
-    "qualifiers": [("const", "restrict", "volatile")],
+    "qualifiers": [("const", "restrict", "volatile", "pipe")],
     "integer": bool,
 }
 _KERNEL = {
@@ -53,6 +53,7 @@ _SLOT_BYTES = {
     "global": 8,
     "constant": 8,
     "local": 8,
+    "pipe": 8,
     "sampler": 4,
     "image": protocol.IMAGE_ARGUMENT_BYTES,
 }

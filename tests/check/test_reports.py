@@ -180,3 +180,36 @@ def test_a_race_seen_from_both_sides_is_counted_as_one(checked):
     result = checked(ROOT / "examples/faulty_sum.py")
     printed = re.findall(r"(\d+) times in this launch", result.stderr)
     assert list(map(int, printed)) == [finding["count"] for finding in result.findings] != []
+
+
+PIPES = """kernel void k(write_only pipe int p, global int *data, int fault) {
+    int i = get_global_id(0);
+    reserve_id_t id = work_group_reserve_write_pipe(p, fault == 1 ? 99 : 4);
+    write_pipe(p, id, i + (fault == 2), data + i + (fault == 3));
+    work_group_commit_write_pipe(p, id);
+    write_pipe(p, &i);
+}"""
+
+
+def test_pipes(checked):
+    result = checked(
+        *script(
+            f"kernel, data = ocl.kernel({PIPES!r}, '-cl-std=CL3.0'), np.zeros(4, 'i4')",
+            "for fault, size in (0, 4), (1, 4), (3, 4), (0, 8):",
+            "    pipe = pyopencl.Pipe(ocl.context, 0, size, 8, ())",
+            "    ocl.run(kernel, 4, pipe, data, np.int32(fault), local=4)",
+            f"kernel = ocl.kernel({chr(10) * 10 + PIPES!r}, '-cl-std=CL3.0')",
+            "pipe = pyopencl.Pipe(ocl.context, 0, 4, 8, ())",
+            "ocl.run(kernel, 4, pipe, data, np.int32(2), local=4)",
+        )
+    )
+    mismatch = "a packet of 4 bytes, in a pipe that was made for packets of 8"
+    assert [(each["line"], each["message"]) for each in result.findings] == [
+        (4, "use of a reservation that is not valid"),
+        (5, "use of a reservation that is not valid"),
+        (4, "out-of-bounds 4-byte read"),
+        (3, mismatch),
+        (6, mismatch),
+        (14, "packet 4 of a reservation of 4"),
+    ]
+    assert "not checked" not in result.stderr

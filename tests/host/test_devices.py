@@ -96,8 +96,7 @@ def test_queue_properties(session, properties, expected):
 
 def test_absent_features_answer_as_specified(session):
     status, context = session.api.status, session.context
-    assert status.clCreatePipe(context, 0, 4, 4, None) == cl.INVALID_OPERATION
-    assert status.clGetPipeInfo(session.buffer(4), 0, 0, None, None) == cl.INVALID_MEM_OBJECT
+
     refusal = status.clSetDefaultDeviceCommandQueue(context, session.device, session.queue)
     assert refusal == cl.INVALID_OPERATION
 

@@ -36,7 +36,7 @@ FAULTS = {
     r"SPIR-V 1\.6": assemble("OpMemoryModel 2 2", version=0x10600),
     "no OpMemoryModel": assemble("OpCapability 6"),
     "OpMemoryModel at word 5: .*Physical64": assemble("OpMemoryModel 1 2"),
-    "OpCapability at word 5: capability Pipes": assemble("OpCapability 17"),
+    "OpCapability at word 5: capability DeviceEnqueue": assemble("OpCapability 19"),
     "OpExtension.*SPV_NV_cooperative_matrix": assemble('OpExtension "SPV_NV_cooperative_matrix"'),
     "capability CooperativeMatrixKHR": assemble("OpCapability 6022"),
     "decoration ArrayStride": with_parts(annotations="OpDecorate %int* 6 8"),
@@ -67,7 +67,7 @@ FAULTS = {
     ),
     "OpBranch.*not a block": with_parts("OpBranch %1; %next = OpLabel"),
     "OpBitcast.*number of bits": with_parts("%x = OpBitcast %float %id"),
-    "OpReadPipe.*not supported": with_parts("%x = OpReadPipe %int %1 %1 %1 %1"),
+    "OpEnqueueMarker.*not supported": with_parts("%x = OpEnqueueMarker %int %1 %1 %1 %1"),
     "OpTypeInt.*width 65": with_parts(declarations="%odd = OpTypeInt 65 0"),
     "OpTypeArray.*too large": with_parts(
         declarations="%n = OpConstant %long 0 0x7fffffff; %huge = OpTypeArray %int %n"

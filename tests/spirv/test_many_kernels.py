@@ -77,7 +77,7 @@ def test_kernels_share_variables_and_specialisations_also_from_a_binary(ocl, api
 @pytest.mark.parametrize(
     ("extra", "tail", "message"),
     [
-        ("%x = OpReadPipe %int %0 %0 %0 %0", "", "OpReadPipe"),
+        ("%x = OpEnqueueMarker %int %0 %0 %0 %0", "", "OpEnqueueMarker"),
         ("%x = OpFunctionCall %void %k5 %out5", "", "recursive"),
         (
             "%x = OpFunctionCall %int %absent",

@@ -171,6 +171,7 @@ typedef enum memory_order {
 } memory_order;
 #define ATOMIC_VAR_INIT(value) (value)
 #define ATOMIC_FLAG_INIT 0
+#define CLK_NULL_RESERVE_ID (__builtin_astype((void *)__SIZE_MAX__, reserve_id_t))
 #endif
 
 /* A sampler's bits, as in SPIR. */

@@ -18,6 +18,7 @@ from lanecl.compiler.frontend.spirv.grammar import Attribute, Decoration, Linkag
 from lanecl.compiler.frontend.spirv.kinds import (
     IMAGES,
     INTEGERS,
+    PIPES,
     REALS,
     expect,
     source_name,
@@ -100,6 +101,8 @@ def _describe(whole: Translation, parameter: Instruction) -> tuple[str, str, str
     index, id, type = whole.index, parameter.result, whole.type(parameter.type)
     if index.has_attribute(id, Attribute.BY_VALUE):
         return "none", _type_name(whole, whole.pointees[parameter.type]), ""
+    if type in PIPES:  # the type of its packets is not known
+        return PIPES[type], "int", "pipe"
     if type.kind != "pointer":
         expect(type, "int", "float", "struct", "array", "image", "sampler")
         name = _type_name(whole, parameter.type, index.has_attribute(id, Attribute.ZERO_EXTEND))
@@ -129,6 +132,11 @@ def _argument_metadata(whole: Translation, name: str, function: int) -> dict[str
         text = whole.index.argument_records.get((title, name), "")
         if len(column := re.findall(r"((?:[^,<]|<[^>]*>)*),", text)) == len(rows):
             columns[title] = column
+    # The qualifier is what marks a pipe, so a string can neither give nor take it.
+    columns["type_qual"] = [
+        own if "pipe" in own + said else said
+        for (_, _, own, *_), said in zip(rows, columns["type_qual"], strict=True)
+    ]
     return {f"kernel_arg_{title}": Node("", *column) for title, column in columns.items()}
 
 

@@ -22,6 +22,7 @@ PLAIN_TYPES = {
     "TypeVoid": VOID,
     "TypeBool": I1,
     "TypeSampler": kinds.SAMPLER,
+    "TypeReserveId": kinds.RESERVATION,
     "TypeEvent": kinds.EVENT,
 }
 
@@ -79,6 +80,8 @@ def _read_type(whole: Translation, op: Instruction) -> Type:
             type = types.opaque("spirv.Image", VOID, *layout, 0, 0, *access)
             require(type in kinds.IMAGES, "this kind of image is not supported")
             return type
+        case "TypePipe":
+            return choose(dict(enumerate(kinds.PIPES)), op[0], "access qualifier")
         case "TypeSampledImage":
             return kinds.SAMPLED_IMAGES[expect(whole.type(op[0]), "image")]
     raise SpirvError("this type is not supported")

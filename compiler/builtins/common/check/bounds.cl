@@ -1,5 +1,6 @@
-/* The checks that need no history: bounds, alignment, permissions, texels and divisors. */
+/* The checks that need no history: bounds, alignment, permissions, texels, pipes and divisors. */
 #include "../image/descriptor.h"
+#include "../pipes.h"
 #include "state.h"
 
 __attribute__((noinline, cold)) void __serial_check_record(global State *state, uint key,
@@ -96,6 +97,16 @@ ROUTINE void __lanecl_check_texel(uint site, uint how, uint object, Image image,
                       ((uint)z >= (uint)image->depth);
     if (is_outside && (sampler & 0xE) == CLK_ADDRESS_NONE)
         report(TEXEL, site, how, object, (long)x, (long)y, (long)z);
+}
+
+ROUTINE void __lanecl_check_packet(uint site, global Pipe *p, uint size) {
+    if (size != p->packet_bytes)
+        report(PACKET, site, 0, 0, 0, size, p->packet_bytes);
+}
+
+ROUTINE void __lanecl_check_reservation(uint site, ulong id, uint index) {
+    if (RESERVED_PACKETS(id) <= (long)index)
+        report(RESERVATION, site, 0, 0, index, 0, max(RESERVED_PACKETS(id), 0));
 }
 
 ROUTINE int __lanecl_check_coordinate(Image image, uint sampler, uint axis, float at) {

@@ -9,7 +9,9 @@
 enum { UNKNOWN_OBJECT, TRUSTED_OBJECT, NULL_OBJECT, WILD_OBJECT, FIRST_OBJECT };
 /* How an access is made, and which ways an object forbids. */
 enum { READS = 1, WRITES = 2, ATOMICALLY = 4, MAY_HOLD_GAPS = 8, IS_LOCAL = 16 };
-enum fault { BOUNDS, ALIGNMENT, FORBIDDEN, RACE, UNWRITTEN, BARRIER, DIVISION, TEXEL };
+enum fault {
+    BOUNDS, ALIGNMENT, FORBIDDEN, RACE, UNWRITTEN, BARRIER, DIVISION, TEXEL, PACKET, RESERVATION
+};
 
 typedef struct {
     ulong base, size;

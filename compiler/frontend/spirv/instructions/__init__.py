@@ -9,6 +9,7 @@ from lanecl.compiler.frontend.spirv.instructions import (
     images,
     memory,
     opencl_std,
+    pipes,
 )
 
 __all__ = [
@@ -20,4 +21,5 @@ __all__ = [
     "images",
     "memory",
     "opencl_std",
+    "pipes",
 ]
