@@ -1,4 +1,4 @@
-"""Times a producer and a consumer over a pipe, on the first OpenCL device that the loader lists."""
+"""Times a producer and a consumer over a pipe: `lanecl run -- python benchmarks/pipes.py`."""
 
 from __future__ import annotations
 
