@@ -8,13 +8,15 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 ENVIRONMENTS = Path(__file__).resolve().parents[2] / "build/benchmark-apps"
 APT_GET = ("apt-get", "-qq", "-o", "DPkg::Lock::Timeout=300")
-DECLARATIONS = ("PIP", "APT", "UNPACK", "ENV", "NATIVE")
+CONDA_CREATE = ("micromamba", "create", "--quiet", "--yes", "--channel", "conda-forge", "--prefix")
+DECLARATIONS = ("PIP", "APT", "UNPACK", "CONDA", "COMPILE", "ENV", "NATIVE")
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,8 @@ class Job:
     pip: Sequence[str] = ()  # for the job's virtual environment
     apt: Sequence[str] = ()  # Debian packages for the system
     unpack: Sequence[str] = ()  # Debian packages for the job's folder, without their dependencies
+    conda: Sequence[str] = ()  # conda-forge's packages, for conda/ in the job's folder
+    compile: str = ""  # a command to run in that folder, on the .cpp file of the job's name
     env: Mapping[str, str] = field(default_factory=dict)  # for installing and for running
     native: str = ""  # names the implementation without OpenCL, if there is one
 
@@ -73,7 +77,9 @@ def on_system(package: str) -> bool:
 def install(job: Job) -> None:
     if missing := [name for name in ("ocl-icd-libopencl1", *job.apt) if not on_system(name)]:
         apt_get("install", "-y", "--no-install-recommends", *missing)
-    stamp, pins = job.folder / "pins", " ".join([*job.pip, *job.unpack])
+    stamp, pins = job.folder / "pins", " ".join([*job.pip, *job.unpack, *job.conda])
+    source = job.path.with_suffix(".cpp")
+    pins += f" {job.compile} {zlib.crc32(source.read_bytes())}" if job.compile else ""
     if stamp.exists() and stamp.read_text() == pins:
         return
     print(f"installing {job.name}: {pins}", file=sys.stderr)
@@ -85,4 +91,8 @@ def install(job: Job) -> None:
             apt_get("download", *job.unpack, cwd=downloads)
             for package in Path(downloads).glob("*.deb"):
                 call("dpkg-deb", "-x", package, job.folder)
+    if job.conda:
+        call(*CONDA_CREATE, job.folder / "conda", *job.conda)
+    if job.compile:
+        call(*job.compile.split(), source, cwd=str(job.folder))
     stamp.write_text(pins)
