@@ -151,6 +151,19 @@ def test_division_never_traps_and_is_otherwise_exact(ocl, type_, dtype):
             assert remainder == x - quotient * y
 
 
+@pytest.mark.parametrize("bits", [8, 31, 51, 52, 53, 63])
+def test_long_division_is_exact_next_to_multiples(ocl, bits):
+    source = """kernel void k(global long *a, global long *b) {
+        size_t i = get_global_id(0);
+        long x = a[i], y = b[i];
+        a[i] = x / y; b[i] = (ulong)x % (ulong)y;
+    }"""
+    random = np.random.default_rng(bits)
+    b = np.maximum(random.integers(0, 1 << bits, 4096) >> random.integers(0, bits, 4096), 1)
+    a = np.maximum(((1 << bits) - 1) // b * b - random.integers(0, 2, 4096), 0)
+    np.testing.assert_array_equal(ocl.run(source, 4096, a, b), np.divmod(a, b))
+
+
 def test_vector_overloads_come_from_the_scalar_ones(ocl):
     source = """kernel void k(global float *f, global int *i, global long *l) {
         float3 x = vload3(0, f), whole;

@@ -8,6 +8,7 @@ from lanecl.compiler.analysis.shapes import is_signed_extension
 from lanecl.compiler.backends.cpu.widen.lanes import Lanes
 from lanecl.compiler.backends.cpu.widen.tile_values import Spot, TileValues
 from lanecl.compiler.ir import types
+from lanecl.compiler.ir.builder import LIKELY
 from lanecl.compiler.ir.effects import ELEMENTWISE_INTRINSICS, intrinsic_name
 from lanecl.compiler.ir.types import DOUBLE, I1, I32, I64
 from lanecl.compiler.ir.values import (
@@ -22,6 +23,7 @@ from lanecl.compiler.ir.values import (
 
 # An inactive lane may hold anything, and these give poison for some inputs.
 MAY_POISON = {"shl", "lshr", "ashr", "fptosi", "fptoui"}
+BITS_OF_2_TO_52 = 0x433 << 52
 
 
 def base_of(values: TileValues, each: Instruction, row: int) -> Value:
@@ -110,6 +112,8 @@ def _divide(out: Lanes, op: str, operands: Sequence[Value], mask: Value) -> Valu
     dividend, divisor = operands
     type, signed = dividend.type, op[0] == "s"
     divisor = out.blend(mask, divisor, constant(type, 1))
+    if type.element is I64:
+        return _divide_long(out, op, out.blend(mask, dividend, constant(type, 0)), divisor)
     if type.element.bits > 32:
         return out.binary(op, dividend, divisor)
     real = type.with_element(DOUBLE if type.element.bits > 16 else types.FLOAT)
@@ -119,6 +123,27 @@ def _divide(out: Lanes, op: str, operands: Sequence[Value], mask: Value) -> Valu
     quotient = out.cast("fptosi" if whole == "sitofp" else "fptoui", ratio, type.with_element(I32))
     quotient = out.resize(quotient, type.element)
     return quotient if "div" in op else out.binary("sub", dividend, out.multiply(quotient, divisor))
+
+
+def _divide_long(out: Lanes, op: str, dividend: Value, divisor: Value) -> Value:
+    """Indices and sizes are below 2^52, where a double holds the quotient exactly too."""
+    type, real = dividend.type, dividend.type.with_element(DOUBLE)
+    bias = constant(type, BITS_OF_2_TO_52)  # a whole number below 2^52 fits in its fraction
+
+    def in_doubles() -> list[Value]:
+        offset = out.from_bits(bias, real)
+        a, b = (
+            out.binary("fsub", out.from_bits(out.binary("or", each, bias), real), offset)
+            for each in (dividend, divisor)
+        )
+        result = out.intrinsic("floor", real, out.binary("fdiv", a, b))
+        if "rem" in op:
+            result = out.binary("fsub", a, out.binary("fmul", result, b))
+        return [out.binary("xor", out.to_bits(out.binary("fadd", result, offset)), bias)]
+
+    is_small = out.compare("eq", out.binary("lshr", out.binary("or", dividend, divisor), 52), 0)
+    holds = out.all(out.as_mask(is_small))
+    return out.choose(holds, in_doubles, lambda: [out.binary(op, dividend, divisor)], LIKELY)[0]
 
 
 def _to_float(out: Lanes, each: Instruction, source: Value) -> Value:
