@@ -7,6 +7,7 @@ EXTENDED_INSTRUCTION_SETS = ("OpenCL.std",)
 EXTENSIONS = (
     "SPV_EXT_arithmetic_fence",
     "SPV_EXT_optnone",
+    "SPV_EXT_relaxed_printf_string_address_space",
     "SPV_EXT_shader_atomic_float16_add",
     "SPV_EXT_shader_atomic_float_add",
     "SPV_EXT_shader_atomic_float_min_max",

@@ -169,3 +169,9 @@ def test_host_reads_and_writes_variables_by_name(ocl, api):
     assert read("count", True, 4, 1, value, *rest) == cl.INVALID_VALUE
     assert read("count", True, 4, 0, None, *rest) == cl.INVALID_VALUE
     assert read(None, True, 4, 0, value, *rest) == cl.INVALID_VALUE
+
+
+def test_printf_takes_a_format_from_any_memory(ocl, capfd):
+    module = kernel_module("%char* %format", "%r = OpExtInst %int %std printf %format %3")
+    ocl.run(kernel_of(ocl, module), 1, np.frombuffer(b"got %d\n\0", "u1"))
+    assert capfd.readouterr().out == "got 3\n"

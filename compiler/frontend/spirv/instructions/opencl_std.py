@@ -77,7 +77,8 @@ def _store(body: Body, op: Instruction, name: str) -> Value:
 def _printf(body: Body, arguments: list[Value]) -> Value:
     """Promotes scalars as a call from C does."""
     format = types.pointer(CONSTANT)
-    require(arguments[0].type is format, "its format must be in constant memory")
+    expect(arguments[0].type, "pointer")
+    arguments[0] = body.cast("addrspacecast", arguments[0], format)  # it is read at the call
     for index, argument in enumerate(arguments):
         if argument.type.kind == "float":
             arguments[index] = body.cast("fpext", argument, DOUBLE)
