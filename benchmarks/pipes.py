@@ -47,7 +47,8 @@ def best_seconds(queue: pyopencl.CommandQueue, body: str) -> float:
 
 
 if __name__ == "__main__":
-    queue = pyopencl.CommandQueue(pyopencl.create_some_context(interactive=False))
+    context = pyopencl.create_some_context(interactive=False)
+    queue = pyopencl.CommandQueue(context)
     print(queue.device.platform.name)
     for name, body in FORMS.items():
         print(f"{name}: {best_seconds(queue, body) / PACKETS * 1e9:.1f} ns a packet")
