@@ -13,7 +13,8 @@ from typing import NamedTuple
 from lanecl import settings
 from lanecl.compiler.frontend import assembly
 from lanecl.compiler.ir.effects import intrinsic_stem
-from lanecl.compiler.ir.module import Keyword, Module, symbol
+from lanecl.compiler.ir.keywords import Keyword
+from lanecl.compiler.ir.module import Module, symbol
 from lanecl.compiler.ir.types import GENERIC, ODD_FLOATS, Type, integer
 from lanecl.compiler.ir.values import Function
 

@@ -11,8 +11,9 @@ from lanecl.compiler.frontend.errors import BuildError
 from lanecl.compiler.frontend.options import FLUSH_DENORMALS
 from lanecl.compiler.frontend.variables import CONSTRUCTORS, program_variables
 from lanecl.compiler.ir import bulk
+from lanecl.compiler.ir.keywords import Keyword
 from lanecl.compiler.ir.metadata import position
-from lanecl.compiler.ir.module import Keyword, Module, symbol
+from lanecl.compiler.ir.module import Module, symbol
 from lanecl.compiler.ir.names import suffixed
 from lanecl.compiler.ir.values import Function, Global
 

@@ -12,7 +12,7 @@ from lanecl.compiler.ir.tokens import Tokens
 from lanecl.compiler.ir.types import Type
 
 _NODE_OR_STRING = r'!(\d+)|"[^"]*"'
-_OPAQUE_TYPE = r'target\("[^)]*\)|c"[^"]*"'
+_OPAQUE_TYPE = r'target\("[^)]*\)|c(?<= c)"[^"]*"'
 _ADDRESS_SPACE = r'"[^"]*"| addrspace\(\d\)|(?<=[ (])addrspacecast '
 _WIDE_ALIGNMENT = r"align \d\d+\b"
 

@@ -8,18 +8,18 @@ scan that text; `find` and `rewrite` read just the instructions that have a give
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.attributes import NO_ATTRIBUTES, Attributes
-from lanecl.compiler.ir.builder import Builder
+from lanecl.compiler.ir.keywords import Keyword, Rule, lines_with, places, rewritten, spelled
 from lanecl.compiler.ir.metadata import Node, only
 from lanecl.compiler.ir.names import NAME, read_name, unquoted
-from lanecl.compiler.ir.printer import Printer, print_function, print_global, print_node, spell
+from lanecl.compiler.ir.printer import print_function, print_global, print_node
 from lanecl.compiler.ir.reader import BodyReader, LineReader, end_of_type, read_global, read_header
-from lanecl.compiler.ir.tokens import NumberedNode, Tables, Tokens, UnreadableError
-from lanecl.compiler.ir.types import I32, PTR, VOID, Type
+from lanecl.compiler.ir.tokens import NumberedNode, Tables, Tokens
+from lanecl.compiler.ir.types import I32, PTR, Type
 from lanecl.compiler.ir.values import (
     Function,
     Global,
@@ -32,18 +32,13 @@ from lanecl.compiler.ir.values import (
 )
 
 SYMBOL = re.compile(f"@({NAME})")
-SYMBOL_OR_STRING = re.compile(f'@({NAME})|c"[^"]*"')
-TYPE_OR_STRING = re.compile(r'%(?:[A-Za-z_][-\w$.]*|"[^"]*")|c"[^"]*"')
+SYMBOL_OR_STRING = re.compile(f'@({NAME})|c(?<= c)"[^"]*"')
+TYPE_OR_STRING = re.compile(r'%(?:[A-Za-z_][-\w$.]*|"[^"]*")|c(?<= c)"[^"]*"')
 LABEL = re.compile(f"\\n({NAME}):|label %({NAME})")
 NODE = re.compile(r"!\d+")
 ALLOCA = re.compile(r"alloca(?<= = alloca) .*")
 INDIRECT_CALL = re.compile(r"call [^@\n]* %\d+\(")
 GROUP = re.compile(r"#\d+")
-
-
-# An opcode, flag, attribute, type, kind of metadata or constant, as "sdiv", "volatile" or "poison".
-Keyword = str | Symbol | Type
-Rule = Callable[[Builder, Instruction], Value | None]
 
 
 class Module:
@@ -276,11 +271,11 @@ class Module:
 
     def types(self) -> set[Type]:
         """Those in use, but for the usual numbers, plain pointers, and flat arrays of those."""
-        data = (re.sub(r'c"[^"]*"', "", self._text(each.name)) for each in self.variables())
+        data = (re.sub(r' c"[^"]*"', "", self._text(each.name)) for each in self.variables())
         text = "\n".join([*data, *self._bodies(None)])
         found = {*self.tables.types, *re.findall(r'target\("[^)]*\)', text)}
         found.update(f"ptr {each}" for each in set(re.findall(r"addrspace\(\d+\)", text)))
-        found.update(each.text for each in types.ODD_FLOATS if _places(text, [each.text]))
+        found.update(each.text for each in types.ODD_FLOATS if places(text, [each.text]))
         nested = {each[0]: each.start() for each in re.finditer(r"\[\d+ x (?:\[\d+ x )+", text)}
         found.update(text[start : end_of_type(text, start)] for start in nested.values())
         passed = {each.type for function in self.functions() for each in function.parameters}
@@ -288,8 +283,8 @@ class Module:
 
     def users(self, keyword: Keyword) -> list[str]:
         """The definitions that have the keyword anywhere, even in their types."""
-        words = _spelled([keyword])
-        return [name for name in self if self.defines(name) and _places(self._text(name), words)]
+        words = spelled([keyword])
+        return [name for name in self if self.defines(name) and places(self._text(name), words)]
 
     def calls_indirectly(self, name: str) -> bool:
         return bool(INDIRECT_CALL.search(self._contents(name)))
@@ -298,12 +293,12 @@ class Module:
         return self.count(*keywords, name=name) > 0
 
     def count(self, *keywords: Keyword, name: str | None = None) -> int:
-        return len(_places("".join(self._bodies(name)), _spelled(keywords)))
+        return len(places("".join(self._bodies(name)), spelled(keywords)))
 
     def find(self, *keywords: Keyword, name: str | None = None) -> Iterator[Instruction]:
         """Copies of the instructions with any of the keywords, whose operands are only names."""
         for text in self._bodies(name):
-            lines = (text[start:end].partition(" = ") for start, end in _lines(text, keywords))
+            lines = (text[start:end].partition(" = ") for start, end in lines_with(text, keywords))
             yield from filter(None, (self._alone(rest or whole) for whole, _, rest in lines))
 
     def allocas(self, name: str) -> list[Instruction]:
@@ -313,7 +308,7 @@ class Module:
     def locations(self, name: str, *keywords: Keyword) -> Iterator[Node]:
         """Of the instructions with any of the keywords, even unreadable ones; then the symbol's."""
         text = self._contents(name)
-        for start, end in _lines(text, keywords):
+        for start, end in lines_with(text, keywords):
             if attached := re.search(r"!dbg (!\d+)", text[start:end]):
                 yield NumberedNode(self.tables, attached[1])
         yield from only(self[name].metadata, "dbg").values()
@@ -322,14 +317,14 @@ class Module:
         """Offers `rule` what `find` would. It returns None to keep the instruction, or else builds
         its replacement within one block and returns that (any value, if there is no result).
         """
-        words = _spelled(keywords)
+        words = spelled(keywords)
         for each in self:
-            if not self._is_variable(each) and _places(self._contents(each), words):
+            if not self._is_variable(each) and places(self._contents(each), words):
                 function = self.function(each)
                 if function.blocks:
                     self._symbols[each] = print_function(function)
                     function = self.function(each)
-                function.text = _rewritten(self.tables, function.text, rule, keywords)
+                function.text = rewritten(self.tables, function.text, rule, keywords)
 
     def text(self) -> str:
         tables = self.tables
@@ -369,54 +364,3 @@ def _used(table: dict[str, str], pattern: re.Pattern[str], texts: Iterable[str])
                 used[name] = table[name]
                 pending.append(table[name])
     return used
-
-
-def _spelled(keywords: Sequence[Keyword]) -> list[str]:
-    return [spell(each) if isinstance(each, Symbol) else str(each) for each in keywords]
-
-
-def _places(text: str, words: list[str]) -> list[int]:
-    found, at = [], 0
-    for word in words:
-        while (at := text.find(word, at + 1)) > 0:
-            if text[at - 1] in " (<!#" and text[at + len(word) : at + len(word) + 1] in " ,()>]\n":
-                found.append(at)
-    return found
-
-
-def _lines(text: str, keywords: Sequence[Keyword]) -> Iterator[tuple[int, int]]:
-    for start in sorted({text.rfind("\n", 0, at) + 1 for at in _places(text, _spelled(keywords))}):
-        if text[start : start + 2] != "  ":
-            continue
-        end = text.index("\n", start)
-        if text[end - 1] == "[" or text.startswith("to label", end + 11):  # a switch or an asm goto
-            end = text.index("\n", text.index("]", end))
-        yield start, end
-
-
-def _rewritten(tables: Tables, text: str, rule: Rule, keywords: Sequence[Keyword]) -> str:
-    prefix, pieces, done = "%t", list[str](), 0
-    while prefix in text:
-        prefix += "t"
-    for start, end in _lines(text, keywords):
-        reader, builder = LineReader(tables), Builder(Function("", []))
-        try:
-            each = reader.instruction(line := text[start:end])
-        except UnreadableError:  # the front end refuses it later, unless it is dead
-            continue
-        if not each:
-            continue
-        builder.metadata = each.metadata
-        if (result := rule(builder, each)) is None:
-            continue
-        made, printer = builder.block.body, Printer()
-        if each.type is not VOID and made[-1:] != [result]:
-            result = builder.emit("bitcast", each.type, [result])
-        printer.names.update((block, label) for label, block in reader.blocks.items())
-        printer.names.update((new, f"{prefix}{start}.{n}") for n, new in enumerate(made))
-        if each.type is not VOID:
-            printer.names[result] = line.partition(" = ")[0].strip()
-        made += [builder.block.end] if hasattr(builder.block, "end") else []
-        pieces += text[done:start], "\n".join(printer.lines(made))
-        done = end
-    return "".join(pieces) + text[done:]

@@ -110,6 +110,12 @@ def test_bulk_edits_leave_strings_and_the_original_alone(module):
     assert module.text() == Module(SAMPLE).text()
 
 
+def test_a_quoted_name_that_ends_in_c_starts_no_string():
+    module = Module('declare void @"\\C3\\A9c"(target("spirv.Event"))')
+    replaced = bulk.replace_opaque_types(module, lambda type: types.PTR)
+    assert replaced.function("éc").signature.parameters == (types.PTR,)
+
+
 def test_new_declarations_and_nodes_are_printed(module):
     module.declare("new", types.I32, [types.PTR], Attributes("nounwind", memory="none"))
     loop = module.define(Node("", ITSELF, Node("", "hint"), distinct=True))

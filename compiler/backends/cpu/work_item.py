@@ -42,7 +42,10 @@ def choose_debug_records(job: Job) -> None:
 def export_local_variables(job: Job) -> None:
     """Gives them offsets in local memory. LLVM must believe that a barrier can change them."""
     job.local_offsets, used = {}, 0
-    for variable in sorted(job.module.variables(LOCAL), key=lambda variable: -variable.align):
+    variables = job.module.variables(LOCAL)
+    for variable in variables:
+        variable.align = variable.align or variable.alignment
+    for variable in sorted(variables, key=lambda variable: -variable.align):
         variable.linkage, variable.initialiser, variable.metadata = "external", None, NO_METADATA
         job.local_offsets[variable.name] = used
         used += round_up(variable.type.size, variable.align)
