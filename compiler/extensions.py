@@ -60,7 +60,12 @@ IN_API = {
     "cl_khr_suggested_local_work_size": (1, 0, 0),
     "cl_khr_throttle_hints": (1, 0, 0),
 }
-EXTENSIONS = IN_KERNELS | IN_API
+
+# Those that only some kinds of device have. The platform does not list them.
+IN_API_OF_CARDS = {"cl_nv_device_attribute_query": (1, 0, 0)}
+
+PLATFORM_EXTENSIONS = IN_KERNELS | IN_API
+EXTENSIONS = PLATFORM_EXTENSIONS | IN_API_OF_CARDS
 
 _DOT_PRODUCT_FEATURES = (
     "__opencl_c_integer_dot_product_input_4x8bit",

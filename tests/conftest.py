@@ -17,6 +17,7 @@ ROOT = PACKAGE.parent.parent
 def pytest_configure(config):
     cache = tempfile.mkdtemp(prefix="lanecl-tests-")
     config.add_cleanup(lambda: shutil.rmtree(cache, ignore_errors=True))
+    os.environ.setdefault("LANECL_DEVICES", "cpu")  # `make test-gpu` says otherwise
     os.environ.update(
         OCL_ICD_VENDORS=str(vendors_folder()),
         XDG_CACHE_HOME=cache,

@@ -10,6 +10,7 @@ from lanecl.runtime.objects.event import Event
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
 
     from lanecl.runtime.commands.operations import Operation
@@ -40,19 +41,30 @@ class Events:
         if queue.context.gl:
             self._tell_gl(command_type, operation)
         command = operation.command(queue.device)
-        if queue.context.is_unified or not (migration := operation.migration(queue.device)):
+        if not queue.context.migrates or not (migration := operation.migration(queue.device)):
             _submit(queue, command, command_type, bool(blocking), *waits, self._event)
             return
-        migrated = ffi.new("cl_event *")
+        self._submit_in_turn(command_type, [migration, command], bool(blocking))
+
+    def enqueue_in_turn(self, command_type: int, operations: Sequence[Operation]) -> None:
+        """Several operations that need no migration, as one command."""
+        commands = [each.command(self.queue.device) for each in operations]
+        self._submit_in_turn(command_type, commands, False)
+
+    def _submit_in_turn(self, command_type: int, commands: list[Any], blocking: bool) -> None:
+        waits, between = (self.count, self._wait_list), []
         try:
-            _submit(queue, migration, command_type, False, *waits, migrated)
-        except BaseException:
-            lib.command_release(command)
-            raise
-        try:
-            _submit(queue, command, command_type, bool(blocking), 1, migrated, self._event)
+            while len(commands) > 1:
+                event = ffi.new("cl_event *")
+                _submit(self.queue, commands.pop(0), command_type, False, *waits, event)
+                between.append(event[0])
+                waits = 1, event
+            _submit(self.queue, commands.pop(), command_type, blocking, *waits, self._event)
         finally:
-            lib.event_release(migrated[0])
+            for command in commands:
+                lib.command_release(command)
+            for each in between:
+                lib.event_release(each)
 
     def _tell_gl(self, command_type: int, operation: Operation) -> None:
         if command_type == cl.COMMAND_ACQUIRE_GL_OBJECTS:
@@ -70,5 +82,7 @@ def _submit(queue: Queue, *arguments: Any) -> None:
         raise CLError(code, "command_queue has been released")
     if code == cl.INVALID_EVENT:
         raise CLError(code, "only clEnqueueAcquireGLObjects can wait for a GL fence's event")
+    if code == cl.OUT_OF_RESOURCES:
+        raise CLError(code, queue.device.latest_failure())
     if code:
         raise CLError(code, "a command that this one waited for has failed")

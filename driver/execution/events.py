@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from lanecl.driver import handles, info
-from lanecl.driver.entry import Address, Pointer, entry_point, require
+from lanecl.driver.entry import Address, CLError, Pointer, entry_point, require
 from lanecl.driver.info import Answer, InfoTable
 from lanecl.runtime import cl
 from lanecl.runtime.errors import Unavailable
@@ -63,14 +63,16 @@ def clWaitForEvents(count: int, event_list: Pointer) -> None:
     for event in events:  # A callback may release one while another is waited for.
         clRetainEvent(event)
     statuses = [lib.command_wait(event.command) for event in events]
+    causes = [
+        f": {queue.device.latest_failure()}"
+        for event, status in zip(events, statuses, strict=True)
+        if status == cl.OUT_OF_RESOURCES and (queue := event.queue)
+    ]
     for event in events:
         clReleaseEvent(event)
-    worst = min(statuses)
-    require(
-        worst == cl.COMPLETE,
-        cl.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
-        f"event_list[{statuses.index(worst)}] failed with status {worst}",
-    )
+    if worst := min(statuses):
+        problem = f"event_list[{statuses.index(worst)}] failed with status {worst}"
+        raise CLError(cl.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, problem + "".join(causes[:1]))
 
 
 @entry_point

@@ -45,7 +45,7 @@ def clGetKernelSuggestedLocalWorkSize(
     )
     require(group, cl.INVALID_VALUE, "suggested_local_work_size is NULL")
     if not all(argument.is_set for argument in kernel.arguments):
-        raise error(lib.LAUNCH_ARGUMENT_UNSET, kernel, sizes)
+        raise error(lib.LAUNCH_ARGUMENT_UNSET, kernel, queue.device, sizes)
     group[0:dimensions] = sizes.local_size[0:dimensions]
 
 

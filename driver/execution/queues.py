@@ -123,7 +123,7 @@ def clFinish(queue: Queue) -> None:
     lib.queue_finish(queue.native)
     if queue.native.lacked_resources:
         queue.native.lacked_resources = False
-        raise CLError(cl.OUT_OF_RESOURCES, "a kernel found no memory for its private variables")
+        raise CLError(cl.OUT_OF_RESOURCES, queue.device.latest_failure())
 
 
 @entry_point

@@ -1,4 +1,4 @@
-"""cl_intel_unified_shared_memory. All three kinds of allocation are the host's memory."""
+"""cl_intel_unified_shared_memory."""
 
 from __future__ import annotations
 
@@ -58,9 +58,11 @@ def _allocate(
     )
     memory_rules.check_size(context, size, cl.INVALID_BUFFER_SIZE)
     try:
-        return context.shared.add(Block(size, MEMORY_ALIGNMENT, usm_type, device, flags))
+        memory = context.allocate_shared(size, MEMORY_ALIGNMENT, usm_type)
+        return context.shared.add(Block(memory, size, usm_type, device, flags))
     except CLError as error:
-        raise CLError(cl.OUT_OF_HOST_MEMORY, str(error)) from None
+        code = cl.OUT_OF_RESOURCES if context.home else cl.OUT_OF_HOST_MEMORY
+        raise CLError(code, str(error)) from None
 
 
 @entry_point

@@ -48,7 +48,9 @@ def clCreateBuffer(context: Context, flags: int, size: int, host_ptr: Address) -
         fits = host_ptr + size <= block.address + block.size
         require(fits, cl.INVALID_BUFFER_SIZE, "size runs past the end of its SVM or USM allocation")
     buffer = Buffer(context, flags or cl.MEM_READ_WRITE, size, in_place)
-    if flags & cl.MEM_COPY_HOST_PTR:
+    if flags & cl.MEM_COPY_HOST_PTR and context.home:
+        buffer.send_home(host_ptr)
+    elif flags & cl.MEM_COPY_HOST_PTR:
         create.run_now(create.copy((buffer.address, 0, 0), (host_ptr, 0, 0), (size, 1, 1), ()))
     return buffer
 

@@ -66,6 +66,7 @@ def _create(
         extent = given.extent(given.bounds)
         target = image.layout.place(image.address)
         create.run_now(create.copy(target, given.place(host_ptr), extent, ()))
+        image.send_home()
     return image
 
 

@@ -3,7 +3,13 @@
 from __future__ import annotations
 
 from lanecl.runtime import cl
-from lanecl.runtime.commands.operations import Migration, box_accesses
+from lanecl.runtime.commands.operations import (
+    MappedCopy,
+    Marker,
+    Migration,
+    Operation,
+    box_accesses,
+)
 from lanecl.runtime.errors import CLError, allocated, require
 from lanecl.runtime.ffi import ffi, lib
 
@@ -123,11 +129,34 @@ def enqueue_map(
     if flags & _MAP_WRITES:
         check_host_writes(memory)
     address = memory.address + box[0][1]
-    operation = Migration(box_accesses(*box, writes=flags != cl.MAP_READ), on_host=True)
+    is_away = memory.context.home and memory.copies
+    operation: Operation = Migration(box_accesses(*box, writes=flags != cl.MAP_READ), on_host=True)
+    if is_away and flags != cl.MAP_WRITE_INVALIDATE_REGION:
+        operation = MappedCopy(memory, box, to_host=True)
     allocated(lib.mapping_add(memory.native, address))
     try:
         events.enqueue(command_type, operation, blocking)
     except BaseException:
         lib.mapping_remove(memory.native, address)
         raise
+    if is_away and flags != cl.MAP_READ:
+        memory.mapped_for_writing.setdefault(address, []).append(box)
     return address
+
+
+def enqueue_unmap(events: Events, memory: Memory, address: int) -> None:
+    was_mapped = lib.mapping_remove(memory.native, address)
+    require(was_mapped, cl.INVALID_VALUE, f"mapped_ptr {address:#x} is no mapping of memobj")
+    try:
+        # Nothing tells which of several maps at one address ends, so each unmap sends them all.
+        operations: list[Operation] = [
+            MappedCopy(memory, box, to_host=False)
+            for box in memory.mapped_for_writing.get(address, ())
+        ]
+        events.enqueue_in_turn(cl.COMMAND_UNMAP_MEM_OBJECT, operations or [Marker([memory])])
+    except BaseException:
+        lib.mapping_add(memory.native, address)
+        raise
+    native = memory.native
+    if memory.mapped_for_writing and address not in native.maps[0 : native.map_count]:
+        memory.mapped_for_writing.pop(address, None)

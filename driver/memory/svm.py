@@ -1,4 +1,4 @@
-"""Shared virtual memory. Kernels run in the host's address space, so any pointer will do."""
+"""Shared virtual memory. On the CPU, which has the host's addresses, any pointer will do."""
 
 from __future__ import annotations
 
@@ -48,7 +48,11 @@ def clSVMAlloc(context: Context, flags: int, size: int, alignment: int) -> int:
         cl.INVALID_VALUE,
         f"alignment {alignment} is not a power of two up to {_PAGE_BYTES}",
     )
-    return context.shared.add(Block(size, max(alignment, MEMORY_ALIGNMENT)))
+    has_atomics = all(each.capabilities.svm & cl.DEVICE_SVM_ATOMICS for each in context.devices)
+    message = "a device of the context has no SVM atomics"
+    require(has_atomics or not flags & cl.MEM_SVM_ATOMICS, cl.INVALID_VALUE, message)
+    memory = context.allocate_shared(size, max(alignment, MEMORY_ALIGNMENT))
+    return context.shared.add(Block(memory, size))
 
 
 @entry_point

@@ -8,8 +8,7 @@ from lanecl.driver.execution.enqueue import Events
 from lanecl.driver.memory import memory_rules
 from lanecl.driver.memory.memory_rules import check_range
 from lanecl.runtime import cl
-from lanecl.runtime.commands.operations import Copy, Fill, Marker, Migration
-from lanecl.runtime.ffi import lib
+from lanecl.runtime.commands.operations import Copy, Fill, Migration
 from lanecl.runtime.memory.buffers import Buffer, Memory
 from lanecl.runtime.objects.queue import Queue
 
@@ -94,13 +93,7 @@ def clEnqueueMapBuffer(
 
 @entry_point
 def clEnqueueUnmapMemObject(queue: Queue, memory: Memory, mapped: Address, events: Events) -> None:
-    was_mapped = lib.mapping_remove(memory.native, mapped)
-    require(was_mapped, cl.INVALID_VALUE, f"mapped_ptr {mapped:#x} is no mapping of memobj")
-    try:
-        events.enqueue(cl.COMMAND_UNMAP_MEM_OBJECT, Marker([memory]))
-    except BaseException:
-        lib.mapping_add(memory.native, mapped)
-        raise
+    memory_rules.enqueue_unmap(events, memory, mapped)
 
 
 @entry_point

@@ -66,6 +66,8 @@ int32_t enqueue(struct queue *queue, struct command *command, uint32_t type, boo
     command->event.context = queue->context;
     command->event.type = type;
 
+    if (event)
+        command->flags |= COMMAND_HAS_EVENT;
     uintptr_t handle = event ? event_create(command) : 0;
     int32_t code = CL_OUT_OF_HOST_MEMORY;
     if ((handle || !event) && submit(queue, command, blocking, count, wait_list))

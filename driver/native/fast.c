@@ -137,10 +137,14 @@ cl_int fast_clEnqueueNDRangeKernel(cl_command_queue queue_handle, cl_kernel kern
                                          local, count, wait_list, event);
 }
 
-static struct command *copy(uintptr_t target, uintptr_t source, size_t size, struct memory *memory)
+static struct command *copy(const struct queue *queue, uintptr_t target, uintptr_t source,
+                            size_t size, struct memory *memory)
 {
     struct place to = {.address = target}, from = {.address = source};
-    return using(command_create_copy(&to, &from, &(struct extent){size, 1, 1}, 1), memory);
+    struct extent extent = {size, 1, 1};
+    const struct queue_class *device = queue->device_class;
+    return using((device ? device->create_copy : command_create_copy)(&to, &from, &extent, 1),
+                 memory);
 }
 
 cl_int fast_clEnqueueReadBuffer(cl_command_queue handle, cl_mem buffer, cl_bool blocking,
@@ -150,7 +154,7 @@ cl_int fast_clEnqueueReadBuffer(cl_command_queue handle, cl_mem buffer, cl_bool 
     struct memory *memory = recognise_range(queue, buffer, offset, size);
     struct command *command;
     if (memory && memory->host_reads && host &&
-        (command = copy((uintptr_t)host, memory->address + offset, size, memory)))
+        (command = copy(queue, (uintptr_t)host, memory->address + offset, size, memory)))
         return enqueue(queue, command, CL_COMMAND_READ_BUFFER, blocking, count, wait_list, event);
     return python_clEnqueueReadBuffer(handle, buffer, blocking, offset, size, host, count,
                                       wait_list, event);
@@ -163,7 +167,7 @@ cl_int fast_clEnqueueWriteBuffer(cl_command_queue handle, cl_mem buffer, cl_bool
     struct memory *memory = recognise_range(queue, buffer, offset, size);
     struct command *command;
     if (memory && memory->host_writes && host &&
-        (command = copy(memory->address + offset, (uintptr_t)host, size, memory)))
+        (command = copy(queue, memory->address + offset, (uintptr_t)host, size, memory)))
         return enqueue(queue, command, CL_COMMAND_WRITE_BUFFER, blocking, count, wait_list, event);
     return python_clEnqueueWriteBuffer(handle, buffer, blocking, offset, size, host, count,
                                        wait_list, event);
@@ -176,7 +180,7 @@ void *fast_clEnqueueMapBuffer(cl_command_queue handle, cl_mem buffer, cl_bool bl
     struct queue *queue = recognise_queue(handle, count, wait_list);
     struct memory *memory = recognise_range(queue, buffer, offset, size);
     struct command *command;
-    if (memory && memory->host_reads && memory->host_writes &&
+    if (memory && memory->host_reads && memory->host_writes && !queue->device_class &&
         flags <= CL_MAP_WRITE_INVALIDATE_REGION &&
         (command = using(command_create_empty(1), memory))) {
         uintptr_t address = memory->address + offset;
@@ -201,7 +205,7 @@ cl_int fast_clEnqueueUnmapMemObject(cl_command_queue handle, cl_mem object, void
     struct queue *queue = recognise_queue(handle, count, wait_list);
     struct memory *memory = native_of(object, HANDLE_MEMORY);
     struct command *command;
-    if (queue && memory && memory->context == queue->context &&
+    if (queue && !queue->device_class && memory && memory->context == queue->context &&
         (command = using(command_create_empty(1), memory))) {
         if (mapping_remove(memory, (uintptr_t)mapped)) {
             cl_int code = enqueue(queue, command, CL_COMMAND_UNMAP_MEM_OBJECT, false, count,

@@ -57,23 +57,10 @@ _ATOMICS = (
     | cl.DEVICE_ATOMIC_ORDER_SEQ_CST
     | cl.DEVICE_ATOMIC_SCOPE_WORK_GROUP
     | cl.DEVICE_ATOMIC_SCOPE_DEVICE
-    | cl.DEVICE_ATOMIC_SCOPE_ALL_DEVICES
-)
-_SVM = (
-    cl.DEVICE_SVM_COARSE_GRAIN_BUFFER
-    | cl.DEVICE_SVM_FINE_GRAIN_BUFFER
-    | cl.DEVICE_SVM_FINE_GRAIN_SYSTEM
-    | cl.DEVICE_SVM_ATOMICS
 )
 _REPLAYS = (
     cl.COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR
     | cl.COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR
-)
-_USM = (
-    cl.UNIFIED_SHARED_MEMORY_ACCESS_INTEL
-    | cl.UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL
-    | cl.UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL
-    | cl.UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL
 )
 _DOT_PRODUCTS = (
     cl.DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR
@@ -126,7 +113,12 @@ def _partitions(device: Device) -> list[int]:
     return schemes if _most_parts(device) else [0]
 
 
-_USM_ROW = bitfield, _with("cl_intel_unified_shared_memory", _USM)
+def _atomics(device: Device) -> int:
+    has_all_devices = device.capabilities.has("__opencl_c_atomic_scope_all_devices")
+    return _ATOMICS | cl.DEVICE_ATOMIC_SCOPE_ALL_DEVICES * has_all_devices
+
+
+_USM_ROW = bitfield, _stated("usm")
 _FLOAT_ATOMICS_ROW = bitfield, _with("cl_ext_float_atomics", _FLOAT_ATOMICS)
 
 _IDENTITY: Rows[Device] = {
@@ -142,7 +134,7 @@ _IDENTITY: Rows[Device] = {
     cl.DEVICE_LATEST_CONFORMANCE_VERSION_PASSED: (string, "v0000-01-01-00"),
     cl.DEVICE_EXTENSIONS: (string, lambda device: " ".join(_extensions(device))),
     cl.DEVICE_EXTENSIONS_WITH_VERSION: (name_versions, lambda each: _extensions(each).items()),
-    cl.DEVICE_UUID_KHR: (_uuid, _stated("name")),
+    cl.DEVICE_UUID_KHR: (raw, lambda each: each.capabilities.uuid or _uuid(each.capabilities.name)),
     cl.DRIVER_UUID_KHR: (_uuid, PLATFORM_STRINGS[cl.PLATFORM_VERSION]),
     cl.DEVICE_LUID_VALID_KHR: (cl_bool, False),
     cl.DEVICE_LUID_KHR: (raw, bytes(cl.LUID_SIZE_KHR)),
@@ -167,9 +159,12 @@ _EXECUTION: Rows[Device] = {
     cl.DEVICE_PROFILING_TIMER_RESOLUTION: (size_t, 1),
     cl.DEVICE_PREFERRED_INTEROP_USER_SYNC: (cl_bool, True),
     cl.DEVICE_MAX_WORK_ITEM_DIMENSIONS: (cl_uint, 3),
-    cl.DEVICE_MAX_WORK_ITEM_SIZES: (lambda side: size_t(side) * 3, _stated("max_group_size")),
+    cl.DEVICE_MAX_WORK_ITEM_SIZES: (
+        array(size_t),
+        lambda each: each.capabilities.max_group_sides(),
+    ),
     cl.DEVICE_MAX_WORK_GROUP_SIZE: (size_t, _stated("max_group_size")),
-    cl.DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: (size_t, _native_width(4)),
+    cl.DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: (size_t, _stated("group_size_multiple")),
     cl.DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT: (cl_bool, True),
     cl.DEVICE_MAX_NUM_SUB_GROUPS: (cl_uint, _most_sub_groups),
     cl.DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS: (cl_bool, False),
@@ -189,7 +184,7 @@ _MEMORY: Rows[Device] = {
     cl.DEVICE_ENDIAN_LITTLE: (cl_bool, True),
     cl.DEVICE_ERROR_CORRECTION_SUPPORT: (cl_bool, False),
     cl.DEVICE_HOST_UNIFIED_MEMORY: (cl_bool, _stated("shares_host_memory")),
-    cl.DEVICE_SVM_CAPABILITIES: (bitfield, _on_host(_SVM)),
+    cl.DEVICE_SVM_CAPABILITIES: (bitfield, _stated("svm")),
     cl.DEVICE_HOST_MEM_CAPABILITIES_INTEL: _USM_ROW,
     cl.DEVICE_DEVICE_MEM_CAPABILITIES_INTEL: _USM_ROW,
     cl.DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL: _USM_ROW,
@@ -266,8 +261,11 @@ _LANGUAGE: Rows[Device] = {
         _FLOATS | _DIRECTED_ROUNDING | cl.FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
     ),
     cl.DEVICE_DOUBLE_FP_CONFIG: (bitfield, _with("cl_khr_fp64", _FLOATS | _DIRECTED_ROUNDING)),
-    cl.DEVICE_ATOMIC_MEMORY_CAPABILITIES: (bitfield, _ATOMICS),
-    cl.DEVICE_ATOMIC_FENCE_CAPABILITIES: (bitfield, _ATOMICS | cl.DEVICE_ATOMIC_SCOPE_WORK_ITEM),
+    cl.DEVICE_ATOMIC_MEMORY_CAPABILITIES: (bitfield, _atomics),
+    cl.DEVICE_ATOMIC_FENCE_CAPABILITIES: (
+        bitfield,
+        lambda device: _atomics(device) | cl.DEVICE_ATOMIC_SCOPE_WORK_ITEM,
+    ),
     cl.DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT: _FLOAT_ATOMICS_ROW,
     cl.DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT: _FLOAT_ATOMICS_ROW,
     cl.DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT: _FLOAT_ATOMICS_ROW,
@@ -315,4 +313,7 @@ DEVICE_INFO = InfoTable[Device](_IDENTITY, _EXECUTION, _MEMORY, _IMAGES, _LANGUA
 
 @entry_point
 def clGetDeviceInfo(device: Device, answer: Answer) -> None:
-    DEVICE_INFO.answer(device, answer)
+    if (value := device.capabilities.nv_attributes.get(answer.name)) is not None:
+        InfoTable[None]({answer.name: (cl_uint, value)}).answer(None, answer)
+    else:
+        DEVICE_INFO.answer(device, answer)

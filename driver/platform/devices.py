@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import _thread
+
 from lanecl.driver import handles, properties
 from lanecl.driver.entry import CLError, Pointer, entry_point, require
 from lanecl.driver.platform.platforms import check_platform, give_handles
 from lanecl.runtime import cl
-from lanecl.runtime.devices.available import DEVICES
+from lanecl.runtime.devices import available
 from lanecl.runtime.devices.device import Device
 from lanecl.runtime.errors import Unavailable
 from lanecl.runtime.ffi import lib
@@ -18,18 +20,20 @@ _KNOWN_TYPES = (
     | cl.DEVICE_TYPE_ACCELERATOR
     | cl.DEVICE_TYPE_CUSTOM
 )
-
-for _device in DEVICES:
-    handles.publish(_device)
+_publishing = _thread.allocate_lock()
 
 
 def devices_of_type(device_type: int) -> list[Device]:
     valid = device_type == cl.DEVICE_TYPE_ALL or (device_type and not device_type & ~_KNOWN_TYPES)
     require(valid, cl.INVALID_DEVICE_TYPE, f"device_type {device_type:#x} is not valid")
-    default = DEVICES[0] if device_type & cl.DEVICE_TYPE_DEFAULT else None
-    found = [each for each in DEVICES if each is default or device_type & each.capabilities.type]
+    found = available.of_type(device_type)
     if not found:
-        raise Unavailable(cl.DEVICE_NOT_FOUND, f"there is no device of type {device_type:#x}")
+        why = f": {available.look_for_cards()}" if device_type & cl.DEVICE_TYPE_GPU else ""
+        raise Unavailable(cl.DEVICE_NOT_FOUND, f"there is no device of type {device_type:#x}{why}")
+    with _publishing:
+        for device in found:
+            if not device.handle:
+                handles.publish(device)
     return found
 
 

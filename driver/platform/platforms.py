@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from lanecl.compiler.extensions import EXTENSIONS
+from lanecl.compiler.extensions import PLATFORM_EXTENSIONS
 from lanecl.driver import info
 from lanecl.driver.entry import Pointer, entry_point, require
 from lanecl.driver.info import Answer, InfoTable
@@ -16,7 +16,7 @@ PLATFORM_INFO = InfoTable[None](
     {
         **{name: (info.string, text) for name, text in PLATFORM_STRINGS.items()},
         cl.PLATFORM_NUMERIC_VERSION: (info.version, VERSION),
-        cl.PLATFORM_EXTENSIONS_WITH_VERSION: (info.name_versions, EXTENSIONS.items()),
+        cl.PLATFORM_EXTENSIONS_WITH_VERSION: (info.name_versions, PLATFORM_EXTENSIONS.items()),
         cl.PLATFORM_HOST_TIMER_RESOLUTION: (info.cl_ulong, 1),
     }
 )

@@ -12,6 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <unistd.h>
 
 #include "icd/native/start.h"
 
@@ -150,6 +151,14 @@ static cl_int own_clGetPlatformInfo(cl_platform_id platform, cl_platform_info na
     return CL_SUCCESS;
 }
 
+/* Whether the CPU is the one device that could be of this type. WSL has the second node. */
+static bool is_settled(cl_device_type type) {
+    const char *choice = getenv("LANECL_DEVICES");
+    if (choice && !strcmp(choice, "gpu")) return false;
+    if (!(type & CL_DEVICE_TYPE_GPU) || (choice && !strcmp(choice, "cpu"))) return true;
+    return access("/dev/nvidiactl", F_OK) && access("/dev/dxg", F_OK);
+}
+
 /* Loaders sort platforms by their numbers of devices, and programs ask each platform for a GPU. */
 static cl_int own_clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint capacity,
                                  cl_device_id *devices, cl_uint *count) {
@@ -157,7 +166,7 @@ static cl_int own_clGetDeviceIDs(cl_platform_id platform, cl_device_type type, c
     bool is_other = type == CL_DEVICE_TYPE_ACCELERATOR ||
                     (type == CL_DEVICE_TYPE_GPU && !getenv("LANECL_AS_GPU"));
     bool is_valid = platform == PLATFORM && (devices ? capacity > 0 : count != NULL);
-    if (!is_valid || !(is_other || (is_ours && !devices)))
+    if (!is_valid || !(is_other || (is_ours && !devices)) || !is_settled(type))
         return forward_clGetDeviceIDs(platform, type, capacity, devices, count);
     if (count) *count = is_ours;
     return is_ours ? CL_SUCCESS : CL_DEVICE_NOT_FOUND;

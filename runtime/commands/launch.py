@@ -30,16 +30,18 @@ class Launch(Operation):
     def __init__(self, kernel: Kernel, device: Device, *ndrange: Any) -> None:
         self.kernel, self.range = kernel, ffi.new("struct launch *")
         if device not in kernel.codes:
-            raise error(lib.LAUNCH_NO_CODE, kernel, self.range)
+            raise error(lib.LAUNCH_NO_CODE, kernel, device, self.range)
         if problem := lib.launch_set_range(
             self.range, kernel.native, device.compute_units, *ndrange
         ):
-            raise error(problem, kernel, self.range)
+            raise error(problem, kernel, device, self.range)
 
     def command(self, device: Device, is_submitted: bool = True) -> Command:
         result = ffi.new("struct command **")
-        if problem := device.launch(result, self.kernel.native, self.range):
-            raise error(problem, self.kernel, self.range)
+        if problem := lib.command_create_launch(
+            result, self.kernel.native, device.identity, self.range
+        ):
+            raise error(problem, self.kernel, device, self.range)
         try:
             code, launch = self.kernel.codes[device], lib.command_launch(result[0])
             if device.memory_owner():
@@ -49,7 +51,7 @@ class Launch(Operation):
                     place[0] = memory.address_on(device)
             code.cover(result[0])
             if is_submitted:
-                _add_epilogues(result[0], code, self.kernel)
+                _add_epilogues(result[0], device, code, self.kernel)
         except BaseException:
             lib.command_release(result[0])
             raise
@@ -83,7 +85,7 @@ def _may_write(argument: Argument) -> bool:
     return argument["kind"] != "constant" and argument["access"] != "read_only"
 
 
-def _add_epilogues(command: Command, code: Code, kernel: Kernel) -> None:
+def _add_epilogues(command: Command, device: Device, code: Code, kernel: Kernel) -> None:
     launch = lib.command_launch(command)
     if code.checked and all(launch.group_count):
         from lanecl.runtime.check import reports, state
@@ -93,4 +95,4 @@ def _add_epilogues(command: Command, code: Code, kernel: Kernel) -> None:
     if code.signature["prints"]:
         from lanecl.runtime.commands import printf
 
-        printf.attach(command, code.signature["name"], kernel.context.report)
+        printf.attach(command, device, code.signature["name"], kernel.context.report)

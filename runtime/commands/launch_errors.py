@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from lanecl.compiler.protocol import LOCAL_MEMORY_BYTES, MAX_GROUP_SIZE
 from lanecl.runtime import cl
 from lanecl.runtime.errors import CLError
 from lanecl.runtime.ffi import lib
@@ -11,6 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from lanecl.runtime.devices.device import Device
     from lanecl.runtime.objects.kernel import Kernel
 
 _PROBLEMS = {
@@ -24,11 +24,11 @@ _PROBLEMS = {
     lib.LAUNCH_EMPTY_GROUP: (cl.INVALID_WORK_GROUP_SIZE, "local_work_size {group} has a 0"),
     lib.LAUNCH_GROUP_TOO_LONG: (
         cl.INVALID_WORK_ITEM_SIZE,
-        f"local_work_size {{group}} has a side over {MAX_GROUP_SIZE}",
+        "local_work_size {group} has a side over {sides}",
     ),
     lib.LAUNCH_GROUP_TOO_LARGE: (
         cl.INVALID_WORK_GROUP_SIZE,
-        f"local_work_size {{group}} has over {MAX_GROUP_SIZE} work-items",
+        "local_work_size {group} has over {limits.max_group_size} work-items",
     ),
     lib.LAUNCH_NOT_REQUIRED_SIZE: (
         cl.INVALID_WORK_GROUP_SIZE,
@@ -49,20 +49,22 @@ _PROBLEMS = {
     ),
     lib.LAUNCH_TOO_MUCH_LOCAL_MEMORY: (
         cl.OUT_OF_RESOURCES,
-        f"it needs {{local_bytes}} bytes of local memory, and there are {LOCAL_MEMORY_BYTES}",
+        "it needs {local_bytes} bytes of local memory, and there are {limits.local_memory_bytes}",
     ),
     lib.LAUNCH_OUT_OF_MEMORY: (cl.OUT_OF_HOST_MEMORY, "out of memory"),
 }
 
 
-def error(problem: int, kernel: Kernel, sizes: Any) -> CLError:
-    signature = kernel.signature
+def error(problem: int, kernel: Kernel, device: Device, sizes: Any) -> CLError:
+    signature, limits = kernel.signature, device.capabilities
     arguments = [
         (f"argument {index} ({declared['name']})", kernel.arguments[index])
         for index, declared in enumerate(signature["arguments"])
     ]
     code, template = _PROBLEMS[problem]
     message = template.format(
+        limits=limits,
+        sides=limits.max_group_sides()[: sizes.work_dim],
         size=list(sizes.global_size)[: sizes.work_dim],
         group=list(sizes.local_size)[: sizes.work_dim],
         required=signature["required_group_size"],

@@ -74,6 +74,19 @@ class Migration(Marker):
         return self._accesses
 
 
+class MappedCopy(Operation):
+    """Takes a box between a memory object's home device and the host's copy, for a map."""
+
+    def __init__(self, memory: Memory, box: Box, to_host: bool) -> None:
+        self._memory, (self._place, self._extent), self._to_host = memory, box, to_host
+
+    def command(self, device: Device) -> Command:
+        _, offset, row_pitch, slice_pitch = self._place
+        places = (self._memory.address + offset, row_pitch, slice_pitch), _on(device, self._place)
+        target, source = places if self._to_host else places[::-1]
+        return device.copy(target, source, self._extent, [self._memory])
+
+
 class Call(Operation):
     """Calls a C function with up to four integers or addresses."""
 

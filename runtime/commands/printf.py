@@ -20,21 +20,21 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from lanecl.runtime.devices.device import Command
+    from lanecl.runtime.devices.device import Command, Device
 
 HEADER = struct.Struct("IIQ")
 STANDARD_OUTPUT = 1
 
 
-def attach(command: Command, name: str, report: Callable[[str], None]) -> None:
+def attach(command: Command, device: Device, name: str, report: Callable[[str], None]) -> None:
     """Gives a launch of the kernel `name` a buffer, which goes to standard output at its end."""
-    # Unlike a bytearray's, these pages cost nothing until a kernel prints to them.
-    storage = ffi.new("char[]", HEADER.size + PRINTF_BYTES)
-    HEADER.pack_into(ffi.buffer(storage), 0, 0, PRINTF_BYTES, 0)
+    size = HEADER.size + PRINTF_BYTES
+    storage = device.allocate_printf_buffer(size)
+    HEADER.pack_into(ffi.buffer(storage, size), 0, 0, PRINTF_BYTES, 0)
     lib.command_launch(command).printf_buffer = address_of(storage)
 
     def flush() -> None:
-        buffer = ffi.buffer(storage)
+        buffer = ffi.buffer(storage, size)
         used, _, dropped = HEADER.unpack_from(buffer)
         write_all(STANDARD_OUTPUT, render(buffer[HEADER.size : HEADER.size + used]))
         if dropped:

@@ -5,6 +5,10 @@ from __future__ import annotations
 from lanecl.compiler.extensions import EXTENSIONS, FEATURES
 from lanecl.runtime import cl
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
 # What can be changed in a command buffer's launch.
 MUTABLE_FIELDS = (
     cl.MUTABLE_DISPATCH_GLOBAL_OFFSET_KHR
@@ -25,7 +29,9 @@ class Capabilities:
     clock_mhz: int
     target: str  # what the compiler makes code for
     vector_bytes: int
+    group_size_multiple: int  # that fills the lanes
     max_group_size: int
+    max_group_depth: int  # along z
     sub_group_size: int
     local_memory_type: int
     local_memory_bytes: int
@@ -34,7 +40,14 @@ class Capabilities:
     cache_bytes: int
     shares_host_memory: bool  # kernels use the host's addresses, so nothing is ever migrated
     can_partition: bool
+    svm: int  # CL_DEVICE_SVM_CAPABILITIES
+    usm: int  # the capabilities of each kind of USM allocation
+    uuid = b""  # if the hardware has one
+    nv_attributes: Mapping[int, int] = {}  # cl_nv_device_attribute_query's answers
     lacks: tuple[str, ...] = ()  # of the names in compiler/extensions.py
+
+    def max_group_sides(self) -> list[int]:
+        return [self.max_group_size, self.max_group_size, self.max_group_depth]
 
     def has(self, name: str) -> bool:
         return (name in EXTENSIONS or name in FEATURES) and name not in self.lacks

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from lanecl.runtime.ffi import ffi, lib
+from lanecl.runtime.memory.storage import Storage
 from lanecl.runtime.objects.resource import Resource
 
 TYPE_CHECKING = False
@@ -11,6 +13,7 @@ if TYPE_CHECKING:
 
     from lanecl.compiler import protocol
     from lanecl.runtime.devices.capabilities import Capabilities
+    from lanecl.runtime.programs.variants import Loaded
     from lanecl.runtime.tuning.code import Code
 
     Command = Any  # a struct command *
@@ -23,6 +26,12 @@ if TYPE_CHECKING:
 
         def write(self, offset: int, host_address: int, size: int) -> None: ...
         def read(self, offset: int, host_address: int, size: int) -> None: ...
+
+    class Shared(Protocol):
+        """It is freed with this object."""
+
+        address: int
+        is_zeroed: bool
 
     class Executable(Protocol):
         """A program that is ready to run on one device."""
@@ -49,10 +58,11 @@ class Addressed(Resource):
 class Device(Resource):
     """A sub-device is made by the same constructor, and has its root's memory.
 
-    A device's command may end on another thread's word: see `command_conclude`.
+    The methods that have a body suit a device that works on the host's threads.
     """
 
     kind = "device"
+    launch_class: Any = ffi.NULL  # see `struct code`
 
     def __init__(
         self,
@@ -75,7 +85,20 @@ class Device(Resource):
         """Only a device that does not share the host's memory is asked."""
         raise NotImplementedError
 
+    def allocate_shared(self, size: int, alignment: int, usm_type: int) -> Shared:
+        """Memory with one address everywhere. `usm_type` is a CL_MEM_TYPE, or 0 for SVM."""
+        return Storage(size, alignment)
+
+    def allocate_printf_buffer(self, size: int) -> Any:
+        """A `char *` that owns its memory."""
+        # Unlike a bytearray's, these pages cost nothing until a kernel prints to them.
+        return ffi.new("char[]", size)
+
     def load(self, ir: bytes, manifest: protocol.Manifest) -> Executable:
+        raise NotImplementedError
+
+    def load_code(self, code: bytes, symbol: str, path: str | None) -> Loaded:
+        """`path` is a file that holds the same code, if there is one."""
         raise NotImplementedError
 
     def copy(
@@ -89,6 +112,16 @@ class Device(Resource):
     ) -> Command:
         raise NotImplementedError
 
-    def launch(self, result: Any, kernel: Any, ndrange: Any) -> int:
-        """As `command_create_launch` of launch.h, which copies the kernel's arguments."""
-        raise NotImplementedError
+    def run_now(self, command: Command) -> None:
+        """Runs one of its commands outside the application's queues, and releases it."""
+        lib.command_run_now(command)
+
+    def open_queue(self, queue: Any) -> None:
+        """Fills in its part of a new `struct queue`."""
+
+    def close_queue(self, queue: Any) -> None:
+        """The queue has no commands left."""
+
+    def latest_failure(self) -> str:
+        """Why a command ended with CL_OUT_OF_RESOURCES."""
+        return "a kernel found no memory for its private variables"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from lanecl.compiler.protocol import MEMORY_ALIGNMENT
 from lanecl.runtime import cl
 from lanecl.runtime.devices.device import Addressed
 from lanecl.runtime.errors import allocated
@@ -30,7 +31,7 @@ class Memory(Addressed):
     native: Any = None
     parent: Memory | None = None
     has_fixed_address = _is_listed = False
-    copies: Copies | None = None  # only if one of its context's devices has memory of its own
+    copies: Copies | None = None  # only if a device uses a copy in memory of its own
     gl: Shared | None = None  # the OpenGL object that it, or its parent, stands for
 
     def __init__(
@@ -55,17 +56,27 @@ class Memory(Addressed):
         elif host_address:
             self.address = self.host_address = host_address
         else:
-            self._storage = Storage(size)
+            self._storage = (
+                context.allocate_shared(size, MEMORY_ALIGNMENT, cl.MEM_TYPE_HOST_INTEL)
+                if flags & cl.MEM_ALLOC_HOST_PTR
+                else Storage(size)
+            )
             self.address, self.host_address = self._storage.address, 0
-        if not (parent or context.is_unified):
+        is_in_block = bool(self.host_address and context.shared.containing(self.host_address))
+        if (context.home or context.migrates) and not (parent or is_in_block):
             from lanecl.runtime.memory.copies import Copies
 
             has_contents |= bool(flags & (cl.MEM_USE_HOST_PTR | cl.MEM_COPY_HOST_PTR))
             self.copies = Copies(self.address, size, has_contents)
+        # Where it stays on one device, launches and the fast paths need only its address there.
+        address = self.address_on(context.home) if context.home else self.address
+        self.mapped_for_writing: dict[int, list[Any]] = {}  # boxes, by their address on the host
+        if host_address and not parent:
+            self.send_home()
 
         super().__init__(allocated(lib.memory_create()))
         native = self.native
-        native.context, native.address, native.size = context.identity, self.address, size
+        native.context, native.address, native.size = context.identity, address, size
         native.is_buffer = isinstance(self, Buffer)
         native.host_reads = not flags & (cl.MEM_HOST_WRITE_ONLY | cl.MEM_HOST_NO_ACCESS)
         # Sharing with GL must hear of writes, which a fast path would not tell it.
@@ -73,11 +84,15 @@ class Memory(Addressed):
         native.kernel_reads = not flags & cl.MEM_WRITE_ONLY
         native.kernel_writes = not flags & cl.MEM_READ_ONLY
         self.has_fixed_address = bool(parent and parent.has_fixed_address)
-        is_in_block = bool(self.host_address and context.shared.containing(self.host_address))
         native.is_shared = is_in_block or self.has_fixed_address
 
     def address_on(self, device: Device) -> int:
         return self.copies.address_on(device, self.address) if self.copies else self.address
+
+    def send_home(self, source: int = 0) -> None:
+        """Passes its first contents on, from the host's copy or `source`, if it has a home."""
+        if self.context.home and self.copies:
+            self.copies.allocation(self.context.home).write(0, source or self.address, self.size)
 
     def fix_address(self) -> None:
         """Lets kernels reach it by pointers, as cl_ext_buffer_device_address does."""

@@ -31,9 +31,9 @@ class Copies:
         owner = device.memory_owner()
         if not owner:
             return host_address
-        return self._allocation(owner).address + host_address - self._address
+        return self.allocation(owner).address + host_address - self._address
 
-    def _allocation(self, owner: Device) -> Allocation:
+    def allocation(self, owner: Device) -> Allocation:
         with self._allocating:
             if owner not in self._allocations:
                 self._allocations[owner] = owner.allocate(self._size)
@@ -47,10 +47,10 @@ class Copies:
             stretch = start - self._address, start, self._edges[index + 1] - start
             if holders and owner not in holders:
                 if HOST not in holders and (source := next(iter(holders))):
-                    self._allocation(source).read(*stretch)
+                    self.allocation(source).read(*stretch)
                     holders.add(HOST)
                 if owner:
-                    self._allocation(owner).write(*stretch)
+                    self.allocation(owner).write(*stretch)
             holders.add(owner)
         if writes and first < end:
             del self._edges[first + 1 : end]

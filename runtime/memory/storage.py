@@ -17,3 +17,4 @@ class Storage:
         require(succeeded, cl.MEM_OBJECT_ALLOCATION_FAILURE, f"cannot allocate {size} bytes")
         self.address: int = self._native.address
         self.size = size
+        self.is_zeroed = self._native.is_fresh

@@ -9,7 +9,10 @@ from lanecl.runtime.check import CHECKS
 from lanecl.runtime.devices.device import Addressed, Device
 from lanecl.runtime.errors import allocated
 from lanecl.runtime.ffi import lib
-from lanecl.runtime.memory.storage import Storage
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from lanecl.runtime.devices.device import Shared
 
 
 class Block(Addressed):
@@ -17,15 +20,14 @@ class Block(Addressed):
 
     def __init__(
         self,
+        memory: Shared,
         size: int,
-        alignment: int,
         usm_type: int = 0,
         device: Device | None = None,
         flags: int = 0,
     ) -> None:
         super().__init__()
-        self._storage = Storage(size, alignment)
-        self.address, self.size = self._storage.address, size
+        self._memory, self.address, self.size = memory, memory.address, size
         self.usm_type, self.device, self.flags = usm_type, device, flags
 
 

@@ -3,6 +3,7 @@
 #include "runtime/native/channel.h"
 #include "runtime/native/lock.h"
 #include "runtime/devices/cpu/native/scheduler.h"
+#include "runtime/devices/cuda/native/stream.h"
 
 static void before(void)
 {
@@ -20,6 +21,7 @@ static void in_child(void)
 {
     channels_reset_in_child();
     channels_unlock();
+    streams_reset_in_child();
     scheduler_reset_in_child();
     runtime_unlock();
 }

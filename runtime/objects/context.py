@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from _weakref import ref
 
+from lanecl.runtime import cl
+from lanecl.runtime.devices.device import Device
 from lanecl.runtime.log import log
 from lanecl.runtime.memory.svm import SharedAllocations
 from lanecl.runtime.objects.resource import Resource
@@ -12,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from lanecl.runtime.devices.device import Device
+    from lanecl.runtime.devices.device import Shared
     from lanecl.runtime.opengl.share_group import ShareGroup
 
 
@@ -28,13 +30,23 @@ class Context(Resource):
         super().__init__()
         self.devices, self.properties, self.notify = devices, properties, notify
         self.max_allocation_bytes = max(each.capabilities.max_allocation_bytes for each in devices)
-        self.is_unified = all(each.capabilities.shares_host_memory for each in devices)
+        owners = {each.memory_owner() for each in devices}
+        self.migrates = len(owners) > 1
+        # The device on which memory objects stay, if all of the context's use its memory.
+        self.home = None if self.migrates else next(iter(owners))
+        self._allocator = next(filter(None, map(Device.memory_owner, devices)), devices[0])
         self.after_user_events: list[Callable[[], None]] = []  # called when none is open
         self.shared = SharedAllocations(self.identity)
         self.queues: set[ref[Resource]] = set()
 
     def has(self, extension: str) -> bool:
         return any(device.capabilities.has(extension) for device in self.devices)
+
+    def allocate_shared(self, size: int, alignment: int, usm_type: int = 0) -> Shared:
+        """Memory that all its devices reach at one address."""
+        if self.migrates and usm_type == cl.MEM_TYPE_DEVICE_INTEL:
+            usm_type = cl.MEM_TYPE_SHARED_INTEL  # Any of its queues may copy it.
+        return self._allocator.allocate_shared(size, alignment, usm_type)
 
     def report(self, message: str) -> None:
         """Tells the log and the application's callback of a fault."""

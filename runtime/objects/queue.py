@@ -25,10 +25,14 @@ class Queue(Resource):
         self.native.context = context.identity
         self.native.device = device.identity
         self.native.threads = device.compute_units
-        self.native.needs_migrations = not context.is_unified
+        self.native.needs_migrations = context.migrates
+        device.open_queue(self.native)
         self.set_flags(flags)
         context.queues.add(ref(self, context.queues.discard))
         UNPINNING.start()
+
+    def __del__(self) -> None:
+        self.device.close_queue(self.native)
 
     def set_hints(self, priority: int | None, throttle: int | None) -> None:
         is_high, is_low = (

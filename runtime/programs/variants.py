@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from lanecl.runtime import cl
-from lanecl.runtime.devices.cpu.shared_object import SharedObject
 from lanecl.runtime.errors import CLError
 from lanecl.runtime.ffi import ffi
 from lanecl.runtime.log import DEBUG, INFO, LEVEL, log
@@ -12,25 +11,39 @@ from lanecl.runtime.programs import cache, compiler_pool, tallies
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Callable
+    from typing import Any, Protocol
 
     from lanecl.compiler import protocol
+    from lanecl.runtime.devices.capabilities import Capabilities
+
+    class Loaded(Protocol):
+        """Code that stays loaded as long as this object lives."""
+
+        entry: int
 
 
 class Module:
-    """An executable's IR, and what it is to be compiled for."""
+    """An executable's IR, and what its kernels need of the device."""
 
-    def __init__(self, ir: bytes, target: str) -> None:
-        self.ir, self.target, self.digest = ir, target, cache.digest(ir)
+    def __init__(
+        self,
+        ir: bytes,
+        capabilities: Capabilities,
+        load_code: Callable[[bytes, str, str | None], Loaded],
+        launch_class: Any,
+    ) -> None:
+        self.ir, self.target, self.digest = ir, capabilities.target, cache.digest(ir)
+        self.capabilities, self.load_code, self.launch_class = capabilities, load_code, launch_class
 
 
 class Variant:
     """Loaded code. `seconds` is the CPU time that it took to build."""
 
     def __init__(
-        self, plan: str, details: protocol.Variant, seconds: float, path: str | None
+        self, module: Module, plan: str, details: protocol.Variant, seconds: float, path: str | None
     ) -> None:
-        self._library = SharedObject(details["code"], details["entry"], path)
+        self._library = module.load_code(details["code"], details["entry"], path)
         self.digest = cache.digest(details["code"])
         self.details: protocol.Variant = {**details, "code": b""}
         self.plan, self.seconds = plan, seconds
@@ -76,7 +89,7 @@ class Generator:
             code = store.read(name)
             if code and _file_name(code) == name:
                 details["code"] = code
-                variant = Variant(plan, details, seconds, store.path(name))
+                variant = Variant(self._module, plan, details, seconds, store.path(name))
                 self._log("loaded", facts, variant, DEBUG)
                 self._keep(key, facts, variant)
         if key not in self._loaded and (reply := store.load(_reply_key(key))):
@@ -123,7 +136,9 @@ class Generator:
         store, seconds = cache.shared(), reply["seconds"]
         name = _file_name(details["code"])
         is_stored = store.write(name, details["code"])
-        variant = Variant(plan, details, seconds, store.path(name) if is_stored else None)
+        variant = Variant(
+            self._module, plan, details, seconds, store.path(name) if is_stored else None
+        )
         key = store.key(self.key, plan, facts)
         if is_stored:
             store.store(key, (variant.details, seconds, name))

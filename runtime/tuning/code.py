@@ -12,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from lanecl.runtime.programs.variants import Variant
+    from lanecl.runtime.programs.variants import Module, Variant
 
     # Its variant's identity, its traits, its work-items, its time in ns and its bytes.
     LoggedLaunch = tuple[int, int, int, int, bytes]
@@ -45,7 +45,7 @@ class Route:
 class Code(Resource):
     """Shared by all kernel objects of one function, program and device. Launches pin it."""
 
-    def __init__(self, signature: protocol.Kernel, program_data: int) -> None:
+    def __init__(self, module: Module, signature: protocol.Kernel, program_data: int) -> None:
         super().__init__(ffi.new("struct code *"))
         self.signature = signature
         self.checked: protocol.Checked | None = None
@@ -53,6 +53,9 @@ class Code(Resource):
         self._routes: list[Route] = []
         self._log: Any = None
         native = self.native
+        limits = module.capabilities
+        native.launch_class, native.local_limit = module.launch_class, limits.local_memory_bytes
+        native.group_limit, native.group_depth_limit = limits.max_group_size, limits.max_group_depth
         native.program_data, native.local_bytes = program_data, signature["local_bytes"]
         native.word_count = (protocol.LAUNCH_ARGUMENTS + signature["argument_bytes"] + 7) // 8
 

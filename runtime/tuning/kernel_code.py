@@ -61,7 +61,7 @@ class KernelCode(Code):
         data: ProgramData,
         is_initialiser: bool = False,
     ) -> None:
-        super().__init__(signature, data.address)
+        super().__init__(module, signature, data.address)
         self._module, self._data, self._is_initialiser = module, data, is_initialiser
         self.data_bytes = data.size
         self._lock = _thread.allocate_lock()

@@ -45,6 +45,11 @@ THREADS = Variable(
     "LANECL_THREADS", "", "Threads that run kernels. Unset, it follows the affinity mask and quota."
 )
 ISA = Variable("LANECL_ISA", "", "Lowers the instruction set to `sse4`, `avx2` or `avx512`.")
+DEVICES = Variable(
+    "LANECL_DEVICES",
+    "all",
+    "`cpu` or `gpu` offers only that kind. With `cpu`, libcuda is left alone.",
+)
 AS_GPU = Variable(
     "LANECL_AS_GPU", "", "Set by `lanecl run --as-gpu`: with `1`, the CPU also counts as a GPU."
 )

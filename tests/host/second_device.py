@@ -11,7 +11,7 @@ from lanecl.runtime.commands import create
 from lanecl.runtime.devices import available
 from lanecl.runtime.devices.cpu.device import CPU, CpuCapabilities
 from lanecl.runtime.devices.device import Device
-from lanecl.runtime.ffi import ffi, lib
+from lanecl.runtime.ffi import ffi
 from lanecl.runtime.memory.storage import Storage
 from tests.support import api
 
@@ -45,10 +45,7 @@ class CardCapabilities(CpuCapabilities):
 class Card(Device):
     allocate = OwnMemory
     copy, fill = staticmethod(create.copy), staticmethod(create.fill)
-    load = CPU.load
-
-    def launch(self, result, kernel, ndrange):
-        return lib.command_create_launch(result, kernel, self.identity, ndrange)
+    load, load_code = type(CPU).load, CPU.load_code
 
 
 available.DEVICES += [Card(CardCapabilities(), 2) for _ in range(2)]

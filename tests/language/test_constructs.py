@@ -283,3 +283,17 @@ def test_overload_of_a_built_in_that_takes_a_size(ocl):
     __attribute__((overloadable)) int vload2(int x) { return x + 1; }
     kernel void k(global int *o) { o[1] = vload2(vload2(0, o).x); }"""
     assert ints(ocl, source, 2) == [0, 1]
+
+
+def test_large_program_variables_start_as_zeros_in_reused_memory(ocl):
+    source = (
+        "".join(f"global int {name}[200000];" for name in "abcd")
+        + """
+        kernel void k(global int *seen) {
+            int i = get_global_id(0);
+            seen[i] = a[i]++ | b[i]++ | c[i]++ | d[i]++;
+        }"""
+    )
+    ocl.put(np.full(4 * 200000, -1, "i4")).release()  # a freed block of just their size
+    (seen,) = ocl.run(source, 200000, np.ones(200000, "i4"), options="-cl-std=CL3.0")
+    assert not seen.any()

@@ -152,7 +152,7 @@ bool command_watch(struct command *command, int32_t status, uintptr_t token)
 
 static void reach(struct command *command, enum moment moment, int32_t status)
 {
-    if (command->event.profiled)
+    if (command->event.profiled && !command->event.times[moment]) /* A device may have timed it. */
         command->event.times[moment] = clock_ns();
     __atomic_store_n(&command->event.status, status, __ATOMIC_RELEASE);
     notify_watchers(command);
@@ -221,6 +221,26 @@ void command_finish(struct command *command)
         command_end(command, STATUS_OUT_OF_RESOURCES);
 }
 
+static bool follows_on_device(const struct command *command, const struct command *prerequisite)
+{
+    return prerequisite->is_issued && !(prerequisite->flags & COMMAND_HAS_EPILOGUE) &&
+           command->queue == prerequisite->queue && command->class && command->class->issued;
+}
+
+void command_mark_issued(struct command *command)
+{
+    command->is_issued = true;
+    for (struct edge **link = &command->dependants, *edge; (edge = *link);) {
+        if (follows_on_device(edge->dependant, command)) {
+            *link = edge->next;
+            clear_obstacle(edge->dependant);
+        } else {
+            link = &edge->next;
+        }
+    }
+    command->class->issued(command);
+}
+
 struct command *command_next_ready(void)
 {
     while (due) {
@@ -251,7 +271,8 @@ static void depend(struct command *command, struct command *prerequisite, struct
 {
     if (prerequisite->event.status < 0) {
         command->failure = STATUS_PREREQUISITE_FAILED;
-    } else if (prerequisite->event.status > STATUS_COMPLETE) {
+    } else if (prerequisite->event.status > STATUS_COMPLETE &&
+               !follows_on_device(command, prerequisite)) {
         *edge = (struct edge){command, prerequisite->dependants};
         prerequisite->dependants = edge;
         command->obstacles++;
@@ -274,7 +295,6 @@ static struct command *next_predecessor(const struct queue *queue, const struct 
 static void join_queue(struct queue *queue, struct command *command)
 {
     command_retain(command);
-    command->queue = queue;
     command->position = queue->submitted++;
     command->earlier = queue->newest;
     *(queue->newest ? &queue->newest->later : &queue->oldest) = command;
@@ -295,6 +315,7 @@ static bool append(struct queue *queue, struct command *command, uint32_t count,
         inline_is_enough ? command->inline_edges : malloc(edge_count * sizeof *edge);
     command->edges = edge;
     if (edge) {
+        command->queue = queue;
         command->obstacles = 1;
         for (uint32_t i = 0; i < count; i++)
             depend(command, prerequisites[i], edge++);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lanecl_numbers.h"
+#include "runtime/memory/native/box.h"
 #include "runtime/native/resource.h"
 #include <stddef.h>
 
@@ -17,6 +18,8 @@ struct queue {
     bool throttled;   /* its commands take half of the threads, unless they may wait */
     bool in_order, profiled;
     bool needs_migrations; /* a device of its context has memory of its own */
+    const struct queue_class *device_class; /* NULL if the host's threads do its commands' work */
+    void *stream;                    /* the class's own */
     uint64_t submitted;
     struct command *oldest, *newest; /* of those that have not ended */
     struct command *barrier;
@@ -40,7 +43,8 @@ enum command_flag {
     COMMAND_AWAITS_ALL = 1,    /* starts after every earlier command of its queue */
     COMMAND_BLOCKS_LATER = 2,  /* every later one starts after it */
     COMMAND_HAS_EPILOGUE = 4,  /* posts to CHANNEL_EPILOGUES when it has run or failed */
-    COMMAND_USES_ANY_BLOCK = 8 /* may follow pointers into any shared allocation */
+    COMMAND_HAS_EVENT = 8,     /* the application may ask when it ends */
+    COMMAND_USES_ANY_BLOCK = 16 /* may follow pointers into any shared allocation */
 };
 
 /* Creation returns NULL if memory ran out. `uses` is the room for command_use. */
@@ -88,6 +92,16 @@ struct command_class {
     /* Under the lock, after all pieces have run; may be NULL. */
     void (*account)(struct command *, uint64_t busy_ns);
     bool needs_pool_thread;
+    /* Unless it is NULL, `run` only issues the command to a device that keeps the order of issue.
+     * It is then called under the lock, and sees to `account` and to command_finish at the end. */
+    void (*issued)(struct command *);
+};
+
+struct queue_class {
+    /* Under the lock, which it releases meanwhile. True if a command of the queue has ended. */
+    bool (*await)(struct command *target);
+    struct command *(*create_copy)(const struct place *target, const struct place *source,
+                                   const struct extent *extent, uint32_t uses);
 };
 
 /* The part of a command that the scheduler owns. */
@@ -126,6 +140,9 @@ struct command {
     struct resource **uses;
     uint32_t use_count;
     struct job job;
+    bool is_issued;
+    struct command *next_issued; /* these two are the queue class's */
+    struct mark *mark;
 };
 
 /* `size` is that of a struct that starts with a struct command; the rest is not cleared. */
@@ -144,6 +161,8 @@ struct command *command_next_ready(void);
 void command_start(struct command *command);
 /* All its pieces have run. It ends, or waits for its epilogue. */
 void command_finish(struct command *command);
+/* Lets the commands go on that the device will run after it anyway. */
+void command_mark_issued(struct command *command);
 void command_end(struct command *command, int32_t status);
 /* Releases the lock meanwhile. */
 void command_sleep_until_ended(struct command *command);

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from lanecl import settings
-from lanecl.compiler import protocol
+from lanecl.compiler import extensions, protocol
 from lanecl.compiler.instruction_sets import INSTRUCTION_SETS
 from lanecl.runtime import cl
 from lanecl.runtime.commands import create
@@ -14,9 +14,8 @@ from lanecl.runtime.ffi import lib
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from lanecl.runtime.devices.device import Executable
+    from lanecl.runtime.programs.variants import Loaded
 
 _PCI_VENDORS = {"GenuineIntel": 0x8086, "AuthenticAMD": 0x1022, "HygonGenuine": 0x1D94}
 
@@ -29,7 +28,8 @@ class CpuCapabilities(Capabilities):
     vendor_id = _PCI_VENDORS.get(vendor, 0)
     clock_mhz = int(float(machine.processor("cpu MHz") or 0))
     vector_bytes = INSTRUCTION_SETS[target][0] // 8
-    max_group_size = protocol.MAX_GROUP_SIZE
+    group_size_multiple = vector_bytes // 4
+    max_group_size = max_group_depth = protocol.MAX_GROUP_SIZE
     sub_group_size = protocol.SUB_GROUP_SIZE
     local_memory_type = cl.GLOBAL
     local_memory_bytes = protocol.LOCAL_MEMORY_BYTES
@@ -37,6 +37,19 @@ class CpuCapabilities(Capabilities):
     max_allocation_bytes = memory_bytes // 2 & -4096
     cache_bytes = machine.cache_bytes()
     shares_host_memory = can_partition = True
+    svm = (
+        cl.DEVICE_SVM_COARSE_GRAIN_BUFFER
+        | cl.DEVICE_SVM_FINE_GRAIN_BUFFER
+        | cl.DEVICE_SVM_FINE_GRAIN_SYSTEM
+        | cl.DEVICE_SVM_ATOMICS
+    )
+    usm = (
+        cl.UNIFIED_SHARED_MEMORY_ACCESS_INTEL
+        | cl.UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL
+        | cl.UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL
+        | cl.UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL
+    )
+    lacks: tuple[str, ...] = tuple(extensions.IN_API_OF_CARDS)
 
 
 class Cpu(Device):
@@ -46,13 +59,14 @@ class Cpu(Device):
     fill = staticmethod(create.fill)
 
     def load(self, ir: bytes, manifest: protocol.Manifest) -> Executable:
-        from lanecl.runtime.devices.cpu.executable import CpuExecutable
+        from lanecl.runtime.devices.executable import CompiledOnDemand
 
-        return CpuExecutable(ir, manifest, self.capabilities.target)
+        return CompiledOnDemand(ir, manifest, self)
 
-    def launch(self, result: Any, kernel: Any, ndrange: Any) -> int:
-        problem: int = lib.command_create_launch(result, kernel, self.identity, ndrange)
-        return problem
+    def load_code(self, code: bytes, symbol: str, path: str | None) -> Loaded:
+        from lanecl.runtime.devices.cpu.shared_object import SharedObject
+
+        return SharedObject(code, symbol, path)
 
 
 CPU = Cpu(CpuCapabilities(), machine.thread_count())

@@ -74,6 +74,7 @@ static bool allocate(struct storage *storage, size_t size, size_t alignment)
     } else {
         size_t bytes = round_up(size + STAGGER_STEPS * STAGGER_BYTES, PAGE_BYTES) + HUGE_PAGE_BYTES;
         void *block = take_kept(bytes);
+        storage->is_fresh = !block;
         storage->block = block ? block : map(bytes);
         storage->mapped_bytes = storage->block ? bytes : 0;
         start = round_up((uintptr_t)storage->block, HUGE_PAGE_BYTES);

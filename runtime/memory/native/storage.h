@@ -10,6 +10,7 @@ struct storage {
     uintptr_t address;
     void *block;
     size_t mapped_bytes; /* 0 if the block is from the heap */
+    bool is_fresh;       /* its pages are new, and so hold zeros */
 };
 
 /* Leaves readable spare bytes on both sides. `alignment` is a power of two, at most a page. */

@@ -53,6 +53,8 @@ struct route {
 
 struct code {
     struct resource resource;
+    const struct command_class *launch_class;             /* NULL for the CPU's */
+    uint64_t group_limit, group_depth_limit, local_limit; /* the device's */
     uintptr_t program_data;
     uint64_t local_bytes;
     uint32_t word_count; /* of struct launch with its arguments */

@@ -162,9 +162,9 @@ void job_finish(struct command *command, uint64_t busy_ns, bool succeeded)
     }
     if (!succeeded)
         command->failure = STATUS_OUT_OF_RESOURCES;
-    else if (command->class->account)
+    else if (command->class->account && !command->class->issued)
         command->class->account(command, job->busy_ns + busy_ns);
-    command_finish(command);
+    (succeeded && command->class->issued ? command_mark_issued : command_finish)(command);
     jobs_collect();
 }
 

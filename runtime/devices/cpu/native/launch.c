@@ -22,16 +22,6 @@ _Static_assert(AT(global_size, GLOBAL_SIZE) && AT(local_size, LOCAL_SIZE) &&
 typedef void kernel_entry(const void *launch, void *local, void *scratch, uint64_t first,
                           uint64_t end);
 
-struct launch_command {
-    struct command command;
-    struct code *code;
-    struct pick pick;
-    uint64_t sliced_ns, sliced_groups; /* relaxed: sums, which the end of the launch orders */
-    uint32_t traits;
-    uint64_t local_bytes;
-    uint64_t words[]; /* a struct launch, then the arguments */
-};
-
 static uint64_t aligned(uint64_t size)
 {
     return (size + MEMORY_ALIGNMENT - 1) & -(uint64_t)MEMORY_ALIGNMENT;
@@ -244,7 +234,7 @@ static enum launch_problem take_arguments(struct launch_command *self, const str
         if (!argument->is_set)
             return LAUNCH_ARGUMENT_UNSET;
         if (argument->kind == ARGUMENT_LOCAL) {
-            if (argument->local_bytes > LOCAL_MEMORY_BYTES)
+            if (argument->local_bytes > self->code->local_limit)
                 return LAUNCH_TOO_MUCH_LOCAL_MEMORY;
             uint64_t step = argument->alignment, offset = (aligned(local_end) + step - 1) & -step;
             memcpy(values + argument->offset, &offset, sizeof offset);
@@ -267,7 +257,7 @@ static enum launch_problem take_arguments(struct launch_command *self, const str
     if (kernel->reaches_any_block)
         self->command.flags |= COMMAND_USES_ANY_BLOCK;
     self->local_bytes = aligned(local_end);
-    return local_total > LOCAL_MEMORY_BYTES ? LAUNCH_TOO_MUCH_LOCAL_MEMORY : LAUNCH_OK;
+    return local_total > self->code->local_limit ? LAUNCH_TOO_MUCH_LOCAL_MEMORY : LAUNCH_OK;
 }
 
 static uint32_t traits_of(const struct launch *range, const struct code *code)
@@ -292,10 +282,16 @@ enum launch_problem command_create_launch(struct command **result, const struct 
             code = kernel->codes[i].code;
     if (!code)
         return LAUNCH_NO_CODE;
+    if (range->group_count[0] && range->local_size[2] > code->group_depth_limit)
+        return LAUNCH_GROUP_TOO_LONG;
+    if (range->group_count[0] && product(range->local_size) > code->group_limit)
+        return range->local_size[0] > code->group_limit || range->local_size[1] > code->group_limit
+                   ? LAUNCH_GROUP_TOO_LONG
+                   : LAUNCH_GROUP_TOO_LARGE;
 
     size_t size = sizeof(struct launch_command) + code->word_count * sizeof(uint64_t);
     uint32_t uses = kernel->argument_count + kernel->pointer_count + 2;
-    struct launch_command *self = command_create(&class, size, uses);
+    struct launch_command *self = command_create(code->launch_class ?: &class, size, uses);
     if (!self)
         return LAUNCH_OUT_OF_MEMORY;
     resource_pin(&code->resource); /* The kernel holds a pin already. */

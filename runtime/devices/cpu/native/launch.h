@@ -87,3 +87,13 @@ uint32_t command_launch_traits(const struct command *command);
 /* A launch may be submitted only if this is true. */
 bool command_launch_has_variant(const struct command *command);
 /* python: end */
+
+struct launch_command {
+    struct command command;
+    struct code *code;
+    struct pick pick;
+    uint64_t sliced_ns, sliced_groups; /* relaxed: sums, which the end of the launch orders */
+    uint32_t traits;
+    uint64_t local_bytes;
+    uint64_t words[]; /* a struct launch, then the arguments */
+};

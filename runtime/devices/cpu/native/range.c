@@ -4,6 +4,7 @@
 enum {
     PREFERRED_GROUP_SIZE = 256,
     FALLBACK_GROUP_SIZE = 1024,
+    GROUP_DEPTH = 64, /* what every device allows along z */
     GROUPS_PER_THREAD = 4,
     MIN_GROUP_SIZE = 16, /* one full vector at any width */
 };
@@ -44,6 +45,7 @@ static void choose_groups(struct launch *launch, uint64_t items, uint32_t thread
     launch->local_size[0] = size;
     for (int d = 1; d < 3; d++) {
         uint64_t room = size < limit ? limit / size : 1;
+        room = d == 2 && room > GROUP_DEPTH ? GROUP_DEPTH : room;
         size *= launch->local_size[d] = largest_divisor(launch->global_size[d], room, 1);
     }
 }

@@ -210,14 +210,19 @@ bool queue_submit(struct queue *queue, struct command *command, uint32_t count,
     return appended;
 }
 
+void scheduler_take_ready(void)
+{
+    jobs_collect();
+    jobs_wake_threads(WAKE_ALL);
+}
+
 bool command_conclude(struct command *command, int32_t status)
 {
     runtime_lock();
     bool open = command->event.status > STATUS_COMPLETE;
     if (open) {
         command_end(command, command->failure ? command->failure : status);
-        jobs_collect();
-        jobs_wake_threads(WAKE_ALL);
+        scheduler_take_ready();
     }
     runtime_unlock();
     return open;
@@ -262,6 +267,9 @@ static void wait_for(struct command *target, uint64_t awaited_positions, bool ma
             continue;
         }
         jobs_wake_threads(WAKE_ALL);
+        const struct queue_class *device = target->queue ? target->queue->device_class : NULL;
+        if (may_spin && device && device->await(target))
+            continue;
         if (may_spin)
             may_spin = pool_spin_for(&target->event.status);
         else
@@ -304,9 +312,15 @@ void queue_finish(struct queue *queue)
     runtime_unlock();
 }
 
+int32_t queue_run_now(struct queue *queue, struct command *command)
+{
+    queue_submit(queue, command, 0, NULL, true); /* With no prerequisites it cannot fail. */
+    int32_t status = command_wait(command);
+    command_release(command);
+    return status;
+}
+
 void command_run_now(struct command *command)
 {
-    queue_submit(&own_queue, command, 0, NULL, true); /* With no prerequisites it cannot fail. */
-    command_wait(command);
-    command_release(command);
+    queue_run_now(&own_queue, command);
 }

@@ -1,4 +1,4 @@
-"""A program that is ready to run on the CPU: its kernels' code, and its variables."""
+"""A program that is ready to run on one device: its kernels' code, and its variables."""
 
 from __future__ import annotations
 
@@ -6,9 +6,8 @@ import _thread
 
 from lanecl.compiler import protocol
 from lanecl.runtime import cl
-from lanecl.runtime.commands import create
-from lanecl.runtime.devices.device import Addressed
-from lanecl.runtime.errors import require
+from lanecl.runtime.devices.device import Addressed, Device
+from lanecl.runtime.errors import CLError
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.log import log
 from lanecl.runtime.programs.variants import Module
@@ -20,42 +19,38 @@ _PAGE_BYTES = 4096
 class ProgramData(Addressed):
     """The block of program-scope variables."""
 
-    def __init__(self, module: Module, manifest: protocol.Manifest) -> None:
+    def __init__(self, module: Module, manifest: protocol.Manifest, device: Device) -> None:
         super().__init__()
-        self._module, self._initialiser = module, manifest["initialiser"]
+        self._module, self._initialiser, self._device = module, manifest["initialiser"], device
         self._lock = _thread.allocate_lock()
-        self._storage = ffi.new("struct storage *")
-        if size := manifest["data_bytes"]:
-            require(
-                lib.storage_allocate(self._storage, size, _PAGE_BYTES),
-                cl.OUT_OF_HOST_MEMORY,
-                f"no memory for {size} bytes of program-scope variables",
-            )
-            if not self._storage.mapped_bytes:  # fresh pages are zero already
-                ffi.memmove(ffi.cast("char *", self._storage.address), bytes(size), size)
-        self.size = size
-        self.address = self._storage.address
-
-    def __del__(self) -> None:
-        if self._storage.address:
-            lib.storage_free(self._storage)
+        self.address, self.size = 0, manifest["data_bytes"]
+        if self.size:
+            try:
+                memory = device.allocate_shared(self.size, _PAGE_BYTES, cl.MEM_TYPE_DEVICE_INTEL)
+            except CLError:
+                message = f"no memory for {self.size} bytes of program-scope variables"
+                raise CLError(cl.OUT_OF_HOST_MEMORY, message) from None
+            self._memory, self.address = memory, memory.address
+            if not memory.is_zeroed:
+                device.run_now(device.fill((self.address, 0, 0), (self.size, 1, 1), b"\0", ()))
 
     def initialise(self) -> None:
         """Returns once the variables hold their first values."""
         with self._lock:
             if self._initialiser:
-                _run_alone(KernelCode(self._module, self._initialiser, self, is_initialiser=True))
+                code = KernelCode(self._module, self._initialiser, self, is_initialiser=True)
+                _run_alone(code, self._device)
                 self._initialiser = None
 
 
-class CpuExecutable:
+class CompiledOnDemand:
     """Nothing is compiled until a kernel is launched."""
 
-    def __init__(self, ir: bytes, manifest: protocol.Manifest, target: str) -> None:
+    def __init__(self, ir: bytes, manifest: protocol.Manifest, device: Device) -> None:
         self.manifest = manifest
         self.signatures = {kernel["name"]: kernel for kernel in manifest["kernels"]}
-        self._module = Module(ir, target)
-        self._data = ProgramData(self._module, manifest)
+        self._module = Module(ir, device.capabilities, device.load_code, device.launch_class)
+        self._data = ProgramData(self._module, manifest, device)
         self._codes: dict[str, KernelCode] = {}
 
     def code(self, name: str) -> KernelCode:
@@ -69,7 +64,7 @@ class CpuExecutable:
         return self._data
 
 
-def _run_alone(code: KernelCode) -> None:
+def _run_alone(code: KernelCode, device: Device) -> None:
     """Runs one work-item of a kernel that has no arguments, outside any queue."""
     codes = ffi.new("struct device_code *", (0, code.native))
     kernel = ffi.new("struct kernel *", {"codes": codes, "code_count": 1})
@@ -84,10 +79,10 @@ def _run_alone(code: KernelCode) -> None:
             if code.signature["prints"]:
                 from lanecl.runtime.commands import printf
 
-                printf.attach(result[0], code.signature["name"], log)
+                printf.attach(result[0], device, code.signature["name"], log)
         except BaseException:
             lib.command_release(result[0])
             raise
-        create.run_now(result[0])
+        device.run_now(result[0])
     finally:
         code.unpin()

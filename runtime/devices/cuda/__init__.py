@@ -1,0 +1,1 @@
+"""NVIDIA cards as devices, through libcuda alone."""

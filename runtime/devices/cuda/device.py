@@ -1,0 +1,124 @@
+"""A card's side of the interface of a device, and the search for cards."""
+
+from __future__ import annotations
+
+import _thread
+
+from lanecl.runtime import cl
+from lanecl.runtime.commands.create import using
+from lanecl.runtime.devices.cuda.allocations import CardMemory, ManagedMemory, PinnedMemory
+from lanecl.runtime.devices.cuda.capabilities import CardCapabilities
+from lanecl.runtime.devices.cuda.code import LoadedPtx
+from lanecl.runtime.devices.cuda.library import ask, call, check, describe
+from lanecl.runtime.devices.device import Device
+from lanecl.runtime.errors import CLError, require
+from lanecl.runtime.ffi import ffi, lib
+from lanecl.runtime.log import log
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+    from lanecl.compiler import protocol
+    from lanecl.runtime.devices.device import Allocation, Command, Executable, Shared, Triple
+    from lanecl.runtime.objects.resource import Resource
+    from lanecl.runtime.programs.variants import Loaded
+
+OLDEST_DRIVER = 12000  # CUDA 12.0, as cuDriverGetVersion counts
+OLDEST_CARD = (7, 0)  # before it, a warp's threads cannot wait for each other
+_SHARED_KINDS = {cl.MEM_TYPE_HOST_INTEL: PinnedMemory, cl.MEM_TYPE_DEVICE_INTEL: CardMemory}
+
+
+class Card(Device):
+    """It has a CUDA context of its own, so that a kernel's fault spares the application's."""
+
+    capabilities: CardCapabilities
+
+    def __init__(self, device: int) -> None:
+        capabilities = CardCapabilities(device)
+        super().__init__(capabilities, capabilities.processors)
+        self.launch_class = lib.card_launch_class()
+        self._device, self._card = device, ffi.new("struct card *")
+        self._own_queue = ffi.new("struct queue *", {"resource": [1], "threads": 1})
+        self._opening = _thread.allocate_lock()
+
+    def _opened(self) -> Any:
+        """A context takes time and memory, so a card that is only listed gets none."""
+        with self._opening:
+            if not self._card.context:
+                self._card.context = ask(ffi.NULL, "cuCtxCreate_v2", "uintptr_t", 0, self._device)
+                ask(ffi.NULL, "cuCtxPopCurrent_v2", "uintptr_t")
+            if not self._own_queue.stream:
+                self._attach(self._own_queue)
+        return self._card
+
+    def _attach(self, queue: Any) -> None:
+        check(lib.stream_take(self._card, queue), "making a stream")
+        queue.device_class = lib.card_queue_class()
+
+    def open_queue(self, queue: Any) -> None:
+        self._opened()
+        self._attach(queue)
+
+    def close_queue(self, queue: Any) -> None:
+        if queue.stream:
+            lib.stream_give_back(queue)
+
+    def run_now(self, command: Command) -> None:
+        self._opened()
+        if lib.queue_run_now(self._own_queue, command):
+            raise CLError(cl.OUT_OF_RESOURCES, self.latest_failure())
+
+    def latest_failure(self) -> str:
+        return f"a command failed on the {self.capabilities.name}: {describe(self._card.failure)}"
+
+    def allocate(self, size: int) -> Allocation:
+        return CardMemory(self._opened(), size)
+
+    def allocate_shared(self, size: int, alignment: int, usm_type: int) -> Shared:
+        return _SHARED_KINDS.get(usm_type, ManagedMemory)(self._opened(), size, alignment)
+
+    def allocate_printf_buffer(self, size: int) -> Any:
+        memory = ManagedMemory(self._opened(), size)
+        return ffi.gc(ffi.cast("char *", memory.address), lambda _: memory)
+
+    def load(self, ir: bytes, manifest: protocol.Manifest) -> Executable:
+        from lanecl.runtime.devices.executable import CompiledOnDemand
+
+        return CompiledOnDemand(ir, manifest, self)
+
+    def load_code(self, code: bytes, symbol: str, path: str | None) -> Loaded:
+        return LoadedPtx(self._opened(), code, symbol, self.capabilities.dynamic_shared_bytes)
+
+    def copy(
+        self, target: Triple, source: Triple, extent: Triple, uses: Sequence[Resource]
+    ) -> Command:
+        return using(lib.card_create_copy([target], [source], [extent], len(uses)), uses)
+
+    def fill(
+        self, target: Triple, extent: Triple, pattern: bytes, uses: Sequence[Resource]
+    ) -> Command:
+        command = lib.card_create_fill([target], [extent], pattern, len(pattern), len(uses))
+        return using(command, uses)
+
+
+def find_cards() -> list[Device]:
+    """Those that can be used. Raises with the reason if there is none."""
+    if problem := lib.cuda_open():
+        raise CLError(cl.DEVICE_NOT_FOUND, ffi.string(problem).decode(errors="replace"))
+    version = ask(ffi.NULL, "cuDriverGetVersion", "int")
+    message = (
+        f"NVIDIA's driver is for CUDA {version // 1000}, and {OLDEST_DRIVER // 1000} is needed"
+    )
+    require(version >= OLDEST_DRIVER, cl.DEVICE_NOT_FOUND, message)
+    call(ffi.NULL, "cuInit", 0)
+    cards: list[Device] = []
+    for index in range(ask(ffi.NULL, "cuDeviceGetCount", "int")):
+        card = Card(ask(ffi.NULL, "cuDeviceGet", "int", index))
+        if card.capabilities.compute_capability >= OLDEST_CARD:
+            cards.append(card)
+        else:
+            log(f"the {card.capabilities.name} is older than compute capability {OLDEST_CARD[0]}")
+    require(cards, cl.DEVICE_NOT_FOUND, f"no card has compute capability {OLDEST_CARD[0]} or more")
+    return cards

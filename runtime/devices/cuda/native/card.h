@@ -1,0 +1,71 @@
+/* libcuda, and a card's CUDA context. The context is current only for the length of a call of ours,
+ * so that the one which the application has made current stays as it was. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* python: begin */
+struct card {
+    uintptr_t context;
+    int32_t failure; /* the latest command's CUresult. Relaxed: that command's status orders it. */
+    struct card_stream *spare_streams;
+};
+
+/* NULL, or why libcuda cannot be used. */
+const char *cuda_open(void);
+/* Calls a function of libcuda with up to six integers or addresses. `card` may be NULL. */
+int cuda_call(const struct card *card, const char *name, const uintptr_t *arguments);
+/* python: end */
+
+enum {
+    CUDA_ERROR_OUT_OF_MEMORY = 2,
+    CUDA_ERROR_NOT_INITIALIZED = 3,
+    CUDA_ERROR_NOT_FOUND = 500,
+    CUDA_ERROR_NOT_READY = 600,
+    CUDA_STREAM_NON_BLOCKING = 1,
+    CUDA_EVENT_DISABLE_TIMING = 2,
+    CUDA_POINTER_MEMORY_TYPE = 2,
+    CUDA_MEMORY_UNIFIED = 4
+};
+
+/* CUDA_MEMCPY3D */
+struct cuda_box_copy {
+    struct cuda_place {
+        size_t x, y, z, level;
+        unsigned memory_type;
+        void *host;
+        uintptr_t address;
+        void *array, *reserved;
+        size_t row_pitch, rows_in_slice;
+    } source, target;
+    size_t bytes, rows, slices;
+};
+
+/* The functions that commands need: our name, the symbol and the parameters. */
+#define CUDA_FUNCTIONS(F)                                                                          \
+    F(push_context, cuCtxPushCurrent_v2, uintptr_t)                                                \
+    F(pop_context, cuCtxPopCurrent_v2, uintptr_t *)                                                \
+    F(create_stream, cuStreamCreate, void **, unsigned)                                            \
+    F(query_stream, cuStreamQuery, void *)                                                         \
+    F(create_event, cuEventCreate, void **, unsigned)                                              \
+    F(record_event, cuEventRecord, void *, void *)                                                 \
+    F(query_event, cuEventQuery, void *)                                                           \
+    F(elapsed_ms, cuEventElapsedTime, float *, void *, void *)                                     \
+    F(ask_pointer, cuPointerGetAttribute, void *, int, uintptr_t)                                  \
+    F(copy, cuMemcpyAsync, uintptr_t, uintptr_t, size_t, void *)                                   \
+    F(copy_box, cuMemcpy3DAsync_v2, const struct cuda_box_copy *, void *)                          \
+    F(set_bytes, cuMemsetD8Async, uintptr_t, uint8_t, size_t, void *)                              \
+    F(set_words, cuMemsetD32Async, uintptr_t, uint32_t, size_t, void *)                            \
+    F(launch, cuLaunchKernel, uintptr_t, unsigned, unsigned, unsigned, unsigned, unsigned,         \
+      unsigned, unsigned, void *, void **, void **)
+
+#define CUDA_FIELD(name, symbol, ...) int (*name)(__VA_ARGS__);
+extern struct cuda_functions {
+    CUDA_FUNCTIONS(CUDA_FIELD)
+} cuda;
+
+/* Each card_enter that returns 0 needs a card_leave. */
+int card_enter(const struct card *card);
+void card_leave(void);

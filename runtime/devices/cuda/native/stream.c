@@ -1,0 +1,244 @@
+#include "runtime/devices/cuda/native/stream.h"
+
+#include "runtime/devices/cpu/native/scheduler.h"
+#include "runtime/devices/cpu/native/thread.h"
+#include "runtime/native/lock.h"
+#include <stdlib.h>
+
+enum {
+    MOST_UNMARKED = 64,  /* so that commands end even if the stream is never idle */
+    SPIN_NS = 20000000,  /* beyond this, the polling thread's delay is lost in the wait */
+    POLL_NS = 20000,     /* the kernel's timer slack comes on top */
+    LINGER_NS = 50000000 /* waking the polling thread would double a launch's cost */
+};
+
+/* All under the lock. Streams are never freed, and stay listed once they have been used. */
+static struct card_stream *listed;
+static pthread_cond_t has_work = PTHREAD_COND_INITIALIZER;
+static bool poller_runs, poller_sleeps;
+static uint64_t adoptions;
+
+int stream_take(struct card *card, struct queue *queue)
+{
+    runtime_lock();
+    struct card_stream *stream = card->spare_streams;
+    if (stream)
+        card->spare_streams = stream->next_spare;
+    runtime_unlock();
+    if (!stream) {
+        void *handle;
+        int result = card_enter(card);
+        if (!result) {
+            result = cuda.create_stream(&handle, CUDA_STREAM_NON_BLOCKING);
+            card_leave();
+        }
+        if (result || !(stream = calloc(1, sizeof *stream)))
+            return result ? result : CUDA_ERROR_OUT_OF_MEMORY;
+        stream->card = card;
+        stream->handle = handle;
+    }
+    queue->stream = stream;
+    return 0;
+}
+
+void stream_give_back(struct queue *queue)
+{
+    struct card_stream *stream = queue->stream;
+    runtime_lock();
+    stream->next_spare = stream->card->spare_streams;
+    stream->card->spare_streams = stream;
+    runtime_unlock();
+}
+
+static void spare(struct card_stream *stream, struct mark *mark)
+{
+    if (mark) {
+        mark->next_spare = stream->spare_marks[mark->is_timed];
+        stream->spare_marks[mark->is_timed] = mark;
+    }
+}
+
+struct work stream_plan(struct command *command, bool wants_time, bool may_block)
+{
+    struct card_stream *stream = command->queue->stream;
+    bool is_timed = wants_time || command->event.profiled;
+    /* Without a mark, a command is seen to end only with a later one, or when all have. */
+    if (is_timed || command->flags || !command->queue->in_order ||
+        ++stream->unmarked == MOST_UNMARKED) {
+        struct mark *mark = stream->spare_marks[is_timed];
+        if (mark)
+            stream->spare_marks[is_timed] = mark->next_spare;
+        else if ((mark = calloc(1, sizeof *mark)))
+            mark->is_timed = is_timed;
+        command->mark = mark;
+        stream->unmarked = 0;
+    }
+    return (struct work){.count = 1,
+                         .row = 1,
+                         .cost_ns = may_block ? COST_UNKNOWN : 0,
+                         .cost_is_certain = !may_block,
+                         .may_wait = may_block};
+}
+
+static int record(void **event, bool is_timed, void *stream)
+{
+    int result = *event ? 0 : cuda.create_event(event, is_timed ? 0 : CUDA_EVENT_DISABLE_TIMING);
+    return result ? result : cuda.record_event(*event, stream);
+}
+
+bool stream_issue(struct command *command, int (*issue)(struct command *, void *stream))
+{
+    struct card_stream *stream = command->queue->stream;
+    struct mark *mark = command->mark;
+    int result = card_enter(stream->card);
+    if (!result) {
+        if (mark && mark->is_timed) {
+            mark->issued_ns = clock_ns();
+            result = record(&mark->start, true, stream->handle);
+        }
+        result = result ? result : issue(command, stream->handle);
+        if (mark && !result)
+            result = record(&mark->end, mark->is_timed, stream->handle);
+        card_leave();
+    }
+    if (result) {
+        __atomic_store_n(&stream->card->failure, result, __ATOMIC_RELAXED);
+        runtime_lock();
+        spare(stream, mark);
+        runtime_unlock();
+    }
+    return !result;
+}
+
+struct span {
+    uint64_t start_ns, length_ns;
+};
+
+static uint64_t ns_between(void *earlier, void *later)
+{
+    float ms;
+    return cuda.elapsed_ms(&ms, earlier, later) || ms < 0 ? 0 : (uint64_t)(ms * 1e6);
+}
+
+/* The card only tells differences. A command started when it was issued, unless the timed one
+ * before it had yet to end. */
+static struct span measure(const struct card_stream *stream, const struct mark *mark)
+{
+    struct span span = {mark->issued_ns, ns_between(mark->start, mark->end)};
+    if (stream->reference && stream->reference_ns > mark->issued_ns)
+        span.start_ns = stream->reference_ns + ns_between(stream->reference->end, mark->start);
+    uint64_t latest = clock_ns() - span.length_ns;
+    span.start_ns = span.start_ns < latest ? span.start_ns : latest;
+    return span;
+}
+
+static void end_oldest(struct card_stream *stream, int result, struct span span)
+{
+    struct command *command = stream->oldest;
+    struct mark *mark = command->mark;
+    stream->oldest = command->next_issued;
+    if (result) {
+        __atomic_store_n(&stream->card->failure, result, __ATOMIC_RELAXED);
+        command->failure = STATUS_OUT_OF_RESOURCES;
+    } else if (mark && mark->is_timed) {
+        uint64_t *times = command->event.times;
+        if (span.start_ns < times[MOMENT_SUBMITTED])
+            span.start_ns = times[MOMENT_SUBMITTED];
+        times[MOMENT_STARTED] = span.start_ns;
+        times[MOMENT_ENDED] = stream->reference_ns = span.start_ns + span.length_ns;
+        if (command->class->account)
+            command->class->account(command, span.length_ns);
+        struct mark *outdated = stream->reference;
+        stream->reference = mark;
+        mark = outdated;
+    }
+    spare(stream, mark);
+    command_finish(command);
+}
+
+/* Ends the commands up to the first mark, if the card has passed it. Releases the lock to ask. */
+static bool poll_stream(struct card_stream *stream)
+{
+    struct command *last = stream->oldest;
+    bool may_ask = last && !stream->is_polled;
+    while (may_ask && !last->mark && last->next_issued)
+        last = last->next_issued;
+    stream->is_polled |= may_ask;
+    runtime_unlock();
+
+    struct span span = {0};
+    int result = may_ask ? card_enter(stream->card) : CUDA_ERROR_NOT_READY;
+    if (!result) {
+        const struct mark *mark = last->mark;
+        result = mark ? cuda.query_event(mark->end) : cuda.query_stream(stream->handle);
+        if (!result && mark && mark->is_timed)
+            span = measure(stream, mark);
+        card_leave();
+    }
+
+    runtime_lock();
+    stream->is_polled &= !may_ask;
+    if (result == CUDA_ERROR_NOT_READY)
+        return false;
+    while (stream->oldest != last)
+        end_oldest(stream, result, span);
+    end_oldest(stream, result, span);
+    scheduler_take_ready();
+    return true;
+}
+
+bool stream_await(struct command *target)
+{
+    struct card_stream *stream = target->queue->stream;
+    uint64_t deadline = clock_ns() + SPIN_NS;
+    while (stream->oldest && clock_ns() < deadline)
+        if (poll_stream(stream) || command_status(target) <= STATUS_COMPLETE)
+            return true;
+    return false;
+}
+
+static void *poll_all(void *unused)
+{
+    runtime_lock();
+    for (uint64_t seen = 0, busy_ns = 0;;) {
+        bool is_busy = seen != adoptions;
+        seen = adoptions;
+        for (struct card_stream *each = listed; each; each = each->next_listed) {
+            while (each->oldest && poll_stream(each)) {}
+            is_busy |= each->oldest != NULL;
+        }
+        uint64_t now = clock_ns();
+        busy_ns = is_busy || seen != adoptions ? now : busy_ns;
+        poller_sleeps = now - busy_ns > LINGER_NS;
+        runtime_wait(&has_work, poller_sleeps ? 0 : now + POLL_NS);
+    }
+    return unused;
+}
+
+void stream_adopt(struct command *command)
+{
+    struct card_stream *stream = command->queue->stream;
+    *(stream->oldest ? &stream->newest->next_issued : &stream->oldest) = command;
+    stream->newest = command;
+    adoptions++;
+    if (!stream->is_listed) {
+        stream->is_listed = true;
+        stream->next_listed = listed;
+        listed = stream;
+    }
+    poller_runs = poller_runs || thread_start(poll_all);
+    if (poller_sleeps)
+        pthread_cond_signal(&has_work);
+    poller_sleeps = false;
+}
+
+void streams_reset_in_child(void)
+{
+    poller_runs = poller_sleeps = false;
+    has_work = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    for (struct card_stream *each = listed; each; each = each->next_listed) {
+        each->is_polled = false;
+        while (each->oldest)
+            end_oldest(each, CUDA_ERROR_NOT_INITIALIZED, (struct span){0});
+    }
+}
