@@ -1,6 +1,6 @@
 """What a SPIR-V module may ask for. The reader enforces these tables; the device reports them."""
 
-VERSIONS = ((1, 0), (1, 1), (1, 2), (1, 3), (1, 4))
+VERSIONS = ((1, 0), (1, 1), (1, 2), (1, 3), (1, 4), (1, 5), (1, 6))
 
 EXTENDED_INSTRUCTION_SETS = ("OpenCL.std",)
 
@@ -17,6 +17,7 @@ EXTENSIONS = (
     "SPV_INTEL_fp_fast_math_mode",
     "SPV_INTEL_global_variable_decorations",
     "SPV_INTEL_global_variable_host_access",
+    "SPV_INTEL_long_composites",
     "SPV_INTEL_memory_access_aliasing",
     "SPV_INTEL_optnone",
     "SPV_INTEL_subgroups",
@@ -61,6 +62,7 @@ CAPABILITIES = {
     65: "GroupNonUniformShuffle",
     66: "GroupNonUniformShuffleRelative",
     67: "GroupNonUniformClustered",
+    71: "UniformDecoration",
     5568: "SubgroupShuffleINTEL",
     5569: "SubgroupBufferBlockIOINTEL",
     5612: "AtomicFloat32MinMaxEXT",
@@ -78,6 +80,7 @@ CAPABILITIES = {
     6026: "GroupNonUniformRotateKHR",
     6033: "AtomicFloat32AddEXT",
     6034: "AtomicFloat64AddEXT",
+    6089: "LongCompositesINTEL",
     6094: "OptNoneEXT",
     6095: "AtomicFloat16AddEXT",
     6144: "ArithmeticFenceEXT",

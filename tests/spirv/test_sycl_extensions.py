@@ -175,3 +175,24 @@ def test_printf_takes_a_format_from_any_memory(ocl, capfd):
     module = kernel_module("%char* %format", "%r = OpExtInst %int %std printf %format %3")
     ocl.run(kernel_of(ocl, module), 1, np.frombuffer(b"got %d\n\0", "u1"))
     assert capfd.readouterr().out == "got 3\n"
+
+
+def test_integers_wider_than_a_long(ocl):
+    body = """%x = OpUConvert %wide %a; %y = OpIAdd %wide %x %most
+        %z = OpShiftRightLogical %wide %y %one; %r = OpUConvert %long %z"""
+    declarations = """%wide = OpTypeInt 65 0; %most = OpConstant %wide -1 -1 0
+        %one = OpConstant %wide 1 0 0"""
+    found = element_wise(
+        ocl, "long long", body, np.uint64([0, 3]), result="u8", declarations=declarations
+    )
+    assert found == [2**63 - 1, 2**63 + 1]
+
+
+def test_long_composite_is_continued(ocl):
+    body = "%at = OpAccessChain %int* %table %a; %r = OpLoad %int %at"
+    declarations = """%array = OpTypeArray %int %3; %array* = OpTypePointer Global %array
+        %values = OpConstantComposite %array %3; OpConstantCompositeContinuedINTEL %1 %2
+        %table = OpVariable %array* Global %values"""
+    indices = np.int32([0, 1, 2])
+    found = element_wise(ocl, "int int", body, indices, result="i4", declarations=declarations)
+    assert found == [3, 1, 2]

@@ -56,7 +56,7 @@ def _value(whole: Translation, op: Instruction, type: Type) -> Value:
             require(type.kind in ("int", "float"), "its type must be a number")
             bits = _specialisation(whole, op, type.stored_bytes)
             if bits is None:
-                bits = op[0] | op[1] << 32 if type.bits > 32 else op[0]
+                bits = sum(op[n] << 32 * n for n in range(-(-type.bits // 32)))
             return constant(type, bits) if type.kind == "int" else _real(type, bits)
         case "ConstantComposite":
             parts = tuple(map(whole.constant, op.operands))

@@ -95,6 +95,7 @@ def _labels(body: Body, op: Instruction, result_types: dict[int, int]) -> Sequen
         return [op[n] for n in {"Branch": [0], "BranchConditional": [1, 2]}.get(op.name, ())]
     is_local = op[0] in result_types  # a switch's values are as wide as its selector
     selector = body.whole.type(result_types[op[0]]) if is_local else body.value(op[0]).type
+    require(selector.bits <= 64, "its selector is too wide")
     return [op[1], *op.operands[1 :: 2 + (selector.bits > 32)][1:]]
 
 

@@ -79,7 +79,9 @@ OPCODES = numbered("""
     SubgroupShuffleUpINTEL SubgroupShuffleXorINTEL SubgroupBlockReadINTEL SubgroupBlockWriteINTEL!
     5614:AtomicFMinEXT AtomicFMaxEXT 5630:AssumeTrueKHR! ExpectKHR DecorateString!
     MemberDecorateString! 5887:LoopControlINTEL! 5911:AliasDomainDeclINTEL= AliasScopeDeclINTEL=
-    AliasScopeListDeclINTEL= 6035:AtomicFAddEXT 6145:ArithmeticFenceEXT 6401:GroupIMulKHR
+    AliasScopeListDeclINTEL= 6035:AtomicFAddEXT 6090:TypeStructContinuedINTEL!
+    ConstantCompositeContinuedINTEL! SpecConstantCompositeContinuedINTEL!
+    6145:ArithmeticFenceEXT 6401:GroupIMulKHR
     GroupFMulKHR GroupBitwiseAndKHR GroupBitwiseOrKHR GroupBitwiseXorKHR GroupLogicalAndKHR
     GroupLogicalOrKHR GroupLogicalXorKHR
 """)

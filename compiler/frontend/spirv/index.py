@@ -62,6 +62,7 @@ class Index:
         self._decorations: dict[int, list[int]] = defaultdict(list)
         self._groups: dict[int, list[int]] = defaultdict(list)
         self._decoded: dict[int, Decorations] = {}
+        self._unnamed: Instruction | None = None
         self._read()
 
     def _read(self) -> None:
@@ -79,6 +80,8 @@ class Index:
                     self._note(op, instructions)
             elif opcode == EXTENDED:
                 self.descriptions[words[at + 2]] = at
+        if self._unnamed:
+            raise SpirvError(f"{self._unnamed}: capability {self._unnamed[0]} is not supported")
         require(self.has_memory_model, "the module has no OpMemoryModel")
         for kind in kinds.keys() - HONOURED_DECORATIONS:
             with Blame(self.binary.decode(kinds[kind])):
@@ -95,8 +98,10 @@ class Index:
         require(is_new, "its result is defined twice")
         match op.name:
             case "Capability":
-                name = CAPABILITY_NAMES.get(op[0], op[0])
-                require(op[0] in CAPABILITIES, f"capability {name} is not supported")
+                if name := CAPABILITY_NAMES.get(op[0]):
+                    require(op[0] in CAPABILITIES, f"capability {name} is not supported")
+                elif op[0] not in CAPABILITIES:
+                    self._unnamed = op  # its extension follows, and has a name
             case "Extension":
                 name, _ = read_string(op.operands)
                 require(name in EXTENSIONS, f"extension {name!r} is not supported")
@@ -124,6 +129,11 @@ class Index:
                     self._groups[target].append(op[0])
             case "TypeForwardPointer":
                 self.forward_pointers[op[0]] = op
+            case name if name.endswith("ContinuedINTEL"):  # an instruction has at most 65,535 words
+                last = self.declarations.get(next(reversed(self.declarations), 0))
+                if not (last and name.startswith(last.name)):
+                    raise SpirvError("it continues nothing")
+                last.operands = [*last.operands, *op.operands]
             case "Function":
                 end = next((at for opcode, at in following if opcode == END), 0)
                 require(end, "the module ends before its OpFunctionEnd")

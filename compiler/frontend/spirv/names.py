@@ -7,8 +7,14 @@ from lanecl.compiler.frontend.spirv.grammar import numbered
 CAPABILITY_NAMES = numbered("""
     0:Matrix Shader Geometry Tessellation Addresses Linkage Kernel Vector16 Float16Buffer Float16
     Float64 Int64 Int64Atomics ImageBasic ImageReadWrite ImageMipmap 17:Pipes Groups DeviceEnqueue
-    LiteralSampler 22:Int16 38:GenericPointer Int8 43:Sampled1D Image1D 46:SampledBuffer
-    ImageBuffer 58:SubgroupDispatch NamedBarrier PipeStorage GroupNonUniform GroupNonUniformVote
+    LiteralSampler AtomicStorage Int16 TessellationPointSize GeometryPointSize ImageGatherExtended
+    27:StorageImageMultisample UniformBufferArrayDynamicIndexing SampledImageArrayDynamicIndexing
+    StorageBufferArrayDynamicIndexing StorageImageArrayDynamicIndexing ClipDistance CullDistance
+    ImageCubeArray SampleRateShading ImageRect SampledRect GenericPointer Int8 InputAttachment
+    SparseResidency MinLod Sampled1D Image1D SampledCubeArray SampledBuffer ImageBuffer
+    ImageMSArray StorageImageExtendedFormats ImageQuery DerivativeControl InterpolationFunction
+    TransformFeedback GeometryStreams StorageImageReadWithoutFormat StorageImageWriteWithoutFormat
+    MultiViewport SubgroupDispatch NamedBarrier PipeStorage GroupNonUniform GroupNonUniformVote
     GroupNonUniformArithmetic GroupNonUniformBallot GroupNonUniformShuffle
     GroupNonUniformShuffleRelative GroupNonUniformClustered GroupNonUniformQuad ShaderLayer
     ShaderViewportIndex UniformDecoration 4166:TileImageColorReadAccessEXT

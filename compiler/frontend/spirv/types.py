@@ -50,7 +50,7 @@ def _read_type(whole: Translation, op: Instruction) -> Type:
         case name if name in PLAIN_TYPES:
             return PLAIN_TYPES[name]
         case "TypeInt":
-            require(1 < op[0] <= 64, f"width {op[0]} is not supported")
+            require(1 < op[0] <= 128, f"width {op[0]} is not supported")
             return types.integer(op[0])
         case "TypeFloat":
             require(len(op.operands) == 1, "only IEEE 754 encodings are supported")

@@ -24,7 +24,7 @@ from lanecl.compiler.ir.values import (
 
 ADDRESSING_BITS = {mode: mode << 1 for mode in range(5)}
 FILTER_BITS = {0: 0x10, 1: 0x20}
-LEVEL, SIGN_EXTEND, ZERO_EXTEND = 0x2, 0x1000, 0x2000
+LEVEL, SIGN_EXTEND, ZERO_EXTEND, NONTEMPORAL = 0x2, 0x1000, 0x2000, 0x4000
 # SPIR-V counts from 0 where OpenCL counts from CL_SNORM_INT8 and CL_R.
 FORMAT_QUERIES = {
     "ImageQueryFormat": ("get_image_channel_data_type", 0x10D0),
@@ -71,7 +71,8 @@ def _coordinate(body: Body, id: int, image: str) -> Value:
 def _function(verb: str, op: Instruction, flags_index: int, texel: Type) -> str:
     flags = op[flags_index] if flags_index < len(op.operands) else 0
     require(
-        not flags & ~(LEVEL | SIGN_EXTEND | ZERO_EXTEND), "its image operands are not supported"
+        not flags & ~(LEVEL | SIGN_EXTEND | ZERO_EXTEND | NONTEMPORAL),
+        "its image operands are not supported",
     )
     if kind_of(expect(texel, "int", "float")) == "float":
         return f"{verb}_image{'h' if texel.element.bits == 16 else 'f'}"
