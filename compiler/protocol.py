@@ -175,6 +175,7 @@ if TYPE_CHECKING:
         zero_offset: bool
         constants: dict[int, bytes]  # by offset: integers, samplers, local offsets, image formats
         disjoint: bool  # no two buffer or image arguments overlap
+        few_groups: bool  # of one work-item each, too few to fill every thread's lanes
         few_items: bool  # so a long kernel may be built as baseline code
 
     class Site(TypedDict):
@@ -229,6 +230,7 @@ if TYPE_CHECKING:
         entry: str
         lanes: int  # 1 on the scalar path
         reason: str  # why it has one lane, or empty
+        span_items: int  # neighbours along x that are best run in one call, whatever their groups
         is_baseline: bool  # it has one lane only because that is quicker to build
         may_wait: bool  # a work-group may wait for another, or for the host
         scratch_fixed: int

@@ -17,6 +17,7 @@ _IMAGE_PART_NAMES = {first: name for name, (first, _) in protocol.IMAGE_PARTS.it
 _TRAITS = {
     "small_ids": lib.TRAIT_SMALL_IDS,
     "uniform_groups": lib.TRAIT_UNIFORM_GROUPS,
+    "few_groups": lib.TRAIT_FEW_GROUPS,
     "disjoint": lib.TRAIT_DISJOINT,
 }
 

@@ -49,7 +49,7 @@ class Variant:
         self.plan, self.seconds = plan, seconds
         self.native = native = ffi.new("struct variant *")
         native.entry, native.lanes = self._library.entry, details["lanes"]
-        native.may_wait = details["may_wait"]
+        native.may_wait, native.span_items = details["may_wait"], details["span_items"]
         native.scratch_fixed = details["scratch_fixed"]
         native.scratch_per_item = details["scratch_per_item"]
         native.stack_bytes = details["stack_bytes"]
@@ -96,6 +96,8 @@ class Generator:
             if reply.get("variant"):
                 self._store(plan, facts, reply, "loaded", DEBUG)
             store.forget(_reply_key(key))
+        if key not in self._loaded and plan == "general" and "local_size" in facts:
+            return self.load(plan, _for_more_groups(facts))  # it has been running such launches
         return self._loaded.get(key)
 
     def _request(self, plan: str, facts: protocol.Facts) -> protocol.GenerateRequest:
@@ -170,6 +172,13 @@ class Generator:
 def _reply_key(key: str) -> str:
     """Where the compiler leaves the reply to a background build, in case the application ends."""
     return f"{key}-reply"
+
+
+def _for_more_groups(facts: protocol.Facts) -> protocol.Facts:
+    rest = facts.copy()
+    if not rest.pop("few_groups", None):
+        del rest["local_size"]
+    return rest
 
 
 def _for_any_count(facts: protocol.Facts) -> protocol.Facts:

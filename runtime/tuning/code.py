@@ -108,6 +108,8 @@ def _traits(facts: protocol.Facts) -> int:
     traits = 0 if facts.get("large_ids") else lib.TRAIT_SMALL_IDS
     if facts.get("uniform_groups"):
         traits |= lib.TRAIT_UNIFORM_GROUPS
+    if facts.get("few_groups"):
+        traits |= lib.TRAIT_FEW_GROUPS
     if facts.get("few_items"):
         traits |= lib.TRAIT_FEW_ITEMS
     if facts.get("disjoint"):

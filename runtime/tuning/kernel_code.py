@@ -6,6 +6,7 @@ import _thread
 from _weakref import ref
 
 from lanecl import settings
+from lanecl.compiler import protocol
 from lanecl.runtime.check import CHECKS
 from lanecl.runtime.errors import CLError
 from lanecl.runtime.ffi import lib
@@ -21,7 +22,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Protocol
 
-    from lanecl.compiler import protocol
     from lanecl.runtime.programs.variants import Module, Variant
     from lanecl.runtime.tuning.record import Record, Specialisation
     from lanecl.runtime.tuning.search import Search
@@ -35,7 +35,9 @@ if TYPE_CHECKING:
 
 _FEW_ITEMS = 1 << 18  # without loops, they run in less time than widening takes
 _ALLOWANCE = 1 / 8  # baseline code may run for this part of its build time before it is replaced
-_BASELINE_RANK = -3  # below the general routes
+_GROUP_OF_ONE = (1).to_bytes(8, "little") * 3
+_FEW_GROUPS = 8  # of one work-item for each thread, which would leave its lanes mostly empty
+_BASELINE_RANK = -7  # below the general routes
 
 _FORCED_PLAN = settings.PLAN.text()
 _TUNES = settings.TUNING.enabled() and not _FORCED_PLAN
@@ -65,8 +67,9 @@ class KernelCode(Code):
         self._module, self._data, self._is_initialiser = module, data, is_initialiser
         self.data_bytes = data.size
         self._lock = _thread.allocate_lock()
-        self.native.few_items = _FEW_ITEMS
+        self.native.few_items, self.native.few_groups = _FEW_ITEMS, _FEW_GROUPS
         self._baseline: Route | None = None
+        self._baseline_facts: protocol.Facts = {}
         self._is_replacing_baseline = False
         self._restored: list[tuple[Specialisation, Route, Variant]] = []
         self.generator: Generator  # from the first launch on
@@ -114,15 +117,20 @@ class KernelCode(Code):
         plan = _FORCED_PLAN or GENERAL
         facts: protocol.Facts = {} if traits & lib.TRAIT_SMALL_IDS else {"large_ids": True}
         is_small = traits & lib.TRAIT_FEW_ITEMS and not facts
+        if launch[protocol.LAUNCH_LOCAL_SIZE :].startswith(_GROUP_OF_ONE):
+            facts["local_size"] = (1, 1, 1)
+        if traits & lib.TRAIT_FEW_GROUPS:
+            facts["few_groups"], is_small = True, False
         if plan.startswith("tuned"):
             from lanecl.runtime.programs.facts import for_compiler, of_launch
 
             facts = for_compiler(of_launch(self.signature, launch, traits))
-        few: protocol.Facts = {"few_items": True}
+        few: protocol.Facts = {**facts, "few_items": True}
         variant = self.generator.get(plan, few if is_small and self._allows_baseline() else facts)
         if variant.details["is_baseline"]:
             allowance_ns = max(int(variant.seconds * 1e9 * _ALLOWANCE), timing.HOT_NS)
             self.watch(allowance_ns)
+            self._baseline_facts = facts
             self._baseline = self._add_unspecialised(few, variant, _BASELINE_RANK)
             self._baseline.limit(allowance_ns)
         else:
@@ -131,7 +139,7 @@ class KernelCode(Code):
     def _allows_baseline(self) -> bool:
         """Not if an earlier process found the kernel hot."""
         can_be_replaced = self.identity in _watched and settings.BASELINE_CODE.enabled()
-        return can_be_replaced and not cache.shared().load(self._hot_key())
+        return can_be_replaced and not self._baseline and not cache.shared().load(self._hot_key())
 
     def _hot_key(self) -> str:
         return cache.shared().key(self.generator.key, "hot")
@@ -143,8 +151,9 @@ class KernelCode(Code):
         return route
 
     def _add_general(self, facts: protocol.Facts, variant: Variant) -> None:
-        self._add_unspecialised(facts, variant, rank=-1 - ("large_ids" in facts))
-        if self._baseline:
+        assumed = facts.keys() & {"local_size", "few_groups"}
+        self._add_unspecialised(facts, variant, rank=2 * len(assumed) - 5 - ("large_ids" in facts))
+        if self._baseline and assumed <= self._baseline_facts.keys():
             self._baseline.limit(1, variant)
 
     def tune(self) -> None:
@@ -162,6 +171,7 @@ class KernelCode(Code):
 
     def _replace_baseline(self) -> None:
         try:
-            self._add_general({}, self.generator.get(GENERAL, {}, background=True))
+            facts = self._baseline_facts
+            self._add_general(facts, self.generator.get(GENERAL, facts, background=True))
         except CLError as error:
             log(f"baseline code goes on running: {error}")

@@ -75,4 +75,9 @@ def plan_facts(plan: str, facts: protocol.Facts) -> protocol.Facts:
     """What the code of `plan` is built with, for launches of which `facts` are true."""
     if plan not in (GENERAL, SCALAR):
         return facts
-    return {"large_ids": True} if "large_ids" in facts else {}
+    kept: protocol.Facts = {"large_ids": True} if "large_ids" in facts else {}
+    if facts.get("local_size") == (1, 1, 1):  # code for any size would use one lane of a vector
+        kept["local_size"] = (1, 1, 1)
+        if "few_groups" in facts:
+            kept["few_groups"] = True
+    return kept

@@ -141,7 +141,7 @@ def test_a_walk_over_a_segment_starts_at_width_one_and_prefetches(start):
     source = over_a_segment("b[j] * b[starts[j]]", start)
     assert compiled(source).recipe.cause is Cause.WALKS_SEGMENTS
     tuned = compiled(source, "tuned", **LINE)
-    assert "llvm.prefetch" in tuned.module.text() and offered(tuned) == ["tuned+lanes"]
+    assert "llvm.prefetch" in tuned.module.text() and offered(tuned)[0] == "tuned+lanes"
     in_lanes = compiled(source, "tuned+lanes", **LINE)
     assert in_lanes.recipe.lanes == 8 and "tuned+lanes+inserts" in offered(in_lanes)
 

@@ -16,7 +16,9 @@ from lanecl.compiler.backends.cpu.job import Job
 from lanecl.compiler.backends.cpu.pipeline import NAMES, SPECIALISING, VECTORISING
 from lanecl.compiler.backends.cpu.recipe import recipe_for
 from lanecl.compiler.backends.cpu.targets.x86 import TARGETS
+from lanecl.compiler.ir import types
 from lanecl.compiler.ir.module import Module
+from lanecl.compiler.ir.values import Allocation
 from lanecl.compiler.pipeline import run_passes
 
 ARGUMENTS = [
@@ -29,11 +31,12 @@ ARGUMENTS = [
 def job_of(text, settings):
     module = Module(re.sub(r"^;.*\n", "", text, flags=re.M))
     name = "k" if "k" in module else "lanecl.item"
-    kernel = {"name": name, "arguments": ARGUMENTS, "required_group_size": None}
+    kernel = {"name": name, "arguments": ARGUMENTS, "required_group_size": None, "local_bytes": 512}
     request = {"kernel": kernel | {"uniform_groups": False}, "plan": settings["plan"]}
     request["facts"] = ast.literal_eval(settings["facts"])
     job = Job(module, request["kernel"], recipe_for(module, request, TARGETS["avx2"]))
-    job.local_offsets, job.polling_functions, job.has_lines = {}, [], False
+    job.local_variables = {0: Allocation(types.array(types.I32, 128), 4)}
+    job.local_offsets, job.polling_functions, job.has_lines = {"tile": 0}, [], False
     return job
 
 

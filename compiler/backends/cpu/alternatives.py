@@ -7,10 +7,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from lanecl.compiler.analysis.flow import Flow
 from lanecl.compiler.analysis.shapes import Shapes
 from lanecl.compiler.backends.cpu.bodies import Body
 from lanecl.compiler.backends.cpu.job import Job
-from lanecl.compiler.backends.cpu.reasons import Cause
+from lanecl.compiler.backends.cpu.reasons import CHOSEN_FOR_SPEED, Cause, Reason
 from lanecl.compiler.backends.cpu.tiling import weighted
 from lanecl.compiler.backends.cpu.width import moves_at_least
 from lanecl.compiler.ir.types import DOUBLE
@@ -27,6 +28,9 @@ def alternatives(job: Job) -> list[str]:
     worthwhile = {"cached" if job.streams else "streaming": is_large}
     if job.recipe.lanes == 1:
         worthwhile["lanes"] = _may_suit_lanes(job)
+        has_loops = any(Flow(region.function).loops for region in job.regions.regions)
+        inside = job.recipe._replace(reason=Reason(Cause.PLAN)).vectorises_inside
+        worthwhile["single"] = has_loops and inside and not job.recipe.vectorises_inside
     else:
         worthwhile = _in_lanes(job, worthwhile)
     return [f"{plan.name}+{option}" for option, wanted in worthwhile.items() if wanted]
@@ -35,7 +39,7 @@ def alternatives(job: Job) -> list[str]:
 def _may_suit_lanes(job: Job) -> bool:
     """Only straight code that moves whole registers is sure to gain nothing from them."""
     if job.recipe.cause is not Cause.MOVES_VECTORS:
-        return job.recipe.cause in (Cause.WALKS_SEGMENTS, Cause.MAY_WAIT)
+        return job.recipe.cause in CHOSEN_FOR_SPEED or job.recipe.cause is Cause.FEW_GROUPS
     return any(
         len(each.targets) > 1
         or (
@@ -59,11 +63,14 @@ def _in_lanes(job: Job, stores: dict[str, bool]) -> dict[str, bool]:
     return dict.fromkeys(first, False) | {
         "packed": _share(job, _is_narrow) > costs.mostly_narrow and (geometry.width or MANY) >= 32,
         "unrolled": any(_walks_rows(body, costs.vector_access) for body in bodies),
-        "single": scattered > costs.mostly_scattered or transposed > costs.mostly_transposed,
+        "single": scattered > costs.mostly_scattered
+        or transposed > costs.mostly_transposed
+        or recipe.has_groups_of_one,
         **stores,
         "wide": 2 * min(vectors) * recipe.lanes <= room,
         "narrow": max(vectors) > 1,
         "inserts": scattered > 0 and costs.prefers_gathers,
+        "interleaved": "split_into_planes" in job.changed_by,
         "unfetched": "add_prefetches" in job.changed_by,
         "flat": any(body.tile.rows > 1 for body in bodies),
         "half": recipe.target.mask_registers or (DOUBLE in types and recipe.lanes > 4),

@@ -14,7 +14,7 @@ from lanecl.compiler.backends.cpu.job import Job
 from lanecl.compiler.backends.cpu.passes.coalesce import coalesce
 from lanecl.compiler.backends.cpu.passes.yields import yields_of
 from lanecl.compiler.backends.cpu.pipeline import compile_kernel
-from lanecl.compiler.backends.cpu.reasons import Cause, Reason
+from lanecl.compiler.backends.cpu.reasons import CHOSEN_FOR_SPEED, Cause, Reason
 from lanecl.compiler.check.sites import Sites
 from lanecl.compiler.frontend.kernel_module import scalar_ir
 from lanecl.compiler.ir.edit import clone_function
@@ -30,6 +30,9 @@ WORDS = {
     Cause.PLAN: "the plan asks for it",
     Cause.DEBUGGING: "it is built with -cl-opt-disable",
     Cause.BASELINE: "it is baseline code, until the kernel is hot",
+    Cause.FEW_GROUPS: "the launch has too few work-items to fill lanes",
+    Cause.SHORT_ROWS: "its work-groups are too narrow to fill lanes, and cannot merge",
+    Cause.WHOLE_VECTORS: "its own vectors fill the registers",
     Cause.MAY_WAIT: "a loop may wait for another work-item",
     Cause.MOVES_VECTORS: (
         "it does little but move whole vectors, which lanes would have to transpose"
@@ -76,7 +79,7 @@ def explain(request: GenerateRequest) -> Explanation:
 
     job = compile_kernel(scalar, request, keep_uncut)
     summary = list(_summary(job))
-    if job.recipe.cause in (Cause.MAY_WAIT, Cause.MOVES_VECTORS, Cause.WALKS_SEGMENTS):
+    if job.recipe.cause in CHOSEN_FOR_SPEED:
         job = compile_kernel(scalar, {**request, "plan": f"{request['plan']}+lanes"}, keep_uncut)
         summary.append("the remarks say what lanes would make of it")
     remarks = _Remarks(job).all(placed[-1]) if job.recipe.lanes > 1 else []

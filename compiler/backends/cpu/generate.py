@@ -26,7 +26,7 @@ def generate(scalar: Module, request: GenerateRequest) -> Variant:
     """Programs that differ, as in a macro that this kernel does not use, often optimise alike."""
     job = specialise(scalar, request)
     layout = [(each["kind"], each["offset"], each["size"]) for each in job.kernel["arguments"]]
-    found = job.module, job.local_offsets, job.has_lines, job.polling_functions
+    found = job.module, job.local_offsets, job.local_variables, job.has_lines, job.polling_functions
     key = blake2b(ascii((found, job.recipe, layout)).encode()).digest()
     _recent[key] = _recent.pop(key) if key in _recent else _variant(vectorise(job))
     if len(_recent) > REMEMBERED_VARIANTS:
@@ -39,6 +39,11 @@ def machine_code(job: Job, assembly: bool = False) -> bytes:
     return llvm.machine_code(job.module, job.recipe.target, level, assembly)
 
 
+def _span_items(job: Job) -> int:
+    widths = (body.tile.width for each in job.bodies for body in each.both)
+    return max(widths, default=1) if job.merges_groups else 1
+
+
 def _variant(job: Job) -> Variant:
     recipe, object_file = job.recipe, machine_code(job)
     return {
@@ -47,6 +52,7 @@ def _variant(job: Job) -> Variant:
         "lanes": recipe.lanes,
         "reason": in_words(recipe.reason) if recipe.reason else "",
         "is_baseline": recipe.cause is Cause.BASELINE,
+        "span_items": _span_items(job),
         "may_wait": job.may_wait,
         "scratch_fixed": job.scratch_fixed,
         "scratch_per_item": job.scratch_per_item,

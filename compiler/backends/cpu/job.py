@@ -12,7 +12,7 @@ from lanecl.compiler.backends.cpu.recipe import Recipe
 from lanecl.compiler.backends.cpu.targets.costs import Costs
 from lanecl.compiler.ir.metadata import Metadata
 from lanecl.compiler.ir.module import Module
-from lanecl.compiler.ir.values import Function, Named
+from lanecl.compiler.ir.values import Allocation, Function, Named
 from lanecl.compiler.pipeline import Code
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ class Job(Code):
     """The fields are in the order in which passes set them."""
 
     local_offsets: dict[str, int]
+    local_variables: dict[int, Allocation]  # by those offsets
     polling_functions: list[str]  # they stay calls, and read what others may be writing
     has_lines: bool
     subprogram: Metadata  # the kernel's scope, for debuggers
@@ -40,7 +41,7 @@ class Job(Code):
 
     def __init__(self, scalar: Module, kernel: Kernel, recipe: Recipe) -> None:
         super().__init__(scalar)
-        self.scalar, self.kernel, self.recipe = scalar, kernel, recipe
+        self.kernel, self.recipe = kernel, recipe
 
     @property
     def function(self) -> Function:

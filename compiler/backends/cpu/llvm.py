@@ -12,6 +12,7 @@ from lanecl.compiler.ir.module import Module
 OPTIONS = (
     *("-unroll-allow-peeling=false", "-unroll-max-count=4", "-unroll-partial-threshold=120"),
     *("-expand-div-rem-bits=64", "-expand-fp-convert-bits=64"),  # or they would call compiler-rt
+    "-hints-allow-reordering=false",  # or a pragma could change the order of a sum of floats
 )
 
 _options: dict[str, int] = {}
@@ -43,7 +44,9 @@ def _is_huge(source: Module, target: Target) -> bool:
     return source.count("br") > target.costs.many_branches
 
 
-def optimise(source: Module, target: Target, unrolling: str, debugging: bool) -> Module:
+def optimise(
+    source: Module, target: Target, unrolling: str, debugging: bool, vectorises: bool = False
+) -> Module:
     """For `debugging`, it only inlines and folds constants."""
     machine = _machine(target, 2)
     source.target = {"datalayout": target.layout, "triple": target.triple}
@@ -54,7 +57,7 @@ def optimise(source: Module, target: Target, unrolling: str, debugging: bool) ->
     _set("unroll-allow-partial", partly)
     _set("enable-gvn-memdep", not _is_huge(source, target))
     tuning = binding.create_pipeline_tuning_options(speed_level=2)
-    tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_interleaving = False
+    tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_interleaving = vectorises
     with (
         binding.create_context() as context,
         binding.parse_assembly(source.text(), context) as module,

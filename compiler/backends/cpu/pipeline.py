@@ -10,7 +10,6 @@ from lanecl.compiler.backends.cpu.debugging import (
     redeclare_after_barriers,
 )
 from lanecl.compiler.backends.cpu.job import Job
-from lanecl.compiler.backends.cpu.passes.split import split_composites
 from lanecl.compiler.backends.cpu.reasons import NotInLanesError
 from lanecl.compiler.backends.cpu.recipe import recipe_for
 from lanecl.compiler.backends.cpu.targets import TARGETS
@@ -29,6 +28,7 @@ if TYPE_CHECKING:
 SPECIALISING: tuple[Pass[Job], ...] = (
     Pass(work_item.choose_debug_records),
     Pass(work_item.export_local_variables),
+    Pass(work_item.relax_volatile_constants, when=stages.is_optimised),
     Pass(work_item.choose_inlining),
     Pass(work_item.show_ids, when=stages.is_stepped),
     Pass(work_item.define_primitives),
@@ -46,12 +46,14 @@ VECTORISING: tuple[Pass[Job], ...] = (
     Pass(stages.lower),
     FunctionPass(settle_marks, when=stages.flushes),
     FunctionPass(narrow_counters),
+    Pass(stages.dissolve_groups, when=stages.may_dissolve),
     Pass(stages.find_address_spaces),
     Pass(stages.insert_yields),
-    Pass(stages.choose_width, when=stages.may_narrow),
     Pass(stages.study_groups),
+    Pass(stages.choose_width, when=stages.may_narrow),
     Pass(stages.expand, when=stages.in_lanes),
-    FunctionPass(split_composites, when=stages.in_lanes),
+    Pass(stages.split_composites, when=stages.in_lanes),
+    Pass(stages.split_into_planes, when=stages.may_make_planes),
     Pass(stages.stream_outputs, when=stages.is_tuned),
     Pass(stages.interchange_loops, when=stages.may_interchange),
     Pass(stages.add_prefetches, when=stages.may_prefetch),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 OPTIONS = {
-    "single": "one work-item at a time",
+    "single": "one work-item at a time, with its own loops and straight code vectorised",
     "half": "half as many lanes in a vector",
     "packed": "as many lanes as a vector has bytes",
     "wide": "twice as many vectors at once",
@@ -18,6 +18,7 @@ OPTIONS = {
     "inorder": "no loop interchange",
     "streaming": "stores bypass the caches",
     "cached": "no store bypasses the caches",
+    "interleaved": "local arrays of vectors or structs are not split into planes",
     "lanes": "lanes, even where the compiler expects width 1 to be faster",
 }
 

@@ -13,12 +13,20 @@ class Cause(Enum):
     PLAN = auto()
     DEBUGGING = auto()
     BASELINE = auto()
+    FEW_GROUPS = auto()
+    SHORT_ROWS = auto()
+    WHOLE_VECTORS = auto()
     MAY_WAIT = auto()
     MOVES_VECTORS = auto()
     WALKS_SEGMENTS = auto()
     LARGE_FRAME = auto()
     ODD_ACCESS = auto()
     UNMASKED_BRANCH = auto()
+
+
+CHOSEN_FOR_SPEED = frozenset(
+    (Cause.WHOLE_VECTORS, Cause.MAY_WAIT, Cause.MOVES_VECTORS, Cause.WALKS_SEGMENTS)
+)  # by a guess that the plan "lanes" overrules
 
 
 class Reason(NamedTuple):

@@ -29,6 +29,8 @@ class Recipe(NamedTuple):
     sub_groups: bool  # the kernel uses them, which fixes its lanes
     debugging: bool  # it is built with -cl-opt-disable
     flushing: bool  # of denormals
+    checked: bool
+    has_barriers: bool
     linear: bool = False  # lanes are taken from linear local ids, not along x
     reason: Reason | None = None  # for having one lane
 
@@ -40,6 +42,17 @@ class Recipe(NamedTuple):
     def is_stepped(self) -> bool:
         """A debugger can step through it and read its variables."""
         return self.cause is Cause.DEBUGGING
+
+    @property
+    def has_groups_of_one(self) -> bool:
+        return self.facts.get("local_size") == (1, 1, 1)
+
+    @property
+    def vectorises_inside(self) -> bool:
+        """LLVM may vectorise the work-item's own loops and straight code, which keeps the bits."""
+        is_wanted = self.cause is Cause.FEW_GROUPS or (self.cause is Cause.PLAN and self.plan.tuned)
+        is_alone = self.has_groups_of_one or not self.has_barriers
+        return is_wanted and is_alone and not (self.flushing or self.checked)
 
     def at_width_one(self, reason: Reason) -> Recipe:
         return self._replace(lanes=1, reason=reason)
@@ -58,11 +71,15 @@ def recipe_for(scalar: Module, request: GenerateRequest, target: Target) -> Reci
         sub_groups=_uses(scalar, SUB_GROUP_PRIMITIVES),
         debugging=OPT_DISABLE in marks and not request.get("checks"),
         flushing=FLUSH_DENORMALS in marks,
+        checked=bool(request.get("checks")),
+        has_barriers=_uses(scalar, ("barrier",)),
     )
     if recipe.sub_groups:
         return recipe._replace(lanes=protocol.SUB_GROUP_SIZE, linear=True)
     if recipe.debugging or plan.has("single"):
         return recipe.at_width_one(Reason(Cause.DEBUGGING if recipe.debugging else Cause.PLAN))
+    if facts.get("few_groups") and not plan.has("lanes"):
+        return recipe.at_width_one(Reason(Cause.FEW_GROUPS))
     return recipe._replace(linear=plan.tuned and _rows_are_short(scalar, facts, recipe.lanes))
 
 

@@ -13,10 +13,13 @@ from lanecl.compiler.backends.cpu.passes import coalesce as coalescing
 from lanecl.compiler.backends.cpu.passes import expand as expanding
 from lanecl.compiler.backends.cpu.passes import (
     frame,
+    groups_of_one,
     idle_items,
     interchange,
+    planes,
     prefetch,
     regions,
+    split,
     yields,
 )
 from lanecl.compiler.backends.cpu.passes import lower as lowering
@@ -36,6 +39,10 @@ def flushes(job: Job) -> bool:
 
 def is_stepped(job: Job) -> bool:
     return job.recipe.is_stepped
+
+
+def is_optimised(job: Job) -> bool:
+    return not job.recipe.debugging
 
 
 def is_tuned(job: Job) -> bool:
@@ -59,12 +66,30 @@ def may_prefetch(job: Job) -> bool:
     return is_tuned(job) and not job.recipe.plan.has("unfetched")
 
 
+def may_dissolve(job: Job) -> bool:
+    recipe = job.recipe
+    return recipe.has_groups_of_one and not (
+        recipe.sub_groups or recipe.checked or recipe.debugging
+    )
+
+
+def may_make_planes(job: Job) -> bool:
+    return in_lanes(job) and not job.recipe.plan.has("interleaved")
+
+
 def _has_one_row(job: Job) -> bool:
     return job.recipe.facts.get("local_size", ())[1:] == (1, 1)
 
 
 def lower(job: Job) -> None:
     lowering.lower(job.function, job.local_offsets, job.recipe.is_stepped)
+
+
+def dissolve_groups(job: Job) -> None:
+    """Groups that may wait for each other stay apart, as the scheduler must see each."""
+    if not groups_may_wait(job.function, job.polling_functions):
+        is_small = job.kernel["local_bytes"] <= job.costs.private_group_memory
+        groups_of_one.dissolve_groups(job.function, job.local_variables if is_small else {})
 
 
 def find_address_spaces(job: Job) -> None:
@@ -77,7 +102,9 @@ def insert_yields(job: Job) -> None:
 
 
 def choose_width(job: Job) -> None:
-    if reason := reason_for_one_lane(Flow(job.function), job.costs):
+    recipe = job.recipe
+    row = geometry_of(recipe.facts, job.merges_groups, recipe.linear, 0).width
+    if reason := reason_for_one_lane(Flow(job.function), row, recipe.target):
         job.recipe = job.recipe.at_width_one(reason)
 
 
@@ -88,6 +115,15 @@ def study_groups(job: Job) -> None:
 
 def expand(job: Job) -> None:
     expanding.expand(job.function, job.costs)
+
+
+def split_composites(job: Job) -> None:
+    split.split_composites(job.function, job.recipe.target.registers)
+
+
+def split_into_planes(job: Job) -> bool:
+    sizes = {offset: each.type.size for offset, each in job.local_variables.items()}
+    return planes.split_into_planes(job.function, sizes, job.costs)
 
 
 def stream_outputs(job: Job) -> bool:

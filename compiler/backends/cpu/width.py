@@ -2,20 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
+
 from lanecl.compiler.analysis.flow import Flow, Loop
 from lanecl.compiler.backends.cpu.analysis.slopes import segment_accesses, varying_along_x
 from lanecl.compiler.backends.cpu.passes.yields import yields_of
 from lanecl.compiler.backends.cpu.reasons import Cause, Reason
 from lanecl.compiler.backends.cpu.targets.costs import Costs
+from lanecl.compiler.backends.cpu.targets.target import Target
 from lanecl.compiler.backends.cpu.tiling import weighted
-from lanecl.compiler.ir.values import Instruction, made_by
+from lanecl.compiler.ir.effects import intrinsic_name
+from lanecl.compiler.ir.values import Instruction, Value, made_by
 
 LOOP_OPERATIONS = 2  # its step and its test
 # These mostly become part of another machine instruction, or are the same in every lane.
 _NEARLY_FREE = {"getelementptr", "sext", "zext", "trunc", "bitcast", "phi", "id", "input"}
 
 
-def reason_for_one_lane(flow: Flow, costs: Costs) -> Reason | None:
+def reason_for_one_lane(flow: Flow, row: int | None, target: Target) -> Reason | None:
+    """`row` is how many work-items lanes can be taken from, if that is known."""
+    costs = target.costs
+    if row and row <= 2:
+        return Reason(Cause.SHORT_ROWS)
     if yields := yields_of(flow.function):  # lanes would contend for a lock that one finds free
         return Reason.at(Cause.MAY_WAIT, yields[0])
     work = {each: weight for each, weight in weighted(flow, costs) if each.op not in _NEARLY_FREE}
@@ -30,11 +38,45 @@ def reason_for_one_lane(flow: Flow, costs: Costs) -> Reason | None:
     others = work.keys() - moves - _indexing(moves)
     if moved and moved >= costs.bytes_an_operation * sum(work[each] for each in others):
         return Reason.at(Cause.MOVES_VECTORS, next(each for each in work if each in moves))
+    if full := _fills_registers(flow, work, target):
+        return Reason.at(Cause.WHOLE_VECTORS, full)
     walks = [e for e in flow.innermost if _is_light(e, costs) and segment_accesses(e, varying)]
     walked = sum(work.get(each, 0) for loop in walks for each in loop.instructions())
     if 2 * walked > sum(work.values()):
         return Reason.at(Cause.WALKS_SEGMENTS, segment_accesses(walks[0], varying)[0])
     return None
+
+
+def _fills_registers(
+    flow: Flow, work: dict[Instruction, int], target: Target
+) -> Instruction | None:
+    """The busiest operation on a kernel's own vectors, if lanes would gain nothing over those.
+
+    Width 1 waits for each block's longest chain of results. Lanes do not, but they spill.
+    """
+    costs, cycles_alone, cycles_in_lanes = target.costs, 0.0, 0.0
+    full = [each for each in work if each.type.kind == "vector" and each.type.bits >= target.bits]
+    for block in flow.order if full else ():
+        ready: dict[Value, int] = {}
+        whole = split = 0.0
+        for each in block.body:
+            steps, is_slow = (
+                _steps(each, work),
+                each.type.element.kind == "float" or each.op == "mul",
+            )
+            start = max((ready.get(operand, 0) for operand in each.operands), default=0)
+            ready[each] = start + min(steps, 2) * (costs.latency if is_slow else 1)
+            whole += steps * max(each.type.bits / target.bits, 1)
+            split += steps * max(each.type.bits, 32) / target.bits
+        weight = max((work.get(each, 0) for each in block.body), default=0)
+        cycles_alone += weight * max([whole / costs.issued_together, *ready.values()])
+        cycles_in_lanes += weight * split / costs.issued_together * costs.lanes_overhead
+    return max(full, key=work.__getitem__) if full and cycles_alone <= cycles_in_lanes else None
+
+
+def _steps(each: Instruction, work: Container[Instruction]) -> int:
+    """A rotation is two shifts and an `or`."""
+    return 3 if intrinsic_name(each) in ("fshl", "fshr") else int(each in work)
 
 
 def moves_at_least(each: Instruction, size: int) -> bool:

@@ -17,8 +17,8 @@ from lanecl.compiler.ir.effects import intrinsic_stem
 from lanecl.compiler.ir.metadata import NO_METADATA, Metadata
 from lanecl.compiler.ir.module import Module
 from lanecl.compiler.ir.types import HALF, I8, I64, LOCAL, PTR, VOID, round_up
-from lanecl.compiler.ir.values import FALSE, Callee, Function, Named, Value, constant
-from lanecl.compiler.passes import conversions, denormals
+from lanecl.compiler.ir.values import FALSE, Allocation, Callee, Function, Named, Value, constant
+from lanecl.compiler.passes import conversions, denormals, volatile_constants
 
 if TYPE_CHECKING:
     from lanecl.compiler.protocol import Argument, Kernel
@@ -41,14 +41,19 @@ def choose_debug_records(job: Job) -> None:
 
 def export_local_variables(job: Job) -> None:
     """Gives them offsets in local memory. LLVM must believe that a barrier can change them."""
-    job.local_offsets, used = {}, 0
+    job.local_offsets, job.local_variables, used = {}, {}, 0
     variables = job.module.variables(LOCAL)
     for variable in variables:
         variable.align = variable.align or variable.alignment
     for variable in sorted(variables, key=lambda variable: -variable.align):
         variable.linkage, variable.initialiser, variable.metadata = "external", None, NO_METADATA
         job.local_offsets[variable.name] = used
+        job.local_variables[used] = Allocation(variable.type, variable.align)
         used += round_up(variable.type.size, variable.align)
+
+
+def relax_volatile_constants(job: Job) -> None:
+    volatile_constants.relax_volatile_constants(job.module)
 
 
 def choose_inlining(job: Job) -> None:
@@ -103,10 +108,11 @@ def optimise(job: Job) -> None:
         module.add(caller := _caller(kernel, callee, constants, unaliased))
         caller.attributes = _attributes(job).plus("convergent", "nounwind")
         whole = bulk.merge_address_spaces(module)
-        return llvm.optimise(whole, recipe.target, recipe.plan.unrolling, recipe.is_stepped)
+        unrolling, inside = recipe.plan.unrolling, recipe.vectorises_inside
+        return llvm.optimise(whole, recipe.target, unrolling, recipe.is_stepped, inside)
 
     has_images = any(argument["kind"] == "image" for argument in kernel["arguments"])
-    unaliased = bool(recipe.facts.get("disjoint")) and not (has_images or _synchronises(job.scalar))
+    unaliased = bool(recipe.facts.get("disjoint")) and not (has_images or _synchronises(module))
     job.module = attempt(unaliased)
     if unaliased and _has_foreign_pointer(job.module):  # it might lead into an argument's buffer
         job.module = attempt(False)

@@ -78,6 +78,7 @@ struct command *queue_latest_user(struct queue *queue, const struct resource *bl
 struct work {
     uint64_t count;
     uint64_t row;     /* pieces that are best run together */
+    uint64_t grain;   /* pieces that take about as long together as one does alone, or 0 */
     uint64_t cost_ns; /* of all the pieces, on one thread */
     bool cost_is_certain;
     bool may_wait;       /* a piece may not end until another has run, or the host has acted */

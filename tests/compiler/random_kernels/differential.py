@@ -90,7 +90,7 @@ def launches(seed, count):
         launch = drawn.copy()
         whole = np.multiply(launch.pop("groups"), launch["local"])
         if launch["local"] == (1, 1, 1):
-            whole[0] = [3, 21, 64][whole[0] - 1]
+            whole[0] = [3, 21, 150][whole[0] - 1]
         launch["whole"] = tuple(np.maximum(whole - launch.pop("missing"), 1).tolist())
         yield launch
 

@@ -101,6 +101,22 @@ def local_pointer(k):
     k.barrier()
 
 
+def local_vectors(k):
+    """An array that is mostly walked by the id. The twin keeps each element in `ring`."""
+    name, value = k.fresh("j"), k.declare("uint", k.word()).c
+    k.line(
+        f"quads[lid] = (uint4)({value}, x, {value} >> 3, 7);",
+        f"ring[lid] = {value}, x, {value} >> 3, 7",
+    )
+    k.barrier()
+    with k.nested(f"for (int {name} = 0; {name} < q % 3; {name}++)", f"for {name} in range(q % 3)"):
+        for at in (same("lid"), k.rng.choice([same("lid"), same(f"{name} % size"), _anyone(k)])):
+            member = k.rng.randrange(4)
+            k.assign(fill(f"quads[{{}}].s{member}", f"ring[{{}}][{member}]", at))
+        k.barrier()
+    k.barrier()
+
+
 def local_atomics(k):
     """Tickets come in any order, but their sum is the same."""
     with k.when(same("lid == 0")):
@@ -147,4 +163,5 @@ def sub_group(k):
         k.barrier()
 
 
-STATEMENTS = [exchange] * 5 + [reduction, broadcast, local_pointer, local_atomics, sole_owner]
+STATEMENTS = [exchange] * 5 + [reduction, broadcast, local_pointer, local_atomics]
+STATEMENTS += [sole_owner, local_vectors]

@@ -46,7 +46,8 @@ class Writer:
 
     def declare(self, type, value):
         name = self.fresh("t")
-        self.line(f"{type} {name} = {{}};", f"{name} = {{}}", value)
+        qualifier = "volatile " if type == "int" and self.rng.random() < 0.1 else ""
+        self.line(f"{qualifier}{type} {name} = {{}};", f"{name} = {{}}", value)
         return Code(name, name)
 
     def assign(self, value):

@@ -84,7 +84,7 @@ def _place_local_variables(function: Function, offsets: Mapping[str, int]) -> No
 
 
 def _lower_instruction(builder: Builder, each: Instruction) -> Value | None:
-    if each.op == "getelementptr":
+    if each.op == "getelementptr" and each.type.kind != "vector":
         return _one_index_at_a_time(builder, each)
     if each.op == "bitcast" and each.type is each.operands[0].type:
         return each.operands[0]

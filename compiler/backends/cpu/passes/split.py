@@ -4,20 +4,25 @@
 
 Calls and compare-and-swap keep their composites, through `pack` and `unpack`. Loads and stores are
 split too; `coalesce` joins neighbours again, whatever they came from.
+
+Where the registers cannot hold all elements of the vectors that a block works on, a few elements at
+a time go through its arithmetic.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import reduce
+from itertools import groupby
 
 from lanecl.compiler.analysis.lattice import trailing_zeros
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.edit import remove_dead_code, reverse_postorder
-from lanecl.compiler.ir.effects import ELEMENTWISE_INTRINSICS, intrinsic_name
+from lanecl.compiler.ir.effects import ELEMENTWISE_INTRINSICS, intrinsic_name, is_pure
 from lanecl.compiler.ir.types import VOID, Type, integer
 from lanecl.compiler.ir.values import (
     BINARY,
+    DIVISIONS,
     ELEMENTWISE,
     Callee,
     Constant,
@@ -39,14 +44,14 @@ REDUCING_INTRINSICS = {
 }
 
 
-def split_composites(function: Function) -> None:
-    _Splitter(function).run()
+def split_composites(function: Function, registers: int) -> None:
+    _Splitter(function, registers).run()
     remove_dead_code(function)
 
 
 class _Splitter:
-    def __init__(self, function: Function) -> None:
-        self.function = function
+    def __init__(self, function: Function, registers: int) -> None:
+        self.function, self.registers = function, registers
         self.pieces: dict[Value, Sequence[Value]] = {}
         self.builder = Builder(function, function.blocks[0])
 
@@ -68,16 +73,20 @@ class _Splitter:
             for phi in old_phis:
                 self.pieces[phi] = [builder.phi(leaf) for _, leaf in phi.type.leaves]
             phis += old_phis
+            together, turns = max(self.registers // _vectors_live(body), 1), {}
             for each in body:
                 builder.metadata = each.metadata
                 if each.type.composite or any([v.type.composite for v in each.operands]):
                     self.pieces[each] = self.split(each)
+                    if _is_elementwise(each) and each.type.count > together:
+                        turns.update({v: at // together for at, v in enumerate(self.pieces[each])})
                 elif each.op in ("load", "store") and _has_odd_size(each.accessed_type):
                     each.operands = [self.of(operand)[0] for operand in each.operands]
                     self.pieces[each] = [access_in_pieces(builder, each, 1, 1)]
                 else:
                     each.operands = [self.of(operand)[0] for operand in each.operands]
                     builder.append(each)
+            block.body = _in_turns(block.body, turns) if turns else block.body
             block.end.operands = [self.of(operand)[0] for operand in block.end.operands]
         for phi in phis:
             for piece, *sources in zip(self.pieces[phi], *map(self.of, phi.operands), strict=True):
@@ -96,7 +105,7 @@ class _Splitter:
         operands = [self.of(operand) for operand in each.operands]
         if op == "bitcast":
             return reinterpret(builder, operands[0], each.type.element, len(each.type.leaves))
-        if op in ELEMENTWISE or op == "getelementptr" or name in ELEMENTWISE_INTRINSICS:
+        if _is_elementwise(each):
             detail = Callee(f"llvm.{name}") if name else each.detail
             return [
                 builder.pure(op, leaf, [v[index % len(v)] for v in operands], detail, each.flags)
@@ -157,6 +166,33 @@ class _Splitter:
         if operation in BINARY:
             return builder.fold(operation, values)
         return reduce(lambda left, right: builder.intrinsic(name, left.type, left, right), values)
+
+
+def _is_elementwise(each: Instruction) -> bool:
+    is_listed = each.op in ELEMENTWISE or intrinsic_name(each) in ELEMENTWISE_INTRINSICS
+    return (is_listed and each.op != "bitcast") or each.op == "getelementptr"
+
+
+def _vectors_live(body: list[Instruction]) -> int:
+    """The most of a block's own vectors that wait for a later instruction of it; at least 1."""
+    own, live, most = {each for each in body if each.type.composite}, set[Value](), 1
+    for each in reversed(body) if own else ():
+        live.discard(each)
+        live.update(own.intersection(each.operands))
+        most = max(most, len(live))
+    return most
+
+
+def _in_turns(body: list[Instruction], turns: Mapping[Value, int]) -> list[Instruction]:
+    """Sorts each run of pure instructions by turn. None has an earlier turn than its operands."""
+    ordered: list[Instruction] = []
+    for can_move, run in groupby(body, lambda each: is_pure(each) and each.op not in DIVISIONS):
+        due: dict[Value, int] = {}
+        members = list(run)
+        for each in members if can_move else ():
+            due[each] = max([turns.get(each, 0), *(due.get(value, 0) for value in each.operands)])
+        ordered += sorted(members, key=lambda each: due.get(each, 0))
+    return ordered
 
 
 def _has_odd_size(type: Type) -> bool:

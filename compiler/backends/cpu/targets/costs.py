@@ -22,6 +22,10 @@ class Costs(NamedTuple):
     wide_access: int  # the same, within a loop
     bytes_an_operation: int  # transposed; beyond that, lanes lose
     operations_an_access: int  # in a loop over a segment; up to that, gathers lose
+    issued_together: int  # vector operations in a cycle
+    latency: int  # of floating-point operations and products, in cycles
+    lanes_overhead: float  # on a kernel's own full vectors, when they are split and widened again
+    private_group_memory: int  # the most local memory that a group of one keeps for each lane
     # Tiles
     most_vectors: int  # where rows share loads, or loops only compute
     usual_vectors: int
@@ -44,6 +48,7 @@ class Costs(NamedTuple):
     transposed_from: int  # a lane's bytes, from which it is moved alone rather than by shuffles
     interchanged_stride: int  # the least
     interchanged_loops: int  # the most in a kernel
+    mostly_walked: float  # of a local array's accesses, from which it is split into planes
     cache_line: int
     unforeseen_stride: int  # from which the processor does not fetch ahead
     unforeseen_rows: int  # the same, for rows that are walked side by side

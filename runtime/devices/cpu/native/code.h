@@ -13,7 +13,8 @@ enum trait {
     TRAIT_SMALL_IDS = 1,
     TRAIT_UNIFORM_GROUPS = 2,
     TRAIT_DISJOINT = 4,
-    TRAIT_FEW_ITEMS = 8
+    TRAIT_FEW_ITEMS = 8,
+    TRAIT_FEW_GROUPS = 16
 };
 
 /* A logged launch is these words, and then the launch's own. */
@@ -30,7 +31,7 @@ struct tally {
 
 struct variant {
     uintptr_t entry;
-    uint64_t lanes, scratch_fixed, scratch_per_item, stack_bytes;
+    uint64_t lanes, span_items, scratch_fixed, scratch_per_item, stack_bytes;
     bool flushes_denormals, may_wait;
     struct tally *tally; /* NULL unless it is kept */
 };
@@ -58,6 +59,7 @@ struct code {
     uintptr_t program_data;
     uint64_t local_bytes;
     uint32_t word_count; /* of struct launch with its arguments */
+    uint64_t few_groups; /* a launch with that trait has fewer for each thread */
     uint64_t few_items;  /* the most that a launch with that trait has */
     struct route *routes; /* links are release and acquire, since code_covers takes no lock */
     double ns_per_item; /* a cautious estimate for the next launch; 0 before the first */

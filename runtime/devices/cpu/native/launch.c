@@ -4,6 +4,7 @@
 #include "runtime/devices/cpu/native/check.h"
 #include "runtime/native/lock.h"
 #include "runtime/memory/native/pointers.h"
+#include "runtime/devices/cpu/native/pool.h"
 #include "runtime/devices/cpu/native/stack.h"
 #include "runtime/devices/cpu/native/thread.h"
 #include <string.h>
@@ -68,6 +69,7 @@ static struct work plan(struct command *command)
 
     self->pick = code_pick(self->code, self->words, self->traits);
     work.may_wait = self->pick.variant->may_wait;
+    work.grain = self->pick.variant->span_items / launch->local_size[0];
     double cost_ns = self->code->ns_per_item * (double)product(launch->global_size);
     if (cost_ns > 0 && cost_ns < (double)INT64_MAX)
         work.cost_ns = (uint64_t)cost_ns;
@@ -269,6 +271,9 @@ static uint32_t traits_of(const struct launch *range, const struct code *code)
         if (range->group_count[d] * range->local_size[d] != range->global_size[d])
             traits &= ~TRAIT_UNIFORM_GROUPS;
     }
+    if (product(range->local_size) == 1 &&
+        product(range->global_size) < code->few_groups * pool_size())
+        traits |= TRAIT_FEW_GROUPS;
     return product(range->global_size) <= code->few_items ? traits | TRAIT_FEW_ITEMS : traits;
 }
 

@@ -35,6 +35,11 @@ static uint64_t pieces_per_unit(const struct work *work, uint64_t count, uint32_
     if (work->may_wait)
         return count / MAX_UNITS + 1;
     uint64_t pieces = (count - 1) / ((uint64_t)threads * UNITS_PER_THREAD) + 1;
+    uint64_t grain = work->grain;
+    while (grain > count / threads)
+        grain /= 2;
+    if (grain > 1)
+        pieces += grain - 1 - (pieces - 1) % grain;
     if (pieces >= work->row)
         return pieces - pieces % work->row;
     if (count / work->row >= (uint64_t)threads * MIN_ROWS_PER_THREAD)

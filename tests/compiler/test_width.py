@@ -1,0 +1,84 @@
+"""The width that kernels get when they are written for a processor: few items, own vectors."""
+
+import re
+
+import numpy as np
+import pytest
+
+from lanecl.compiler.backends.cpu.reasons import Cause
+from lanecl.runtime.devices.cpu import machine
+from tests.compiler import direct
+
+ROUND = "x = (x << 7 | x >> 25) ^ y; y += z & w; z = (z << 3 | z >> 29) ^ x; w += w >> 5 ^ y;"
+CHAIN = "x = x * x + y;" * 8
+SUM = """kernel void k(global float *out, global const float *in, int n) {
+    float sum = 0;
+    PRAGMA
+    for (int j = 0; j < n; j++) sum += in[j];
+    for (int j = 0; j < n; j++) out[j] = in[j] * 3 + sum;
+}"""
+
+
+def looping(type, body):
+    return f"""typedef {type} T; kernel void k(global T *p, int n) {{
+        p += 4 * get_global_id(0); T x = p[0], y = p[1], z = p[2], w = p[3];
+        for (int j = 0; j < n; j++) {{ {body} }}
+        p[0] = x + y + z + w; }}"""
+
+
+@pytest.mark.parametrize(
+    ("type", "body", "cause"),
+    [
+        ("uint16", ROUND, Cause.WHOLE_VECTORS),
+        ("uint2", ROUND, None),
+        ("float8", CHAIN, None),  # alone, each product would wait for the last
+    ],
+)
+def test_vectors_stay_whole_if_they_keep_the_processor_busy(type, body, cause):
+    assert direct.compiled(looping(type, body)).recipe.cause is cause
+
+
+@pytest.mark.parametrize(("size", "lanes"), [(64, 8), (4096, 1)])
+def test_a_group_of_one_keeps_a_little_local_memory_for_each_lane(size, lanes):
+    source = f"""kernel void k(global int *p, int n) {{ local int t[{size}];
+        for (int j = 0; j < n; j++) t[j] = p[get_group_id(0) + j] * j;
+        barrier(CLK_LOCAL_MEM_FENCE); p[get_group_id(0)] = t[n / 2]; }}"""
+    assert direct.compiled(source, local_size=(1, 1, 1)).recipe.lanes == lanes
+
+
+@pytest.mark.parametrize("pragma", ["", "#pragma clang loop vectorize(enable)"])
+@pytest.mark.parametrize("facts", [{}, {"few_groups": True}])
+def test_a_sum_of_floats_keeps_its_order(pragma, facts, tmp_path):
+    job = direct.compiled(SUM.replace("PRAGMA", pragma), isa=machine.isa(), **facts)
+    values = np.random.default_rng(1).uniform(-1e4, 1e4, 999).astype(np.float32)
+    values[0], out = 0, np.zeros(999, np.float32)
+    direct.run(job, tmp_path, (1, 1, 1), (1, 1, 1), out, values, np.int32(999))
+    assert out[0] == np.cumsum(values, dtype=np.float32)[-1]
+    assert not facts or " x float>" in job.module.text()
+
+
+def test_a_volatile_counter_stays():
+    source = "kernel void k(int n) { for (volatile int j = 0; j < n; j++); }"
+    assert "load volatile" in direct.compiled(source, "scalar").module.text()
+
+
+def test_the_first_launch_picks_code_for_its_size(run_python):
+    script = """
+        import numpy as np, pyopencl as cl
+        queue = cl.CommandQueue(cl.create_some_context())
+        kernel = cl.Program(queue.context, '''kernel void k(global int *out) { local int t;
+            if (!get_local_id(0)) t = get_group_id(0);
+            barrier(CLK_LOCAL_MEM_FENCE); out[get_global_id(0)] = t; }''').build().k
+        for whole, local in (12, 1), (500, 1), (9, 1), (8, 8):
+            out = np.zeros(whole, np.int32)
+            buffer = cl.Buffer(queue.context, 0, out.nbytes)
+            kernel(queue, (whole,), (local,), buffer)
+            cl.enqueue_copy(queue, out, buffer)
+            assert (out == np.arange(whole) // local).all()
+    """
+    log = run_python(script, LANECL_LOG="info", LANECL_THREADS=2, LANECL_ISA="sse4").stderr
+    assert re.findall(r"plan general, lanes (\d).*facts: (.*)", log) == [
+        ("1", "local_size=1x1x1 few_groups"),
+        ("4", "local_size=1x1x1"),
+        ("4", "none"),
+    ]
