@@ -5,7 +5,7 @@ LANECL := $(PYTHON) -m lanecl
 export PYTHONPATH := $(CURDIR)/src
 export ZIG_GLOBAL_CACHE_DIR := $(CURDIR)/build/zig-cache
 
-.PHONY: bench figures demo test test-apps lint native clean
+.PHONY: bench figures demo test test-gpu test-apps lint native clean
 
 demo: native
 	@$(PYTHON) -c 'from lanecl.icd.abi import client_header; print(client_header())' >build/cl.h
@@ -19,6 +19,9 @@ test: lint native
 	$(PYTHON) -m pytest --ignore tests/apps
 	@# Many of the library's small vector kernels have just run at width 1.
 	LANECL_PLAN=general+lanes $(PYTHON) -m pytest tests/library
+
+test-gpu: native
+	LANECL_DEVICES=gpu $(PYTHON) -m pytest tests/cuda tests/host tests/images tests/library tests/math
 
 test-apps: native
 	tools/install_test_apps.sh

@@ -52,11 +52,21 @@ def check_kernel() -> Finding:
         folder = home.vendors_folder().parent
     except (home.SetupError, OSError) as error:
         return Finding("problem", "the driver's folder cannot be made", str(error))
-    passed, answer = probe("kernel", folder / home.LIBRARY.name)
+    passed, answer = probe("kernel", folder / home.LIBRARY.name, LANECL_DEVICES="cpu")
     if passed:
         return Finding("ok", f"a test kernel ran on {answer}, with the driver in {folder}")
     cure = "reinstall lanecl and its dependencies: pip install --force-reinstall"
     return Finding("problem", f"the test kernel failed: {answer}", cure)
+
+
+def check_cards() -> Finding:
+    library = home.vendors_folder().parent / home.LIBRARY.name
+    passed, answer = probe("cards", library, LANECL_DEVICES="gpu", LANECL_LOG="debug")
+    if passed:
+        return Finding("ok", f"a test kernel ran on {answer}")
+    causes = [line for line in answer.splitlines() if line.startswith("lanecl: cl")]
+    cure = "see to NVIDIA's driver, or set LANECL_DEVICES=cpu"
+    return Finding("note", f"no GPU ran the test kernel: {causes[-1] if causes else answer}", cure)
 
 
 def check_icd_file(icd_file: Path, install: str) -> Finding:
@@ -107,7 +117,9 @@ def check_sycl() -> Finding:
 
 def findings() -> Iterator[Finding]:
     home.links()  # raises if this Python is unfit
-    yield check_kernel()
+    yield (kernel := check_kernel())
+    if kernel.level == "ok" and find_library("cuda"):
+        yield check_cards()
     override = os.environ.get("OCL_ICD_VENDORS")
     vendors = Path(override or registration.SYSTEM_VENDORS)
     if override and not vendors.exists():
