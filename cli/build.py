@@ -122,6 +122,7 @@ def chosen_kernels(unit: protocol.Unit, arguments: Namespace) -> list[protocol.K
 def request_for(
     ir: bytes, kernel: protocol.Kernel, plan: str, isa: str
 ) -> protocol.GenerateRequest:
+    kernel = {**kernel, "default_sub_group_size": machine.sub_group_size()}
     return {"action": "generate", "ir": ir, "kernel": kernel, "facts": {}, "plan": plan, "isa": isa}
 
 

@@ -27,6 +27,8 @@ IN_KERNELS = {
     "cl_khr_expect_assume": (1, 0, 0),
     "cl_khr_extended_bit_ops": (1, 0, 0),
     "cl_khr_integer_dot_product": (2, 0, 0),
+    "cl_khr_kernel_clock": (1, 0, 0),
+    "cl_khr_subgroups": (1, 0, 0),
     "cl_khr_subgroup_extended_types": (1, 0, 0),
     "cl_khr_subgroup_non_uniform_vote": (1, 0, 0),
     "cl_khr_subgroup_ballot": (1, 0, 0),
@@ -35,6 +37,11 @@ IN_KERNELS = {
     "cl_khr_subgroup_shuffle_relative": (1, 0, 0),
     "cl_khr_subgroup_clustered_reduce": (1, 0, 0),
     "cl_khr_subgroup_rotate": (1, 0, 0),
+    "cl_intel_required_subgroup_size": (1, 0, 0),
+    "cl_intel_subgroups": (1, 0, 0),
+    "cl_intel_subgroups_char": (1, 0, 0),
+    "cl_intel_subgroups_short": (1, 1, 0),
+    "cl_intel_subgroups_long": (1, 0, 0),
     "cl_ext_float_atomics": (1, 0, 0),
     "cl_ext_cxx_for_opencl": (1, 0, 0),
     "cl_khr_spir": (1, 0, 0),
@@ -44,6 +51,7 @@ IN_KERNELS = {
 IN_API = {
     "cl_ext_buffer_device_address": (1, 0, 2),
     "cl_intel_global_variable_access": (0, 9, 0),
+    "cl_intel_spirv_subgroups": (1, 0, 0),
     "cl_intel_unified_shared_memory": (1, 2, 0),
     "cl_khr_icd": (2, 0, 0),
     "cl_khr_command_buffer": (0, 9, 8),
@@ -67,9 +75,10 @@ IN_API_OF_CARDS = {"cl_nv_device_attribute_query": (1, 0, 0)}
 PLATFORM_EXTENSIONS = IN_KERNELS | IN_API
 EXTENSIONS = PLATFORM_EXTENSIONS | IN_API_OF_CARDS
 
-_DOT_PRODUCT_FEATURES = (
+_FEATURES_OF_EXTENSIONS = (
     "__opencl_c_integer_dot_product_input_4x8bit",
     "__opencl_c_integer_dot_product_input_4x8bit_packed",
+    *(f"__opencl_c_kernel_clock_scope_{each}" for each in ("device", "work_group", "sub_group")),
 )
 
 # The optional features of OpenCL C 3.0.
@@ -88,7 +97,7 @@ FEATURES = (
     "__opencl_c_read_write_images",
     "__opencl_c_subgroups",
     "__opencl_c_work_group_collective_functions",
-    *_DOT_PRODUCT_FEATURES,
+    *_FEATURES_OF_EXTENSIONS,
     "__opencl_c_ext_fp16_global_atomic_load_store",
     "__opencl_c_ext_fp16_local_atomic_load_store",
     *(
@@ -106,5 +115,5 @@ def macros(standard: str) -> list[str]:
         return [*IN_KERNELS, *FEATURES]
     # Float atomics extend the atomic types of OpenCL C 2.0.
     return [
-        name for name in (*IN_KERNELS, *_DOT_PRODUCT_FEATURES) if name != "cl_ext_float_atomics"
+        name for name in (*IN_KERNELS, *_FEATURES_OF_EXTENSIONS) if name != "cl_ext_float_atomics"
     ]

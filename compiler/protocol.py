@@ -33,9 +33,10 @@ LAUNCH_ARGUMENTS = 128  # each at its `offset`; no alignment is assumed
 MEMORY_ALIGNMENT = 128
 MAX_GROUP_SIZE = 4096
 LOCAL_MEMORY_BYTES = 1 << 20
-LOCAL_SLACK = 256
+LOCAL_SLACK = 512  # a long for each lane of the largest sub-group
 STACK_BYTES = 256 << 10  # a variant that needs more gets a stack of its own
-SUB_GROUP_SIZE = 8  # sub-groups are runs of consecutive linear local ids
+SUB_GROUP_SIZES = (4, 8, 16, 32, 64)  # sub-groups are runs of consecutive linear local ids
+USUAL_SUB_GROUP_SIZE = 8
 WARP_SIZE = 32
 STATIC_SHARED_BYTES = 1024  # the most that PTX may declare; a kernel's local memory is dynamic
 GRID_WIDTH, GRID_HEIGHT = (1 << 31) - 1, 65535  # a CUDA grid's groups along x, and along y or z
@@ -56,6 +57,11 @@ def sealed(key: str, data: bytes) -> bytes:
     return blake2b(key.encode() + data, digest_size=SEAL_BYTES).digest() + data
 
 
+def sub_group_size(kernel: Kernel) -> int:
+    default = kernel.get("default_sub_group_size", USUAL_SUB_GROUP_SIZE)
+    return kernel.get("required_sub_group_size", default)
+
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal, TypedDict
@@ -68,6 +74,8 @@ if TYPE_CHECKING:
         alignment: int  # of a __local block whose type needs more than MEMORY_ALIGNMENT
 
     class OptionalKernelFields(TypedDict, total=False):
+        required_sub_group_size: int
+        default_sub_group_size: int  # added as a program is loaded, and so never stored
         required_sub_groups: int  # in a work-group: SPIR-V's SubgroupsPerWorkgroup
 
     class Argument(OptionalFields):

@@ -28,6 +28,7 @@ EXTENSIONS = (
     "SPV_KHR_linkonce_odr",
     "SPV_KHR_no_integer_wrap_decoration",
     "SPV_KHR_non_semantic_info",
+    "SPV_KHR_shader_clock",
     "SPV_KHR_subgroup_rotate",
     "SPV_KHR_uniform_group_instructions",
 )
@@ -63,8 +64,10 @@ CAPABILITIES = {
     66: "GroupNonUniformShuffleRelative",
     67: "GroupNonUniformClustered",
     71: "UniformDecoration",
+    5055: "ShaderClockKHR",
     5568: "SubgroupShuffleINTEL",
     5569: "SubgroupBufferBlockIOINTEL",
+    5570: "SubgroupImageBlockIOINTEL",
     5612: "AtomicFloat32MinMaxEXT",
     5613: "AtomicFloat64MinMaxEXT",
     5616: "AtomicFloat16MinMaxEXT",

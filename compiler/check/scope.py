@@ -26,7 +26,7 @@ from lanecl.compiler.ir.values import (
     constant,
     made_by,
 )
-from lanecl.compiler.protocol import SUB_GROUP_SIZE
+from lanecl.compiler.protocol import sub_group_size
 
 CONTEXT_TYPE = types.array(I64, 8)
 
@@ -73,7 +73,8 @@ class Scope:
     def _start_kernel(self) -> None:
         builder, kernel = self.prologue, self.kernel
         self.context: Value = builder.allocate(CONTEXT_TYPE, 8)
-        as_one = SUB_GROUP_SIZE if "__lanecl_sub_group_barrier" in kernel.original else 1
+        has_barriers = "__lanecl_sub_group_barrier" in kernel.original
+        as_one = sub_group_size(kernel.signature) if has_barriers else 1
         routine(builder, "start", VOID, self.context, constant(I32, as_one))
         for index, parameter in self.pointer_parameters:
             argument = kernel.signature["arguments"][index]

@@ -18,7 +18,8 @@ from lanecl.compiler.protocol import (
     IMAGE_ARGUMENT_BYTES,
     MAX_GROUP_SIZE,
     MEMORY_ALIGNMENT,
-    SUB_GROUP_SIZE,
+    SUB_GROUP_SIZES,
+    sub_group_size,
 )
 
 if TYPE_CHECKING:
@@ -88,12 +89,14 @@ def _add_requirements(kernel: Kernel, metadata: Metadata) -> None:
         is_known = kind in (*_SIZES, _SUB_GROUPS) or not kind.startswith(("req", "intel_req"))
         require(is_known, f"attribute '{kind}' is not supported")
     for size in _integers(metadata.get("intel_reqd_sub_group_size")):
-        offered = f"sub-groups have {SUB_GROUP_SIZE} work-items"
-        require(size == SUB_GROUP_SIZE, f"intel_reqd_sub_group_size({size}) is not met: {offered}")
+        offered = f"sub-groups have one of the sizes {SUB_GROUP_SIZES}"
+        require(size in SUB_GROUP_SIZES, f"intel_reqd_sub_group_size({size}) is not met: {offered}")
+        kernel["required_sub_group_size"] = size
+    size = sub_group_size(kernel)
     for count in _integers(metadata.get(_SUB_GROUPS)):
         kernel["required_sub_groups"] = count
-        items = prod(kernel["required_group_size"] or [min(count * SUB_GROUP_SIZE, MAX_GROUP_SIZE)])
-        is_met = count > 0 and -(-items // SUB_GROUP_SIZE) == count
+        items = prod(kernel["required_group_size"] or [min(count * size, MAX_GROUP_SIZE)])
+        is_met = count > 0 and -(-items // size) == count
         require(is_met, f"SubgroupsPerWorkgroup {count} does not suit a group of {items}")
 
 

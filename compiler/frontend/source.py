@@ -86,6 +86,9 @@ class Compilation:
     def finish(self) -> Module:
         """The diagnostics are then in `log`, whether it failed or not."""
         code, text, log = self._run.finish()
+        if code == 1 and "'intel_sub_group_" in log:
+            self._arguments += ["-include", clang.INTEL_HEADER]
+            code, text, log = clang.Run([*self._arguments, "-emit-llvm"]).finish()
         module, self._paths = Module("" if code else text), self._included()
         if code == 1 or any(name.startswith("_Z") and module.defines(name) for name in module):
             code, module, log = self._with_hidden_built_ins(code, module, log)
@@ -107,7 +110,7 @@ class Compilation:
         return [
             path
             for path in _prerequisites(self._rule.read())
-            if path != clang.HEADER
+            if path not in (clang.HEADER, clang.INTEL_HEADER)
             and os.path.normpath(path) not in self._files
             and not path.startswith("/proc/self/fd/")
         ]

@@ -62,6 +62,11 @@ _REPLAYS = (
     cl.COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR
     | cl.COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR
 )
+_CLOCKS = (
+    cl.DEVICE_KERNEL_CLOCK_SCOPE_DEVICE_KHR
+    | cl.DEVICE_KERNEL_CLOCK_SCOPE_WORK_GROUP_KHR
+    | cl.DEVICE_KERNEL_CLOCK_SCOPE_SUB_GROUP_KHR
+)
 _DOT_PRODUCTS = (
     cl.DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_KHR
     | cl.DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED_KHR
@@ -100,7 +105,7 @@ def _native_width(element_bytes: int) -> object:
 
 
 def _most_sub_groups(device: Device) -> int:
-    return device.capabilities.max_group_size // device.capabilities.sub_group_size
+    return device.capabilities.max_group_size // min(device.capabilities.sub_group_sizes)
 
 
 def _most_parts(device: Device) -> int:
@@ -167,7 +172,9 @@ _EXECUTION: Rows[Device] = {
     cl.DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: (size_t, _stated("group_size_multiple")),
     cl.DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT: (cl_bool, True),
     cl.DEVICE_MAX_NUM_SUB_GROUPS: (cl_uint, _most_sub_groups),
-    cl.DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS: (cl_bool, False),
+    cl.DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS: (cl_bool, _with("cl_khr_subgroups")),
+    cl.DEVICE_SUB_GROUP_SIZES_INTEL: (array(size_t), lambda d: d.capabilities.sub_group_sizes),
+    cl.DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR: (bitfield, _with("cl_khr_kernel_clock", _CLOCKS)),
     cl.DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR: (bitfield, _with("cl_khr_command_buffer", _REPLAYS)),
     cl.DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR: (bitfield, QUEUE_FLAGS),
     cl.DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR: (bitfield, 0),

@@ -220,7 +220,7 @@ def _run(
             was_built = (program.build_for(device) or earlier).status == cl.BUILD_SUCCESS
             build = program.builds[device] = Build(cl.BUILD_IN_PROGRESS, given, options)
             try:
-                reply = make(device)
+                reply = _if_it_suits(device, make(device))
                 build.log = reply["log"]
                 if unit := reply.get("unit"):
                     whole = cl.PROGRAM_BINARY_TYPE_EXECUTABLE
@@ -245,3 +245,13 @@ def _conclude(
     if error:
         # A copy: raising what the caller's frame holds would tie the program into a cycle.
         raise CLError(error.code, str(error), error.result)
+
+
+def _if_it_suits(device: Device, reply: BuildReply) -> BuildReply:
+    """The compiler accepts any size of sub-group that some device has."""
+    unit, sizes = reply.get("unit"), device.capabilities.sub_group_sizes
+    for kernel in unit["manifest"]["kernels"] if unit and unit["manifest"] else ():
+        if (size := kernel.get("required_sub_group_size", sizes[0])) not in sizes:
+            log = f"error: the device has no sub-groups of {size}, in '{kernel['name']}'"
+            return {**reply, "status": "failed", "unit": None, "log": reply["log"] + log}
+    return reply

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from lanecl.compiler.protocol import MAX_GROUP_SIZE, SUB_GROUP_SIZE
+from lanecl.compiler.protocol import STACK_BYTES, sub_group_size
 from lanecl.driver import handles
 from lanecl.driver.entry import Address, CLError, Pointer, alias, entry_point, require
 from lanecl.driver.info import (
@@ -18,6 +18,7 @@ from lanecl.driver.info import (
 )
 from lanecl.driver.programs.programs import built_executables, kernel_names
 from lanecl.runtime import cl
+from lanecl.runtime.devices.capabilities import Capabilities
 from lanecl.runtime.devices.device import Device
 from lanecl.runtime.ffi import ffi
 from lanecl.runtime.objects.kernel import Kernel
@@ -176,26 +177,32 @@ def _signature_on(kernel: Kernel, device: Device | None) -> protocol.Kernel:
     return kernel.codes[device].signature
 
 
-def _largest_group(signature: protocol.Kernel) -> int:
-    most = signature.get("required_sub_groups", 0) * SUB_GROUP_SIZE or MAX_GROUP_SIZE
+def _capabilities(kernel: Kernel, device: Device | None) -> Capabilities:
+    return (device or next(iter(kernel.codes))).capabilities
+
+
+def _largest_group(signature: protocol.Kernel, limit: int) -> int:
+    most = signature.get("required_sub_groups", 0) * sub_group_size(signature) or limit
     x, y, z = signature["required_group_size"] or (most, 1, 1)
-    return min(x * y * z, MAX_GROUP_SIZE)
+    return min(x * y * z, limit)
 
 
 @entry_point
 def clGetKernelWorkGroupInfo(kernel: Kernel, device: Device | None, answer: Answer) -> None:
     signature = _signature_on(kernel, device)
-    vector_bytes = (device or next(iter(kernel.codes))).capabilities.vector_bytes
+    capabilities = _capabilities(kernel, device)
     local_bytes = signature["local_bytes"] + kernel.local_argument_bytes()
     rows = {
-        cl.KERNEL_WORK_GROUP_SIZE: (size_t, _largest_group(signature)),
+        cl.KERNEL_WORK_GROUP_SIZE: (size_t, _largest_group(signature, capabilities.max_group_size)),
         cl.KERNEL_COMPILE_WORK_GROUP_SIZE: (
             array(size_t),
             signature["required_group_size"] or (0, 0, 0),
         ),
         cl.KERNEL_LOCAL_MEM_SIZE: (cl_ulong, min(local_bytes, (1 << 64) - 1)),
-        cl.KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: (size_t, vector_bytes // 4),
+        cl.KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: (size_t, capabilities.group_size_multiple),
         cl.KERNEL_PRIVATE_MEM_SIZE: (cl_ulong, signature["private_bytes"]),
+        # There is no code before the launch, and 0 would promise that it does not spill.
+        cl.KERNEL_SPILL_MEM_SIZE_INTEL: (cl_ulong, STACK_BYTES),
     }
     if kernel.program.origin == "built-in":
         from lanecl.runtime.programs.built_in_kernels import MAX_GLOBAL_SIZE
@@ -204,8 +211,8 @@ def clGetKernelWorkGroupInfo(kernel: Kernel, device: Device | None, answer: Answ
     InfoTable[None](rows).answer(None, answer)
 
 
-def _sub_group_count(items: int) -> int:
-    return -(-items // SUB_GROUP_SIZE)
+def _sub_group_count(signature: protocol.Kernel, items: int) -> int:
+    return -(-items // sub_group_size(signature))
 
 
 def _sizes(value: int, size: int) -> list[int]:
@@ -221,13 +228,17 @@ def _group_items(value: int, size: int) -> int:
     return min(x * y * z, 1 << 63)
 
 
-def _group_with(signature: protocol.Kernel, sub_groups: int, dimensions: int) -> list[int]:
+def _group_with(
+    signature: protocol.Kernel, sub_groups: int, dimensions: int, limit: int
+) -> list[int]:
     """A local size that has that many sub-groups, or zeros."""
-    sizes = signature["required_group_size"] or [sub_groups * SUB_GROUP_SIZE, 1, 1]
+    sizes = signature["required_group_size"] or [sub_groups * sub_group_size(signature), 1, 1]
     items = sizes[0] * sizes[1] * sizes[2]
-    fits = 0 < items <= MAX_GROUP_SIZE and all(size == 1 for size in sizes[dimensions:])
+    fits = 0 < items <= limit and all(size == 1 for size in sizes[dimensions:])
     return (
-        sizes[:dimensions] if fits and _sub_group_count(items) == sub_groups else [0] * dimensions
+        sizes[:dimensions]
+        if fits and _sub_group_count(signature, items) == sub_groups
+        else [0] * dimensions
     )
 
 
@@ -242,27 +253,34 @@ def clGetKernelSubGroupInfo(
     param_value: Pointer,
     param_value_size_ret: Pointer,
 ) -> None:
-    signature = _signature_on(kernel, device)
+    signature, limit = _signature_on(kernel, device), _capabilities(kernel, device).max_group_size
 
     def local_size(_: None) -> list[int]:
         require(input_value_size == 8, cl.INVALID_VALUE, "input_value_size is not that of a size_t")
         (count,) = _sizes(input_value, input_value_size)
         dimensions = min(max(param_value_size // 8, 1), 3) if param_value else 3
-        return _group_with(signature, count, dimensions)
+        return _group_with(signature, count, dimensions, limit)
 
     InfoTable[None](
         {
             cl.KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE: (
                 size_t,
-                lambda _: _sizes(input_value, input_value_size) and SUB_GROUP_SIZE,
+                lambda _: _sizes(input_value, input_value_size) and sub_group_size(signature),
             ),
             cl.KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE: (
                 size_t,
-                lambda _: _sub_group_count(_group_items(input_value, input_value_size)),
+                lambda _: _sub_group_count(signature, _group_items(input_value, input_value_size)),
             ),
             cl.KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT: (array(size_t), local_size),
-            cl.KERNEL_MAX_NUM_SUB_GROUPS: (size_t, _sub_group_count(_largest_group(signature))),
+            cl.KERNEL_MAX_NUM_SUB_GROUPS: (
+                size_t,
+                _sub_group_count(signature, _largest_group(signature, limit)),
+            ),
             cl.KERNEL_COMPILE_NUM_SUB_GROUPS: (size_t, signature.get("required_sub_groups", 0)),
+            cl.KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL: (
+                size_t,
+                signature.get("required_sub_group_size", 0),
+            ),
         }
     ).answer(None, Answer(None, param_name, param_value_size, param_value, param_value_size_ret))
 

@@ -32,7 +32,8 @@ class Capabilities:
     group_size_multiple: int  # that fills the lanes
     max_group_size: int
     max_group_depth: int  # along z
-    sub_group_size: int
+    sub_group_size: int  # of kernels that require none
+    sub_group_sizes: tuple[int, ...]
     local_memory_type: int
     local_memory_bytes: int
     memory_bytes: int

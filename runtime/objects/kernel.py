@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from lanecl.compiler.protocol import MEMORY_ALIGNMENT, SUB_GROUP_SIZE
+from lanecl.compiler.protocol import MEMORY_ALIGNMENT, sub_group_size
 from lanecl.runtime.check import CHECKS
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.objects.resource import Resource
@@ -60,9 +60,10 @@ class Kernel(Resource):
         native.values, native.argument_bytes = self.values, signature["argument_bytes"]
         native.codes, native.code_count = self._codes, len(codes)
         native.required_size = signature["required_group_size"] or (0, 0, 0)
+        native.sub_group_size = size = sub_group_size(signature)
         if count := signature.get("required_sub_groups"):
-            native.fewest_items = (count - 1) * SUB_GROUP_SIZE + 1
-            native.most_items = count * SUB_GROUP_SIZE
+            native.fewest_items = (count - 1) * size + 1
+            native.most_items = count * size
         native.needs_uniform_groups = signature["uniform_groups"]
         native.needs_python = bool(CHECKS) or any(
             each.signature["prints"] for each in codes.values()

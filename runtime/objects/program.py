@@ -5,6 +5,7 @@ from __future__ import annotations
 import _thread
 from _weakref import ref
 
+from lanecl.compiler import protocol
 from lanecl.runtime import cl
 from lanecl.runtime.objects.resource import Resource
 from lanecl.runtime.programs import container
@@ -13,7 +14,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal
 
-    from lanecl.compiler import protocol
     from lanecl.runtime.devices.device import Device, Executable
     from lanecl.runtime.objects.context import Context
     from lanecl.runtime.objects.kernel import Kernel
@@ -51,8 +51,18 @@ class Build:
     def succeeded(cls, device: Device, binary: Binary, options: bytes, log: str) -> Build:
         build = cls(cl.BUILD_SUCCESS, binary, options, log)
         if binary.unit and (manifest := binary.unit["manifest"]):
+            manifest = manifest.copy()
+            manifest["kernels"] = [_on(device, kernel) for kernel in manifest["kernels"]]
             build.executable = device.load(binary.unit["ir"], manifest)
         return build
+
+
+def _on(device: Device, kernel: protocol.Kernel) -> protocol.Kernel:
+    """A required number of sub-groups was checked for the usual size, so that stays if it can."""
+    size, usual = device.capabilities.sub_group_size, protocol.USUAL_SUB_GROUP_SIZE
+    if "required_sub_groups" in kernel and usual in device.capabilities.sub_group_sizes:
+        size = usual
+    return {**kernel, "default_sub_group_size": size}
 
 
 class Program(Resource):

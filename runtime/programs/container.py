@@ -132,6 +132,9 @@ def _is_manifest(manifest: Any) -> bool:
 
 def _is_consistent(kernel: protocol.Kernel) -> bool:
     group_size = kernel["required_group_size"]
+    sizes = kernel.get("required_sub_group_size", 8), kernel.get("default_sub_group_size", 8)
+    if not _fits([*sizes], [protocol.SUB_GROUP_SIZES]):
+        return False
     if not _fits(kernel.get("required_sub_groups", 1), range(1, 1 << 16)):
         return False
     return (group_size is None or len(group_size) == 3) and all(

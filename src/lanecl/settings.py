@@ -50,6 +50,9 @@ DEVICES = Variable(
     "all",
     "`cpu` or `gpu` offers only that kind. With `cpu`, libcuda is left alone.",
 )
+SUB_GROUP_SIZE = Variable(
+    "LANECL_SUB_GROUP_SIZE", "8", "4, 8, 16, 32 or 64, for CPU kernels that require no size."
+)
 AS_GPU = Variable(
     "LANECL_AS_GPU", "", "Set by `lanecl run --as-gpu`: with `1`, the CPU also counts as a GPU."
 )

@@ -39,6 +39,7 @@ class OwnMemory(Storage):
 class CardCapabilities(CpuCapabilities):
     type, name = cl.DEVICE_TYPE_ACCELERATOR, "card"
     shares_host_memory = can_partition = False
+    sub_group_sizes = (8,)
     lacks = ("cl_khr_fp64", "__opencl_c_fp64", "cl_intel_unified_shared_memory")
 
 

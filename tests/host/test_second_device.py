@@ -9,7 +9,7 @@ import random
 import numpy as np
 from lanecl.runtime import cl
 from tests.host.second_device import Connection, moved
-from tests.support.api import ffi
+from tests.support.api import ApiError, ffi
 
 api, NO_EVENTS = Connection(), (0, None, None)
 devices = ffi.new("cl_device_id[3]")
@@ -59,6 +59,19 @@ def test_queries_macros_and_cache_keys_follow_the_capabilities(run):
         for queue, expected in (cpu, 1), (card, 0):
             launch(queue, kernel, 1, buffer := put(np.uint32([0])))
             assert get(queue, buffer, 1) == expected
+    """)
+
+
+def test_a_build_fails_on_a_device_without_the_required_sub_groups(run):
+    run("""
+        source = "__attribute__((intel_reqd_sub_group_size(16))) kernel void k() {}"
+        program = api.clCreateProgramWithSource(context, 1, [source], None)
+        api.clBuildProgram(program, 1, [devices[0]], "", None, None)
+        try:
+            api.clBuildProgram(program, 1, [devices[1]], "", None, None)
+        except ApiError:
+            query = program, devices[1], cl.PROGRAM_BUILD_LOG
+        assert "no sub-groups of 16" in api.info("clGetProgramBuildInfo", *query, as_type="str")
     """)
 
 

@@ -23,7 +23,7 @@ def test_each_version_builds_and_names_itself(ocl, options, version):
 def test_advertised_features_are_macros_and_no_others_are(ocl):
     present = [feature.name for feature in ocl.device.opencl_c_features]
     present += ["cl_khr_fp16", "cl_khr_fp64", "cl_khr_subgroup_ballot", "cl_ext_float_atomics"]
-    absent = ["__opencl_c_device_enqueue", "cl_khr_subgroups", "__x86_64__"]
+    absent = ["__opencl_c_device_enqueue", "cl_khr_mipmap_image", "__x86_64__"]
     checks = "".join(
         f"#ifdef {name}\no[{i}] = 1;\n#endif\n" for i, name in enumerate(present + absent)
     )

@@ -66,6 +66,34 @@ def test_block_write_interleaves_the_lanes(ocl):
     assert out.tolist() == [*range(8), *[3] * 8]
 
 
+def test_image_blocks_at_a_required_sub_group_size(ocl):
+    module = kernel_module(
+        "%readable %source, %writable %target",
+        """%rows = OpSubgroupImageBlockReadINTEL %int2 %source %origin
+           OpSubgroupImageBlockWriteINTEL %target %origin %rows""",
+        annotations="OpExecutionMode %k 35 16",
+        declarations="""%origin = OpConstantNull %int2
+            %readable = OpTypeImage %void 1 0 0 0 0 0 0
+            %writable = OpTypeImage %void 1 0 0 0 0 0 1""",
+    )
+    pixels, format = np.stack([A, B]), pyopencl.ImageFormat(cl.R, cl.SIGNED_INT32)
+    images = [
+        pyopencl.create_image(ocl.context, cl.MEM_COPY_HOST_PTR, format, (16, 2), hostbuf=data)
+        for data in (pixels, pixels * 0)
+    ]
+    ocl.run(kernel_of(ocl, module), 16, *images, local=16)
+    pyopencl.enqueue_copy(ocl.queue, out := pixels * 0, images[1], origin=(0, 0), region=(16, 2))
+    np.testing.assert_array_equal(out, pixels)
+
+
+def test_the_clock_moves_forward(ocl):
+    body = """%first = OpReadClockKHR %long %1; %halves = OpReadClockKHR %int2 %3
+        %second = OpBitcast %long %halves; OpStore %out %first
+        %next = OpPtrAccessChain %long* %out %1; OpStore %next %second"""
+    (out,) = ocl.run(kernel_of(ocl, kernel_module("%long* %out", body)), 1, np.zeros(2, "i8"))
+    assert 0 < out[0] <= out[1]
+
+
 def test_integers_of_odd_widths(ocl):
     body = """%x = OpUConvert %odd %a; %y = OpShiftLeftLogical %odd %x %b
         %r = OpSConvert %int %y"""

@@ -27,7 +27,8 @@ def widen(job: Job) -> None:
     parameters = [Named(type, parameter) for parameter, type in PARAMETERS.items()]
     job.entry = Function(recipe.name, parameters, attributes=recipe.target.function_attributes())
     job.entry.metadata = job.subprogram
-    out = Lanes(job.entry, recipe.target, recipe.lanes)
+    lane_bits = 32 if recipe.sub_groups else recipe.target.bits // recipe.lanes
+    out = Lanes(job.entry, recipe.target, recipe.lanes, lane_bits)
     launch = Launch(out, job.arguments, recipe.facts)
     with launch.spans(span):
         sweep = Sweep(out, launch, job)

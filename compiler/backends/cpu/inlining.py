@@ -18,7 +18,8 @@ from lanecl.compiler.ir.values import Function, Global, constant
 LARGEST_STACK_FRAME = 8192  # bytes; larger variables belong in scratch memory
 PRIMITIVE = "__lanecl_"
 ANYWHERE = {
-    PRIMITIVE + name for name in ("has_fma", "rcp_estimate", "rsqrt_estimate", "round_to_int")
+    PRIMITIVE + name
+    for name in ("has_fma", "sub_group_size", "rcp_estimate", "rsqrt_estimate", "round_to_int")
 }
 SERIAL = "__serial_"  # built-ins that rely on being called for one work-item at a time
 

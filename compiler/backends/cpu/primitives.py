@@ -29,20 +29,23 @@ SUB_GROUP_PRIMITIVES = ("lane", "ballot", "shuffle32", "shuffle64", "sub_group_b
 POINTERS = ("program_data", "printf_buffer", "check_state", "group_scratch")
 
 
-def define_primitives(module: Module, facts: Facts, target: Target, linear: bool) -> None:
+def define_primitives(
+    module: Module, facts: Facts, target: Target, linear: bool, sub_group_size: int
+) -> None:
     """With `linear` groups, the work-items' loop runs over linear local ids and not along x."""
+    constants = {"has_fma": int(target.has_fma), "sub_group_size": sub_group_size}
     for function in module.declarations():
         if function.name.startswith(PREFIX):
             function.linkage, function.attributes = "internal", Attributes("alwaysinline")
             primitive = _Primitive(module, Builder(function), facts, linear)
-            primitive.out.leave(primitive.build(function.name.removeprefix(PREFIX), target))
+            primitive.out.leave(primitive.build(function.name.removeprefix(PREFIX), constants))
 
 
 class _Primitive:
     def __init__(self, module: Module, out: Builder, facts: Facts, linear: bool) -> None:
         self.module, self.out, self.facts, self.linear = module, out, facts, linear
 
-    def build(self, name: str, target: Target) -> Value:
+    def build(self, name: str, constants: dict[str, int]) -> Value:
         out, function = self.out, self.out.function
         if name in ("barrier", "sub_group_barrier"):
             return self._ask(name, VOID, Attributes("convergent", "nounwind"))
@@ -52,12 +55,13 @@ class _Primitive:
             return self._ask(name, function.result, CONVERGENT, *function.parameters)
         if name == "address_space":
             return self._address_space(function.parameters[0])
-        if name == "has_fma":
-            return constant(I32, int(target.has_fma))
+        if name in constants:
+            return constant(I32, constants[name])
         if name == "lane":
-            return out.resize(
-                out.binary("and", self._linear_id(), protocol.SUB_GROUP_SIZE - 1), I32
-            )
+            lane = out.binary("and", self._linear_id(), constants["sub_group_size"] - 1)
+            return out.resize(lane, I32)
+        if name == "local_linear_id":
+            return self._linear_id()
         if name == "work_dim":
             return self._number(name, 1, 4)
         per_dimension: dict[str, Callable[[int], Value]] = {
@@ -129,6 +133,12 @@ class _Primitive:
         )
 
     def _linear_id(self) -> Value:
+        if not self.linear:
+            index = self._local_id(2)
+            for lower in (1, 0):
+                index = self.out.multiply(index, self._local_size(lower))
+                index = self.out.add(index, self._local_id(lower))
+            return index
         x, y, z = map(self._largest_size, range(3))
         return self._number("local_id_0", 0, max(min(x * y * z, protocol.MAX_GROUP_SIZE), 2))
 

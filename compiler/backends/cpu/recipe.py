@@ -16,8 +16,8 @@ from lanecl.compiler.ir.module import Module
 if TYPE_CHECKING:
     from lanecl.compiler.protocol import Facts, GenerateRequest
 
-MOST_LANES = protocol.LOCAL_SLACK // 8  # a vector of longs may reach past local memory
-GROUP_PRIMITIVES = ("barrier", "local_id_0", "group_id_0", "local_size_0")
+MOST_LANES = 32  # but for sub-groups; offsets within a tile's frames must fit in 32 bits
+GROUP_PRIMITIVES = ("barrier", "local_id_0", "local_linear_id", "group_id_0", "local_size_0")
 
 
 class Recipe(NamedTuple):
@@ -75,7 +75,7 @@ def recipe_for(scalar: Module, request: GenerateRequest, target: Target) -> Reci
         has_barriers=_uses(scalar, ("barrier",)),
     )
     if recipe.sub_groups:
-        return recipe._replace(lanes=protocol.SUB_GROUP_SIZE, linear=True)
+        return recipe._replace(lanes=protocol.sub_group_size(request["kernel"]), linear=True)
     if recipe.debugging or plan.has("single"):
         return recipe.at_width_one(Reason(Cause.DEBUGGING if recipe.debugging else Cause.PLAN))
     if facts.get("few_groups") and not plan.has("lanes"):

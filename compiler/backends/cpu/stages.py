@@ -185,7 +185,8 @@ def _tiles_rows(job: Job) -> bool:
 
 def _tile(job: Job, region: Function, geometry: Geometry) -> Tile:
     recipe, all_regions = job.recipe, job.regions.regions
-    if not in_lanes(job) or any(each.pending for each in all_regions):
+    is_wide = recipe.sub_groups and recipe.lanes > job.costs.widest_tiled_sub_group
+    if not in_lanes(job) or is_wide or any(each.pending for each in all_regions):
         return Tile(recipe.lanes)
     return choose_tile(region, len(all_regions), recipe.lanes, geometry, recipe.target, recipe.plan)
 

@@ -18,7 +18,7 @@ from lanecl.compiler.ir.edit import clone_function, rewrite, substitute
 from lanecl.compiler.ir.types import I32, I64
 from lanecl.compiler.ir.values import TRUE, Block, Function, Instruction, Value, constant, numbers
 
-FRAMES_OFFSET = 512  # past the group's own scratch, and the slack that inactive lanes may touch
+FRAMES_OFFSET = 1024  # past the group's own scratch, and the slack that inactive lanes may touch
 ZERO = constant(I32, 0)
 Point = Sequence[Value]  # the x, y and z of a tile's first work-item within its span
 

@@ -73,7 +73,8 @@ def show_ids(job: Job) -> None:
 
 
 def define_primitives(job: Job) -> None:
-    primitives.define_primitives(job.module, job.recipe.facts, job.recipe.target, job.recipe.linear)
+    recipe, size = job.recipe, protocol.sub_group_size(job.kernel)
+    primitives.define_primitives(job.module, recipe.facts, recipe.target, recipe.linear, size)
 
 
 def fix_contraction(job: Job) -> None:

@@ -22,6 +22,7 @@ PER_DIMENSION(enqueued_local_size)
 PER_DIMENSION(global_offset)
 PER_DIMENSION(group_count)
 PURE_PRIMITIVE ulong __lanecl_work_dim(void);
+PURE_PRIMITIVE ulong __lanecl_local_linear_id(void);
 
 PURE_PRIMITIVE global uchar *__lanecl_program_data(void);
 PURE_PRIMITIVE global uint *__lanecl_printf_buffer(void);
@@ -33,12 +34,13 @@ PURE_PRIMITIVE uint __lanecl_address_space(ulong address);
 
 GROUP_PRIMITIVE void __lanecl_barrier(void);
 
+/* A power of two up to 64. It is a constant by the time that LLVM optimises. */
+PURE_PRIMITIVE uint __lanecl_sub_group_size(void);
 /* A kernel that uses one of the next five runs its sub-groups in lockstep. */
-#define SUB_GROUP_SIZE 8
 PURE_PRIMITIVE uint __lanecl_lane(void);
 /* Bit i is set if lane i is active and its `value` is not 0. */
-GROUP_PRIMITIVE uint __lanecl_ballot(uint value);
-/* The `value` of lane `lane % SUB_GROUP_SIZE`; arbitrary if that lane is inactive. */
+GROUP_PRIMITIVE ulong __lanecl_ballot(uint value);
+/* The `value` of lane `lane` modulo the size; arbitrary if that lane is inactive. */
 GROUP_PRIMITIVE uint __lanecl_shuffle32(uint value, uint lane);
 GROUP_PRIMITIVE ulong __lanecl_shuffle64(ulong value, uint lane);
 GROUP_PRIMITIVE void __lanecl_sub_group_barrier(void);

@@ -29,7 +29,4 @@ OVERLOAD size_t get_global_linear_id(void) {
     return (z * __lanecl_global_size_1() + y) * __lanecl_global_size_0() + x;
 }
 
-OVERLOAD size_t get_local_linear_id(void) {
-    size_t row = __lanecl_local_id_2() * __lanecl_local_size_1() + __lanecl_local_id_1();
-    return row * __lanecl_local_size_0() + __lanecl_local_id_0();
-}
+OVERLOAD size_t get_local_linear_id(void) { return __lanecl_local_linear_id(); }

@@ -75,8 +75,10 @@ OPCODES = numbered("""
     GroupNonUniformBitwiseXor GroupNonUniformLogicalAnd GroupNonUniformLogicalOr
     GroupNonUniformLogicalXor GroupNonUniformQuadBroadcast GroupNonUniformQuadSwap
     400:CopyLogical PtrEqual PtrNotEqual PtrDiff 4431:GroupNonUniformRotateKHR 4450:SDot UDot
-    SUDot SDotAccSat UDotAccSat SUDotAccSat 5571:SubgroupShuffleINTEL SubgroupShuffleDownINTEL
+    SUDot SDotAccSat UDotAccSat SUDotAccSat 5056:ReadClockKHR
+    5571:SubgroupShuffleINTEL SubgroupShuffleDownINTEL
     SubgroupShuffleUpINTEL SubgroupShuffleXorINTEL SubgroupBlockReadINTEL SubgroupBlockWriteINTEL!
+    SubgroupImageBlockReadINTEL SubgroupImageBlockWriteINTEL!
     5614:AtomicFMinEXT AtomicFMaxEXT 5630:AssumeTrueKHR! ExpectKHR DecorateString!
     MemberDecorateString! 5887:LoopControlINTEL! 5911:AliasDomainDeclINTEL= AliasScopeDeclINTEL=
     AliasScopeListDeclINTEL= 6035:AtomicFAddEXT 6090:TypeStructContinuedINTEL!

@@ -32,7 +32,7 @@ from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.metadata import Field, Node
 from lanecl.compiler.ir.types import CONSTANT, GLOBAL, LOCAL, PTR, VOID
 from lanecl.compiler.ir.values import Function, Named, poison
-from lanecl.compiler.protocol import SUB_GROUP_SIZE
+from lanecl.compiler.protocol import SUB_GROUP_SIZES
 
 # The metadata that each mode becomes, and how many sizes it has.
 SIZE_MODES = {
@@ -148,8 +148,8 @@ def _modes(whole: Translation, function: int) -> dict[str, Node]:
             if op.name == "ExecutionModeId":
                 numbers = [unsigned(whole.constant(id)) for id in numbers]
             if op[1] == Mode.SUB_GROUP_SIZE:
-                offered = f"sub-groups have {SUB_GROUP_SIZE} work-items"
-                require(op[2] == SUB_GROUP_SIZE, f"SubgroupSize {op[2]} is not met: {offered}")
+                offered = f"sub-groups have one of the sizes {SUB_GROUP_SIZES}"
+                require(op[2] in SUB_GROUP_SIZES, f"SubgroupSize {op[2]} is not met: {offered}")
             if op[1] in SIZE_MODES:
                 title, count = SIZE_MODES[Mode(op[1])]
                 is_valid = len(numbers) == count and all(0 < size < 1 << 31 for size in numbers)

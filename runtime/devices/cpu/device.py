@@ -30,7 +30,8 @@ class CpuCapabilities(Capabilities):
     vector_bytes = INSTRUCTION_SETS[target][0] // 8
     group_size_multiple = vector_bytes // 4
     max_group_size = max_group_depth = protocol.MAX_GROUP_SIZE
-    sub_group_size = protocol.SUB_GROUP_SIZE
+    sub_group_size = machine.sub_group_size()
+    sub_group_sizes = protocol.SUB_GROUP_SIZES
     local_memory_type = cl.GLOBAL
     local_memory_bytes = protocol.LOCAL_MEMORY_BYTES
     memory_bytes = machine.memory_bytes()

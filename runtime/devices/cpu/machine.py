@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from lanecl import settings
+from lanecl.compiler import protocol
 from lanecl.compiler.instruction_sets import INSTRUCTION_SETS
 
 _CGROUPS = "/sys/fs/cgroup"
@@ -73,6 +74,11 @@ def isa() -> str:
         if name == settings.ISA.text():
             break
     return best
+
+
+def sub_group_size() -> int:
+    asked = settings.SUB_GROUP_SIZE.number()
+    return asked if asked in protocol.SUB_GROUP_SIZES else protocol.USUAL_SUB_GROUP_SIZE
 
 
 def cache_bytes() -> int:

@@ -20,6 +20,7 @@ class CardCapabilities(Capabilities):
     vendor, vendor_id = "NVIDIA Corporation", 0x10DE
     vector_bytes = 1
     sub_group_size = group_size_multiple = protocol.WARP_SIZE
+    sub_group_sizes = (protocol.WARP_SIZE,)
     local_memory_type = cl.LOCAL
     shares_host_memory = can_partition = False
     svm = cl.DEVICE_SVM_COARSE_GRAIN_BUFFER | cl.DEVICE_SVM_FINE_GRAIN_BUFFER
@@ -28,6 +29,8 @@ class CardCapabilities(Capabilities):
         "cl_khr_gl_sharing",
         "cl_khr_gl_event",
         "cl_khr_gl_depth_images",
+        "cl_khr_kernel_clock",
+        *(f"__opencl_c_kernel_clock_scope_{s}" for s in ("device", "work_group", "sub_group")),
         "cl_khr_priority_hints",
         "cl_khr_throttle_hints",
         "cl_ext_buffer_device_address",

@@ -30,7 +30,7 @@ from lanecl.compiler.backends.cpu.targets.costs import Costs
 from lanecl.compiler.ir.builder import Builder, Variable
 from lanecl.compiler.ir.edit import clone_blocks, remove_unreachable, rename_source, tidy
 from lanecl.compiler.ir.effects import is_pure
-from lanecl.compiler.ir.types import I32, VOID
+from lanecl.compiler.ir.types import I32, I64, VOID
 from lanecl.compiler.ir.values import FALSE, Block, Function, Instruction, Value, constant
 from lanecl.compiler.ir.variables import demote, promote, write
 from lanecl.compiler.passes.normal_loops import normalise_loops
@@ -237,7 +237,7 @@ class _Cutter:
             numbers = [other for _, other in run]
             within = entry.compare("ult", entry.add(waiting, -numbers[0]), len(numbers))
             is_behind = entry.binary("or", is_behind, within)
-        late = entry.emit("ballot", I32, (entry.resize(is_behind, I32),))
+        late = entry.emit("ballot", I64, (entry.resize(is_behind, I32),))
         entry.continue_if(entry.compare("eq", waiting, number), leaving)
         held = Builder(entry.function)
         held.emit("keep", VOID, (constant(I32, 1),), self.pending[number])

@@ -31,8 +31,8 @@ from lanecl.compiler.ir.values import (
 )
 from lanecl.compiler.ir.variables import promote
 from lanecl.compiler.passes.normal_loops import normalise_loops
+from lanecl.compiler.protocol import SUB_GROUP_SIZES
 
-MOST_LANES = 64
 SUB_GROUP_OPERATIONS = ("ballot", "shuffle", "lockstep")
 
 
@@ -82,7 +82,9 @@ def _rounds(builder: Builder, steps: list[Instruction], costs: Costs) -> Value:
     rounds = constant(I32, costs.rounds_before_yield)
     if sum(map(writes_memory, steps)) < 2:
         return rounds
-    lane = builder.binary("and", builder.pure("id", I32, (), Input("local_id", 0)), MOST_LANES - 1)
+    lane = builder.binary(
+        "and", builder.pure("id", I32, (), Input("local_id", 0)), max(SUB_GROUP_SIZES) - 1
+    )
     return builder.add(builder.multiply(lane, 2), rounds)
 
 

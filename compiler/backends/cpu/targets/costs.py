@@ -29,11 +29,13 @@ class Costs(NamedTuple):
     # Tiles
     most_vectors: int  # where rows share loads, or loops only compute
     usual_vectors: int
+    widest_tiled_sub_group: int  # wider ones run one at a time
     largest_body: int  # vector instructions
     region_size: int  # what each of a kernel's regions adds to that
     divergence_registers: int  # that a divergent loop takes
     register_overuse: float  # the factor by which a loop's values may exceed the registers
     widest_guess: int  # the distance between lanes' values up to which they may be taken to agree
+    shuffled_in_registers: int  # lanes, where each picks its own source; more are gathered
     # Control flow
     cheap_block: int  # operations that run with no lane active rather than behind a test
     division: int  # in such operations

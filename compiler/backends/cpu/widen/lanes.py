@@ -12,7 +12,6 @@ from lanecl.compiler.ir.values import (
     FALSE,
     TRUE,
     Allocation,
-    Block,
     Function,
     Instruction,
     Value,
@@ -29,11 +28,12 @@ class Lanes(Builder):
     LLVM would otherwise narrow it, and widen it again, wherever it crosses from block to block.
     """
 
-    def __init__(self, function: Function, target: Target, count: int, block: Block | None = None):
-        super().__init__(function, block)
+    def __init__(self, function: Function, target: Target, count: int, lane_bits: int):
+        super().__init__(function)
         self.target = target
         self.lanes = count
-        self.truth = I1 if target.mask_registers else types.integer(target.bits // count)
+        self.truth = I1 if target.mask_registers else types.integer(lane_bits)
+        self.lane_set = types.integer(max(count, 32))  # holds a bit for each lane
         self.all_on = constant(self.wide(I1), -1)
         self._stack: dict[object, Instruction] = {}
 
@@ -76,7 +76,7 @@ class Lanes(Builder):
         return self.select(self.as_conditions(mask), chosen, otherwise)
 
     def first_active(self, bits: Value) -> Value:
-        return self.intrinsic("cttz", I32, self.resize(bits, I32), FALSE)
+        return self.intrinsic("cttz", self.lane_set, self.resize(bits, self.lane_set), FALSE)
 
     def stack(self, purpose: object, size: int) -> Value:
         """Stack memory that is the same for the same purpose."""
@@ -133,7 +133,7 @@ class Lanes(Builder):
         for value, source in zip(inputs, sources, strict=True):
             if value.type.composite:
                 self.store(value, source)
-        left = self.variable(self.resize(self.bits(mask), I32))
+        left = self.variable(self.resize(self.bits(mask), self.lane_set))
         header, after = self.function.new_block(), self.function.new_block()
         self.join(header)
         bits = self.get(left)

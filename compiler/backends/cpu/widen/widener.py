@@ -16,11 +16,12 @@ from lanecl.compiler.backends.cpu.widen.arithmetic import base_of, vector_of
 from lanecl.compiler.backends.cpu.widen.guards import build_guess
 from lanecl.compiler.backends.cpu.widen.lanes import Lanes
 from lanecl.compiler.backends.cpu.widen.serial import run_serially
+from lanecl.compiler.backends.cpu.widen.shuffles import shuffle_of
 from lanecl.compiler.backends.cpu.widen.tile_values import TileValues
 from lanecl.compiler.ir.builder import LIKELY
 from lanecl.compiler.ir.effects import is_pure
 from lanecl.compiler.ir.metadata import NO_METADATA
-from lanecl.compiler.ir.types import I1, I32, VOID
+from lanecl.compiler.ir.types import I1, VOID
 from lanecl.compiler.ir.values import (
     TRUE,
     Block,
@@ -194,23 +195,10 @@ class _Widener:
         out, spot = self.out, (0, 0)
         votes = out.as_mask(out.compare("ne", self.values.vector(each.operands[0], spot), 0))
         bits = out.bits(out.binary("and", votes, self.values.mask(each, spot)))
-        self.values.bases[each] = [out.resize(bits, I32)]
+        self.values.bases[each] = [out.resize(bits, each.type)]
 
     def _shuffle(self, each: Instruction) -> None:
-        values, out, spot = self.values, self.out, (0, 0)
-        source, lane = values.vector(each.operands[0], spot), each.operands[1]
-        if self.shapes(lane).uniform:
-            result = out.broadcast(
-                out.extract(source, out.binary("and", values.base(lane), out.lanes - 1))
-            )
-        else:
-            lanes, result = (
-                out.binary("and", values.vector(lane, spot), out.lanes - 1),
-                undefined(source.type),
-            )
-            for index in range(out.lanes):
-                result = out.insert(result, out.extract(source, out.extract(lanes, index)), index)
-        values.vectors[each] = {spot: result}
+        self.values.vectors[each] = {(0, 0): shuffle_of(self.values, each)}
 
     def _keep(self, each: Instruction) -> None:
         """The group shares the value, even if that cannot be seen within this region."""

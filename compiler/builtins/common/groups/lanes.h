@@ -3,11 +3,12 @@
 
 #include "../primitives.h"
 
-#define ALL_LANES ((1u << SUB_GROUP_SIZE) - 1)
+#define SUB_GROUP_SIZE __lanecl_sub_group_size()
+#define ALL_LANES (ULONG_MAX >> (64 - SUB_GROUP_SIZE))
 #define ACTIVE_LANES __lanecl_ballot(1)
-#define THIS_LANE (1u << __lanecl_lane())
+#define THIS_LANE (1ul << __lanecl_lane())
 #define LANES_BEFORE (THIS_LANE - 1)
 #define LANES_UP_TO_THIS (2 * THIS_LANE - 1)
 
-#define LOWEST_LANE(lanes) ctz(lanes)
-#define HIGHEST_LANE(lanes) (31 - clz(lanes))
+#define LOWEST_LANE(lanes) ((uint)ctz(lanes))
+#define HIGHEST_LANE(lanes) (63 - (uint)clz(lanes))

@@ -7,10 +7,11 @@
 /* Every work-item takes part, so the lanes below an active one are active: log2 steps do. */
 #define UNIFORM(T, NAME, OPERATION, IDENTITY)                                                      \
     OVERLOAD T sub_group_scan_inclusive_##NAME(T x) {                                              \
-        UNROLLED for (uint distance = 1; distance < SUB_GROUP_SIZE; distance *= 2) {               \
-            T joined = OPERATION(sub_group_shuffle_up(x, distance), x);                            \
-            x = __lanecl_lane() >= distance ? joined : x;                                          \
-        }                                                                                          \
+        UNROLLED for (uint distance = 1; distance < 64; distance *= 2)                             \
+            if (distance < SUB_GROUP_SIZE) {                                                       \
+                T joined = OPERATION(sub_group_shuffle_up(x, distance), x);                        \
+                x = __lanecl_lane() >= distance ? joined : x;                                      \
+            }                                                                                      \
         return x;                                                                                  \
     }                                                                                              \
     OVERLOAD T sub_group_scan_exclusive_##NAME(T x) {                                              \
@@ -21,27 +22,25 @@
         return sub_group_shuffle(sub_group_scan_inclusive_##NAME(x), HIGHEST_LANE(ACTIVE_LANES));  \
     }
 
-/* Any lanes may be missing, so each work-item folds those of its set that are active. */
+/* Any lanes may be missing, so each work-item folds those of its range that are active. */
 #define NON_UNIFORM(T, NAME, OPERATION, IDENTITY)                                                  \
-    static OVERLOAD T fold_##NAME(T x, uint lanes) {                                               \
+    static OVERLOAD T fold_##NAME(T x, uint first, uint count) {                                   \
         T total = (T)(IDENTITY);                                                                   \
-        lanes &= ACTIVE_LANES;                                                                     \
-        UNROLLED for (uint lane = 0; lane < SUB_GROUP_SIZE; lane++) {                              \
-            T joined = OPERATION(total, sub_group_shuffle(x, lane));                               \
-            total = lanes >> lane & 1 ? joined : total;                                            \
+        for (ulong left = ACTIVE_LANES; left; left &= left - 1) {                                  \
+            T joined = OPERATION(total, sub_group_shuffle(x, LOWEST_LANE(left)));                  \
+            total = LOWEST_LANE(left) - first < count ? joined : total;                            \
         }                                                                                          \
         return total;                                                                              \
     }                                                                                              \
-    OVERLOAD T sub_group_non_uniform_reduce_##NAME(T x) { return fold_##NAME(x, ALL_LANES); }      \
+    OVERLOAD T sub_group_non_uniform_reduce_##NAME(T x) { return fold_##NAME(x, 0, UINT_MAX); }    \
     OVERLOAD T sub_group_non_uniform_scan_inclusive_##NAME(T x) {                                  \
-        return fold_##NAME(x, LANES_UP_TO_THIS);                                                   \
+        return fold_##NAME(x, 0, __lanecl_lane() + 1);                                             \
     }                                                                                              \
     OVERLOAD T sub_group_non_uniform_scan_exclusive_##NAME(T x) {                                  \
-        return fold_##NAME(x, LANES_BEFORE);                                                       \
+        return fold_##NAME(x, 0, __lanecl_lane());                                                 \
     }                                                                                              \
     OVERLOAD T sub_group_clustered_reduce_##NAME(T x, uint size) {                                 \
-        uint cluster = size < SUB_GROUP_SIZE ? (1u << size) - 1 : ALL_LANES;                       \
-        return fold_##NAME(x, cluster << (__lanecl_lane() & -size));                               \
+        return fold_##NAME(x, __lanecl_lane() & -size, size);                                      \
     }
 
 #define FOR_INTEGER(T, S, U, BITS)                                                                 \

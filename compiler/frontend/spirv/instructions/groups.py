@@ -55,6 +55,7 @@ VOTES = {
     "BallotFindMSB": "ballot_find_msb",
 }
 BIT_COUNTS = {0: "bit_count", 1: "inclusive_scan", 2: "exclusive_scan"}
+BLOCK_SUFFIXES = {8: "uc", 16: "us", 32: "ui", 64: "ul"}
 NON_UNIFORM = "GroupNonUniform"
 
 
@@ -149,6 +150,24 @@ def block_access(body: Body, op: Instruction) -> Value | None:
     for value, place in zip(body.split(data), places, strict=True):
         body.store(value, place, element.size)
     return None
+
+
+@translates("SubgroupImageBlockReadINTEL SubgroupImageBlockWriteINTEL")
+def image_block_access(body: Body, op: Instruction) -> Value:
+    data = [] if op.result else [body.value(op[2])]
+    type = expect(data[0].type if data else body.type, "int")
+    suffix = choose(BLOCK_SUFFIXES, type.element.bits, "element width") + str(type.count or "")
+    name = f"intel_sub_group_block_{'write' if data else 'read'}_{suffix}"
+    place = body.operand(op[0], "image"), body.value(op[1], types.vector(I32, 2))
+    return body.builtin(name, VOID if data else type, *place, *data, signature="ssu")
+
+
+@translates("ReadClockKHR")
+def read_clock(body: Body, op: Instruction) -> Value:
+    scope = choose({1: "device", **GROUP_SCOPES}, unsigned(body.value(op[0])), "scope")
+    if body.type is I64:
+        return body.builtin(f"clock_read_{scope}", I64)
+    return body.builtin(f"clock_read_hilo_{scope}", types.vector(I32, 2))
 
 
 @translates(*(NON_UNIFORM + name for name in VOTES))

@@ -45,7 +45,7 @@ struct kernel {
     uint64_t required_size[3]; /* 0 if there is none */
     uint64_t fewest_items, most_items; /* of a group with the required sub-groups, or 0 */
     uintptr_t *pointers;               /* those that it may follow besides its arguments */
-    uint32_t pointer_count;
+    uint32_t pointer_count, sub_group_size;
     bool reaches_any_block;
     bool needs_uniform_groups;
     bool needs_python; /* its launches get an epilogue */

@@ -20,12 +20,13 @@ static uint64_t largest_divisor(uint64_t size, uint64_t limit, uint64_t step)
     return divisor;
 }
 
-static uint64_t choose_width(uint64_t size, uint64_t limit, bool must_divide)
+static uint64_t choose_width(uint64_t size, uint64_t limit, uint64_t step, bool must_divide)
 {
     if (size <= limit)
         return size;
-    uint64_t width = largest_divisor(size, limit, MIN_GROUP_SIZE);
-    if (4 * width >= limit)
+    uint64_t width = largest_divisor(size, limit, step);
+    /* Large sub-groups stay whole if they can, as kernels that ask for them count on that. */
+    if (4 * width >= limit || (width && step > MIN_GROUP_SIZE))
         return width;
     width = largest_divisor(size, limit, 1);
     if (4 * width >= limit)
@@ -36,12 +37,16 @@ static uint64_t choose_width(uint64_t size, uint64_t limit, bool must_divide)
     return width < MIN_GROUP_SIZE / 2 ? largest_divisor(size, FALLBACK_GROUP_SIZE, 1) : width;
 }
 
-static void choose_groups(struct launch *launch, uint64_t items, uint32_t threads, bool must_divide)
+static void choose_groups(struct launch *launch, const struct kernel *kernel, uint64_t items,
+                          uint32_t threads)
 {
+    uint64_t step = kernel->sub_group_size;
+    if (step < MIN_GROUP_SIZE)
+        step = MIN_GROUP_SIZE;
     uint64_t limit = PREFERRED_GROUP_SIZE;
-    while (threads > 1 && limit > MIN_GROUP_SIZE && items / limit < threads * GROUPS_PER_THREAD)
+    while (threads > 1 && limit > step && items / limit < threads * GROUPS_PER_THREAD)
         limit /= 2;
-    uint64_t size = choose_width(launch->global_size[0], limit, must_divide);
+    uint64_t size = choose_width(launch->global_size[0], limit, step, kernel->needs_uniform_groups);
     launch->local_size[0] = size;
     for (int d = 1; d < 3; d++) {
         uint64_t room = size < limit ? limit / size : 1;
@@ -100,7 +105,7 @@ enum launch_problem launch_set_range(struct launch *launch, const struct kernel 
         launch->local_size[0] = kernel->most_items;
         launch->local_size[1] = launch->local_size[2] = 1;
     } else if (!local && !kernel->required_size[0])
-        choose_groups(launch, items, threads, kernel->needs_uniform_groups);
+        choose_groups(launch, kernel, items, threads);
     enum launch_problem problem = check_groups(launch, kernel);
     for (int d = 0; d < 3 && !problem; d++)
         launch->group_count[d] = (launch->global_size[d] - 1) / launch->local_size[d] + 1;
