@@ -13,7 +13,7 @@ import re
 import sys
 from pathlib import Path
 
-from lanecl.compiler.builtins import library
+from lanecl.compiler.builtins import library, prototypes
 from lanecl.compiler.builtins.library import BACK_ENDS
 from lanecl.compiler.builtins.mangling import demangle, overload_key
 from lanecl.compiler.frontend import clang
@@ -32,7 +32,8 @@ _INCLUDE = re.compile(r'^\s*#\s*include\s*"([^"]+)"', re.MULTILINE)
 _ARGUMENTS = [
     *clang.language_arguments("CL3.0"),
     *("-ffp-contract=off", "-cl-fp32-correctly-rounded-divide-sqrt", "-Wall", "-Werror"),
-    *("-Wno-unused-function", "-emit-llvm"),
+    "-Wno-unused-function",
+    *("-I", str(COMMON)),
 ]
 
 
@@ -59,16 +60,28 @@ def _compile(source: Path) -> tuple[str, str]:
     """A source's short name and LLVM text, from the last build if nothing has changed since."""
     name = ".".join(source.relative_to(SOURCES).with_suffix("").parts)
     output = COMPILED / f"{name}.ll"
-    flags = [argument for argument in _ARGUMENTS if argument != clang.HEADER]
+    flags = [argument for argument in _ARGUMENTS if argument not in (clang.HEADER, str(COMMON))]
     stamp = _stamp(*_with_includes(source, {}).values(), Path(clang.HEADER).read_text(), *flags)
     text = output.read_text() if output.exists() else ""
     if not text.startswith(stamp):
-        code, text, log = clang.Run([*_ARGUMENTS, "-I", str(COMMON), str(source)]).finish()
+        code, text, log = clang.Run([*_ARGUMENTS, "-emit-llvm", str(source)]).finish()
         if code:
             raise BuildError(log)
         text = stamp + text
         _write(output, text.encode())
     return name, text
+
+
+def _prototypes(sources: list[Path]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    arguments = [*_ARGUMENTS, "-E", "-P", f"-D{prototypes.MARK}={prototypes.MARK}"]
+    for source in (each for each in sources if prototypes.MARK in each.read_text()):
+        code, preprocessed, log = clang.Run([*arguments, str(source)]).finish()
+        if code:
+            raise BuildError(log)
+        for name, text in prototypes.marked(preprocessed):
+            found[name] = found.get(name, "") + text
+    return found
 
 
 def _weigh_in_place(builder: Builder, each: Instruction) -> Instruction:
@@ -92,7 +105,7 @@ def _pieces(name: str, text: str) -> dict[str, str]:
     return pieces
 
 
-def _index(compiled: list[tuple[str, str]]) -> bytes:
+def _index(compiled: list[tuple[str, str]], declared: dict[str, str]) -> bytes:
     places: dict[str, tuple[int, int]] = {}
     overloads: dict[str, list[str]] = {}
     texts = bytearray()
@@ -105,25 +118,27 @@ def _index(compiled: list[tuple[str, str]]) -> bytes:
             signature = demangle(symbol)
             if signature and any(parameter.space is not None for parameter in signature[1]):
                 overloads.setdefault(overload_key(*signature), []).append(symbol)
-    table = marshal.dumps((places, overloads), 4)
+    table = marshal.dumps((places, overloads, declared), 4)
     return len(table).to_bytes(8, "little") + table + texts
 
 
 def build(back_end: str) -> list[str]:
     """Brings its index up to date, and returns the logs of the files that had to be left out."""
     COMPILED.mkdir(exist_ok=True)
-    compiled, logs = [], []
+    compiled, good, logs = [], [], []
     for source in sorted([*COMMON.rglob("*.cl"), *(SOURCES / back_end).rglob("*.cl")]):
         try:
             compiled.append(_compile(source))
+            good.append(source)
         except BuildError as error:
             logs.append(str(error))
-    tools = [sys.modules[tool.__module__].__file__ for tool in (build, demangle, normalise)]
+    used = (build, demangle, normalise, prototypes.marked)
+    tools = [sys.modules[tool.__module__].__file__ for tool in used]
     tools += map(str, sorted(Path(bulk.__file__).parent.glob("*.py")))
     stamp = _stamp(*(text[:80] for _, text in compiled), *(Path(str(t)).read_text() for t in tools))
     index, stamp_path = COMPILED / f"{back_end}.index", COMPILED / f"{back_end}.stamp"
     if not (index.exists() and stamp_path.exists() and stamp_path.read_text() == stamp):
-        _write(index, _index(compiled))
+        _write(index, _index(compiled, _prototypes(good)))
         _write(stamp_path, stamp.encode())
     return logs
 

@@ -39,7 +39,8 @@ class _Index:
         self._start = 8 + size
         self.places: dict[str, tuple[int, int]]
         self.overloads: dict[str, list[str]]  # of the functions that take pointers
-        self.places, self.overloads = marshal.loads(self._file.read(size))
+        self.prototypes: dict[str, str]  # by name, of those that clang does not know
+        self.places, self.overloads, self.prototypes = marshal.loads(self._file.read(size))
 
     def text(self, symbol: str) -> str | None:
         if symbol not in self.places:
@@ -59,6 +60,11 @@ def _compiled_names() -> set[str]:
 def has_name(name: str) -> bool:
     """True of every built-in's name in the source, and of few other names."""
     return name.startswith(_GENERATED_NAMES) or name in _compiled_names()
+
+
+def prototypes(names: Iterable[str]) -> str:
+    """Of those among `names` that only the library knows."""
+    return "".join(index(BACK_ENDS[0]).prototypes.get(name, "") for name in sorted(names))
 
 
 @cache

@@ -10,7 +10,6 @@ from importlib.machinery import PathFinder
 from lanecl.compiler import extensions
 
 HEADER = os.path.join(os.path.dirname(os.path.abspath(__file__)), "include", "opencl.h")
-INTEL_HEADER = os.path.join(os.path.dirname(HEADER), "intel_sub_groups.h")
 _LIBC = ctypes.CDLL(None, use_errno=True)
 # Clang does not know OpenCL C 3.1, which is 3.0 with some extensions that we have in any case.
 _AS_3_1 = ("-cl-std=CL3.0", "-U__OPENCL_C_VERSION__", "-D__OPENCL_C_VERSION__=310")

@@ -8,6 +8,7 @@ import re
 from collections.abc import Mapping
 
 from lanecl import settings
+from lanecl.compiler.builtins import library
 from lanecl.compiler.frontend import clang, directives
 from lanecl.compiler.frontend.errors import BuildError
 from lanecl.compiler.frontend.options import Options
@@ -25,6 +26,8 @@ SOURCE_NAME = "<source>"
 # Older compilers only warn of these, so programs in use have them.
 _LENIENCIES = ("incompatible-pointer-types", "int-conversion", "implicit-int", "return-mismatch")
 _READS_FILES = re.compile(rb"[#-][ \t]*(?:include|import|embed|imacros)")
+_UNDECLARED = re.compile(r"undeclared identifier '(\w+)'")
+_QUIETLY = b"#pragma clang system_header\n"
 _UNREPEATABLE = re.compile(rb"__(?:DATE__|TIME__|TIMESTAMP__|has_include|has_embed)")
 
 
@@ -43,6 +46,7 @@ class Compilation:
             for name, text in contents.items()
         }
         self._overlay = clang.MemoryFile(_overlay(self._files))
+        self._prototypes: list[clang.MemoryFile] = []
         self._rule = clang.MemoryFile()
         path = options.source_path
         lenient = () if "-Werror" in options.flags else _LENIENCIES
@@ -66,6 +70,19 @@ class Compilation:
         self._overlay.write(_overlay(self._snapshot.files | self._files))
         self._run = clang.Run([*self._arguments, "-emit-llvm"])
 
+    def _finish_with_prototypes(self) -> tuple[int, str, str]:
+        """Compiles again for as long as clang misses a built-in that only the library knows."""
+        result, missed = self._run.finish(), set[str]()
+        while result[0] == 1:
+            names = set(_UNDECLARED.findall(result[2])) - missed
+            if not (text := library.prototypes(names)):
+                break
+            missed |= names
+            self._prototypes.append(file := clang.MemoryFile(_QUIETLY + text.encode()))
+            self._arguments += ["-include", file.path]
+            result = clang.Run([*self._arguments, "-emit-llvm"]).finish()
+        return result
+
     def _with_hidden_built_ins(
         self, code: int, module: Module, log: str
     ) -> tuple[int, Module, str]:
@@ -85,10 +102,7 @@ class Compilation:
 
     def finish(self) -> Module:
         """The diagnostics are then in `log`, whether it failed or not."""
-        code, text, log = self._run.finish()
-        if code == 1 and "'intel_sub_group_" in log:
-            self._arguments += ["-include", clang.INTEL_HEADER]
-            code, text, log = clang.Run([*self._arguments, "-emit-llvm"]).finish()
+        code, text, log = self._finish_with_prototypes()
         module, self._paths = Module("" if code else text), self._included()
         if code == 1 or any(name.startswith("_Z") and module.defines(name) for name in module):
             code, module, log = self._with_hidden_built_ins(code, module, log)
@@ -110,7 +124,7 @@ class Compilation:
         return [
             path
             for path in _prerequisites(self._rule.read())
-            if path not in (clang.HEADER, clang.INTEL_HEADER)
+            if path != clang.HEADER
             and os.path.normpath(path) not in self._files
             and not path.startswith("/proc/self/fd/")
         ]

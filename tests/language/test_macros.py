@@ -45,6 +45,7 @@ USES = {
     "__opencl_c_generic_address_space": "int *p = g; *g = get_fence(p) + !to_local(p)",
     "__opencl_c_images": "*g = get_image_channel_order(flat)",
     "__opencl_c_int64": "*g = mul_hi((long)*g, 3L)",
+    "__opencl_c_pipes": "read_pipe(packets, g)",
     "__opencl_c_program_scope_global_variables": "static global int kept; *g = kept++",
     "__opencl_c_read_write_images": "write_imagef(both, (int2)0, read_imagef(both, (int2)1))",
     "__opencl_c_subgroups": "sub_group_barrier(CLK_LOCAL_MEM_FENCE, memory_scope_sub_group);"
@@ -71,6 +72,9 @@ KERNEL = """
 kernel void k(global int *g, local int *l, read_only image2d_t flat, write_only image3d_t cube,
 #ifdef __opencl_c_read_write_images
               read_write image2d_t both,
+#endif
+#ifdef __opencl_c_pipes
+              read_only pipe int packets,
 #endif
               read_only image2d_depth_t depth, sampler_t s) {"""
 

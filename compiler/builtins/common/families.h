@@ -2,6 +2,10 @@
 #pragma once
 
 #define OVERLOAD __attribute__((overloadable))
+/* The same, for a function that clang does not declare: see compiler/builtins/prototypes.py. */
+#ifndef DECLARED
+#define DECLARED OVERLOAD
+#endif
 
 /* F(type, its signed twin, its unsigned twin, bits) */
 #define EACH_SIGNED(F)                                                                             \

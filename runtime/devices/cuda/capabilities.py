@@ -35,6 +35,7 @@ class CardCapabilities(Capabilities):
         "cl_khr_throttle_hints",
         "cl_ext_buffer_device_address",
         "__opencl_c_atomic_scope_all_devices",
+        "__opencl_c_pipes",
     )
 
     def __init__(self, device: int) -> None:

@@ -5,22 +5,24 @@
 
 /* Both operands are shuffled, since another lane may want the one that this lane does not. */
 #define SHUFFLES(T, S, U, BITS)                                                                    \
-    OVERLOAD T intel_sub_group_shuffle(T x, uint lane) { return sub_group_shuffle(x, lane); }      \
-    OVERLOAD T intel_sub_group_shuffle_xor(T x, uint m) { return sub_group_shuffle_xor(x, m); }    \
-    OVERLOAD T intel_sub_group_shuffle_down(T current, T next, uint delta) {                       \
+    DECLARED T intel_sub_group_shuffle(T x, const uint i) { return sub_group_shuffle(x, i); }      \
+    DECLARED T intel_sub_group_shuffle_xor(T x, const uint mask) {                                 \
+        return sub_group_shuffle_xor(x, mask);                                                     \
+    }                                                                                              \
+    DECLARED T intel_sub_group_shuffle_down(T current, T next, const uint delta) {                 \
         uint lane = __lanecl_lane() + delta;                                                       \
         T low = sub_group_shuffle(current, lane), high = sub_group_shuffle(next, lane);            \
         return lane < SUB_GROUP_SIZE ? low : high;                                                 \
     }                                                                                              \
-    OVERLOAD T intel_sub_group_shuffle_up(T previous, T current, uint delta) {                     \
+    DECLARED T intel_sub_group_shuffle_up(T previous, T current, const uint delta) {               \
         return intel_sub_group_shuffle_down(previous, current, SUB_GROUP_SIZE - delta);            \
     }
 EACH_SCALAR(SHUFFLES)
 
-#define ALIAS(T, NAME) OVERLOAD T intel_sub_group_##NAME(T x) { return sub_group_##NAME(x); }
+#define ALIAS(T, NAME) DECLARED T intel_sub_group_##NAME(T x) { return sub_group_##NAME(x); }
 #define ALIASES(T, SPAN) ALIAS(T, SPAN##_add) ALIAS(T, SPAN##_min) ALIAS(T, SPAN##_max)
 #define COLLECTIVES(T)                                                                             \
-    OVERLOAD T intel_sub_group_broadcast(T x, uint lane) { return sub_group_broadcast(x, lane); }  \
+    DECLARED T intel_sub_group_broadcast(T x, const uint i) { return sub_group_broadcast(x, i); }  \
     ALIASES(T, reduce) ALIASES(T, scan_inclusive) ALIASES(T, scan_exclusive)
 COLLECTIVES(char) COLLECTIVES(uchar) COLLECTIVES(short) COLLECTIVES(ushort)
 
@@ -71,7 +73,7 @@ ROW_ACCESS(uchar) ROW_ACCESS(ushort) ROW_ACCESS(uint) ROW_ACCESS(ulong)
 #define EACH_ELEMENT(T, x) _Pragma("unroll") for (uint n = 0; n < sizeof(x) / sizeof(T); n++)
 #define ELEMENT(T, x) ((private T *)&x)[n]
 #define READ(N, T, SUFFIX, parameters, element)                                                    \
-    OVERLOAD T##N intel_sub_group_block_read##SUFFIX##N parameters {                               \
+    DECLARED T##N intel_sub_group_block_read##SUFFIX##N parameters {                               \
         T##N x;                                                                                    \
         EACH_ELEMENT(T, x) ELEMENT(T, x) = element;                                                \
         return x;                                                                                  \
@@ -79,13 +81,13 @@ ROW_ACCESS(uchar) ROW_ACCESS(ushort) ROW_ACCESS(uint) ROW_ACCESS(ulong)
 #define IN_BUFFER p[(size_t)n * SUB_GROUP_SIZE + __lanecl_lane()]
 #define IMAGE_BLOCKS(N, T, SUFFIX, READABLE, WRITABLE)                                             \
     READ(N, T, SUFFIX, (READABLE image2d_t image, int2 at), read_##T(descriptor(image), at, n))    \
-    OVERLOAD void intel_sub_group_block_write##SUFFIX##N(WRITABLE image2d_t image, int2 at,        \
+    DECLARED void intel_sub_group_block_write##SUFFIX##N(WRITABLE image2d_t image, int2 at,        \
                                                          T##N x) {                                 \
         EACH_ELEMENT(T, x) write_##T(descriptor(image), at, n, ELEMENT(T, x));                     \
     }
 #define BLOCKS(N, T, SUFFIX)                                                                       \
     READ(N, T, SUFFIX, (const global T *p), IN_BUFFER)                                             \
-    OVERLOAD void intel_sub_group_block_write##SUFFIX##N(global T *p, T##N x) {                    \
+    DECLARED void intel_sub_group_block_write##SUFFIX##N(global T *p, T##N x) {                    \
         EACH_ELEMENT(T, x) IN_BUFFER = ELEMENT(T, x);                                              \
     }                                                                                              \
     IMAGE_BLOCKS(N, T, SUFFIX, read_only, write_only)                                              \
