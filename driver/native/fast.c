@@ -3,7 +3,7 @@
 #include "driver/native/enqueue.h"
 #include "driver/native/handles.h"
 #include "runtime/commands/native/replay.h"
-#include "runtime/devices/cpu/native/launch.h"
+#include "runtime/commands/native/launch.h"
 #include "runtime/devices/cpu/native/scheduler.h"
 #include "runtime/devices/cpu/native/transfer.h"
 #include <string.h>

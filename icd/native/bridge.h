@@ -1,9 +1,9 @@
 /* What each generated python_clFoo does around its call into Python. */
 #pragma once
+#include "runtime/native/processor.h"
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdbool.h>
-#include <xmmintrin.h>
 
 struct host_state {
     unsigned float_mode;
@@ -11,14 +11,14 @@ struct host_state {
 };
 
 static inline struct host_state save_host_state(void) {
-    struct host_state state = {_mm_getcsr(), errno};
+    struct host_state state = {float_mode(), errno};
     /* The host may trap on floating-point exceptions, or round another way. */
-    _mm_setcsr(0x1F80);
+    set_float_mode(DEFAULT_FLOAT_MODE);
     return state;
 }
 
 static inline void restore_host_state(const struct host_state *state) {
-    _mm_setcsr(state->float_mode);
+    set_float_mode(state->float_mode);
     errno = state->error_number;
 }
 
@@ -29,7 +29,7 @@ static inline void restore_host_state(const struct host_state *state) {
 #ifdef _CFFI_
 static int bind_entry_point(const char *name);
 
-/* A function's chapter of the driver is imported on its first call, to keep the start short. */
+/* A function's module of the driver is imported on its first call, to keep the start short. */
 static inline bool is_bound(atomic_bool *bound, const char *name) {
     /* Acquire and release, so that other threads see what binding has written. */
     if (atomic_load_explicit(bound, memory_order_acquire)) return true;

@@ -43,6 +43,7 @@ class Capabilities:
     can_partition: bool
     svm: int  # CL_DEVICE_SVM_CAPABILITIES
     usm: int  # the capabilities of each kind of USM allocation
+    threads = 1  # of the host, that share a launch's work-groups
     uuid = b""  # if the hardware has one
     nv_attributes: Mapping[int, int] = {}  # cl_nv_device_attribute_query's answers
     lacks: tuple[str, ...] = ()  # of the names in compiler/extensions.py

@@ -62,7 +62,7 @@ class Device(Resource):
     """
 
     kind = "device"
-    launch_class: Any = ffi.NULL  # see `struct code`
+    launch_class: Any  # the `struct command_class` of its launches
 
     def __init__(
         self,

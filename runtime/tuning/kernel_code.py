@@ -67,7 +67,8 @@ class KernelCode(Code):
         self._module, self._data, self._is_initialiser = module, data, is_initialiser
         self.data_bytes = data.size
         self._lock = _thread.allocate_lock()
-        self.native.few_items, self.native.few_groups = _FEW_ITEMS, _FEW_GROUPS
+        self.native.few_items = _FEW_ITEMS
+        self.native.few_groups = _FEW_GROUPS * module.capabilities.threads
         self._baseline: Route | None = None
         self._baseline_facts: protocol.Facts = {}
         self._is_replacing_baseline = False

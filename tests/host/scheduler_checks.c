@@ -1,6 +1,7 @@
 /* Drives runtime/native alone, with more threads than cores. Usage: scheduler_checks NAME.
  * Link it with --wrap=pthread_mutex_lock. */
 #include "runtime/native/channel.h"
+#include "runtime/native/processor.h"
 #include "runtime/devices/cpu/native/scheduler.h"
 #include "runtime/devices/cpu/native/transfer.h"
 #include <assert.h>
@@ -10,7 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-#include <xmmintrin.h>
 
 enum { THREADS = 16, CLIENTS = 6, SECONDS_ALLOWED = 60 };
 
@@ -42,7 +42,7 @@ static struct work plan(struct command *command)
 static bool run(struct command *command, uint64_t first, uint64_t end)
 {
     struct probe *probe = (struct probe *)command;
-    assert(first < end && end <= probe->work.count && _mm_getcsr() == 0x1F80);
+    assert(first < end && end <= probe->work.count && float_mode() == 0x1F80);
     atomic_fetch_add_explicit(&calls, 1, memory_order_relaxed);
     if (probe->body)
         probe->body(probe, first, end);
@@ -263,10 +263,10 @@ static void note_thread(struct probe *probe, uint64_t first, uint64_t end)
 static void *wait_and_tell_who_ran(void *unused)
 {
     struct probe *probe = new_probe(pieces(1, 1, 100), note_thread);
-    _mm_setcsr(0xFFC0);
+    set_float_mode(0xFFC0);
     assert(queue_submit(&in_order, &probe->command, 0, NULL, true));
     command_wait(&probe->command);
-    assert(_mm_getcsr() == 0xFFC0);
+    assert(float_mode() == 0xFFC0);
     void *result = pthread_equal(probe->thread, pthread_self()) ? &in_order : unused;
     command_release(&probe->command);
     return result;

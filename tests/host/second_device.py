@@ -11,7 +11,7 @@ from lanecl.runtime.commands import create
 from lanecl.runtime.devices import available
 from lanecl.runtime.devices.cpu.device import CPU, CpuCapabilities
 from lanecl.runtime.devices.device import Device
-from lanecl.runtime.ffi import ffi
+from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.memory.storage import Storage
 from tests.support import api
 
@@ -44,6 +44,8 @@ class CardCapabilities(CpuCapabilities):
 
 
 class Card(Device):
+    launch_class = lib.cpu_launch_class()
+
     allocate = OwnMemory
     copy, fill = staticmethod(create.copy), staticmethod(create.fill)
     load, load_code = type(CPU).load, CPU.load_code

@@ -2,7 +2,7 @@
 
 #include "runtime/native/channel.h"
 #include "runtime/native/lock.h"
-#include "runtime/devices/cpu/native/thread.h"
+#include "runtime/native/clock.h"
 #include <stdlib.h>
 #include <string.h>
 

@@ -27,6 +27,7 @@ class CpuCapabilities(Capabilities):
     vendor = machine.processor("vendor_id")
     vendor_id = _PCI_VENDORS.get(vendor, 0)
     clock_mhz = int(float(machine.processor("cpu MHz") or 0))
+    threads = machine.thread_count()
     vector_bytes = INSTRUCTION_SETS[target][0] // 8
     group_size_multiple = vector_bytes // 4
     max_group_size = max_group_depth = protocol.MAX_GROUP_SIZE
@@ -56,6 +57,7 @@ class CpuCapabilities(Capabilities):
 class Cpu(Device):
     """Its sub-devices share one pool: `compute_units` bounds the threads of one command."""
 
+    launch_class = lib.cpu_launch_class()
     copy = staticmethod(create.copy)
     fill = staticmethod(create.fill)
 
@@ -70,5 +72,5 @@ class Cpu(Device):
         return SharedObject(code, symbol, path)
 
 
-CPU = Cpu(CpuCapabilities(), machine.thread_count())
+CPU = Cpu(CpuCapabilities(), CpuCapabilities.threads)
 lib.scheduler_configure(CPU.compute_units)

@@ -2,6 +2,7 @@
 
 #include "runtime/devices/cpu/native/pool.h"
 #include "runtime/devices/cpu/native/thread.h"
+#include "runtime/native/clock.h"
 #include <stdlib.h>
 
 enum {

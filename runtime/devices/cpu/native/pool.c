@@ -2,11 +2,12 @@
 
 #include "runtime/native/lock.h"
 #include "runtime/devices/cpu/native/thread.h"
+#include "runtime/native/clock.h"
+#include "runtime/native/processor.h"
 #include <errno.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <time.h>
-#include <xmmintrin.h>
 
 enum {
     /* The monitor's periods. It keeps one for a few rounds, in case more commands come. */
@@ -62,7 +63,7 @@ static bool spin(const int32_t *status)
     uint64_t deadline = clock_ns() + SPIN_NS;
     while (count_of(&announcements) == seen && clock_ns() < deadline &&
            !(status && __atomic_load_n(status, __ATOMIC_RELAXED) <= 0))
-        _mm_pause();
+        pause_in_spin();
     runtime_lock();
     return count_of(&announcements) != seen;
 }

@@ -4,13 +4,13 @@
 #include "runtime/native/lock.h"
 #include "runtime/devices/cpu/native/pool.h"
 #include "runtime/devices/cpu/native/thread.h"
-#include <xmmintrin.h>
+#include "runtime/native/clock.h"
+#include "runtime/native/processor.h"
 
 enum {
     ROOM_KEPT_NS = 40000, /* how long room is kept for a thread that may come to wait */
     PROBE_FRACTION = 8,
-    MAX_BACKLOG = 32, /* of small commands, before the thread that enqueues runs them */
-    KERNEL_MXCSR = 0x1F80
+    MAX_BACKLOG = 32 /* of small commands, before the thread that enqueues runs them */
 };
 
 /* For commands that belong to no queue. Its pin is never dropped. */
@@ -92,7 +92,7 @@ static bool has_ended(const struct command *awaited)
 /* Spins until the team's next round. A waiting thread takes no part in one past what it awaits. */
 static bool await_round(struct member *member, const struct command *awaited, uint32_t recalls)
 {
-    for (uint64_t deadline = clock_ns() + SPIN_NS;; _mm_pause()) {
+    for (uint64_t deadline = clock_ns() + SPIN_NS;; pause_in_spin()) {
         struct member next = *member;
         bool has_round = team_catch_up(&next);
         if (has_ended(awaited)) /* Read second, since a round starts after the one before ends. */
@@ -149,8 +149,8 @@ static void work_in_team(struct team *team, const struct command *awaited)
 static void take_part(struct command *command, const struct command *awaited)
 {
     bool may_wait = command->job.work.may_wait;
-    unsigned mxcsr = _mm_getcsr();
-    _mm_setcsr(KERNEL_MXCSR);
+    unsigned host_mode = float_mode();
+    set_float_mode(DEFAULT_FLOAT_MODE);
     pool_begin_work(!awaited, may_wait);
     struct team *team = job_team(command);
     if (team)
@@ -158,7 +158,7 @@ static void take_part(struct command *command, const struct command *awaited)
     else
         work_alone(command);
     pool_end_work(!awaited, may_wait);
-    _mm_setcsr(mxcsr);
+    set_float_mode(host_mode);
 }
 
 static bool serve(bool has_just_served)

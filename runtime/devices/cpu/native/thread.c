@@ -77,23 +77,6 @@ uint32_t thread_cpu_rank(void)
     return cpu_ranks[(unsigned)sched_getcpu() % CPU_SETSIZE];
 }
 
-static uint64_t read_clock(clockid_t clock)
-{
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
-uint64_t clock_ns(void)
-{
-    return read_clock(CLOCK_MONOTONIC);
-}
-
-uint64_t thread_cpu_ns(void)
-{
-    return read_clock(CLOCK_THREAD_CPUTIME_ID);
-}
-
 bool thread_has_stack_for_kernels(void)
 {
     pthread_attr_t attributes;

@@ -5,18 +5,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* python: begin */
-uint64_t clock_ns(void);
-/* python: end */
-
 /* Notes the CPUs that the pool will use: those of the calling thread. */
 void thread_configure(void);
 bool thread_start(void *(*function)(void *));
 uint32_t thread_cpu_count(void);
 /* The place of the current CPU among the pool's. */
 uint32_t thread_cpu_rank(void);
-/* The time for which the calling thread has run. It costs a system call. */
-uint64_t thread_cpu_ns(void);
 bool thread_has_stack_for_kernels(void);
 /* The calling thread's own memory, valid until its next call. NULL if memory ran out. */
 char *thread_scratch(size_t size);

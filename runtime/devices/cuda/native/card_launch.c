@@ -1,6 +1,6 @@
 #include "runtime/devices/cuda/native/card_commands.h"
 
-#include "runtime/devices/cpu/native/launch.h"
+#include "runtime/commands/native/launch.h"
 #include "runtime/devices/cuda/native/stream.h"
 
 enum {
@@ -8,16 +8,11 @@ enum {
     SAMPLE_INTERVAL = 32     /* of shorter launches, so as to notice when they grow */
 };
 
-static uint64_t items_of(const struct launch *launch)
-{
-    return launch->global_size[0] * launch->global_size[1] * launch->global_size[2];
-}
-
 static struct work plan(struct command *command)
 {
     struct launch_command *self = (struct launch_command *)command;
     const struct code *code = self->code;
-    uint64_t items = items_of(command_launch(command));
+    uint64_t items = product(command_launch(command)->global_size);
     if (!items)
         return stream_plan(command, false, false);
     self->pick = code_pick(code, self->words, self->traits);
@@ -78,7 +73,7 @@ static bool run(struct command *command, uint64_t first, uint64_t end)
 static void account(struct command *command, uint64_t busy_ns)
 {
     struct launch_command *self = (struct launch_command *)command;
-    struct sample sample = {busy_ns, busy_ns, items_of(command_launch(command))};
+    struct sample sample = {busy_ns, busy_ns, product(command_launch(command)->global_size)};
     if (sample.items)
         code_record(self->code, self->pick, self->words, self->traits, sample);
 }

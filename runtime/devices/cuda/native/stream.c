@@ -2,6 +2,7 @@
 
 #include "runtime/devices/cpu/native/scheduler.h"
 #include "runtime/devices/cpu/native/thread.h"
+#include "runtime/native/clock.h"
 #include "runtime/native/lock.h"
 #include <stdlib.h>
 

@@ -54,12 +54,12 @@ struct route {
 
 struct code {
     struct resource resource;
-    const struct command_class *launch_class;             /* NULL for the CPU's */
+    const struct command_class *launch_class;             /* the device's way to run it */
     uint64_t group_limit, group_depth_limit, local_limit; /* the device's */
     uintptr_t program_data;
     uint64_t local_bytes;
     uint32_t word_count; /* of struct launch with its arguments */
-    uint64_t few_groups; /* a launch with that trait has fewer for each thread */
+    uint64_t few_groups; /* a launch with that trait has fewer */
     uint64_t few_items;  /* the most that a launch with that trait has */
     struct route *routes; /* links are release and acquire, since code_covers takes no lock */
     double ns_per_item; /* a cautious estimate for the next launch; 0 before the first */

@@ -1,5 +1,5 @@
 /* Checks an NDRange, and chooses its work-groups if the application has not. */
-#include "runtime/devices/cpu/native/launch.h"
+#include "runtime/commands/native/launch.h"
 
 enum {
     PREFERRED_GROUP_SIZE = 256,

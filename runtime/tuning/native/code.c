@@ -1,4 +1,4 @@
-#include "runtime/devices/cpu/native/code.h"
+#include "runtime/tuning/native/code.h"
 
 #include "runtime/native/channel.h"
 #include "runtime/native/lock.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lanecl_numbers.h"
-#include "runtime/devices/cpu/native/code.h"
+#include "runtime/tuning/native/code.h"
 #include "runtime/commands/native/command.h"
 #include "runtime/memory/native/memory.h"
 
@@ -97,3 +97,8 @@ struct launch_command {
     uint64_t local_bytes;
     uint64_t words[]; /* a struct launch, then the arguments */
 };
+
+static inline uint64_t product(const uint64_t sizes[3])
+{
+    return sizes[0] * sizes[1] * sizes[2];
+}

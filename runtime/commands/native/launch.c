@@ -1,16 +1,8 @@
-#include "runtime/devices/cpu/native/launch.h"
+#include "runtime/commands/native/launch.h"
 
-#include "runtime/native/channel.h"
-#include "runtime/devices/cpu/native/check.h"
 #include "runtime/native/lock.h"
 #include "runtime/memory/native/pointers.h"
-#include "runtime/devices/cpu/native/pool.h"
-#include "runtime/devices/cpu/native/stack.h"
-#include "runtime/devices/cpu/native/thread.h"
 #include <string.h>
-#include <xmmintrin.h>
-
-enum { SLICES = 64 }; /* of a launch whose route has a limit */
 
 #define AT(field, offset) (offsetof(struct launch, field) == LAUNCH_##offset)
 _Static_assert(AT(global_size, GLOBAL_SIZE) && AT(local_size, LOCAL_SIZE) &&
@@ -20,17 +12,9 @@ _Static_assert(AT(global_size, GLOBAL_SIZE) && AT(local_size, LOCAL_SIZE) &&
                    sizeof(struct launch) == LAUNCH_ARGUMENTS,
                "the kernel ABI of compiler/protocol.py");
 
-typedef void kernel_entry(const void *launch, void *local, void *scratch, uint64_t first,
-                          uint64_t end);
-
 static uint64_t aligned(uint64_t size)
 {
     return (size + MEMORY_ALIGNMENT - 1) & -(uint64_t)MEMORY_ALIGNMENT;
-}
-
-static uint64_t product(const uint64_t sizes[3])
-{
-    return sizes[0] * sizes[1] * sizes[2];
 }
 
 struct launch *command_launch(struct command *command)
@@ -48,128 +32,6 @@ bool command_launch_has_variant(const struct command *command)
     const struct launch_command *self = (const struct launch_command *)command;
     const struct launch *launch = (const struct launch *)self->words;
     return !product(launch->group_count) || code_covers(self->code, self->words, self->traits);
-}
-
-/* The state of a checked launch that one thread must run in one piece, or NULL. */
-static struct check_state *lone_state(const struct launch *launch)
-{
-    struct check_state *state = (struct check_state *)launch->check_state;
-    return state && state->runs_alone ? state : NULL;
-}
-
-static struct work plan(struct command *command)
-{
-    struct launch_command *self = (struct launch_command *)command;
-    const struct launch *launch = command_launch(command);
-    struct work work = {.count = product(launch->group_count),
-                        .row = launch->group_count[0],
-                        .cost_ns = COST_UNKNOWN};
-    if (!work.count)
-        return work;
-
-    self->pick = code_pick(self->code, self->words, self->traits);
-    work.may_wait = self->pick.variant->may_wait;
-    work.grain = self->pick.variant->span_items / launch->local_size[0];
-    double cost_ns = self->code->ns_per_item * (double)product(launch->global_size);
-    if (cost_ns > 0 && cost_ns < (double)INT64_MAX)
-        work.cost_ns = (uint64_t)cost_ns;
-    work.wants_cpu_time = work.cost_ns > self->pick.route->cpu_clock_from_ns;
-    self->sliced_ns = self->sliced_groups = 0;
-    if (lone_state(launch))
-        work.count = work.row = 1;
-    return work;
-}
-
-struct entry_call {
-    const struct variant *variant;
-    const void *launch;
-    void *local, *scratch;
-    uint64_t first, end;
-};
-
-static void call_entry(void *argument)
-{
-    enum { FLUSH_RESULTS_AND_OPERANDS = 0x8040 };
-    const struct entry_call *call = argument;
-    bool flushes = call->variant->flushes_denormals;
-    if (flushes)
-        _mm_setcsr(_mm_getcsr() | FLUSH_RESULTS_AND_OPERANDS);
-    ((kernel_entry *)call->variant->entry)(call->launch, call->local, call->scratch, call->first,
-                                           call->end);
-    if (flushes)
-        _mm_setcsr(_mm_getcsr() & ~FLUSH_RESULTS_AND_OPERANDS);
-}
-
-static bool run_groups(const struct launch_command *self, const struct variant *variant,
-                       uint64_t first, uint64_t end)
-{
-    const struct launch *launch = (const struct launch *)self->words;
-    const uint64_t *sizes = launch->local_size;
-    uint64_t width = (sizes[0] + variant->lanes - 1) / variant->lanes * variant->lanes;
-    uint64_t scratch_bytes =
-        variant->scratch_fixed + variant->scratch_per_item * width * sizes[1] * sizes[2];
-    /* Every thread that runs kernels has STACK_BYTES to spare. */
-    uint64_t stack_bytes = variant->stack_bytes > STACK_BYTES ? variant->stack_bytes : 0;
-    stack_bytes += -stack_bytes % VARIABLE_ALIGNMENT;
-    /* Slack on all sides, for the lanes of a vector load that are not used. */
-    char *block = thread_scratch(stack_bytes + VARIABLE_ALIGNMENT + self->local_bytes +
-                                 scratch_bytes + 2 * LOCAL_SLACK);
-    if (!block)
-        return false;
-    char *local = block + stack_bytes + VARIABLE_ALIGNMENT;
-    char *scratch = local + self->local_bytes + LOCAL_SLACK;
-    struct check_state *alone = lone_state(launch);
-    if (alone) {
-        check_begin(alone);
-        end = product(launch->group_count);
-    }
-    struct entry_call call = {variant, self->words, local, scratch, first, end};
-    if (stack_bytes)
-        call_on_stack(call_entry, &call, block, stack_bytes);
-    else
-        call_entry(&call);
-    if (alone)
-        check_end();
-    return true;
-}
-
-static bool run(struct command *command, uint64_t first, uint64_t end)
-{
-    struct launch_command *self = (struct launch_command *)command;
-    struct variant *variant = self->pick.variant;
-    const struct route *route = self->pick.route;
-    const struct work *work = &command->job.work;
-    uint64_t (*clock)(void) = work->wants_cpu_time ? thread_cpu_ns : clock_ns;
-    uint64_t limit_ns;
-    while (first < end && (limit_ns = __atomic_load_n(&route->limit_ns, __ATOMIC_RELAXED))) {
-        struct variant *successor = __atomic_load_n(&route->successor, __ATOMIC_ACQUIRE);
-        if (successor == variant)
-            break;
-        if (successor && __atomic_load_n(&self->sliced_ns, __ATOMIC_RELAXED) >= limit_ns)
-            return run_groups(self, successor, first, end);
-        uint64_t slice = work->count / SLICES + 1;
-        slice -= slice > work->row ? slice % work->row : 0;
-        uint64_t count = end - first < slice ? end - first : slice, start_ns = clock();
-        if (!run_groups(self, variant, first, first + count))
-            return false;
-        uint64_t ns = clock() - start_ns;
-        uint64_t before = __atomic_fetch_add(&self->sliced_ns, ns, __ATOMIC_RELAXED);
-        __atomic_add_fetch(&self->sliced_groups, count, __ATOMIC_RELAXED);
-        if (before < limit_ns && before + ns >= limit_ns)
-            channel_post(CHANNEL_TUNING, (uintptr_t)self->code);
-        first += count;
-    }
-    return first == end || run_groups(self, variant, first, end);
-}
-
-static void account(struct command *command, uint64_t busy_ns)
-{
-    struct launch_command *self = (struct launch_command *)command;
-    uint64_t groups = command->job.work.count;
-    struct sample sample = {busy_ns, busy_ns, product(command_launch(command)->global_size)};
-    if (self->sliced_groups && self->sliced_groups < groups)
-        sample.variant_ns = self->sliced_ns / self->sliced_groups * groups;
-    code_record(self->code, self->pick, self->words, self->traits, sample);
 }
 
 void argument_bind(struct argument *argument, struct memory *memory)
@@ -271,8 +133,7 @@ static uint32_t traits_of(const struct launch *range, const struct code *code)
         if (range->group_count[d] * range->local_size[d] != range->global_size[d])
             traits &= ~TRAIT_UNIFORM_GROUPS;
     }
-    if (product(range->local_size) == 1 &&
-        product(range->global_size) < code->few_groups * pool_size())
+    if (product(range->local_size) == 1 && product(range->global_size) < code->few_groups)
         traits |= TRAIT_FEW_GROUPS;
     return product(range->global_size) <= code->few_items ? traits | TRAIT_FEW_ITEMS : traits;
 }
@@ -280,7 +141,6 @@ static uint32_t traits_of(const struct launch *range, const struct code *code)
 enum launch_problem command_create_launch(struct command **result, const struct kernel *kernel,
                                           uintptr_t device, const struct launch *range)
 {
-    static const struct command_class class = {.plan = plan, .run = run, .account = account};
     struct code *code = NULL;
     for (uint32_t i = 0; i < kernel->code_count; i++)
         if (kernel->codes[i].device == device)
@@ -296,7 +156,7 @@ enum launch_problem command_create_launch(struct command **result, const struct 
 
     size_t size = sizeof(struct launch_command) + code->word_count * sizeof(uint64_t);
     uint32_t uses = kernel->argument_count + kernel->pointer_count + 2;
-    struct launch_command *self = command_create(code->launch_class ?: &class, size, uses);
+    struct launch_command *self = command_create(code->launch_class, size, uses);
     if (!self)
         return LAUNCH_OUT_OF_MEMORY;
     resource_pin(&code->resource); /* The kernel holds a pin already. */
