@@ -29,8 +29,6 @@ def language_arguments(standard: str, lacks: Sequence[str] = ()) -> list[str]:
         *("-triple", "spir64-unknown-unknown", "-x", "clcpp" if "++" in standard else "cl"),
         *(_AS_3_1 if standard == "CL3.1" else [f"-cl-std={standard}"]),
         "-cl-ext=-all,+cl_clang_storage_class_specifiers,+" + ",+".join(names),
-        # OpenCL C 2.0 has no feature for sub-groups, so their pipe functions need this.
-        *("-cl-ext=+cl_khr_subgroups", "-Ucl_khr_subgroups"),
         *(f"-D{name}=1" for name in names),
         *("-nostdsysteminc", "-nobuiltininc", "-include", HEADER, "-fdeclare-opencl-builtins"),
         *("-O2", "-relaxed-aliasing", "-disable-lifetime-markers", "-discard-value-names"),
