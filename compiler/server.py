@@ -19,13 +19,14 @@ from functools import cache
 from importlib import import_module
 
 from lanecl import settings
+from lanecl.compiler.instruction_sets import is_card
 from lanecl.compiler.protocol import sealed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from lanecl.compiler.protocol import GenerateReply, GenerateRequest
+    from lanecl.compiler.protocol import GenerateReply, GenerateRequest, Variant
 
 _SIGKILL = 9
 _STACK_BYTES, _PYTHON_FRAMES = 120 << 20, 100_000
@@ -76,15 +77,17 @@ def _load_back_end() -> None:
 
 
 def _generate(request: GenerateRequest) -> GenerateReply:
-    from lanecl.compiler.backends.cpu.generate import generate
     from lanecl.compiler.frontend.kernel_module import scalar_ir
 
-    scalar = scalar_ir(request["ir"], request["kernel"]["name"])
+    back_end = "nvptx" if is_card(request["isa"]) else "cpu"
+    generate = import_module(f"lanecl.compiler.backends.{back_end}.generate").generate
+    scalar = scalar_ir(request["ir"], request["kernel"]["name"], back_end)
     if checks := request.get("checks"):
         from lanecl.compiler.check.instrument import instrument
 
-        scalar, checked = instrument(scalar, request["kernel"], checks)
-        return {"log": "", "variant": {**generate(scalar, request), "checked": checked}}
+        scalar, checked = instrument(scalar, request["kernel"], checks, back_end)
+        variant: Variant = generate(scalar, request)
+        return {"log": "", "variant": {**variant, "checked": checked}}
     return {"log": "", "variant": generate(scalar, request)}
 
 

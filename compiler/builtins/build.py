@@ -2,6 +2,7 @@
 
 Each stale .cl file becomes optimised LLVM text under compiled/. A back end's index then holds every
 function of common/ and of its own folder as text that stands alone, so linking one is reading it.
+Where both define a function, the back end's counts.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ import marshal
 import os
 import re
 import sys
+from functools import cache
 from pathlib import Path
 
 from lanecl.compiler.builtins import library, prototypes
@@ -89,6 +91,7 @@ def _weigh_in_place(builder: Builder, each: Instruction) -> Instruction:
     return builder.append(each)
 
 
+@cache
 def _pieces(name: str, text: str) -> dict[str, str]:
     """Each definition of a file, with the types and declarations that it needs."""
     # Pieces have no numbered metadata, which would clash with a program's.
@@ -108,15 +111,17 @@ def _pieces(name: str, text: str) -> dict[str, str]:
 def _index(compiled: list[tuple[str, str]], declared: dict[str, str]) -> bytes:
     places: dict[str, tuple[int, int]] = {}
     overloads: dict[str, list[str]] = {}
-    texts = bytearray()
+    texts, folders = bytearray(), dict[str, str]()
     for name, text in compiled:
         for symbol, piece in _pieces(name, text).items():
-            if symbol in places:
+            is_new, folder = symbol not in places, name.partition(".")[0]
+            if folders.get(symbol) == folder:
                 raise BuildError(f"{name}: {symbol} is defined in another file too\n")
+            folders[symbol] = folder
             places[symbol] = (len(texts), len(piece))
             texts += piece.encode()
             signature = demangle(symbol)
-            if signature and any(parameter.space is not None for parameter in signature[1]):
+            if is_new and signature and any(each.space is not None for each in signature[1]):
                 overloads.setdefault(overload_key(*signature), []).append(symbol)
     table = marshal.dumps((places, overloads, declared), 4)
     return len(table).to_bytes(8, "little") + table + texts
@@ -126,7 +131,7 @@ def build(back_end: str) -> list[str]:
     """Brings its index up to date, and returns the logs of the files that had to be left out."""
     COMPILED.mkdir(exist_ok=True)
     compiled, good, logs = [], [], []
-    for source in sorted([*COMMON.rglob("*.cl"), *(SOURCES / back_end).rglob("*.cl")]):
+    for source in (*sorted(COMMON.rglob("*.cl")), *sorted((SOURCES / back_end).rglob("*.cl"))):
         try:
             compiled.append(_compile(source))
             good.append(source)

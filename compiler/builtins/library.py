@@ -26,7 +26,7 @@ from lanecl.compiler.ir.types import GENERIC, VOID
 from lanecl.compiler.ir.values import Function, Signature
 
 COMPILED = os.path.join(os.path.dirname(os.path.abspath(__file__)), "compiled")
-BACK_ENDS = ("cpu",)  # the folders beside common/, which all define the same functions
+BACK_ENDS = ("cpu", "nvptx")  # the folders beside common/, which all define the same built-ins
 _GENERATED_NAMES = ("convert_", "vload", "vstore", "shuffle", "atom")
 
 
@@ -73,7 +73,7 @@ def _written(symbol: str, back_end: str) -> Module | None:
     if text is None and symbol.startswith(("_Z", "__serial_printf.")):
         from lanecl.compiler.builtins import generated  # many builds never need it
 
-        return generated.define(symbol)
+        return generated.define(symbol, back_end)
     return Module(text) if text else None
 
 

@@ -26,7 +26,7 @@ _LOCKING = ("atomic_flag_test", "atomic_exchange", "atomic_compare_exchange")
 
 
 def instrument(
-    scalar: Module, signature: protocol.Kernel, checks: list[str]
+    scalar: Module, signature: protocol.Kernel, checks: list[str], back_end: str
 ) -> tuple[Module, protocol.Checked]:
     """The scalar module with its checks, and what the runtime must know to run it."""
     kernel = CheckedKernel(scalar, signature, checks)
@@ -38,7 +38,7 @@ def instrument(
     for name in kernel.module:
         kernel.module[name].metadata = NO_METADATA
     checked = bulk.drop_hints(bulk.drop_debug_records(kernel.module))
-    library.link(checked, [name for name in checked.used() if name not in checked])
+    library.link(checked, [name for name in checked.used() if name not in checked], back_end)
     return checked.subset(checked), {
         "sites": kernel.sites.listed,
         "objects": kernel.objects.listed,

@@ -28,7 +28,7 @@ _BARRIERS = ("__lanecl_barrier", "__lanecl_sub_group_barrier")
 _executable = lru_cache(maxsize=4)(program.load)
 
 
-def scalar_ir(ir: bytes, kernel: str) -> Module:
+def scalar_ir(ir: bytes, kernel: str, back_end: str = library.BACK_ENDS[0]) -> Module:
     whole = _executable(program.portable(ir, kernel))
     module = whole.subset(whole.reach([kernel]))
     initialise_local_variables(module, kernel)
@@ -49,7 +49,7 @@ def scalar_ir(ir: bytes, kernel: str) -> Module:
         module[name].linkage = "external" if name == kernel else "internal"
     names |= {each.name: other for each in module.declarations() if (other := _built_in_for(each))}
     module = bulk.rename(module.subset(module), names)
-    library.link(module)
+    library.link(module, back_end=back_end)
     has_barriers = any(name in module for name in _BARRIERS)
     return bulk.drop_keywords(module, "noalias") if has_barriers else module
 

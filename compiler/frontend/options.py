@@ -9,6 +9,7 @@ RELAXED_MATH = "lanecl-relaxed-math"
 FLUSH_DENORMALS = "lanecl-flush-denormals"
 UNIFORM_GROUPS = "uniform-work-group-size"
 OPT_DISABLE = "lanecl-opt-disable"
+ROUND_CORRECTLY = "lanecl-round-correctly"
 
 _STANDARDS = (
     "CL1.0",
@@ -55,6 +56,7 @@ _LINK_FLAGS = ("-create-library", "-enable-link-options")
 _MARKS = {
     "-cl-denorms-are-zero": FLUSH_DENORMALS,
     "-cl-fast-relaxed-math": RELAXED_MATH,
+    "-cl-fp32-correctly-rounded-divide-sqrt": ROUND_CORRECTLY,
     "-cl-opt-disable": OPT_DISABLE,
     "-cl-uniform-work-group-size": UNIFORM_GROUPS,
 }

@@ -21,7 +21,7 @@ Argument = Type | Range | int | str | None
 class Attributes(dict[str, Argument]):
     """Arguments by name, never changed in place: `Attributes("nounwind", memory="none")`.
 
-    A name with a hyphen is one of LLVM's string attributes, as its keywords have none.
+    A name with a hyphen or a dot is one of LLVM's string attributes, as its keywords have none.
     """
 
     def __init__(self, *names: str, **with_arguments: Argument) -> None:

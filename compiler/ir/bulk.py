@@ -8,8 +8,10 @@ from functools import cache
 
 from lanecl.compiler.ir.module import SYMBOL, SYMBOL_OR_STRING, TYPE_OR_STRING, Module
 from lanecl.compiler.ir.names import read_name, spell_name, suffixed
+from lanecl.compiler.ir.printer import spell
 from lanecl.compiler.ir.tokens import Tokens
 from lanecl.compiler.ir.types import Type
+from lanecl.compiler.ir.values import Value
 
 _NODE_OR_STRING = r'!(\d+)|"[^"]*"'
 _OPAQUE_TYPE = r'target\("[^)]*\)|c(?<= c)"[^"]*"'
@@ -19,13 +21,24 @@ _WIDE_ALIGNMENT = r"align \d\d+\b"
 
 def rename(module: Module, names: Mapping[str, str]) -> Module:
     """A symbol that gets the name of an earlier one replaces it."""
-    spelled = {spell_name(old): f"@{spell_name(new)}" for old, new in names.items()}
+    spelled = {old: f"@{spell_name(new)}" for old, new in names.items()}
+    return _respelled(module, spelled) if names else module.copy()
+
+
+def replace_variables(module: Module, addresses: Mapping[str, Value]) -> Module:
+    """Removes these variables. A constant takes the place of each one's address."""
+    rest = module.subset(name for name in module if name not in addresses)
+    return _respelled(rest, {name: spell(address) for name, address in addresses.items()})
+
+
+def _respelled(module: Module, texts: Mapping[str, str]) -> Module:
+    spelled = {spell_name(name): text for name, text in texts.items()}
 
     def edit(text: str) -> str:
         pattern = SYMBOL_OR_STRING if text[0] == "@" else SYMBOL
         return pattern.sub(lambda found: spelled.get(found[1], found[0]), text)
 
-    return module.edited(edit) if names else module.copy()
+    return module.edited(edit)
 
 
 def set_apart(module: Module, suffix: str, first_node: int = 0) -> Module:

@@ -77,7 +77,7 @@ def _spell_constant(value: Constant) -> str:
 def spell_attributes(attributes: Attributes) -> str:
     words = []
     for name, argument in attributes.items():
-        if "-" in name:
+        if "-" in name or "." in name:
             words.append(f'"{name}"' if argument is None else f'"{name}"="{argument}"')
         elif isinstance(argument, Range):
             words.append(f"{name}({argument.type} {argument.low}, {argument.end})")

@@ -4,29 +4,34 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from lanecl.compiler import protocol
 from lanecl.compiler.backends.cpu import llvm, primitives
 from lanecl.compiler.backends.cpu.debugging import declare_ids, declare_local_memory
-from lanecl.compiler.backends.cpu.inlining import mark_for_inlining
 from lanecl.compiler.backends.cpu.job import Job
 from lanecl.compiler.backends.cpu.reasons import Cause, Reason
-from lanecl.compiler.ir import bulk, types
+from lanecl.compiler.ir import bulk
 from lanecl.compiler.ir.attributes import NO_ATTRIBUTES, Attributes
 from lanecl.compiler.ir.builder import Builder
-from lanecl.compiler.ir.effects import intrinsic_stem
 from lanecl.compiler.ir.metadata import NO_METADATA, Metadata
 from lanecl.compiler.ir.module import Module
-from lanecl.compiler.ir.types import HALF, I8, I64, LOCAL, PTR, VOID, round_up
-from lanecl.compiler.ir.values import FALSE, Allocation, Callee, Function, Named, Value, constant
-from lanecl.compiler.passes import conversions, denormals, volatile_constants
+from lanecl.compiler.ir.types import DOUBLE, FLOAT, LOCAL
+from lanecl.compiler.ir.values import Allocation, Function, Named
+from lanecl.compiler.passes import contraction, conversions, denormals, volatile_constants
+from lanecl.compiler.passes.arguments import (
+    has_atomics,
+    has_barriers,
+    has_foreign_pointer,
+    is_passed_in_place,
+    specialised,
+)
+from lanecl.compiler.passes.inlining import mark_for_inlining
+from lanecl.compiler.passes.local_memory import local_offsets
 
 if TYPE_CHECKING:
-    from lanecl.compiler.protocol import Argument, Kernel
+    from lanecl.compiler.protocol import Kernel
 
 ITEM = "lanecl.item"
 # Without no-builtins, LLVM turns loops into memcpy and rewrites calls of libm.
 ATTRIBUTES = Attributes("no-builtins", **{"no-jump-tables": "true"})
-BARRIERS = ("__lanecl_barrier", "__lanecl_sub_group_barrier")
 
 
 def choose_debug_records(job: Job) -> None:
@@ -41,15 +46,11 @@ def choose_debug_records(job: Job) -> None:
 
 def export_local_variables(job: Job) -> None:
     """Gives them offsets in local memory. LLVM must believe that a barrier can change them."""
-    job.local_offsets, job.local_variables, used = {}, {}, 0
-    variables = job.module.variables(LOCAL)
-    for variable in variables:
-        variable.align = variable.align or variable.alignment
-    for variable in sorted(variables, key=lambda variable: -variable.align):
+    job.local_offsets, job.local_variables = local_offsets(job.module), {}
+    for variable in job.module.variables(LOCAL):
         variable.linkage, variable.initialiser, variable.metadata = "external", None, NO_METADATA
-        job.local_offsets[variable.name] = used
-        job.local_variables[used] = Allocation(variable.type, variable.align)
-        used += round_up(variable.type.size, variable.align)
+        place = job.local_offsets[variable.name]
+        job.local_variables[place] = Allocation(variable.type, variable.align)
 
 
 def relax_volatile_constants(job: Job) -> None:
@@ -59,7 +60,7 @@ def relax_volatile_constants(job: Job) -> None:
 def choose_inlining(job: Job) -> None:
     name, variables = job.kernel["name"], list(job.local_offsets)
     job.polling_functions = mark_for_inlining(
-        job.module, name, variables, _attributes(job), job.costs
+        job.module, name, variables, _attributes(job), job.costs.largest_inlined
     )
     job.module.function(name).linkage = "internal"
 
@@ -78,18 +79,8 @@ def define_primitives(job: Job) -> None:
 
 
 def fix_contraction(job: Job) -> None:
-    """llvm.fmuladd may round once or twice as LLVM pleases, and all variants must agree."""
-    names = {}
-    for function in job.module.declarations():
-        if intrinsic_stem(function.name) == "fmuladd":
-            names[function.name] = function.name.replace("llvm.fmuladd", "lanecl.multiply_add")
-            function.linkage, function.attributes = "internal", Attributes("alwaysinline")
-            builder, (a, b, c) = Builder(function), function.parameters
-            if job.recipe.target.has_fma and a.type.element is not HALF:
-                builder.leave(builder.intrinsic("fma", a.type, a, b, c))
-            else:
-                builder.leave(builder.binary("fadd", builder.binary("fmul", a, b), c))
-    job.module = bulk.rename(job.module, names)
+    fused = (FLOAT, DOUBLE) if job.recipe.target.has_fma else ()
+    job.module = contraction.fix_contraction(job.module, fused)
 
 
 def pin_conversions(job: Job) -> None:
@@ -113,9 +104,10 @@ def optimise(job: Job) -> None:
         return llvm.optimise(whole, recipe.target, unrolling, recipe.is_stepped, inside)
 
     has_images = any(argument["kind"] == "image" for argument in kernel["arguments"])
-    unaliased = bool(recipe.facts.get("disjoint")) and not (has_images or _synchronises(module))
+    synchronises = has_barriers(module) or has_atomics(module)
+    unaliased = bool(recipe.facts.get("disjoint")) and not (has_images or synchronises)
     job.module = attempt(unaliased)
-    if unaliased and _has_foreign_pointer(job.module):  # it might lead into an argument's buffer
+    if unaliased and has_foreign_pointer(job.module):  # it might lead into an argument's buffer
         job.module = attempt(False)
 
 
@@ -124,15 +116,6 @@ def choose_baseline(job: Job) -> None:
     is_allowed = recipe.facts.pop("few_items", False) and recipe.lanes > 1 and not recipe.sub_groups
     if is_allowed and job.module.operations() > job.costs.long_kernel:
         job.recipe = recipe.at_width_one(Reason(Cause.BASELINE))
-
-
-def _synchronises(module: Module) -> bool:
-    has_barriers = any(name in module for name in BARRIERS)
-    return has_barriers or module.uses("fence", "atomic", "atomicrmw", "cmpxchg", "volatile")
-
-
-def _has_foreign_pointer(module: Module) -> bool:
-    return module.uses("inttoptr") or any(each.type is PTR for each in module.find("load"))
 
 
 def parse(job: Job) -> None:
@@ -156,37 +139,12 @@ def _caller(
     """A function of the kernel's parameters that calls it, with constants where there are any."""
     builder, passed = Builder(Function(ITEM, [])), []
     for parameter, argument in zip(callee.parameters, kernel["arguments"], strict=True):
-        promises, start, size = NO_ATTRIBUTES, argument["offset"], argument["size"]
+        promises, size = NO_ATTRIBUTES, argument["size"]
         if is_passed_in_place(parameter, argument):
             promises = Attributes("noalias", "readonly", align=128, dereferenceable=size)
         elif unaliased and argument["kind"] in ("global", "constant"):
             promises = Attributes("noalias")
         builder.function.parameters.append(own := Named(parameter.type, "", promises))
-        if argument["kind"] == "image" and (fixed := _fixed_parts(constants, start)):
-            passed.append(_descriptor(builder, own, fixed))
-        elif parameter.type.kind == "int" and len(constants.get(start, b"")) == size:
-            passed.append(constant(parameter.type, int.from_bytes(constants[start], "little")))
-        else:
-            passed.append(own)
+        passed.append(specialised(builder, own, argument, constants))
     builder.leave(builder.call(callee, *passed))
     return builder.function
-
-
-def is_passed_in_place(parameter: Named, argument: Argument) -> bool:
-    """The parameter is the address of the argument's slot: a struct or an image's descriptor."""
-    return parameter.type.kind == "pointer" and argument["kind"] in ("value", "image")
-
-
-def _fixed_parts(constants: dict[int, bytes], image: int) -> dict[int, bytes]:
-    starts = (start for start, _ in protocol.IMAGE_PARTS.values())
-    return {start: constants[image + start] for start in starts if image + start in constants}
-
-
-def _descriptor(builder: Builder, image: Value, fixed: dict[int, bytes]) -> Value:
-    size = protocol.IMAGE_ARGUMENT_BYTES
-    copy = builder.allocate(types.array(I8, size), 8)
-    builder.emit("call", VOID, (copy, image, constant(I64, size), FALSE), Callee("llvm.memcpy"))
-    for start, data in fixed.items():
-        part = constant(types.integer(8 * len(data)), int.from_bytes(data, "little"))
-        builder.store(part, builder.offset(copy, start), 8)
-    return copy

@@ -9,10 +9,10 @@ from lanecl.compiler.builtins.mangling import demangle
 from lanecl.compiler.frontend.printf import PRINTF_PREFIX
 from lanecl.compiler.ir.module import Module
 
-FAMILIES = (conversions.build, vector_memory.build, shuffle.build, atomics.build)
+FAMILIES = (conversions.build, vector_memory.build, shuffle.build)
 
 
-def define(symbol: str) -> Module | None:
+def define(symbol: str, back_end: str) -> Module | None:
     """A module that defines `symbol`, or None if it belongs to none of these families."""
     if symbol.startswith(PRINTF_PREFIX):
         return printf.build(symbol)
@@ -20,4 +20,6 @@ def define(symbol: str) -> Module | None:
     if not parameters or any(parameter.element not in BY_CODE for parameter in parameters):
         return None
     function = Function(symbol, parameters)
-    return function.module if any(build(function, name) for build in FAMILIES) else None
+    is_built = any(build(function, name) for build in FAMILIES)
+    is_built = is_built or atomics.build(function, name, is_fenced=back_end == "nvptx")
+    return function.module if is_built else None

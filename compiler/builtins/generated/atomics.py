@@ -1,7 +1,8 @@
 """The old and the C11 atomics, and cl_ext_float_atomics, in the pointer's own address space.
 
 On x86 only a store costs more for being sequentially consistent, so only a store looks at its
-order. Scopes make no difference, since caches are coherent.
+order. Scopes make no difference, since caches are coherent. For PTX, LLVM drops the order of most
+operations, so there each is relaxed, and stands between the fences of nvptx/fences.cl.
 """
 
 from __future__ import annotations
@@ -11,21 +12,24 @@ from collections.abc import Callable
 
 from lanecl.compiler.builtins.generated.function import Function, Value, constant
 from lanecl.compiler.builtins.generated.types import INT, Type
-from lanecl.compiler.ir.types import I1, VOID, struct
+from lanecl.compiler.ir.types import I1, LOCAL, VOID, struct
 from lanecl.compiler.ir.values import Access
 
 NAME = re.compile(r"atom(?:ic)?_(?:fetch_)?(\w+?)(?:_explicit)?")
+_C11 = tuple(f"atomic_{word}" for word in ("fetch", "load", "store", "exchange", "compare", "flag"))
 SEQ_CST = constant(INT, 5)  # memory_order_seq_cst
+WORK_GROUP, DEVICE = constant(INT, 1), constant(INT, 2)  # of memory_scope
+RELAXED = "monotonic"
 
 
 class Atomic:
     """The operations on the object that a function's first parameter points to."""
 
-    def __init__(self, function: Function) -> None:
+    def __init__(self, function: Function, ordering: str) -> None:
         self.function, self.builder = function, function.builder
         self.object = function.pointers[0]
         self.type = self.object.type
-        self.access = Access(self.type.bits // 8, "seq_cst")
+        self.access = Access(self.type.bits // 8, ordering)
 
     def constant(self, number: int) -> Value:
         return constant(self.type, number)
@@ -49,6 +53,9 @@ class Atomic:
             self.builder.emit("store", VOID, (value.ir, self.object.ir), access)
             return ()
 
+        if self.access.ordering == RELAXED:
+            store(RELAXED)
+            return
         strongest = self.function.compare("eq", order, SEQ_CST)
         self.builder.choose(strongest.ir, lambda: store("seq_cst"), lambda: store("release"))
 
@@ -57,7 +64,7 @@ class Atomic:
 
     def swap_if_equal(self, expected: Value, desired: Value) -> Value:
         word, operands = expected.ir.type, (self.object.ir, expected.ir, desired.ir)
-        access = self.access._replace(ordering="seq_cst seq_cst")
+        access = self.access._replace(ordering=f"{self.access.ordering} {self.access.ordering}")
         pair = self.builder.emit("cmpxchg", struct((word, I1)), operands, access)
         return Value(expected.type, self.builder.emit("extractvalue", word, [pair], (0,)))
 
@@ -97,12 +104,32 @@ OPERATIONS: dict[str, tuple[int, Operation]] = {
 }
 
 
-def build(function: Function, name: str) -> bool:
+def build(function: Function, name: str, is_fenced: bool) -> bool:
     match = NAME.fullmatch(name)
     if not match or match[1] not in OPERATIONS or not function.pointers:
         return False
     needed, operation = OPERATIONS[match[1]]
     if len(function.values) < needed:
         return False
-    function.finish(operation(Atomic(function), function.values))
+    fences = _orders_and_scope(name, function.values[needed:]) if is_fenced else []
+    if fences and function.pointers[0].ir.type.space == LOCAL:
+        fences[-1] = WORK_GROUP
+    _fence(function, "before", fences)
+    result = operation(Atomic(function, RELAXED if is_fenced else "seq_cst"), function.values)
+    _fence(function, "after", fences)
+    function.finish(result)
     return True
+
+
+def _orders_and_scope(name: str, given: list[Value]) -> list[Value]:
+    """The orders on success and on failure, and the scope. Empty if nothing is ordered."""
+    if not name.endswith("_explicit"):
+        return [SEQ_CST, SEQ_CST, DEVICE] if name.startswith(_C11) else []
+    count = 2 if "compare_exchange" in name else 1
+    return [given[0], given[count - 1], (*given, DEVICE)[count]]
+
+
+def _fence(function: Function, side: str, arguments: list[Value]) -> None:
+    if arguments:
+        callee = function.module.declare(f"__nvptx_fence_{side}", VOID, [INT.ir] * 3)
+        function.builder.call(callee, *(each.ir for each in arguments))

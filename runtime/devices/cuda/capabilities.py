@@ -29,8 +29,6 @@ class CardCapabilities(Capabilities):
         "cl_khr_gl_sharing",
         "cl_khr_gl_event",
         "cl_khr_gl_depth_images",
-        "cl_khr_kernel_clock",
-        *(f"__opencl_c_kernel_clock_scope_{s}" for s in ("device", "work_group", "sub_group")),
         "cl_khr_priority_hints",
         "cl_khr_throttle_hints",
         "cl_ext_buffer_device_address",

@@ -25,9 +25,9 @@ EACH_FLOAT(COMBINE_FLOATS)
 #define EACH_FURTHER_OPERATION(F, T)                                                               \
     F(T, mul, times, 1) F(T, and, BIT_AND, -1) F(T, or, BIT_OR, 0) F(T, xor, BIT_XOR, 0)
 
-#define LOGICAL_AND(total, x) ((total) & ((x) != 0))
-#define LOGICAL_OR(total, x) ((total) | ((x) != 0))
-#define LOGICAL_XOR(total, x) ((total) ^ ((x) != 0))
+#define LOGICAL_AND(total, x) (((total) != 0) & ((x) != 0))
+#define LOGICAL_OR(total, x) (((total) != 0) | ((x) != 0))
+#define LOGICAL_XOR(total, x) (((total) != 0) ^ ((x) != 0))
 #define EACH_LOGICAL_OPERATION(F)                                                                  \
     F(int, logical_and, LOGICAL_AND, 1)                                                            \
     F(int, logical_or, LOGICAL_OR, 0) F(int, logical_xor, LOGICAL_XOR, 0)

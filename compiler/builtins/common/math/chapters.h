@@ -10,6 +10,7 @@
 #include "logarithm.h"
 #include "power.h"
 #include "roots.h"
+#include "angle.h"
 #include "trigonometric.h"
 #include "inverse_trigonometric.h"
 #include "hyperbolic.h"

@@ -74,6 +74,12 @@ STEP real count_to_real(word count, int offset)
                    from_bits(count | bits_of(INTEGERS_ONLY)) - (INTEGERS_ONLY + offset));
 }
 
+/* A factor for up to four numbers whose sum of squares overflowed or underflowed. */
+STEP real rescaling(real squares)
+{
+    return squares > 1 ? BY_TYPE(0x1p-66f, 0x1p-514) : BY_TYPE(0x1p100f, 0x1p600);
+}
+
 /* a * b + c without rounding the product. Without FMA the sum may be rounded twice. */
 STEP real fused(real a, real b, real c)
 {

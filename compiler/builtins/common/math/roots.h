@@ -41,12 +41,6 @@ OVERLOAD real cbrt(real x)
     return with_sign_of(root, x);
 }
 
-/* A factor for up to four numbers whose sum of squares overflowed or underflowed. */
-STEP real rescaling(real squares)
-{
-    return squares > 1 ? BY_TYPE(0x1p-66f, 0x1p-514) : BY_TYPE(0x1p100f, 0x1p600);
-}
-
 OVERLOAD real hypot(real x, real y)
 {
     real squares = x * x + y * y;

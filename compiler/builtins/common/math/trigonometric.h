@@ -7,11 +7,6 @@
 /* Up to here, three terms of pi/2 give r to full precision. */
 #define LARGE_ANGLE BY_TYPE(0x1p17f, 0x1p40)
 
-typedef struct {
-    word quadrant; /* n, in the low bits */
-    real rest;
-} Angle;
-
 /* x - n pi/2 */
 STEP real less_quarter_turns(real x, real n)
 {
@@ -30,32 +25,6 @@ STEP Angle from_half_turns(real x)
     x -= 2 * rint(0.5f * x);
     real rounded = 2 * x + ROUNDER;
     return (Angle){bits_of(rounded), (x - 0.5f * (rounded - ROUNDER)) * PI};
-}
-
-STEP real sine_of_rest(Angle angle) { return angle.rest * sin_series(angle.rest * angle.rest); }
-STEP real cosine_of_rest(Angle angle) { return cos_series(angle.rest * angle.rest); }
-
-/* The quadrant's bits 0 and 1, moved to the sign bit. */
-STEP word swap_bit(Angle angle) { return angle.quadrant << (REAL_WIDTH - 1); }
-STEP word sign_bit(Angle angle) { return angle.quadrant << (REAL_WIDTH - 2); }
-
-STEP real sine(Angle angle)
-{
-    real s = sine_of_rest(angle), c = cosine_of_rest(angle);
-    return negated_by((signed_word)swap_bit(angle) < 0 ? c : s, sign_bit(angle));
-}
-
-STEP real cosine(Angle angle)
-{
-    real s = sine_of_rest(angle), c = cosine_of_rest(angle);
-    return negated_by((signed_word)swap_bit(angle) < 0 ? -s : c, sign_bit(angle));
-}
-
-STEP real tangent(Angle angle)
-{
-    real s = sine_of_rest(angle), c = cosine_of_rest(angle);
-    bool swap = (signed_word)swap_bit(angle) < 0;
-    return (swap ? c : s) / (swap ? -s : c);
 }
 
 #define OF_RADIANS(name, of_angle)                                                                 \

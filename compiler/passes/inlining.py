@@ -1,7 +1,7 @@
-"""Decides which functions are inlined into the kernel, and so run in lanes.
+"""Decides which functions are inlined into the kernel.
 
-All are, unless the kernel would grow past a limit. Then those that save most stay calls, which are
-made for one work-item at a time.
+All are, unless the kernel would grow past a limit. Then those that save most stay calls, which a
+CPU makes for one work-item at a time.
 """
 
 from __future__ import annotations
@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections import Counter
 from graphlib import TopologicalSorter
 
-from lanecl.compiler.backends.cpu.targets.costs import Costs
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.attributes import Attributes
 from lanecl.compiler.ir.module import Module, symbol
@@ -25,7 +24,7 @@ SERIAL = "__serial_"  # built-ins that rely on being called for one work-item at
 
 
 def mark_for_inlining(
-    module: Module, kernel: str, local_variables: list[str], attributes: Attributes, costs: Costs
+    module: Module, kernel: str, local_variables: list[str], attributes: Attributes, largest: int
 ) -> list[str]:
     """Every function also gets the `attributes`.
 
@@ -52,9 +51,7 @@ def mark_for_inlining(
     called = {name for name in order if "noinline" in functions[name].attributes}
     called -= required | polling
     lengths = {name: module.size(name) for name in order}
-    while choice := _greatest_saving(
-        order, calls, lengths, called, required, costs.largest_inlined
-    ):
+    while choice := _greatest_saving(order, calls, lengths, called, required, largest):
         called.add(choice)
     if called and local_variables:
         _keep_parameters(module, called)

@@ -1,0 +1,111 @@
+"""Makes the work-item's function the PTX kernel that the runtime launches:
+
+    .entry name(struct launch with the arguments, uint64_t first_group[3])
+
+A work-group is a block. A range may take several grids, each with its own `first_group`.
+"""
+
+from __future__ import annotations
+
+import math
+
+from lanecl.compiler import protocol
+from lanecl.compiler.backends.nvptx.job import LARGEST_GROUP, Job
+from lanecl.compiler.ir import types
+from lanecl.compiler.ir.attributes import Attributes
+from lanecl.compiler.ir.builder import Builder
+from lanecl.compiler.ir.edit import remove_dead_code, substitute
+from lanecl.compiler.ir.types import GLOBAL, I8, I32, PTR, Type, round_up
+from lanecl.compiler.ir.values import Named, Value
+from lanecl.compiler.passes.work_items import PRIMITIVE, group_counts, has_uniform_groups
+
+_FIELDS = {
+    "global_size": protocol.LAUNCH_GLOBAL_SIZE,
+    "enqueued_local_size": protocol.LAUNCH_LOCAL_SIZE,
+    "global_offset": protocol.LAUNCH_GLOBAL_OFFSET,
+    "group_count": protocol.LAUNCH_GROUP_COUNT,
+    "work_dim": protocol.LAUNCH_WORK_DIM,
+    "program_data": protocol.LAUNCH_PROGRAM_DATA,
+    "printf_buffer": protocol.LAUNCH_PRINTF_BUFFER,
+    "check_state": protocol.LAUNCH_CHECK_STATE,
+}
+_REGISTERS = {"local_id": "tid", "local_size": "ntid"}
+
+
+def make_entry(job: Job) -> None:
+    (function,), replacements = job.functions, dict[Value, Value]()
+    out = Builder(function, function.blocks[0])
+    body, out.block.body = out.block.body, []
+    launch = _Launch(job, out)
+    for parameter, argument in zip(function.parameters, job.kernel["arguments"], strict=True):
+        slot = out.offset(launch.block, protocol.LAUNCH_ARGUMENTS + argument["offset"])
+        is_in_place = parameter.type is PTR
+        replacements[parameter] = slot if is_in_place else out.load(parameter.type, slot, 8)
+    for each in [*body, *function.instructions()]:
+        if each.op == "call" and (name := each.callee.name).startswith(PRIMITIVE):
+            replacements[each] = launch.value(name.removeprefix(PRIMITIVE), each.type)
+    out.block.body += body
+    substitute(function, replacements)
+    remove_dead_code(function)
+    function.name, function.convention = job.entry, "ptx_kernel"
+    function.parameters = [launch.block, launch.first_group]
+    function.attributes = Attributes("convergent", "nounwind", **_block_size(job))
+    job.module.add(function)
+
+
+def _block_size(job: Job) -> dict[str, str]:
+    """It bounds the registers of a thread, so that a block of that size can start."""
+    size = job.facts.get("local_size")
+    if size and all(has_uniform_groups(job.facts, axis) for axis in range(3)):
+        return {"nvvm.reqntid": ",".join(map(str, size))}
+    return {"nvvm.maxntid": str(math.prod(size) if size else LARGEST_GROUP)}
+
+
+def _by_value(size: int) -> Named:
+    return Named(PTR, "", Attributes("nvvm.grid_constant", byval=types.array(I8, size), align=8))
+
+
+class _Launch:
+    def __init__(self, job: Job, out: Builder) -> None:
+        self.facts, self.out = job.facts, out
+        size = protocol.LAUNCH_ARGUMENTS + round_up(job.kernel["argument_bytes"], 8)
+        self.block, self.first_group = _by_value(size), _by_value(24)
+
+    def value(self, name: str, type: Type) -> Value:
+        if type is PTR:
+            address = self._load(types.pointer(GLOBAL), self.block, _FIELDS[name])
+            return self.out.cast("addrspacecast", address, PTR)
+        if name in _FIELDS:
+            return self._load(type, self.block, _FIELDS[name])
+        stem, _, axis = name.rpartition("_")
+        return self._along(stem, int(axis), type)
+
+    def _load(self, type: Type, parameter: Value, offset: int) -> Value:
+        return self.out.load(type, self.out.offset(parameter, offset), 8)
+
+    def _register(self, name: str, axis: int, type: Type) -> Value:
+        value = self.out.intrinsic(f"nvvm.read.ptx.sreg.{name}.{'xyz'[axis]}", I32)
+        return self.out.resize(value, type)
+
+    def _along(self, name: str, axis: int, type: Type) -> Value:
+        out = self.out
+        if name in _FIELDS:
+            return self._load(type, self.block, _FIELDS[name] + 8 * axis)
+        if name in _REGISTERS:
+            return self._register(_REGISTERS[name], axis, type)
+        group = self._register("ctaid", axis, type)
+        if not self._has_one_grid(axis):
+            group = out.add(group, self._load(type, self.first_group, 8 * axis))
+        if name == "group_id":
+            return group
+        known = self.facts.get("local_size")
+        size = known[axis] if known else self._along("enqueued_local_size", axis, type)
+        start = out.binary("mul", group, size, "nuw")
+        if not self.facts.get("zero_offset"):
+            start = out.add(start, self._along("global_offset", axis, type))
+        return out.binary("add", start, self._register("tid", axis, type), "nuw")
+
+    def _has_one_grid(self, axis: int) -> bool:
+        counts, most = group_counts(self.facts), (protocol.GRID_WIDTH, protocol.GRID_HEIGHT)
+        fits = counts and counts[axis] <= most[axis > 0]
+        return bool(fits) and has_uniform_groups(self.facts, axis)

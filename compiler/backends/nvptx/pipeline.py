@@ -1,0 +1,39 @@
+"""The cards' passes, in order. `lanecl build --isa sm_90 --emit NAME` shows the code after any."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from lanecl.compiler.backends.nvptx import arithmetic, work_item
+from lanecl.compiler.backends.nvptx.entry import make_entry
+from lanecl.compiler.backends.nvptx.job import Job
+from lanecl.compiler.backends.nvptx.primitives import define_primitives
+from lanecl.compiler.backends.nvptx.read_only import mark_read_only_loads
+from lanecl.compiler.ir.module import Module
+from lanecl.compiler.pipeline import Pass, Watcher, run_passes
+
+if TYPE_CHECKING:
+    from lanecl.compiler.protocol import GenerateRequest
+
+PIPELINE: tuple[Pass[Job], ...] = (
+    # On the module:
+    Pass(work_item.drop_debug_information),
+    Pass(arithmetic.approximate_division, when=lambda job: not job.rounds_correctly),
+    Pass(work_item.place_local_variables),
+    Pass(work_item.choose_inlining),
+    Pass(define_primitives),
+    Pass(arithmetic.fix_contraction),
+    Pass(arithmetic.pin_conversions),
+    Pass(work_item.optimise),
+    # On one work-item's function:
+    Pass(work_item.parse),
+    Pass(mark_read_only_loads),
+    Pass(make_entry),
+)
+NAMES = [each.name for each in PIPELINE]
+
+
+def compile_kernel(scalar: Module, request: GenerateRequest, watch: Watcher | None = None) -> Job:
+    job = Job(scalar, request)
+    run_passes(PIPELINE, job, watch)
+    return job

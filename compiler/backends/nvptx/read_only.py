@@ -1,0 +1,45 @@
+"""Marks the loads from buffers that the kernel never writes, which then become `ld.global.nc`.
+
+The card's assembler may move those past any store. A buffer is one if it is `constant`, or if it
+is disjoint from the others and LLVM has found that nothing is written through its argument.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from lanecl.compiler.backends.nvptx.job import Job
+from lanecl.compiler.ir.metadata import Node
+from lanecl.compiler.ir.values import Function, Instruction, Value
+
+_DERIVING = ("getelementptr", "addrspacecast", "phi", "select", "freeze")
+
+
+def mark_read_only_loads(job: Job) -> None:
+    (function,), roots = job.functions, set[Value]()
+    for parameter, argument in zip(function.parameters, job.kernel["arguments"], strict=True):
+        is_unwritten = job.is_disjoint and "readonly" in parameter.attributes
+        if argument["kind"] == "constant" or (argument["kind"] == "global" and is_unwritten):
+            roots.add(parameter)
+    within = _derived_from(function, roots)
+    for each in function.instructions():
+        if each.op == "load" and each.access.plain and each.address in within:
+            each.metadata = {**each.metadata, "invariant.load": Node("")}
+
+
+def _derived_from(function: Function, roots: set[Value]) -> set[Value]:
+    """The pointers that can only lead into `roots`."""
+    users: dict[Value, list[Instruction]] = defaultdict(list)
+    within = set(roots)
+    for each in function.instructions():
+        if each.op in _DERIVING and each.type.kind == "pointer":
+            within.add(each)
+            for source in each.operands:
+                if source.type.kind == "pointer":
+                    users[source].append(each)
+    others = [source for source in users if source not in within]
+    while others:
+        tainted = within.intersection(users[others.pop()])
+        within -= tainted
+        others += tainted
+    return within

@@ -1,0 +1,28 @@
+/* The primitives that are the same in every variant. */
+#include "card.h"
+
+PURE_PRIMITIVE uint lane_register(void) INTRINSIC("read.ptx.sreg.laneid");
+PURE_PRIMITIVE bool is_shared(private void *) INTRINSIC("isspacep.shared");
+PURE_PRIMITIVE bool is_private(private void *) INTRINSIC("isspacep.local");
+PURE_PRIMITIVE int nearest_int(float) INTRINSIC("f2i.rn");
+void meet_in_block(uint barrier) INTRINSIC("barrier.cta.sync.aligned.all");
+
+uint __lanecl_address_space(ulong address) {
+    return is_shared((private void *)address) ? 3 : is_private((private void *)address) ? 0 : 1;
+}
+
+void __lanecl_barrier(void) { meet_in_block(0); }
+void __lanecl_sub_group_barrier(void) { meet_in_warp(WHOLE_WARP); }
+
+uint __lanecl_sub_group_size(void) { return WARP_SIZE; }
+uint __lanecl_lane(void) { return lane_register(); }
+
+/* These may be reached by a part of the warp. sub_group.cl has those that may not. */
+ulong __lanecl_ballot(uint value) { return vote(active_threads(), value); }
+uint __lanecl_shuffle32(uint x, uint lane) { return shuffle32_among(active_threads(), x, lane); }
+ulong __lanecl_shuffle64(ulong x, uint lane) { return shuffle64_among(active_threads(), x, lane); }
+
+uint __lanecl_has_fma(void) { return 1; }
+float __lanecl_rcp_estimate(float x) { return flushed_rcp(x); }
+float __lanecl_rsqrt_estimate(float x) { return flushed_rsqrt(x); }
+int __lanecl_round_to_int(float x) { return x < 0x1p31f ? nearest_int(x) : INT_MIN; }

@@ -1,0 +1,61 @@
+"""Passes a kernel what the facts say of its arguments: constants, and that buffers are disjoint."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from lanecl.compiler import protocol
+from lanecl.compiler.ir import types
+from lanecl.compiler.ir.builder import Builder
+from lanecl.compiler.ir.module import Module
+from lanecl.compiler.ir.types import I8, I64, VOID
+from lanecl.compiler.ir.values import FALSE, Callee, Named, Value, constant
+
+if TYPE_CHECKING:
+    from lanecl.compiler.protocol import Argument
+
+BARRIERS = ("__lanecl_barrier", "__lanecl_sub_group_barrier")
+
+
+def is_passed_in_place(parameter: Named, argument: Argument) -> bool:
+    """The parameter is the address of the argument's slot: a struct or an image's descriptor."""
+    return parameter.type.kind == "pointer" and argument["kind"] in ("value", "image")
+
+
+def specialised(out: Builder, own: Value, argument: Argument, constants: dict[int, bytes]) -> Value:
+    """What to pass in place of the value `own`."""
+    start = argument["offset"]
+    if argument["kind"] == "image" and (fixed := _fixed_parts(constants, start)):
+        descriptor = copy_of(out, own, argument["size"], 8)
+        for offset, data in fixed.items():
+            part = constant(types.integer(8 * len(data)), int.from_bytes(data, "little"))
+            out.store(part, out.offset(descriptor, offset), 8)
+        return descriptor
+    if own.type.kind == "int" and len(constants.get(start, b"")) == argument["size"]:
+        return constant(own.type, int.from_bytes(constants[start], "little"))
+    return own
+
+
+def _fixed_parts(constants: dict[int, bytes], image: int) -> dict[int, bytes]:
+    starts = (start for start, _ in protocol.IMAGE_PARTS.values())
+    return {start: constants[image + start] for start in starts if image + start in constants}
+
+
+def copy_of(out: Builder, slot: Value, size: int, align: int) -> Value:
+    copy = out.allocate(types.array(I8, size), align)
+    out.emit("call", VOID, (copy, slot, constant(I64, size), FALSE), Callee("llvm.memcpy"))
+    return copy
+
+
+def has_barriers(module: Module) -> bool:
+    return any(name in module for name in BARRIERS)
+
+
+def has_atomics(module: Module) -> bool:
+    return module.uses("fence", "atomic", "atomicrmw", "cmpxchg", "volatile")
+
+
+def has_foreign_pointer(module: Module) -> bool:
+    """One that is loaded or made of an integer, and so might lead into an argument's buffer."""
+    loads = module.find("load")
+    return module.uses("inttoptr") or any(each.type.kind == "pointer" for each in loads)
