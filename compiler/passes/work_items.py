@@ -6,6 +6,7 @@ range of its result; ids are 32 bits wide where they fit, which keeps index arit
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from lanecl.compiler import protocol
@@ -23,13 +24,41 @@ PRIMITIVE = "__lanecl_item_"  # of the calls that are left of them
 PURE = Attributes("nounwind", "willreturn", "speculatable", memory="none")
 
 
-class Sizes:
-    """Builds within one primitive. Each back end adds the ids."""
+class Geometry:
+    """Builds within one primitive."""
 
     largest_group = protocol.MAX_GROUP_SIZE
 
     def __init__(self, module: Module, out: Builder, facts: Facts) -> None:
         self.module, self.out, self.facts = module, out, facts
+
+    def size_or_id(self, name: str) -> Value:
+        if name == "work_dim":
+            return self._number(name, 1, 4)
+        if name == "local_linear_id":
+            return self._linear_id()
+        per_dimension: dict[str, Callable[[int], Value]] = {
+            "global_id": self._global_id,
+            "local_id": self._local_id,
+            "group_id": self._group_id,
+            "global_size": self._global_size,
+            "local_size": self._local_size,
+            "enqueued_local_size": self._enqueued_local_size,
+            "global_offset": self._global_offset,
+            "group_count": self._group_count,
+        }
+        stem, _, dimension = name.rpartition("_")
+        return per_dimension[stem](int(dimension))
+
+    def _local_id(self, dimension: int) -> Value:
+        return self._number(f"local_id_{dimension}", 0, self._largest_size(dimension))
+
+    def _linear_id(self) -> Value:
+        index = self._local_id(2)
+        for lower in (1, 0):
+            index = self.out.binary("mul", index, self._local_size(lower), "nuw nsw")
+            index = self.out.binary("add", index, self._local_id(lower), "nuw nsw")
+        return index
 
     def _ask(self, name: str, result: Type, attributes: Attributes, *arguments: Value) -> Value:
         parameters = [each.type for each in arguments]

@@ -7,7 +7,7 @@ from pathlib import Path
 from lanecl.compiler import protocol
 from lanecl.compiler.backends.cpu.job import Job
 from lanecl.compiler.backends.cpu.launch import PARAMETERS, Launch
-from lanecl.compiler.backends.cpu.passes.lower import ESTIMATES, PRIMITIVE
+from lanecl.compiler.backends.cpu.passes.lower import ESTIMATES
 from lanecl.compiler.backends.cpu.sweep import FRAMES_OFFSET, Sweep
 from lanecl.compiler.backends.cpu.targets.target import Target
 from lanecl.compiler.backends.cpu.widen.lanes import Lanes
@@ -17,6 +17,7 @@ from lanecl.compiler.ir.module import Module
 from lanecl.compiler.ir.types import FLOAT, HALF, I64, round_up
 from lanecl.compiler.ir.values import Function, Named
 from lanecl.compiler.ir.variables import promote
+from lanecl.compiler.passes.work_items import PRIMITIVE
 
 LONGEST_SPAN = 1 << 24
 

@@ -6,8 +6,8 @@ import math
 from typing import TYPE_CHECKING, NamedTuple
 
 from lanecl.compiler.analysis.lattice import Tile
-from lanecl.compiler.backends.cpu.primitives import has_uniform_groups
 from lanecl.compiler.ir.values import Function, Instruction, Named
+from lanecl.compiler.passes.work_items import has_uniform_groups
 
 if TYPE_CHECKING:
     from lanecl.compiler.protocol import Argument, Facts

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from lanecl.compiler import protocol
-from lanecl.compiler.backends.cpu.primitives import group_counts, has_uniform_groups
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.types import I32, I64, PTR
 from lanecl.compiler.ir.values import Instruction, Named, Value, constant
 from lanecl.compiler.passes.arguments import is_passed_in_place
+from lanecl.compiler.passes.work_items import group_counts, has_uniform_groups
 
 if TYPE_CHECKING:
     from lanecl.compiler.protocol import Argument, Facts

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from lanecl.compiler import protocol
 from lanecl.compiler.backends.cpu.plans import Plan
-from lanecl.compiler.backends.cpu.primitives import PREFIX, SUB_GROUP_PRIMITIVES
+from lanecl.compiler.backends.cpu.primitives import SUB_GROUP_PRIMITIVES
 from lanecl.compiler.backends.cpu.reasons import Cause, Reason
 from lanecl.compiler.backends.cpu.targets.target import Target
 from lanecl.compiler.frontend.options import FLUSH_DENORMALS, OPT_DISABLE
 from lanecl.compiler.ir.module import Module
+from lanecl.compiler.passes.work_items import PREFIX, facts_of
 
 if TYPE_CHECKING:
     from lanecl.compiler.protocol import Facts, GenerateRequest
@@ -60,7 +61,7 @@ class Recipe(NamedTuple):
 
 def recipe_for(scalar: Module, request: GenerateRequest, target: Target) -> Recipe:
     name, plan = request["kernel"]["name"], Plan.named(request["plan"])
-    facts, marks = _with_kernel_facts(request), scalar.function(name).attributes
+    facts, marks = facts_of(request), scalar.function(name).attributes
     costs = target.costs._replace(prefers_gathers=False) if plan.has("inserts") else target.costs
     recipe = Recipe(
         f"{name}.kernel",
@@ -85,16 +86,6 @@ def recipe_for(scalar: Module, request: GenerateRequest, target: Target) -> Reci
 
 def _uses(scalar: Module, primitives: tuple[str, ...]) -> bool:
     return any(PREFIX + name in scalar for name in primitives)
-
-
-def _with_kernel_facts(request: GenerateRequest) -> Facts:
-    """Adds what holds for every launch of the kernel."""
-    kernel, facts = request["kernel"], request["facts"].copy()
-    if size := kernel["required_group_size"]:
-        facts["local_size"] = (size[0], size[1], size[2])
-    if kernel["uniform_groups"]:
-        facts["uniform_groups"] = True
-    return facts
 
 
 def _rows_are_short(scalar: Module, facts: Facts, lanes: int) -> bool:

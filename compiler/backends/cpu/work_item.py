@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from lanecl.compiler import protocol
 from lanecl.compiler.backends.cpu import llvm, primitives
 from lanecl.compiler.backends.cpu.debugging import declare_ids, declare_local_memory
 from lanecl.compiler.backends.cpu.job import Job

@@ -28,8 +28,8 @@ from lanecl.compiler.ir.values import (
     number_of,
     undefined,
 )
+from lanecl.compiler.passes.work_items import PRIMITIVE
 
-PRIMITIVE = "__lanecl_item_"
 HINTS = {"lifetime.start", "lifetime.end", "invariant.start", "invariant.end", "prefetch"}
 HINTS |= {"sideeffect", "donothing", "trap", "ubsantrap"}
 ESTIMATES = {"rcp_estimate", "rsqrt_estimate", "round_to_int"}
