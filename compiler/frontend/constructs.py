@@ -35,7 +35,7 @@ _INTRINSICS = {
     arithmetic.fence canonicalize ceil copysign fabs floor fma fmuladd frexp is.fpclass ldexp llrint
     llround lrint lround maximum maximumnum maxnum minimum minimumnum minnum modf nearbyint rint
     round roundeven sincos sqrt trunc
-    memcpy memcpy.inline memmove memset memset.inline prefetch readcyclecounter
+    memcpy memcpy.inline memmove memset memset.inline prefetch
     annotation assume donothing expect expect.with.probability experimental.noalias.scope.decl
     invariant.end invariant.start is.constant lifetime.end lifetime.start objectsize ptr.annotation
     sideeffect trap var.annotation

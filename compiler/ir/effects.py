@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cache
 
-from lanecl.compiler.ir.values import ELEMENTWISE, Instruction
+from lanecl.compiler.ir.values import ELEMENTWISE, TRUE, Instruction
 
 # Intrinsics that work on each element alone, with the operand that stays scalar, if any.
 ELEMENTWISE_INTRINSICS: dict[str, int | None] = dict.fromkeys(
@@ -38,6 +38,11 @@ def intrinsic_stem(name: str) -> str:
 def is_pure(each: Instruction) -> bool:
     """Its result follows from its operands alone."""
     return each.op in PURE or intrinsic_name(each) in ELEMENTWISE_INTRINSICS
+
+
+def is_volatile_copy(each: Instruction) -> bool:
+    """Clang reads and writes a volatile struct with memcpy."""
+    return intrinsic_name(each).startswith(("memcpy", "memmove")) and each.operands[3] is TRUE
 
 
 def is_removable(each: Instruction) -> bool:

@@ -10,6 +10,7 @@ from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.module import Module
 from lanecl.compiler.ir.types import I8, I64, VOID
 from lanecl.compiler.ir.values import FALSE, Callee, Named, Value, constant
+from lanecl.compiler.passes.inlining import copies_volatile_memory
 
 if TYPE_CHECKING:
     from lanecl.compiler.protocol import Argument
@@ -52,7 +53,9 @@ def has_barriers(module: Module) -> bool:
 
 
 def has_atomics(module: Module) -> bool:
-    return module.uses("fence", "atomic", "atomicrmw", "cmpxchg", "volatile")
+    return module.uses("fence", "atomic", "atomicrmw", "cmpxchg", "volatile") or any(
+        copies_volatile_memory(module, each.name) for each in module.definitions()
+    )
 
 
 def has_foreign_pointer(module: Module) -> bool:

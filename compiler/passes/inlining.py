@@ -11,6 +11,7 @@ from graphlib import TopologicalSorter
 
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.attributes import Attributes
+from lanecl.compiler.ir.effects import is_volatile_copy
 from lanecl.compiler.ir.module import Module, symbol
 from lanecl.compiler.ir.values import Function, Global, constant
 
@@ -21,6 +22,7 @@ ANYWHERE = {
     for name in ("has_fma", "sub_group_size", "rcp_estimate", "rsqrt_estimate", "round_to_int")
 }
 SERIAL = "__serial_"  # built-ins that rely on being called for one work-item at a time
+TRAP = "llvm.trap"  # only in the kernel itself can it end the work-item, and not the process
 
 
 def mark_for_inlining(
@@ -35,13 +37,14 @@ def mark_for_inlining(
         name: Counter(to for to in module.references(name) if to in functions) for name in functions
     }
     order = list(TopologicalSorter(calls).static_order())  # callees first
-    required, polling = {kernel, *local_variables}, set[str]()
+    required, polling = {kernel, *local_variables, TRAP}, set[str]()
     for name in order:
         used = [name, *module.references(name)]
         if (
             not required.isdisjoint(used)
             or any(each.startswith(PRIMITIVE) and each not in ANYWHERE for each in used)
             or _stack_bytes(module, functions[name]) > LARGEST_STACK_FRAME
+            or _takes_overaligned_struct(functions[name])
         ):
             required.add(name)
         if SERIAL not in name and (not polling.isdisjoint(used) or _polls(module, name)):
@@ -65,9 +68,25 @@ def mark_for_inlining(
 
 def _polls(module: Module, name: str) -> bool:
     loads = (each for each in module.find("atomic", "volatile", name=name) if each.op == "load")
-    return module.uses("cmpxchg", "atomicrmw", "fence", name=name) or any(
-        each.access.ordering or each.address.type.space for each in loads
+    return (
+        module.uses("cmpxchg", "atomicrmw", "fence", name=name)
+        or any(each.access.ordering or each.address.type.space for each in loads)
+        or copies_volatile_memory(module, name)
     )
+
+
+def copies_volatile_memory(module: Module, name: str) -> bool:
+    copiers = {each for each in module.references(name) if each.startswith("llvm.mem")}
+    return bool(copiers) and any(
+        is_volatile_copy(each) and each.operands[1].type.space
+        for each in module.find(*map(symbol, copiers), name=name)
+    )
+
+
+def _takes_overaligned_struct(function: Function) -> bool:
+    """A call would copy it to a place on the stack that is less aligned."""
+    passed = (each.attributes for each in function.parameters)
+    return any(each.by_value and each.align > each.by_value.alignment for each in passed)
 
 
 def _keep_parameters(module: Module, functions: set[str]) -> None:

@@ -15,6 +15,8 @@ IDS = np.arange(ITEMS)
 HELPERS = """
 #define APART __attribute__((noinline))
 #define C11(p) ((global atomic_int *)(p))
+typedef struct { int first, others[6]; } Record;
+APART Record record_at(volatile global int *m) { return *(volatile global Record *)m; }
 APART int try_lock(volatile global int *m) { return !atomic_xchg(m, 1); }
 APART void take(volatile global int *m) { while (!try_lock(m)); }
 """
@@ -46,6 +48,10 @@ LOCKS = {
     "nested": ("do { while (*m); } while (!try_lock(m));", "*m = 0;"),
     "many tries": ("for (int j = 0; j < INT_MAX && !try_lock(m); j++);", "*m = 0;"),
     "pool": ("int j = i & 1; m[1] = 1; while (atomic_xchg(m + j, 1)) j ^= 1;", "*m = 0;"),
+    "many tries in a pool": (
+        "m[1] = 1; for (int j = 0; j < INT_MAX && atomic_xchg(m + j % 2, 1); j++);",
+        "*m = 0;",
+    ),
     "two entries": (
         "if (i & 1) goto second; first: if (try_lock(m)) goto done; m[2] = i;"
         "second: if (atomic_cmpxchg(m, 0, 1)) goto first; done:;",
@@ -67,6 +73,8 @@ LOCK_FREE = [
     "for (int j = i; j < out[0]; j += n) m[atomic_inc(m + out[j])] = j;",
     "for (int j = i; j; j = out[j]) if (atomic_inc(m) < n) m[j] = 1;",
     "for (int j; (j = atomic_inc(m)) < n;) out[j] = i;",
+    "for (int j = 0; j < n; j++) if (!atomic_cmpxchg(m + (i + j) % n, 0, i)) break;",
+    "m[i] = 0; barrier(CLK_GLOBAL_MEM_FENCE);"
     "for (int j = 0; j < n; j++) if (!atomic_cmpxchg(m + (i + j) % n, 0, i)) break;",
     "do { barrier(CLK_GLOBAL_MEM_FENCE); atomic_min(m, i - n); } while (*m > 0);",
 ]
@@ -116,6 +124,8 @@ def test_every_work_item_gets_the_lock(run, lock):
         "while (!m[other]);",
         "while (!atomic_load(C11(m + other)));",
         "while (!((global int *)m)[other]) mem_fence(CLK_GLOBAL_MEM_FENCE);",
+        "while (!record_at(m + other).first);",
+        "for (int j = other; j != i;) { mem_fence(2); j = ((global int *)m)[j] ? i : other; }",
     ],
 )
 @pytest.mark.parametrize("step", [1, -1])

@@ -84,6 +84,13 @@ kernel void k(global ulong *o, local char *odd, local Wide *passed, Wide value) 
 }"""
 
 
+def test_a_struct_passed_to_a_helper_keeps_its_alignment(ocl):
+    source = """typedef struct __attribute__((aligned(1024))) { int i; } Wide;
+    __attribute__((noinline)) int f(Wide w) { volatile ulong at = (ulong)&w; return at % 1024; }
+    kernel void k(global int *o) { Wide w = {*o}; *o = f(w); }"""
+    assert ocl.run(source, 1, np.int32([1]))[0] == 0
+
+
 @pytest.mark.parametrize("plan", ["general", "scalar", "tuned"])
 def test_alignment_is_honoured(run_python, plan):
     script = """

@@ -181,6 +181,7 @@ REFUSED = {
     "llvm.sincospi": in_kernel("float s, c; __builtin_sincospif(n, &s, &c); *o = s;"),
     "llvm.debugtrap": in_kernel("__builtin_debugtrap();"),
     "llvm.returnaddress": in_kernel("*o = (long)__builtin_return_address(0);"),
+    "llvm.readcyclecounter": in_kernel("*o = __builtin_readcyclecounter() * n;"),
     "'cbrtf'": in_kernel("*o = __builtin_cbrtf(n);"),
     "llvm.canonicalize": in_kernel("*o = __builtin_elementwise_canonicalize((half)n);"),
     "nested more than 512": nested_struct(settings.TYPE_DEPTH + 1),
@@ -192,6 +193,12 @@ REFUSED = {
 def test_refusal_names_the_construct(ocl, words):
     log = str(failure(ocl, REFUSED[words]))
     assert words in log and "<source>:" in log and "internal fault" not in log
+
+
+def test_a_trap_in_a_helper_ends_the_work_item_alone(ocl):
+    helper = "__attribute__((noinline)) int f(int i) { if (i & 1) __builtin_trap(); return 7; }"
+    (out,) = ocl.run(helper + in_kernel("o[i] = f(i);"), 16, np.zeros(16, "i4"))
+    assert out.tolist() == [7, 0] * 8
 
 
 def test_struct_of_megabytes_passed_by_value(ocl):

@@ -15,7 +15,7 @@ from lanecl.compiler.analysis.addresses import Roots
 from lanecl.compiler.analysis.divergence import Divergence
 from lanecl.compiler.analysis.flow import Flow, Loop
 from lanecl.compiler.backends.cpu.analysis import progress
-from lanecl.compiler.ir.effects import is_pure, writes_memory
+from lanecl.compiler.ir.effects import is_pure, is_volatile_copy, writes_memory
 from lanecl.compiler.ir.values import ACCESSES, Instruction, Value, made_by
 
 ANYWHERE = Value()  # the root of a pointer that comes from memory or from an integer
@@ -25,7 +25,7 @@ def synchronises(each: Instruction, polling_functions: Container[str]) -> bool:
     if each.op in ACCESSES:
         return not each.access.plain and each.access.space != "private"
     if each.op == "call":
-        return each.callee.name in polling_functions
+        return each.callee.name in polling_functions or is_volatile_copy(each)
     return each.op in ("fence", "lockstep")
 
 
@@ -47,28 +47,55 @@ class WaitingLoops:
         dependent = self._dependents(loop, polls)
         if dependent.loop_ends and progress.is_counted(self.flow, loop, dependent.values):
             # A search, such as a hash table's, looks at a new place in each of its rounds.
-            polls = {poll for poll in polls if self._may_repeat(poll, loop, dependent.values)}
+            released = self._written_beside(loop)
+            polls = {p for p in polls if self._may_repeat(p, loop, dependent.values, released)}
             dependent = self._dependents(loop, polls)
         return dependent.loop_ends
 
+    def waits_on_plain_loads(self, loop: Loop) -> bool:
+        """Whether its end depends on global memory that a fence or a barrier has it read anew."""
+        if not any(each.op in ("fence", "lockstep", "barrier") for each in loop.instructions()):
+            return False
+        polls = {each for each in self._loads_of_written(loop) if each.access.space == "global"}
+        return bool(polls) and self._dependents(loop, polls).loop_ends
+
     def _polls(self, loop: Loop) -> set[Instruction]:
         found = {each for each in loop.instructions() if synchronises(each, self.polling_functions)}
-        if found:  # LLVM moves no load past these, so programs also get by with plain loads
-            found.update(
-                each
-                for each in loop.instructions()
-                if each.op == "load"
-                and each.access.space != "private"
-                and progress.is_invariant(each.address, self.flow, loop)
-                and _overlap(self._objects(each), self.written)
-            )
-        return found
+        # LLVM moves no load past these, so programs also get by with plain loads.
+        return found and found | self._loads_of_written(loop)
 
-    def _may_repeat(self, poll: Instruction, loop: Loop, dependent: Container[Value]) -> bool:
+    def _loads_of_written(self, loop: Loop) -> set[Instruction]:
+        loads = (e for e in loop.instructions() if e.op == "load" and e.access.space != "private")
+        return {each for each in loads if _overlap(self._objects(each), self.written)}
+
+    def _may_repeat(
+        self, poll: Instruction, loop: Loop, dependent: Container[Value], released: set[Value]
+    ) -> bool:
+        """A search among locks comes round to the same places, until their holders go on."""
         if poll.op not in ACCESSES:
             return True
-        stays = poll.address in dependent or progress.is_invariant(poll.address, self.flow, loop)
-        return stays and not poll.access.plain
+        return not poll.access.plain and (
+            poll.address in dependent
+            or progress.is_invariant(poll.address, self.flow, loop)
+            or _overlap(self._objects(poll), released)
+        )
+
+    def _written_beside(self, loop: Loop) -> set[Value]:
+        """What work-items outside the loop may write, with no barrier between them and it."""
+        written: set[Value] = set()
+        for step in (1, -1):
+            pending, seen = list(loop.blocks), set(loop.blocks)
+            for block in pending:  # the list grows
+                for each in () if block in loop else block.body[::step]:
+                    if each.op == "barrier":
+                        break
+                    if writes_memory(each):
+                        written |= self._objects(each)
+                else:
+                    new = set(block.successors if step > 0 else self.flow.sources[block]) - seen
+                    pending += new
+                    seen |= new
+        return written
 
     def _objects(self, each: Instruction) -> set[Value]:
         pointers = (operand for operand in each.operands if operand.type.kind == "pointer")
@@ -96,6 +123,7 @@ class WaitingLoops:
                         has_effect = writes_memory(each) or each.op == "ballot"
                         depends |= has_effect and block in control.partial
                         depends |= _overlap(touched, objects)
+                        depends |= each.op == "call" and each in polls  # its result is in memory
                         if depends and writes_memory(each):
                             objects |= touched
                     if depends:

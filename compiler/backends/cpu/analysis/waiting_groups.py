@@ -11,6 +11,7 @@ from __future__ import annotations
 from collections.abc import Container
 
 from lanecl.compiler.analysis.flow import Flow
+from lanecl.compiler.backends.cpu.analysis.waiting import WaitingLoops, synchronises
 from lanecl.compiler.ir.values import ACCESSES, Function
 
 
@@ -19,15 +20,18 @@ def groups_may_wait(function: Function, polling_functions: Container[str]) -> bo
     shared = [
         each
         for each in function.instructions()
-        if (each.op in ACCESSES and not each.access.plain and each.access.space == "global")
-        or (each.op == "call" and each.callee.name in polling_functions)
+        if each.op == "barrier"
+        or (
+            synchronises(each, polling_functions)
+            and (each.op not in ACCESSES or each.access.space == "global")
+        )
     ]
     if not shared:
         return False
     flow = Flow(function)
     used = {operand for each in function.instructions() for operand in each.operands}
-    return any(
-        (each in used or each.op == "call")
-        and (flow.home[each] in flow.loop_of or not flow.reducible)
-        for each in shared
-    )
+    polls = (e for e in shared if e.op == "call" or (e.op in ACCESSES and e in used))
+    if any(flow.home[each] in flow.loop_of or not flow.reducible for each in polls):
+        return True
+    loops = WaitingLoops(flow, polling_functions)
+    return flow.reducible and any(map(loops.waits_on_plain_loads, flow.loops))

@@ -6,7 +6,7 @@ from lanecl.compiler.analysis.lattice import trailing_zeros
 from lanecl.compiler.backends.cpu.targets.costs import Costs
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.edit import remove_unreachable, rewrite
-from lanecl.compiler.ir.effects import intrinsic_name
+from lanecl.compiler.ir.effects import intrinsic_name, is_volatile_copy
 from lanecl.compiler.ir.types import I64, integer
 from lanecl.compiler.ir.values import (
     Block,
@@ -54,7 +54,7 @@ def _expand_switch(function: Function, block: Block, longest_chain: int) -> None
 
 def _expand_call(builder: Builder, each: Instruction, costs: Costs) -> Value | None:
     name = intrinsic_name(each).removesuffix(".inline")
-    if name in ("memcpy", "memmove", "memset"):
+    if name in ("memcpy", "memmove", "memset") and not is_volatile_copy(each):
         return _copy(builder, each, name, costs)
     if name.endswith(".with.overflow") and each.operands[0].type.kind == "int":
         return _with_overflow(builder, each, name[0] == "s", name[1:4])
