@@ -11,15 +11,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from lanecl import settings
 from lanecl.cli.explain import BOLD, Line, explanation_lines, show
 from lanecl.compiler.backends.cpu.explain import explain
+from lanecl.compiler.protocol import GenerateRequest, Variant
 from lanecl.compiler.server import allow_deep_nesting
-
-if TYPE_CHECKING:
-    from lanecl.compiler.protocol import GenerateRequest, Variant
 
 TALLY = struct.Struct("=QQ")  # struct tally of code.h
 HOT_SHARE, MOST_EXPLAINED, MOST_LISTED = 0.02, 10, 20

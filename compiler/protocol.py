@@ -1,8 +1,7 @@
 """All that the runtime and the compiler share: the requests, the manifest and the kernel ABI.
 
 A message is a dict, sent as an 8-byte little-endian length and its `marshal` form. Each reply also
-has `seconds`, the CPU time that it took. The runtime imports this module at start-up, so the types
-exist for the type checker alone.
+has `seconds`, the CPU time that it took.
 
 A variant's entry point runs the work-groups [first, end), numbered with x fastest:
 
@@ -18,6 +17,8 @@ variant's `stack_bytes` of stack, and the default floating-point mode unless it 
 from __future__ import annotations
 
 from _blake2 import blake2b
+
+from lanecl.hints import Literal, TypedDict
 
 # Byte offsets in `struct launch`. Sizes are uint64_t[3], with 1 (offsets: 0) in unused dimensions.
 LAUNCH_GLOBAL_SIZE = 0
@@ -62,191 +63,212 @@ def sub_group_size(kernel: Kernel) -> int:
     return kernel.get("required_sub_group_size", default)
 
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Literal, TypedDict
+ArgumentKind = Literal["global", "constant", "local", "value", "sampler", "image", "pipe"]
 
-    ArgumentKind = Literal["global", "constant", "local", "value", "sampler", "image", "pipe"]
 
-    class OptionalFields(TypedDict, total=False):
-        max_bytes: int  # of a pointer's buffer or __local block: SPIR-V's MaxByteOffset
-        base_type: str  # of an image whose type_name is a typedef
-        alignment: int  # of a __local block whose type needs more than MEMORY_ALIGNMENT
+class OptionalFields(TypedDict, total=False):
+    max_bytes: int  # of a pointer's buffer or __local block: SPIR-V's MaxByteOffset
+    base_type: str  # of an image whose type_name is a typedef
+    alignment: int  # of a __local block whose type needs more than MEMORY_ALIGNMENT
 
-    class OptionalKernelFields(TypedDict, total=False):
-        required_sub_group_size: int
-        default_sub_group_size: int  # added as a program is loaded, and so never stored
-        required_sub_groups: int  # in a work-group: SPIR-V's SubgroupsPerWorkgroup
 
-    class Argument(OptionalFields):
-        """A kernel parameter, and its slot among the launch's arguments.
+class OptionalKernelFields(TypedDict, total=False):
+    required_sub_group_size: int
+    default_sub_group_size: int  # added as a program is loaded, and so never stored
+    required_sub_groups: int  # in a work-group: SPIR-V's SubgroupsPerWorkgroup
 
-        global, constant, pipe: an 8-byte address. local: 8 bytes of offset into `local`, a multiple
-        of MEMORY_ALIGNMENT. value: its bytes. sampler: 4 bytes of CLK_* bits. image: a descriptor.
-        """
 
-        name: str
-        kind: ArgumentKind
-        offset: int
-        size: int
-        type_name: str
-        access: Literal["none", "read_only", "write_only", "read_write"]
-        qualifiers: list[str]  # of const, restrict, volatile, pipe
-        integer: bool  # an integer scalar, which is worth specialising on
+class Argument(OptionalFields):
+    """A kernel parameter, and its slot among the launch's arguments.
 
-    class Kernel(OptionalKernelFields):
-        name: str
-        arguments: list[Argument]
-        argument_bytes: int
-        local_bytes: int
-        private_bytes: int
-        required_group_size: list[int] | None
-        attributes: str
-        uniform_groups: bool  # the local size must divide the global size
-        prints: bool
+    global, constant, pipe: an 8-byte address. local: 8 bytes of offset into `local`, a multiple
+    of MEMORY_ALIGNMENT. value: its bytes. sampler: 4 bytes of CLK_* bits. image: a descriptor.
+    """
 
-    class Variable(TypedDict):
-        """A part of the block of program-scope variables that the host knows by name."""
+    name: str
+    kind: ArgumentKind
+    offset: int
+    size: int
+    type_name: str
+    access: Literal["none", "read_only", "write_only", "read_write"]
+    qualifiers: list[str]  # of const, restrict, volatile, pipe
+    integer: bool  # an integer scalar, which is worth specialising on
 
-        offset: int
-        size: int
-        access: list[str]  # of read and write
 
-    class OptionalManifestFields(TypedDict, total=False):
-        variables: dict[str, Variable]
+class Kernel(OptionalKernelFields):
+    name: str
+    arguments: list[Argument]
+    argument_bytes: int
+    local_bytes: int
+    private_bytes: int
+    required_group_size: list[int] | None
+    attributes: str
+    uniform_groups: bool  # the local size must divide the global size
+    prints: bool
 
-    class Manifest(OptionalManifestFields):
-        """What a program offers. It holds JSON types only, as program binaries store it."""
 
-        kernels: list[Kernel]
-        data_bytes: int  # the zeroed block of program-scope variables
-        initialiser: Kernel | None  # one work-item of it fills that block before any other launch
+class Variable(TypedDict):
+    """A part of the block of program-scope variables that the host knows by name."""
 
-    class Unit(TypedDict):
-        """A compiled object, a library or an executable."""
+    offset: int
+    size: int
+    access: list[str]  # of read and write
 
-        ir: bytes  # portable: it names no CPU and holds no built-in's body
-        manifest: Manifest | None  # executables only
 
-    class ForDevice(TypedDict, total=False):
-        lacks: tuple[str, ...]  # the extensions and features that get no macro
+class OptionalManifestFields(TypedDict, total=False):
+    variables: dict[str, Variable]
 
-    class BuildRequest(ForDevice):
-        """`build` compiles and links; `compile` stops at an object."""
 
-        action: Literal["build", "compile"]
-        language: Literal["source", "spirv", "spir"]
-        code: bytes
-        options: bytes
-        headers: dict[bytes, bytes]  # embedded headers by include name
-        spec_constants: dict[int, bytes]
-        directory: bytes  # what relative include paths start from
+class Manifest(OptionalManifestFields):
+    """What a program offers. It holds JSON types only, as program binaries store it."""
 
-    class LinkRequest(TypedDict):
-        action: Literal["link"]
-        units: list[bytes]
-        options: bytes
+    kernels: list[Kernel]
+    data_bytes: int  # the zeroed block of program-scope variables
+    initialiser: Kernel | None  # one work-item of it fills that block before any other launch
 
-    class OptionsRequest(TypedDict):
-        """Checks the options of a build that compiles nothing. Its BuildReply has no unit."""
 
-        action: Literal["check_options"]
-        options: bytes
+class Unit(TypedDict):
+    """A compiled object, a library or an executable."""
 
-    class BuildReply(TypedDict):
-        status: Literal["ok", "failed", "bad_options", "bad_input"]
-        log: str
-        unit: Unit | None
-        # Every path that the result depends on, with its `digest`, or None where a file that
-        # is absent now would be included instead. None in place of the dict: do not cache.
-        dependencies: dict[bytes, bytes | None] | None
+    ir: bytes  # portable: it names no CPU and holds no built-in's body
+    manifest: Manifest | None  # executables only
 
-    class InspectRequest(TypedDict):
-        """Checks that a module is well formed, as a program is created from it."""
 
-        action: Literal["inspect"]
-        language: Literal["spirv", "spir"]
-        code: bytes
+class ForDevice(TypedDict, total=False):
+    lacks: tuple[str, ...]  # the extensions and features that get no macro
 
-    class InspectReply(TypedDict):
-        status: Literal["ok", "failed", "bad_input"]
-        log: str
-        spec_constants: dict[int, int]  # the size in bytes, by id
 
-    class Facts(TypedDict, total=False):
-        """What a variant may assume of its launches. With none, it is the general variant."""
+class BuildRequest(ForDevice):
+    """`build` compiles and links; `compile` stops at an object."""
 
-        large_ids: bool  # needed once a global offset + size passes SMALL_ID_LIMIT
-        local_size: tuple[int, int, int]
-        uniform_groups: bool
-        global_size: tuple[int, int, int]
-        zero_offset: bool
-        constants: dict[int, bytes]  # by offset: integers, samplers, local offsets, image formats
-        disjoint: bool  # no two buffer or image arguments overlap
-        few_groups: bool  # of one work-item each, too few to fill every thread's lanes
-        few_items: bool  # so a long kernel may be built as baseline code
+    action: Literal["build", "compile"]
+    language: Literal["source", "spirv", "spir"]
+    code: bytes
+    options: bytes
+    headers: dict[bytes, bytes]  # embedded headers by include name
+    spec_constants: dict[int, bytes]
+    directory: bytes  # what relative include paths start from
 
-    class Site(TypedDict):
-        file: str
-        line: int  # 0 in a program without line tables
-        column: int
-        text: str
 
-    class CheckedObject(TypedDict):
-        """Something that pointers lead into. A global one that is no argument is program data."""
+class LinkRequest(TypedDict):
+    action: Literal["link"]
+    units: list[bytes]
+    options: bytes
 
-        name: str
-        space: str
-        size: int  # 0 where only the launch knows it
-        argument: int | None
-        shift: int  # a shadow cell stands for 1 << shift bytes
-        is_written: bool
 
-    class Checked(TypedDict):
-        """What the runtime needs to run and report on a checked kernel, in all its variants."""
+class OptionsRequest(TypedDict):
+    """Checks the options of a build that compiles nothing. Its BuildReply has no unit."""
 
-        sites: list[Site]
-        objects: list[CheckedObject]
-        has_shadows: bool
-        has_barriers: bool
-        needs_one_thread: bool
-        orders_by_atomics: bool
+    action: Literal["check_options"]
+    options: bytes
 
-    class CheckRequest(TypedDict, total=False):
-        checks: list[str]  # of bounds, barriers, division and races
 
-    class CheckReply(TypedDict, total=False):
-        checked: Checked
+class BuildReply(TypedDict):
+    status: Literal["ok", "failed", "bad_options", "bad_input"]
+    log: str
+    unit: Unit | None
+    # Every path that the result depends on, with its `digest`, or None where a file that
+    # is absent now would be included instead. None in place of the dict: do not cache.
+    dependencies: dict[bytes, bytes | None] | None
 
-    class BackgroundRequest(TypedDict, total=False):
-        # The path of an existing file, and a key. The reply is also written there, `sealed` with
-        # the key, even if the client ends meanwhile.
-        reply_file: tuple[str, str]
 
-    class GenerateRequest(CheckRequest, BackgroundRequest):
-        action: Literal["generate"]
-        ir: bytes  # of an executable
-        kernel: Kernel
-        facts: Facts
-        # "general" is quick to build and "scalar" is width 1. "tuned" is the compiler's best guess
-        # for the facts, and its reply names the other plans that are worth timing.
-        plan: str
-        isa: str  # a name in instruction_sets.py
+class InspectRequest(TypedDict):
+    """Checks that a module is well formed, as a program is created from it."""
 
-    class Variant(CheckReply):
-        code: bytes  # an ELF shared object
-        entry: str
-        lanes: int  # 1 on the scalar path
-        reason: str  # why it has one lane, or empty
-        span_items: int  # neighbours along x that are best run in one call, whatever their groups
-        is_baseline: bool  # it has one lane only because that is quicker to build
-        may_wait: bool  # a work-group may wait for another, or for the host
-        scratch_fixed: int
-        scratch_per_item: int
-        stack_bytes: int
-        flushes_denormals: bool
-        alternatives: list[str]  # plans, the most promising first
+    action: Literal["inspect"]
+    language: Literal["spirv", "spir"]
+    code: bytes
 
-    class GenerateReply(TypedDict):
-        log: str
-        variant: Variant | None
+
+class InspectReply(TypedDict):
+    status: Literal["ok", "failed", "bad_input"]
+    log: str
+    spec_constants: dict[int, int]  # the size in bytes, by id
+
+
+class Facts(TypedDict, total=False):
+    """What a variant may assume of its launches. With none, it is the general variant."""
+
+    large_ids: bool  # needed once a global offset + size passes SMALL_ID_LIMIT
+    local_size: tuple[int, int, int]
+    uniform_groups: bool
+    global_size: tuple[int, int, int]
+    zero_offset: bool
+    constants: dict[int, bytes]  # by offset: integers, samplers, local offsets, image formats
+    disjoint: bool  # no two buffer or image arguments overlap
+    few_groups: bool  # of one work-item each, too few to fill every thread's lanes
+    few_items: bool  # so a long kernel may be built as baseline code
+
+
+class Site(TypedDict):
+    file: str
+    line: int  # 0 in a program without line tables
+    column: int
+    text: str
+
+
+class CheckedObject(TypedDict):
+    """Something that pointers lead into. A global one that is no argument is program data."""
+
+    name: str
+    space: str
+    size: int  # 0 where only the launch knows it
+    argument: int | None
+    shift: int  # a shadow cell stands for 1 << shift bytes
+    is_written: bool
+
+
+class Checked(TypedDict):
+    """What the runtime needs to run and report on a checked kernel, in all its variants."""
+
+    sites: list[Site]
+    objects: list[CheckedObject]
+    has_shadows: bool
+    has_barriers: bool
+    needs_one_thread: bool
+    orders_by_atomics: bool
+
+
+class CheckRequest(TypedDict, total=False):
+    checks: list[str]  # of bounds, barriers, division and races
+
+
+class CheckReply(TypedDict, total=False):
+    checked: Checked
+
+
+class BackgroundRequest(TypedDict, total=False):
+    # The path of an existing file, and a key. The reply is also written there, `sealed` with
+    # the key, even if the client ends meanwhile.
+    reply_file: tuple[str, str]
+
+
+class GenerateRequest(CheckRequest, BackgroundRequest):
+    action: Literal["generate"]
+    ir: bytes  # of an executable
+    kernel: Kernel
+    facts: Facts
+    # "general" is quick to build and "scalar" is width 1. "tuned" is the compiler's best guess
+    # for the facts, and its reply names the other plans that are worth timing.
+    plan: str
+    isa: str  # a name in instruction_sets.py
+
+
+class Variant(CheckReply):
+    code: bytes  # an ELF shared object
+    entry: str
+    lanes: int  # 1 on the scalar path
+    reason: str  # why it has one lane, or empty
+    span_items: int  # neighbours along x that are best run in one call, whatever their groups
+    is_baseline: bool  # it has one lane only because that is quicker to build
+    may_wait: bool  # a work-group may wait for another, or for the host
+    scratch_fixed: int
+    scratch_per_item: int
+    stack_bytes: int
+    flushes_denormals: bool
+    alternatives: list[str]  # plans, the most promising first
+
+
+class GenerateReply(TypedDict):
+    log: str
+    variant: Variant | None

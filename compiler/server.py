@@ -17,16 +17,11 @@ import time
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
+from typing import Any
 
 from lanecl import settings
 from lanecl.compiler.instruction_sets import is_card
-from lanecl.compiler.protocol import sealed
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from lanecl.compiler.protocol import GenerateReply, GenerateRequest, Variant
+from lanecl.compiler.protocol import GenerateReply, GenerateRequest, Variant, sealed
 
 _SIGKILL = 9
 _STACK_BYTES, _PYTHON_FRAMES = 120 << 20, 100_000

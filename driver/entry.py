@@ -20,26 +20,19 @@ from __future__ import annotations
 from lanecl import settings
 from lanecl.driver import api, handles
 from lanecl.driver.table import MODULES
+from lanecl.hints import Any, Callable, TypeVar
 from lanecl.runtime import cl
 from lanecl.runtime.errors import CLError as CLError
 from lanecl.runtime.errors import Unavailable
 from lanecl.runtime.errors import require as require
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.log import DEBUG, log
+from lanecl.runtime.objects.context import Context
 from lanecl.runtime.objects.resource import Resource, address_of
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any, TypeVar
-
-    from lanecl.runtime.objects.context import Context
-
-    Function = TypeVar("Function", bound=Callable[..., Any])
-    Converter = Callable[[tuple[Any, ...], list[Any]], Any]
-    Pointer = Any
-else:
-    Pointer = object
+Function = TypeVar("Function", bound=Callable[..., Any])
+Converter = Callable[[tuple[Any, ...], list[Any]], Any]
+Pointer = Any
 Address = int
 
 lib.fast_paths_enabled = settings.FAST_PATHS.enabled()

@@ -8,20 +8,15 @@ from __future__ import annotations
 
 from _weakref import ref
 
+from lanecl.hints import Any, TypeVar
 from lanecl.runtime import cl
 from lanecl.runtime.errors import CLError, allocated, require
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.objects.context import Context
 from lanecl.runtime.objects.event import Event
-from lanecl.runtime.objects.resource import pinned_resource
+from lanecl.runtime.objects.resource import Resource, pinned_resource
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any, TypeVar
-
-    from lanecl.runtime.objects.resource import Resource
-
-    T = TypeVar("T", bound=Resource | Event)
+T = TypeVar("T", bound=Resource | Event)
 
 # By `Resource.kind`: the kind in C, and the error for a bad handle.
 _KINDS = {

@@ -2,21 +2,14 @@
 
 from __future__ import annotations
 
+from lanecl.hints import Any, Callable, Generic, Iterable, Mapping, TypeVar
 from lanecl.runtime import cl
 from lanecl.runtime.errors import Unavailable, require
 from lanecl.runtime.ffi import ffi
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Mapping
-    from typing import Any, Generic, TypeVar
-
-    T = TypeVar("T")
-    Encoder = Callable[[Any], bytes]
-    Rows = Mapping[int, tuple[Encoder, Callable[[T], object] | object]]
-else:
-    T = None
-    Generic = {T: object}  # `typing` is slow to import.
+T = TypeVar("T")
+Encoder = Callable[[Any], bytes]
+Rows = Mapping[int, tuple[Encoder, Callable[[T], object] | object]]
 
 
 def _integer(size: int, signed: bool = False) -> Encoder:
@@ -84,9 +77,6 @@ class Answer:
 
 class InfoTable(Generic[T]):
     """Maps a query to its encoder, and to its value or a function of the subject that gives it."""
-
-    def __class_getitem__(cls, _: object) -> type:
-        return cls
 
     def __init__(self, *parts: Rows[T]) -> None:
         self._rows = {name: row for part in parts for name, row in part.items()}

@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
+from lanecl.hints import Any, Container
 from lanecl.runtime.errors import require
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Container
-    from typing import Any
 
 
 def until_zero(pointer: Any) -> list[int]:

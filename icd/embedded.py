@@ -11,12 +11,9 @@ import sys
 from lanecl import settings
 from lanecl.driver import entry
 from lanecl.driver.api import signature
+from lanecl.hints import Any
 from lanecl.runtime import cl
 from lanecl.runtime.ffi import ffi
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 _plain_import = builtins.__import__
 _bound: set[str] = set()

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
+from lanecl.hints import Any
 from lanecl.runtime import cl
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 
 class CLError(Exception):

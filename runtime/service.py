@@ -5,12 +5,9 @@ from __future__ import annotations
 import _thread
 import os
 
+from lanecl.hints import Callable
 from lanecl.runtime.ffi import lib
 from lanecl.runtime.log import log
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
 
 _own_threads: set[int] = set()
 

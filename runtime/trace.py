@@ -8,10 +8,7 @@ import os
 import time
 
 from lanecl import settings
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from lanecl.hints import Any
 
 PATH = settings.TRACE.text()
 now = time.monotonic_ns  # the clock of the commands' times

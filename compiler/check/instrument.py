@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING
 
+from lanecl.compiler import protocol
 from lanecl.compiler.builtins import library
 from lanecl.compiler.check import accesses, operations, pointers
 from lanecl.compiler.check.kernel import CheckedKernel
@@ -18,9 +18,6 @@ from lanecl.compiler.ir.metadata import NO_METADATA
 from lanecl.compiler.ir.module import Module
 from lanecl.compiler.ir.types import I32, VOID
 from lanecl.compiler.ir.values import ACCESSES, DIVISIONS, Function, Instruction, Value, constant
-
-if TYPE_CHECKING:
-    from lanecl.compiler import protocol
 
 _LOCKING = ("atomic_flag_test", "atomic_exchange", "atomic_compare_exchange")
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from lanecl.compiler import protocol
 from lanecl.compiler.builtins.mangling import function_name
 from lanecl.compiler.check.objects import SPACES, Objects
 from lanecl.compiler.check.pointers import Place
@@ -13,9 +13,6 @@ from lanecl.compiler.check.sites import Sites
 from lanecl.compiler.frontend.kernel_module import is_own
 from lanecl.compiler.ir.module import Module
 from lanecl.compiler.ir.values import Instruction
-
-if TYPE_CHECKING:
-    from lanecl.compiler import protocol
 
 
 @dataclass

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from lanecl.compiler.protocol import CheckedObject
+from lanecl.compiler.protocol import CheckedObject
 
 # As in compiler/builtins/common/check/state.h.
 UNKNOWN, TRUSTED, NULL, WILD = range(4)

@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
 
 from lanecl.compiler.ir.metadata import Node, position
 from lanecl.compiler.ir.values import Instruction
-
-if TYPE_CHECKING:
-    from lanecl.compiler.protocol import Site
+from lanecl.compiler.protocol import Site
 
 _LINE_END = re.compile(r"\r\n?|\n")
 

@@ -9,7 +9,6 @@ from __future__ import annotations
 import json
 from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
-from typing import TYPE_CHECKING
 
 from lanecl.compiler.frontend import linker
 from lanecl.compiler.frontend.manifest import describe_kernel
@@ -19,9 +18,7 @@ from lanecl.compiler.frontend.spirv.kernels import declare_kernel
 from lanecl.compiler.frontend.spirv.reader import Reader
 from lanecl.compiler.frontend.variables import moved_variables
 from lanecl.compiler.ir.types import GLOBAL
-
-if TYPE_CHECKING:
-    from lanecl.compiler.protocol import Kernel
+from lanecl.compiler.protocol import Kernel
 
 FEWEST_KERNELS = 32
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cache
 from math import prod
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from lanecl.compiler.frontend.errors import BuildError
 from lanecl.compiler.frontend.options import UNIFORM_GROUPS
@@ -19,11 +19,12 @@ from lanecl.compiler.protocol import (
     MAX_GROUP_SIZE,
     MEMORY_ALIGNMENT,
     SUB_GROUP_SIZES,
+    Argument,
+    ArgumentKind,
+    Kernel,
+    Manifest,
     sub_group_size,
 )
-
-if TYPE_CHECKING:
-    from lanecl.compiler.protocol import Argument, ArgumentKind, Kernel, Manifest
 
 _POINTER_KINDS: dict[Type, ArgumentKind] = {
     PTR: "image",

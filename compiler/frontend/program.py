@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
+from typing import Literal
 
 from lanecl.compiler.frontend import assembly, linker
 from lanecl.compiler.frontend.errors import BuildError
@@ -13,20 +14,15 @@ from lanecl.compiler.frontend.options import OptionError, Options, creates_libra
 from lanecl.compiler.frontend.source import Compilation
 from lanecl.compiler.frontend.variables import lower_variables
 from lanecl.compiler.ir.module import Module
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Literal
-
-    from lanecl.compiler.protocol import (
-        BuildReply,
-        BuildRequest,
-        InspectReply,
-        InspectRequest,
-        LinkRequest,
-        OptionsRequest,
-        Unit,
-    )
+from lanecl.compiler.protocol import (
+    BuildReply,
+    BuildRequest,
+    InspectReply,
+    InspectRequest,
+    LinkRequest,
+    OptionsRequest,
+    Unit,
+)
 
 IR_VERSION = b"; lanecl portable IR 1\n"
 DEFERRED_VERSION = b"; lanecl deferred SPIR-V 1\n"

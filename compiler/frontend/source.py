@@ -14,10 +14,7 @@ from lanecl.compiler.frontend.errors import BuildError
 from lanecl.compiler.frontend.options import Options
 from lanecl.compiler.frontend.snapshot import Snapshot
 from lanecl.compiler.ir.module import Module
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from lanecl.compiler.protocol import BuildRequest
+from lanecl.compiler.protocol import BuildRequest
 
 # The source and its embedded headers share a folder that only clang sees.
 _FOLDER = "/lanecl-program/"

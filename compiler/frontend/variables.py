@@ -8,7 +8,6 @@ A kernel made here gives the block its first contents and runs C++ constructors.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.attributes import Attributes
@@ -28,9 +27,7 @@ from lanecl.compiler.ir.values import (
     is_zero,
     number_of,
 )
-
-if TYPE_CHECKING:
-    from lanecl.compiler.protocol import Variable
+from lanecl.compiler.protocol import Variable
 
 HOST_ACCESS = "host_access"  # a variable's metadata: "read write" or less, then its names
 INITIALISER = "__lanecl_initialise"

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from lanecl.compiler import protocol
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.builder import Builder
@@ -11,9 +9,7 @@ from lanecl.compiler.ir.module import Module
 from lanecl.compiler.ir.types import I8, I64, VOID
 from lanecl.compiler.ir.values import FALSE, Callee, Named, Value, constant
 from lanecl.compiler.passes.inlining import copies_volatile_memory
-
-if TYPE_CHECKING:
-    from lanecl.compiler.protocol import Argument
+from lanecl.compiler.protocol import Argument
 
 BARRIERS = ("__lanecl_barrier", "__lanecl_sub_group_barrier")
 

@@ -7,7 +7,6 @@ range of its result; ids are 32 bits wide where they fit, which keeps index arit
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from lanecl.compiler import protocol
 from lanecl.compiler.ir.attributes import Attributes, Range
@@ -15,9 +14,7 @@ from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.module import Module
 from lanecl.compiler.ir.types import I32, I64, Type
 from lanecl.compiler.ir.values import Value, constant, wrap
-
-if TYPE_CHECKING:
-    from lanecl.compiler.protocol import Facts, GenerateRequest
+from lanecl.compiler.protocol import Facts, GenerateRequest
 
 PREFIX = "__lanecl_"  # of the primitives that built-ins call
 PRIMITIVE = "__lanecl_item_"  # of the calls that are left of them

@@ -3,18 +3,13 @@
 from __future__ import annotations
 
 from lanecl.driver import handles
+from lanecl.hints import Any, Sequence
 from lanecl.runtime import cl
+from lanecl.runtime.commands.operations import Operation
 from lanecl.runtime.errors import CLError, require
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.objects.event import Event
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import Any
-
-    from lanecl.runtime.commands.operations import Operation
-    from lanecl.runtime.objects.queue import Queue
+from lanecl.runtime.objects.queue import Queue
 
 
 class Events:

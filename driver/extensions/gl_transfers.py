@@ -10,15 +10,11 @@ from lanecl.driver.execution.enqueue import Events
 from lanecl.driver.extensions.gl_sharing import share_group, shared_object
 from lanecl.runtime import cl
 from lanecl.runtime.commands.operations import Migration
-from lanecl.runtime.devices.device import Device
+from lanecl.runtime.devices.device import Command, Device
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.memory.buffers import Memory
 from lanecl.runtime.objects.context import Context
 from lanecl.runtime.objects.queue import Queue
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from lanecl.runtime.devices.device import Command
 
 USER_EVENT_SECONDS = 1
 

@@ -6,13 +6,9 @@ from lanecl.driver.entry import Address, CLError, entry_point, require
 from lanecl.driver.execution.enqueue import Events
 from lanecl.driver.memory.svm import checked_place
 from lanecl.runtime import cl
-from lanecl.runtime.commands.operations import Copy
+from lanecl.runtime.commands.operations import Copy, Place
 from lanecl.runtime.objects.program import Program
 from lanecl.runtime.objects.queue import Queue
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from lanecl.runtime.commands.operations import Place
 
 
 def _place(

@@ -7,6 +7,7 @@ from lanecl.driver.entry import Address, Pointer, entry_point, require
 from lanecl.driver.execution.enqueue import Events
 from lanecl.driver.extensions.command_buffers import ASSERTS, checked_bits
 from lanecl.driver.memory import image_transfers, rectangles, svm, transfers
+from lanecl.hints import Any
 from lanecl.runtime import cl
 from lanecl.runtime.commands.command_buffer import CommandBuffer, Dispatch, MutableCommand, Step
 from lanecl.runtime.commands.operations import Marker, Operation
@@ -14,10 +15,6 @@ from lanecl.runtime.devices.capabilities import MUTABLE_FIELDS
 from lanecl.runtime.memory.buffers import Buffer
 from lanecl.runtime.memory.image import Image
 from lanecl.runtime.objects.kernel import Kernel
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 
 class Recording:

@@ -4,16 +4,12 @@ from __future__ import annotations
 
 from lanecl import settings
 from lanecl.driver.memory.memory_rules import check_size
+from lanecl.hints import Any
 from lanecl.runtime import cl
 from lanecl.runtime.errors import require
 from lanecl.runtime.memory.image import SLICED_TYPES, Image, Layout
 from lanecl.runtime.memory.image_format import CHANNEL_TYPES, ImageFormat, is_supported
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from lanecl.runtime.objects.context import Context
+from lanecl.runtime.objects.context import Context
 
 _WIDTH = ("image_width", settings.IMAGE_2D_SIZE)
 _HEIGHT = ("image_height", settings.IMAGE_2D_SIZE)

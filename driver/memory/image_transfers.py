@@ -6,16 +6,12 @@ from lanecl.driver.entry import Address, Pointer, entry_point, require
 from lanecl.driver.execution.enqueue import Events
 from lanecl.driver.memory import memory_rules
 from lanecl.runtime import cl
-from lanecl.runtime.commands.operations import Copy, Fill
+from lanecl.runtime.commands.operations import Box, Copy, Fill, Place
+from lanecl.runtime.devices.device import Triple
 from lanecl.runtime.ffi import ffi
 from lanecl.runtime.memory.buffers import Buffer
 from lanecl.runtime.memory.image import SLICED_TYPES, Image
 from lanecl.runtime.objects.queue import Queue
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from lanecl.runtime.commands.operations import Box, Place
-    from lanecl.runtime.devices.device import Triple
 
 
 def _box(image: Image, origin: Pointer, region: Pointer, name: str = "origin") -> Box:

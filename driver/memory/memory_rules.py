@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from lanecl.driver.execution.enqueue import Events
+from lanecl.hints import Any
 from lanecl.runtime import cl
 from lanecl.runtime.commands.operations import (
+    Box,
     MappedCopy,
     Marker,
     Migration,
@@ -12,15 +15,8 @@ from lanecl.runtime.commands.operations import (
 )
 from lanecl.runtime.errors import CLError, allocated, require
 from lanecl.runtime.ffi import ffi, lib
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from lanecl.driver.execution.enqueue import Events
-    from lanecl.runtime.commands.operations import Box
-    from lanecl.runtime.memory.buffers import Memory
-    from lanecl.runtime.objects.context import Context
+from lanecl.runtime.memory.buffers import Memory
+from lanecl.runtime.objects.context import Context
 
 KERNEL_ACCESS = cl.MEM_READ_WRITE | cl.MEM_WRITE_ONLY | cl.MEM_READ_ONLY
 HOST_ACCESS = cl.MEM_HOST_WRITE_ONLY | cl.MEM_HOST_READ_ONLY | cl.MEM_HOST_NO_ACCESS

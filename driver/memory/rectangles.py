@@ -6,14 +6,10 @@ from lanecl.driver.entry import Address, Pointer, entry_point, require
 from lanecl.driver.execution.enqueue import Events
 from lanecl.driver.memory import memory_rules
 from lanecl.runtime import cl
-from lanecl.runtime.commands.operations import Copy
+from lanecl.runtime.commands.operations import Copy, Place
 from lanecl.runtime.ffi import lib
 from lanecl.runtime.memory.buffers import Buffer
 from lanecl.runtime.objects.queue import Queue
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from lanecl.runtime.commands.operations import Place
 
 
 class Box:

@@ -7,16 +7,12 @@ from lanecl.driver.entry import Address, CLError, Pointer, entry_point, require
 from lanecl.driver.execution.enqueue import Events
 from lanecl.driver.memory import memory_rules
 from lanecl.runtime import cl
-from lanecl.runtime.commands.operations import Call, Copy, Fill, Marker
+from lanecl.runtime.commands.operations import Call, Copy, Fill, Marker, Place
 from lanecl.runtime.ffi import ffi
 from lanecl.runtime.memory.svm import Block
 from lanecl.runtime.objects.context import Context
 from lanecl.runtime.objects.queue import Queue
 from lanecl.runtime.objects.resource import address_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from lanecl.runtime.commands.operations import Place
 
 _GRAIN = cl.MEM_SVM_FINE_GRAIN_BUFFER | cl.MEM_SVM_ATOMICS
 _PAGE_BYTES = 4096

@@ -7,15 +7,16 @@ from lanecl.driver.entry import Pointer, entry_point, require
 from lanecl.driver.info import Answer, InfoTable
 from lanecl.driver.platform.devices import devices_of_type
 from lanecl.driver.platform.platforms import PLATFORM
+from lanecl.hints import TYPE_CHECKING
 from lanecl.runtime import cl
 from lanecl.runtime.devices.device import Device
 from lanecl.runtime.ffi import ffi
 from lanecl.runtime.objects.context import Context
 from lanecl.runtime.programs import builder
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from lanecl.runtime.opengl.window_systems import WindowSystem
+
 
 _GL_DISPLAYS = (cl.EGL_DISPLAY_KHR, cl.GLX_DISPLAY_KHR, cl.WGL_HDC_KHR, cl.CGL_SHAREGROUP_KHR)
 _PROPERTIES = (cl.CONTEXT_PLATFORM, cl.CONTEXT_INTEROP_USER_SYNC, cl.GL_CONTEXT_KHR, *_GL_DISPLAYS)

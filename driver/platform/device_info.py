@@ -11,6 +11,7 @@ from lanecl.driver.entry import entry_point
 from lanecl.driver.info import (
     Answer,
     InfoTable,
+    Rows,
     array,
     bitfield,
     cl_bool,
@@ -33,10 +34,6 @@ from lanecl.runtime.devices.device import Device
 from lanecl.runtime.memory import pipe
 from lanecl.runtime.objects.queue import QUEUE_FLAGS
 from lanecl.runtime.programs import built_in_kernels
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from lanecl.driver.info import Rows
 
 INTERMEDIATE_LANGUAGES = [("SPIR-V", (*each, 0)) for each in spirv_support.VERSIONS]
 

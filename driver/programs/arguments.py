@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from lanecl.compiler.protocol import Argument
 from lanecl.driver import handles
 from lanecl.driver.entry import Address, CLError, Pointer, entry_point, require
+from lanecl.hints import TypeVar
 from lanecl.runtime import cl
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.memory.buffers import Buffer
@@ -11,13 +13,7 @@ from lanecl.runtime.memory.image import Image, Sampler
 from lanecl.runtime.memory.pipe import Pipe
 from lanecl.runtime.objects.kernel import Kernel
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import TypeVar
-
-    from lanecl.compiler.protocol import Argument
-
-    T = TypeVar("T", Buffer, Image, Pipe, Sampler)
+T = TypeVar("T", Buffer, Image, Pipe, Sampler)
 
 _HANDLE_BYTES = 8
 _IMAGE_TYPES = {

@@ -2,22 +2,17 @@
 
 from __future__ import annotations
 
+from lanecl.compiler.protocol import BuildReply
 from lanecl.driver import handles
 from lanecl.driver.entry import CLError, Pointer, entry_point, require
 from lanecl.driver.programs.programs import chosen_devices
+from lanecl.hints import Callable, Literal
 from lanecl.runtime import cl
+from lanecl.runtime.devices.device import Device
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.objects.context import Context
 from lanecl.runtime.objects.program import NO_BINARY, Binary, Build, Program
 from lanecl.runtime.programs import builder
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Literal
-
-    from lanecl.compiler.protocol import BuildReply
-    from lanecl.runtime.devices.device import Device
 
 
 class Stage:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from lanecl.compiler import protocol
 from lanecl.compiler.protocol import STACK_BYTES, sub_group_size
 from lanecl.driver import handles
 from lanecl.driver.entry import Address, CLError, Pointer, alias, entry_point, require
@@ -23,11 +24,7 @@ from lanecl.runtime.devices.device import Device
 from lanecl.runtime.ffi import ffi
 from lanecl.runtime.objects.kernel import Kernel
 from lanecl.runtime.objects.program import Program
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from lanecl.compiler import protocol
-    from lanecl.runtime.tuning.code import Code
+from lanecl.runtime.tuning.code import Code
 
 _ADDRESS_QUALIFIERS = {
     "global": cl.KERNEL_ARG_ADDRESS_GLOBAL,

@@ -15,18 +15,13 @@ from lanecl.driver.info import (
     size_t,
     string,
 )
+from lanecl.hints import Collection
 from lanecl.runtime import cl
-from lanecl.runtime.devices.device import Device
+from lanecl.runtime.devices.device import Device, Executable
 from lanecl.runtime.ffi import ffi
 from lanecl.runtime.objects.context import Context
 from lanecl.runtime.objects.program import NO_BINARY, Binary, Build, Program
 from lanecl.runtime.programs import builder, container
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Collection
-
-    from lanecl.runtime.devices.device import Executable
 
 
 def chosen_devices(count: int, device_list: Pointer, allowed: Collection[Device]) -> list[Device]:

@@ -7,12 +7,8 @@ from contextlib import suppress
 
 from lanecl import settings
 from lanecl.runtime.check.state import CheckedLaunch
-from lanecl.runtime.check.wording import printable, record_of, text_of
+from lanecl.runtime.check.wording import Record, printable, record_of, text_of
 from lanecl.runtime.log import write_all
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from lanecl.runtime.check.wording import Record
 
 STANDARD_ERROR = 2
 

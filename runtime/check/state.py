@@ -13,18 +13,14 @@ from math import prod
 
 from lanecl import settings
 from lanecl.compiler import protocol
+from lanecl.hints import Any
 from lanecl.runtime import cl
+from lanecl.runtime.devices.device import Addressed
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.memory.storage import Storage
 from lanecl.runtime.memory.svm import Block
+from lanecl.runtime.objects.kernel import Kernel
 from lanecl.runtime.objects.resource import address_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from lanecl.runtime.devices.device import Addressed
-    from lanecl.runtime.objects.kernel import Kernel
 
 FINDING = struct.Struct("IIQqqQ3Q")
 OBJECT = struct.Struct("4Q")

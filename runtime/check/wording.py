@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 
+from lanecl.hints import Any
 from lanecl.runtime.check.state import (
     ATOMICALLY,
     NULL,
@@ -15,11 +16,7 @@ from lanecl.runtime.check.state import (
     Finding,
 )
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    Record = dict[str, Any]
+Record = dict[str, Any]
 
 # In the order of `enum fault` in compiler/builtins/common/check/state.h.
 FAULTS = (

@@ -7,23 +7,18 @@ from __future__ import annotations
 
 from _weakref import ref
 
+from lanecl.hints import Sequence
 from lanecl.runtime import cl
 from lanecl.runtime.commands.launch import Launch
-from lanecl.runtime.commands.operations import Operation
+from lanecl.runtime.commands.operations import Access, Operation
+from lanecl.runtime.devices.device import Command, Device
 from lanecl.runtime.errors import allocated
 from lanecl.runtime.ffi import ffi, lib
+from lanecl.runtime.objects.kernel import Kernel
+from lanecl.runtime.objects.queue import Queue
 from lanecl.runtime.objects.resource import Resource
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-
-    from lanecl.runtime.commands.operations import Access
-    from lanecl.runtime.devices.device import Command, Device
-    from lanecl.runtime.objects.kernel import Kernel
-    from lanecl.runtime.objects.queue import Queue
-
-    Sizes = list[int] | None
+Sizes = list[int] | None
 
 
 class Step:

@@ -6,18 +6,13 @@ slice pitch), and an extent is (bytes in a row, rows, slices).
 
 from __future__ import annotations
 
+from lanecl.hints import Any, Callable, Sequence
 from lanecl.runtime import cl
+from lanecl.runtime.devices.device import Command, Triple
 from lanecl.runtime.errors import allocated
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.objects.resource import Resource, address_of
 from lanecl.runtime.service import Service
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-    from typing import Any
-
-    from lanecl.runtime.devices.device import Command, Triple
 
 
 class KeepAlive(Resource):

@@ -2,23 +2,17 @@
 
 from __future__ import annotations
 
+from lanecl.compiler.protocol import Argument
+from lanecl.hints import Any, Sequence
 from lanecl.runtime.commands import create
 from lanecl.runtime.commands.launch_errors import error
-from lanecl.runtime.commands.operations import Operation
+from lanecl.runtime.commands.operations import Access, Operation
+from lanecl.runtime.devices.device import Command, Device
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.memory.buffers import Memory
+from lanecl.runtime.objects.kernel import Kernel
 from lanecl.runtime.objects.resource import address_of, pinned_resource
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import Any
-
-    from lanecl.compiler.protocol import Argument
-    from lanecl.runtime.commands.operations import Access
-    from lanecl.runtime.devices.device import Command, Device
-    from lanecl.runtime.objects.kernel import Kernel
-    from lanecl.runtime.tuning.code import Code
+from lanecl.runtime.tuning.code import Code
 
 
 class Launch(Operation):

@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
+from lanecl.hints import Any
 from lanecl.runtime import cl
+from lanecl.runtime.devices.device import Device
 from lanecl.runtime.errors import CLError
 from lanecl.runtime.ffi import lib
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from lanecl.runtime.devices.device import Device
-    from lanecl.runtime.objects.kernel import Kernel
+from lanecl.runtime.objects.kernel import Kernel
 
 _PROBLEMS = {
     lib.LAUNCH_NO_CODE: (cl.INVALID_PROGRAM_EXECUTABLE, "it is not built for the queue's device"),

@@ -5,20 +5,15 @@ A place is (what it lies in, offset, row pitch, slice pitch). In None, the offse
 
 from __future__ import annotations
 
+from lanecl.hints import Any, Callable, Sequence
 from lanecl.runtime.commands import create
+from lanecl.runtime.devices.device import Addressed, Command, Device, Triple
 from lanecl.runtime.memory.buffers import Memory
+from lanecl.runtime.objects.resource import Resource
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
-    from typing import Any
-
-    from lanecl.runtime.devices.device import Addressed, Command, Device, Triple
-    from lanecl.runtime.objects.resource import Resource
-
-    Place = tuple[Addressed | None, int, int, int]
-    Box = tuple[Place, Triple]
-    Access = tuple[Memory, int, int, bool]  # the offset, the size, and whether it is written
+Place = tuple[Addressed | None, int, int, int]
+Box = tuple[Place, Triple]
+Access = tuple[Memory, int, int, bool]  # the offset, the size, and whether it is written
 
 
 class Operation:

@@ -9,18 +9,14 @@ from __future__ import annotations
 
 import struct
 
+from lanecl.hints import Callable
 from lanecl.runtime.commands.create import add_epilogue
 from lanecl.runtime.commands.printf_format import Value, parse_format
+from lanecl.runtime.devices.device import Command, Device
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.log import write_all
 from lanecl.runtime.objects.resource import address_of
 from lanecl.settings import PRINTF_BYTES
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from lanecl.runtime.devices.device import Command, Device
 
 HEADER = struct.Struct("IIQ")
 STANDARD_OUTPUT = 1

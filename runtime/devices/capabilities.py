@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 from lanecl.compiler.extensions import EXTENSIONS, FEATURES
+from lanecl.hints import Mapping
 from lanecl.runtime import cl
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
 
 # What can be changed in a command buffer's launch.
 MUTABLE_FIELDS = (
@@ -45,7 +42,7 @@ class Capabilities:
     usm: int  # the capabilities of each kind of USM allocation
     threads = 1  # of the host, that share a launch's work-groups
     uuid = b""  # if the hardware has one
-    nv_attributes: Mapping[int, int] = {}  # cl_nv_device_attribute_query's answers
+    nv_attributes: Mapping[int, int] = {}  # noqa: RUF012 (cl_nv_device_attribute_query's answers)
     lacks: tuple[str, ...] = ()  # of the names in compiler/extensions.py
 
     def max_group_sides(self) -> list[int]:

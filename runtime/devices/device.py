@@ -2,47 +2,48 @@
 
 from __future__ import annotations
 
+from lanecl.compiler import protocol
+from lanecl.hints import TYPE_CHECKING, Any, Protocol, Sequence
+from lanecl.runtime.devices.capabilities import Capabilities
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.memory.storage import Storage
 from lanecl.runtime.objects.resource import Resource
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import Any, Protocol
-
-    from lanecl.compiler import protocol
-    from lanecl.runtime.devices.capabilities import Capabilities
     from lanecl.runtime.programs.variants import Loaded
     from lanecl.runtime.tuning.code import Code
 
-    Command = Any  # a struct command *
-    Triple = tuple[int, int, int]
 
-    class Allocation(Protocol):
-        """Memory of a device's own, freed with this object. Both copies end before they return."""
+Command = Any  # a struct command *
+Triple = tuple[int, int, int]
 
-        address: int
 
-        def write(self, offset: int, host_address: int, size: int) -> None: ...
-        def read(self, offset: int, host_address: int, size: int) -> None: ...
+class Allocation(Protocol):
+    """Memory of a device's own, freed with this object. Both copies end before they return."""
 
-    class Shared(Protocol):
-        """It is freed with this object."""
+    address: int
 
-        address: int
-        is_zeroed: bool
+    def write(self, offset: int, host_address: int, size: int) -> None: ...
+    def read(self, offset: int, host_address: int, size: int) -> None: ...
 
-    class Executable(Protocol):
-        """A program that is ready to run on one device."""
 
-        manifest: protocol.Manifest
-        signatures: dict[str, protocol.Kernel]
+class Shared(Protocol):
+    """It is freed with this object."""
 
-        def code(self, name: str) -> Code: ...
+    address: int
+    is_zeroed: bool
 
-        def variables(self) -> Addressed:
-            """The block of program-scope variables, with their first values in it."""
+
+class Executable(Protocol):
+    """A program that is ready to run on one device."""
+
+    manifest: protocol.Manifest
+    signatures: dict[str, protocol.Kernel]
+
+    def code(self, name: str) -> Code: ...
+
+    def variables(self) -> Addressed:
+        """The block of program-scope variables, with their first values in it."""
 
 
 class Addressed(Resource):

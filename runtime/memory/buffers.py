@@ -3,20 +3,16 @@
 from __future__ import annotations
 
 from lanecl.compiler.protocol import MEMORY_ALIGNMENT
+from lanecl.hints import TYPE_CHECKING, Any, Callable
 from lanecl.runtime import cl
-from lanecl.runtime.devices.device import Addressed
+from lanecl.runtime.devices.device import Addressed, Device
 from lanecl.runtime.errors import allocated
 from lanecl.runtime.ffi import lib
 from lanecl.runtime.memory.storage import Storage
+from lanecl.runtime.objects.context import Context
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
-
-    from lanecl.runtime.devices.device import Device
     from lanecl.runtime.memory.copies import Copies
-    from lanecl.runtime.objects.context import Context
     from lanecl.runtime.opengl.objects import Shared
 
 

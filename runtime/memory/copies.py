@@ -9,11 +9,7 @@ from __future__ import annotations
 import _thread
 from bisect import bisect_right
 
-from lanecl.runtime.devices.device import Device
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from lanecl.runtime.devices.device import Allocation
+from lanecl.runtime.devices.device import Allocation, Device
 
 HOST = None
 

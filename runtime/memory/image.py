@@ -6,14 +6,11 @@ import struct
 
 from lanecl import settings
 from lanecl.runtime import cl
+from lanecl.runtime.devices.device import Triple
 from lanecl.runtime.memory.buffers import Memory
+from lanecl.runtime.memory.image_format import ImageFormat
+from lanecl.runtime.objects.context import Context
 from lanecl.runtime.objects.resource import Resource
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from lanecl.runtime.devices.device import Triple
-    from lanecl.runtime.memory.image_format import ImageFormat
-    from lanecl.runtime.objects.context import Context
 
 _DESCRIPTOR = "<Q4I4Bf3iIQ2H2B?x"  # `Descriptor` in compiler/builtins/common/image/descriptor.h
 ARRAY_TYPES = (cl.MEM_OBJECT_IMAGE1D_ARRAY, cl.MEM_OBJECT_IMAGE2D_ARRAY)

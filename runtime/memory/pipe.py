@@ -5,10 +5,7 @@ from __future__ import annotations
 from lanecl.runtime import cl
 from lanecl.runtime.ffi import ffi
 from lanecl.runtime.memory.buffers import Memory
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from lanecl.runtime.objects.context import Context
+from lanecl.runtime.objects.context import Context
 
 # Nothing but memory limits these three; the queries need numbers.
 MAX_ARGUMENTS = 64

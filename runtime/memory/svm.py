@@ -6,13 +6,9 @@ from _weakref import ref
 
 from lanecl import settings
 from lanecl.runtime.check import CHECKS
-from lanecl.runtime.devices.device import Addressed, Device
+from lanecl.runtime.devices.device import Addressed, Device, Shared
 from lanecl.runtime.errors import allocated
 from lanecl.runtime.ffi import lib
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from lanecl.runtime.devices.device import Shared
 
 
 class Block(Addressed):

@@ -4,17 +4,14 @@ from __future__ import annotations
 
 from _weakref import ref
 
+from lanecl.hints import TYPE_CHECKING, Callable
 from lanecl.runtime import cl
-from lanecl.runtime.devices.device import Device
+from lanecl.runtime.devices.device import Device, Shared
 from lanecl.runtime.log import log
 from lanecl.runtime.memory.svm import SharedAllocations
 from lanecl.runtime.objects.resource import Resource
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    from lanecl.runtime.devices.device import Shared
     from lanecl.runtime.opengl.share_group import ShareGroup
 
 

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from lanecl.runtime import cl
+from lanecl.runtime.devices.device import Command
 from lanecl.runtime.errors import allocated
 from lanecl.runtime.ffi import lib
+from lanecl.runtime.objects.context import Context
 from lanecl.runtime.objects.queue import Queue
 from lanecl.runtime.objects.resource import UNPINNING, address_of, pinned_resource
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from lanecl.runtime.devices.device import Command
-    from lanecl.runtime.objects.context import Context
 
 
 class Event:

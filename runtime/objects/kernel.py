@@ -3,19 +3,14 @@
 from __future__ import annotations
 
 from lanecl.compiler.protocol import MEMORY_ALIGNMENT, sub_group_size
+from lanecl.hints import Any, Mapping
 from lanecl.runtime.check import CHECKS
+from lanecl.runtime.devices.device import Device
 from lanecl.runtime.ffi import ffi, lib
+from lanecl.runtime.memory.buffers import Memory
+from lanecl.runtime.objects.context import Context
 from lanecl.runtime.objects.resource import Resource
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Mapping
-    from typing import Any
-
-    from lanecl.runtime.devices.device import Device
-    from lanecl.runtime.memory.buffers import Memory
-    from lanecl.runtime.objects.context import Context
-    from lanecl.runtime.tuning.code import Code
+from lanecl.runtime.tuning.code import Code
 
 _KINDS = {
     "value": lib.ARGUMENT_VALUE,

@@ -6,20 +6,16 @@ import _thread
 from _weakref import ref
 
 from lanecl.compiler import protocol
+from lanecl.hints import Literal
 from lanecl.runtime import cl
+from lanecl.runtime.devices.device import Device, Executable
+from lanecl.runtime.objects.context import Context
+from lanecl.runtime.objects.kernel import Kernel
 from lanecl.runtime.objects.resource import Resource
 from lanecl.runtime.programs import container
+from lanecl.runtime.programs.builder import Language
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Literal
-
-    from lanecl.runtime.devices.device import Device, Executable
-    from lanecl.runtime.objects.context import Context
-    from lanecl.runtime.objects.kernel import Kernel
-    from lanecl.runtime.programs.builder import Language
-
-    Origin = Literal["source", "spirv", "binary", "link", "built-in"]
+Origin = Literal["source", "spirv", "binary", "link", "built-in"]
 
 
 class Binary:

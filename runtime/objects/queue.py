@@ -5,13 +5,10 @@ from __future__ import annotations
 from _weakref import ref
 
 from lanecl.runtime import cl
+from lanecl.runtime.devices.device import Device
 from lanecl.runtime.ffi import ffi
+from lanecl.runtime.objects.context import Context
 from lanecl.runtime.objects.resource import UNPINNING, Resource
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from lanecl.runtime.devices.device import Device
-    from lanecl.runtime.objects.context import Context
 
 QUEUE_FLAGS = cl.QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | cl.QUEUE_PROFILING_ENABLE
 

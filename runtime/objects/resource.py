@@ -10,12 +10,9 @@ from __future__ import annotations
 import _thread
 import os
 
+from lanecl.hints import Any
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.service import Service
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 _pinned: dict[int, Resource] = {}
 _lock = _thread.RLock()  # The garbage collector may unpin at any point.

@@ -6,14 +6,10 @@ import _thread
 import os
 from weakref import WeakValueDictionary
 
+from lanecl.hints import Callable, TypeVar
 from lanecl.runtime import trace
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import TypeVar
-
-    T = TypeVar("T")
+T = TypeVar("T")
 
 _locks: WeakValueDictionary[str, _thread.LockType] = WeakValueDictionary()
 os.register_at_fork(after_in_child=_locks.clear)

@@ -6,14 +6,11 @@ import os
 
 from lanecl import settings
 from lanecl.compiler import protocol
+from lanecl.hints import Any, Literal
 from lanecl.runtime import check
 from lanecl.runtime.programs import cache, compiler_pool, tallies
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any, Literal
-
-    Language = Literal["source", "spirv", "spir"]
+Language = Literal["source", "spirv", "spir"]
 
 
 def expect_build() -> None:

@@ -4,12 +4,9 @@ from __future__ import annotations
 
 import os
 
+from lanecl.compiler import protocol
 from lanecl.runtime import cl
 from lanecl.runtime.errors import CLError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from lanecl.compiler import protocol
 
 VERSIONS = dict.fromkeys(
     ("lanecl_matrix_multiply", "lanecl_transpose", "lanecl_sum", "lanecl_prefix_sum"), (1, 0, 0)

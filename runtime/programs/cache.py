@@ -13,11 +13,7 @@ from _blake2 import blake2b
 import lanecl
 from lanecl import settings
 from lanecl.compiler.protocol import SEAL_BYTES, sealed
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
+from lanecl.hints import Any, Iterator
 
 DIGEST_BYTES = 20
 _SUFFIXES = (".entry", ".so", ".cl", ".partial")

@@ -7,12 +7,10 @@ import os
 import time
 
 from lanecl import settings
+from lanecl.hints import TYPE_CHECKING, Any
 from lanecl.runtime import trace
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from lanecl.runtime.programs.compiler_process import CompilerProcess
 
 

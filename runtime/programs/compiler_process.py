@@ -11,12 +11,9 @@ import time
 
 import lanecl
 from lanecl import settings
+from lanecl.hints import Any
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.log import DEBUG, log
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 _SIGKILL = 9
 _CHUNK_BYTES = 1 << 16

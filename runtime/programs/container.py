@@ -6,11 +6,8 @@ import struct
 from _blake2 import blake2b
 
 from lanecl.compiler import protocol
+from lanecl.hints import Any
 from lanecl.runtime import cl
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 MAGIC = b"\x7fLANECL\n"
 VERSION = 1

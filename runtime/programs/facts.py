@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 from lanecl.compiler import protocol
+from lanecl.hints import Any
 from lanecl.runtime.ffi import lib
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    # Facts as pairs of a name, or a constant's offset, and a value: & and <= work on them.
-    FactSet = frozenset[tuple[str | int, Any]]
+# Facts as pairs of a name, or a constant's offset, and a value: & and <= work on them.
+FactSet = frozenset[tuple[str | int, Any]]
 
 _SIZES_BYTES = 24
 _IMAGE_PART_NAMES = {first: name for name, (first, _) in protocol.IMAGE_PARTS.items()}

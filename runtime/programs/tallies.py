@@ -10,13 +10,9 @@ import marshal
 import os
 
 from lanecl import settings
+from lanecl.compiler.protocol import GenerateRequest, Variant
+from lanecl.hints import Any
 from lanecl.runtime.ffi import ffi, lib
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from lanecl.compiler.protocol import GenerateRequest, Variant
 
 FOLDER = settings.EXPLAIN.text()
 BUILD_OPTIONS = b" -gline-tables-only -gembed-source"

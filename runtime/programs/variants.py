@@ -2,25 +2,21 @@
 
 from __future__ import annotations
 
+from lanecl.compiler import protocol
+from lanecl.hints import Any, Callable, Protocol
 from lanecl.runtime import cl
+from lanecl.runtime.devices.capabilities import Capabilities
 from lanecl.runtime.errors import CLError
 from lanecl.runtime.ffi import ffi
 from lanecl.runtime.log import DEBUG, INFO, LEVEL, log
 from lanecl.runtime.objects.resource import address_of
 from lanecl.runtime.programs import cache, compiler_pool, tallies
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any, Protocol
 
-    from lanecl.compiler import protocol
-    from lanecl.runtime.devices.capabilities import Capabilities
+class Loaded(Protocol):
+    """Code that stays loaded as long as this object lives."""
 
-    class Loaded(Protocol):
-        """Code that stays loaded as long as this object lives."""
-
-        entry: int
+    entry: int
 
 
 class Module:

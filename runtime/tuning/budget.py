@@ -2,11 +2,7 @@
 
 from __future__ import annotations
 
-from lanecl.runtime.tuning.record import has_long_launches
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from lanecl.runtime.tuning.record import Specialisation
+from lanecl.runtime.tuning.record import Specialisation, has_long_launches
 
 _SHORTEST_BUILD = 0.1
 _PROCESS_SECONDS, _PROCESS_RATIO = 1.0, 0.5  # all builds: this much, and this part of run time

@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 from lanecl.compiler import protocol
+from lanecl.hints import Any
 from lanecl.runtime import cl
 from lanecl.runtime.errors import require
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.objects.resource import Resource
+from lanecl.runtime.programs.variants import Module, Variant
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from lanecl.runtime.programs.variants import Module, Variant
-
-    # Its variant's identity, its traits, its work-items, its time in ns and its bytes.
-    LoggedLaunch = tuple[int, int, int, int, bytes]
+# Its variant's identity, its traits, its work-items, its time in ns and its bytes.
+LoggedLaunch = tuple[int, int, int, int, bytes]
 
 _LOG_LAUNCHES = 256
 _LOG_WORDS = 1 << 14

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from lanecl.runtime.tuning.record import Timing
+from lanecl.runtime.tuning.record import Timing
 
-    Comparison = tuple[float, float]  # the ratio of times, and the launches that it rests on
+Comparison = tuple[float, float]  # the ratio of times, and the launches that it rests on
 
 MAX_TIMINGS = 256  # of each side
 # The ratio of times that settles it, by the number of launches that each side has had.

@@ -7,30 +7,34 @@ from _weakref import ref
 
 from lanecl import settings
 from lanecl.compiler import protocol
+from lanecl.hints import TYPE_CHECKING, Protocol
 from lanecl.runtime.check import CHECKS
 from lanecl.runtime.errors import CLError
 from lanecl.runtime.ffi import lib
 from lanecl.runtime.log import log
 from lanecl.runtime.programs import cache
-from lanecl.runtime.programs.variants import Generator
+from lanecl.runtime.programs.variants import Generator, Module, Variant
 from lanecl.runtime.service import Service, start_thread
 from lanecl.runtime.tuning import timing
 from lanecl.runtime.tuning.code import Code, Route
-from lanecl.runtime.tuning.record import GENERAL, has_long_launches, new_record, plan_facts
+from lanecl.runtime.tuning.record import (
+    GENERAL,
+    Record,
+    Specialisation,
+    has_long_launches,
+    new_record,
+    plan_facts,
+)
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Protocol
-
-    from lanecl.runtime.programs.variants import Module, Variant
-    from lanecl.runtime.tuning.record import Record, Specialisation
     from lanecl.runtime.tuning.search import Search
 
-    class ProgramData(Protocol):
-        address: int
-        size: int
 
-        def initialise(self) -> None: ...
+class ProgramData(Protocol):
+    address: int
+    size: int
+
+    def initialise(self) -> None: ...
 
 
 _FEW_ITEMS = 1 << 18  # without loops, they run in less time than widening takes

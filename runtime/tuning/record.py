@@ -2,40 +2,42 @@
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
+from lanecl.compiler import protocol
+from lanecl.hints import TYPE_CHECKING, TypedDict
+from lanecl.runtime.programs.variants import Variant
+
 if TYPE_CHECKING:
-    from typing import TypedDict
-
-    from lanecl.compiler import protocol
     from lanecl.runtime.programs.facts import FactSet
-    from lanecl.runtime.programs.variants import Variant
 
-    # A hash of a launch's configuration, its work-items and its time.
-    Timing = tuple[int, int, int]
 
-    class Specialisation(TypedDict):
-        """The launches of which some facts are true, and the plans that are tried for them."""
+# A hash of a launch's configuration, its work-items and its time.
+Timing = tuple[int, int, int]
 
-        facts: protocol.Facts
-        known: FactSet
-        best: str
-        pending: list[str]  # if there are timings, they are of the first
-        tried: list[str]
-        built: list[str]  # whose time is in `build_seconds`
-        codes: list[bytes]  # the digests of the code that has been timed
-        timings: tuple[list[Timing], list[Timing]]  # of the best, and of the candidate
-        history: list[Timing]  # the best plan's latest launches
-        run_seconds: float
-        build_seconds: float
-        latest_build_seconds: float
-        launch_ns: int  # about the longest of the best plan's latest launches
-        recheck_at: float  # the run time from which general code may challenge the winner
-        has_recurred: bool  # a launch has fitted it since it was made
 
-    class Record(TypedDict):
-        specialisations: list[Specialisation]  # those with the most facts first
-        unspecialised: dict[FactSet, tuple[int, int]]  # other launches: their count and time
-        sessions: int  # the processes that have wanted to build ahead
+class Specialisation(TypedDict):
+    """The launches of which some facts are true, and the plans that are tried for them."""
+
+    facts: protocol.Facts
+    known: FactSet
+    best: str
+    pending: list[str]  # if there are timings, they are of the first
+    tried: list[str]
+    built: list[str]  # whose time is in `build_seconds`
+    codes: list[bytes]  # the digests of the code that has been timed
+    timings: tuple[list[Timing], list[Timing]]  # of the best, and of the candidate
+    history: list[Timing]  # the best plan's latest launches
+    run_seconds: float
+    build_seconds: float
+    latest_build_seconds: float
+    launch_ns: int  # about the longest of the best plan's latest launches
+    recheck_at: float  # the run time from which general code may challenge the winner
+    has_recurred: bool  # a launch has fitted it since it was made
+
+
+class Record(TypedDict):
+    specialisations: list[Specialisation]  # those with the most facts first
+    unspecialised: dict[FactSet, tuple[int, int]]  # other launches: their count and time
+    sessions: int  # the processes that have wanted to build ahead
 
 
 GENERAL, SCALAR = "general", "scalar"

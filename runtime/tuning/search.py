@@ -9,15 +9,19 @@ from _weakref import ref
 from lanecl.runtime.ffi import lib
 from lanecl.runtime.log import INFO, log
 from lanecl.runtime.programs import cache, facts
+from lanecl.runtime.programs.variants import Generator, Variant
 from lanecl.runtime.tuning import comparison, timing
 from lanecl.runtime.tuning.code import Code, Route
-from lanecl.runtime.tuning.record import GENERAL, SCALAR, new_specialisation, plan_facts
+from lanecl.runtime.tuning.record import (
+    GENERAL,
+    SCALAR,
+    Record,
+    Specialisation,
+    Timing,
+    new_specialisation,
+    plan_facts,
+)
 from lanecl.runtime.tuning.specialisations import MAX_SPECIALISATIONS, next_facts
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from lanecl.runtime.programs.variants import Generator, Variant
-    from lanecl.runtime.tuning.record import Record, Specialisation, Timing
 
 _SHORTEST_STEP_NS, _LONGEST_STEP_NS = 2_000_000, 256_000_000  # of run time, between two looks
 _MAX_CONFIGURATIONS = 256

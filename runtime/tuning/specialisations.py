@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from lanecl.runtime.programs.facts import FactSet
+from lanecl.runtime.programs.facts import FactSet
 
 EXACT_SPECIALISATIONS = 3
 MAX_SPECIALISATIONS = 8

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from lanecl.runtime.programs.variants import Variant
-    from lanecl.runtime.tuning.code import Route
+from lanecl.runtime.programs.variants import Variant
+from lanecl.runtime.tuning.code import Route
 
 HOT_NS = 6_000_000  # of all threads together
 _WORTH_TUNING_NS = 2000  # no variant could make a shorter launch noticeably faster

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from lanecl.compiler.analysis.addresses import Roots
 from lanecl.compiler.analysis.lattice import Shape, Shared, Tile
@@ -22,9 +22,7 @@ from lanecl.compiler.ir.effects import intrinsic_name
 from lanecl.compiler.ir.values import ACCESSES, Function, Instruction, Named
 from lanecl.compiler.passes.normal_loops import normalise_loops
 from lanecl.compiler.pipeline import Code
-
-if TYPE_CHECKING:
-    from lanecl.compiler.protocol import GenerateRequest, Site
+from lanecl.compiler.protocol import GenerateRequest, Site
 
 WORDS = {
     Cause.PLAN: "the plan asks for it",

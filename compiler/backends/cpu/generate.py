@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from hashlib import blake2b
-from typing import TYPE_CHECKING
 
 from lanecl.compiler.backends.cpu import llvm
 from lanecl.compiler.backends.cpu.alternatives import alternatives
@@ -13,9 +12,7 @@ from lanecl.compiler.backends.cpu.pipeline import specialise, vectorise
 from lanecl.compiler.backends.cpu.reasons import Cause
 from lanecl.compiler.backends.cpu.shared_object import link, stack_bytes
 from lanecl.compiler.ir.module import Module
-
-if TYPE_CHECKING:
-    from lanecl.compiler.protocol import GenerateRequest, Variant
+from lanecl.compiler.protocol import GenerateRequest, Variant
 
 REMEMBERED_VARIANTS = 256
 

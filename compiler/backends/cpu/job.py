@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from lanecl.compiler.backends.cpu.bodies import RegionBodies
 from lanecl.compiler.backends.cpu.geometry import Geometry
 from lanecl.compiler.backends.cpu.passes.frame import Frame
@@ -14,9 +12,7 @@ from lanecl.compiler.ir.metadata import Metadata
 from lanecl.compiler.ir.module import Module
 from lanecl.compiler.ir.values import Allocation, Function, Named
 from lanecl.compiler.pipeline import Code
-
-if TYPE_CHECKING:
-    from lanecl.compiler.protocol import Argument, Kernel
+from lanecl.compiler.protocol import Argument, Kernel
 
 
 class Job(Code):

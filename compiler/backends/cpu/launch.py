@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from lanecl.compiler import protocol
 from lanecl.compiler.ir.builder import Builder
@@ -12,9 +11,7 @@ from lanecl.compiler.ir.types import I32, I64, PTR
 from lanecl.compiler.ir.values import Instruction, Named, Value, constant
 from lanecl.compiler.passes.arguments import is_passed_in_place
 from lanecl.compiler.passes.work_items import group_counts, has_uniform_groups
-
-if TYPE_CHECKING:
-    from lanecl.compiler.protocol import Argument, Facts
+from lanecl.compiler.protocol import Argument, Facts
 
 PARAMETERS = {"launch": PTR, "local": PTR, "scratch": PTR, "first": I64, "end": I64}
 POINTER_FIELDS = {

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from lanecl.compiler.backends.cpu import entry, stages, work_item
 from lanecl.compiler.backends.cpu.debugging import (
     point_slots_at_variables,
@@ -20,9 +18,7 @@ from lanecl.compiler.passes.denormals import settle_marks
 from lanecl.compiler.passes.narrow import narrow_counters
 from lanecl.compiler.passes.rare_branches import mark_rare_branches
 from lanecl.compiler.pipeline import FunctionPass, Pass, Watcher, run_passes
-
-if TYPE_CHECKING:
-    from lanecl.compiler.protocol import GenerateRequest
+from lanecl.compiler.protocol import GenerateRequest
 
 # On the module. Variants that come out of these alike share the work of the rest.
 SPECIALISING: tuple[Pass[Job], ...] = (

@@ -5,8 +5,6 @@ What the facts do not fix becomes a call that `lower` recognises.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from lanecl.compiler import protocol
 from lanecl.compiler.backends.cpu.passes.lower import ESTIMATES
 from lanecl.compiler.backends.cpu.targets.target import Target
@@ -16,9 +14,7 @@ from lanecl.compiler.ir.module import Module
 from lanecl.compiler.ir.types import GLOBAL, I32, LOCAL, PRIVATE, PTR, VOID
 from lanecl.compiler.ir.values import Value, constant
 from lanecl.compiler.passes.work_items import PREFIX, PURE, Geometry
-
-if TYPE_CHECKING:
-    from lanecl.compiler.protocol import Facts
+from lanecl.compiler.protocol import Facts
 
 # It touches no memory of the kernel's, yet LLVM may neither move nor merge it.
 CONVERGENT = Attributes("convergent", "nounwind", "willreturn", memory="inaccessiblemem: readwrite")

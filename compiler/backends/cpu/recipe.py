@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from lanecl.compiler import protocol
 from lanecl.compiler.backends.cpu.plans import Plan
@@ -13,9 +13,7 @@ from lanecl.compiler.backends.cpu.targets.target import Target
 from lanecl.compiler.frontend.options import FLUSH_DENORMALS, OPT_DISABLE
 from lanecl.compiler.ir.module import Module
 from lanecl.compiler.passes.work_items import PREFIX, facts_of
-
-if TYPE_CHECKING:
-    from lanecl.compiler.protocol import Facts, GenerateRequest
+from lanecl.compiler.protocol import Facts, GenerateRequest
 
 MOST_LANES = 32  # but for sub-groups; offsets within a tile's frames must fit in 32 bits
 GROUP_PRIMITIVES = ("barrier", "local_id_0", "local_linear_id", "group_id_0", "local_size_0")

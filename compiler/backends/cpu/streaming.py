@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
 
 from lanecl.compiler.analysis.addresses import Roots
 from lanecl.compiler.backends.cpu.analysis.slopes import by_item, slope
 from lanecl.compiler.backends.cpu.recipe import Recipe
 from lanecl.compiler.ir.values import ACCESSES, Function, Instruction, Named
-
-if TYPE_CHECKING:
-    from lanecl.compiler.protocol import Argument
+from lanecl.compiler.protocol import Argument
 
 
 def mark_streaming_stores(

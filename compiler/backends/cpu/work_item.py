@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from lanecl.compiler import protocol
 from lanecl.compiler.backends.cpu import llvm, primitives
 from lanecl.compiler.backends.cpu.debugging import declare_ids, declare_local_memory
@@ -26,9 +24,7 @@ from lanecl.compiler.passes.arguments import (
 )
 from lanecl.compiler.passes.inlining import mark_for_inlining
 from lanecl.compiler.passes.local_memory import local_offsets
-
-if TYPE_CHECKING:
-    from lanecl.compiler.protocol import Kernel
+from lanecl.compiler.protocol import Kernel
 
 ITEM = "lanecl.item"
 # Without no-builtins, LLVM turns loops into memcpy and rewrites calls of libm.

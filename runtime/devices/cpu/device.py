@@ -5,17 +5,17 @@ from __future__ import annotations
 from lanecl import settings
 from lanecl.compiler import extensions, protocol
 from lanecl.compiler.instruction_sets import INSTRUCTION_SETS
+from lanecl.hints import TYPE_CHECKING
 from lanecl.runtime import cl
 from lanecl.runtime.commands import create
 from lanecl.runtime.devices.capabilities import Capabilities
 from lanecl.runtime.devices.cpu import machine
-from lanecl.runtime.devices.device import Device
+from lanecl.runtime.devices.device import Device, Executable
 from lanecl.runtime.ffi import lib
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from lanecl.runtime.devices.device import Executable
     from lanecl.runtime.programs.variants import Loaded
+
 
 _PCI_VENDORS = {"GenuineIntel": 0x8086, "AuthenticAMD": 0x1022, "HygonGenuine": 0x1D94}
 
