@@ -17,8 +17,10 @@ from lanecl.compiler.ir.builder import LIKELY, Builder, Variable
 from lanecl.compiler.ir.edit import clone_function, rewrite, substitute
 from lanecl.compiler.ir.types import I32, I64
 from lanecl.compiler.ir.values import TRUE, Block, Function, Instruction, Value, constant, numbers
+from lanecl.compiler.protocol import MAX_GROUP_SIZE
 
-FRAMES_OFFSET = 1024  # past the group's own scratch, and the slack that inactive lanes may touch
+# Past the group's own scratch, a collective's values, and the slack that inactive lanes may touch.
+FRAMES_OFFSET = 1024 + 8 * MAX_GROUP_SIZE + 4096
 ZERO = constant(I32, 0)
 Point = Sequence[Value]  # the x, y and z of a tile's first work-item within its span
 

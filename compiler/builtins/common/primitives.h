@@ -27,7 +27,7 @@ PURE_PRIMITIVE ulong __lanecl_local_linear_id(void);
 PURE_PRIMITIVE global uchar *__lanecl_program_data(void);
 PURE_PRIMITIVE global uint *__lanecl_printf_buffer(void);
 PURE_PRIMITIVE global uchar *__lanecl_check_state(void);
-/* 128 bytes of the group's own, for collectives. */
+/* At least 128 bytes of the group's own, for collectives and checks. */
 PURE_PRIMITIVE local uchar *__lanecl_group_scratch(void);
 /* 0 private, 1 global, 3 local. */
 PURE_PRIMITIVE uint __lanecl_address_space(ulong address);
