@@ -5,22 +5,10 @@ from __future__ import annotations
 from lanecl.compiler.frontend.spirv.binary import Instruction, require
 from lanecl.compiler.frontend.spirv.body import Body, translates
 from lanecl.compiler.frontend.spirv.grammar import Decoration
-from lanecl.compiler.frontend.spirv.kinds import (
-    expect,
-    member,
-    source_name,
-)
+from lanecl.compiler.frontend.spirv.kinds import expect, member, source_name
 from lanecl.compiler.ir import types
-from lanecl.compiler.ir.types import (
-    I8,
-    I32,
-    I64,
-)
-from lanecl.compiler.ir.values import (
-    Value,
-    made_by,
-    zero,
-)
+from lanecl.compiler.ir.types import I8, I32, I64
+from lanecl.compiler.ir.values import Value, made_by, zero
 
 OPERATIONS = {
     "int": {

@@ -5,24 +5,10 @@ from __future__ import annotations
 from lanecl.compiler.frontend.spirv.binary import Instruction, choose, require
 from lanecl.compiler.frontend.spirv.body import Body, int32, translates
 from lanecl.compiler.frontend.spirv.grammar import GROUP_SCOPES
-from lanecl.compiler.frontend.spirv.kinds import (
-    expect,
-    unsigned,
-)
+from lanecl.compiler.frontend.spirv.kinds import expect, unsigned
 from lanecl.compiler.ir import types
-from lanecl.compiler.ir.types import (
-    GENERIC,
-    I1,
-    I32,
-    VOID,
-    Type,
-)
-from lanecl.compiler.ir.values import (
-    Access,
-    Value,
-    constant,
-    number_of,
-)
+from lanecl.compiler.ir.types import GENERIC, I1, I32, VOID, Type
+from lanecl.compiler.ir.values import Access, Value, constant, number_of
 
 UPDATES = {
     "AtomicExchange": "xchg",

@@ -6,16 +6,9 @@ from functools import reduce
 
 from lanecl.compiler.frontend.spirv.binary import Instruction, require
 from lanecl.compiler.frontend.spirv.body import Body, translates
-from lanecl.compiler.frontend.spirv.kinds import (
-    stored,
-)
-from lanecl.compiler.ir.types import (
-    Type,
-)
-from lanecl.compiler.ir.values import (
-    Value,
-    zero,
-)
+from lanecl.compiler.frontend.spirv.kinds import stored
+from lanecl.compiler.ir.types import Type
+from lanecl.compiler.ir.values import Value, zero
 
 UNDEFINED_COMPONENT = 0xFFFFFFFF
 

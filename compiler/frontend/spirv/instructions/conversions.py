@@ -5,22 +5,10 @@ from __future__ import annotations
 from lanecl.compiler.frontend.spirv.binary import Instruction, choose, require
 from lanecl.compiler.frontend.spirv.body import Body, translates
 from lanecl.compiler.frontend.spirv.grammar import ROUNDINGS, Decoration
-from lanecl.compiler.frontend.spirv.kinds import (
-    expect,
-    source_name,
-)
+from lanecl.compiler.frontend.spirv.kinds import expect, source_name
 from lanecl.compiler.ir import types
-from lanecl.compiler.ir.types import (
-    GENERIC,
-    GLOBAL,
-    I32,
-    I64,
-    LOCAL,
-    PRIVATE,
-)
-from lanecl.compiler.ir.values import (
-    Value,
-)
+from lanecl.compiler.ir.types import GENERIC, GLOBAL, I32, I64, LOCAL, PRIVATE
+from lanecl.compiler.ir.values import Value
 
 # What each converts from and to: signed, unsigned or float.
 CONVERSIONS = {

@@ -5,24 +5,10 @@ from __future__ import annotations
 from lanecl.compiler.frontend.spirv.binary import Instruction, choose, require
 from lanecl.compiler.frontend.spirv.body import Body, translates
 from lanecl.compiler.frontend.spirv.grammar import GROUP_SCOPES
-from lanecl.compiler.frontend.spirv.kinds import (
-    EVENT,
-    expect,
-    unsigned,
-)
+from lanecl.compiler.frontend.spirv.kinds import EVENT, expect, unsigned
 from lanecl.compiler.ir import types
-from lanecl.compiler.ir.types import (
-    GENERIC,
-    I1,
-    I32,
-    I64,
-    VOID,
-)
-from lanecl.compiler.ir.values import (
-    TRUE,
-    Value,
-    number_of,
-)
+from lanecl.compiler.ir.types import GENERIC, I1, I32, I64, VOID
+from lanecl.compiler.ir.values import TRUE, Value, number_of
 
 CLUSTERED = 3
 SCANS = {0: "reduce", 1: "scan_inclusive", 2: "scan_exclusive", CLUSTERED: "reduce"}

@@ -4,23 +4,10 @@ from __future__ import annotations
 
 from lanecl.compiler.frontend.spirv.binary import Instruction, choose, require
 from lanecl.compiler.frontend.spirv.body import Body, int32, translates
-from lanecl.compiler.frontend.spirv.kinds import (
-    IMAGES,
-    SAMPLER,
-    expect,
-    kind_of,
-)
+from lanecl.compiler.frontend.spirv.kinds import IMAGES, SAMPLER, expect, kind_of
 from lanecl.compiler.ir import types
-from lanecl.compiler.ir.types import (
-    I32,
-    I64,
-    VOID,
-    Type,
-)
-from lanecl.compiler.ir.values import (
-    Value,
-    zero,
-)
+from lanecl.compiler.ir.types import I32, I64, VOID, Type
+from lanecl.compiler.ir.values import Value, zero
 
 ADDRESSING_BITS = {mode: mode << 1 for mode in range(5)}
 FILTER_BITS = {0: 0x10, 1: 0x20}

@@ -5,29 +5,12 @@ from __future__ import annotations
 from lanecl.compiler.frontend.spirv.binary import Instruction, choose, require
 from lanecl.compiler.frontend.spirv.body import Body, int32, translates
 from lanecl.compiler.frontend.spirv.grammar import Decoration
-from lanecl.compiler.frontend.spirv.kinds import (
-    expect,
-    member,
-    unsigned,
-)
+from lanecl.compiler.frontend.spirv.kinds import expect, member, unsigned
 from lanecl.compiler.frontend.spirv.translation import checked_alignment
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.builder import Builder
-from lanecl.compiler.ir.types import (
-    I1,
-    I32,
-    I64,
-    PRIVATE,
-    VOID,
-)
-from lanecl.compiler.ir.values import (
-    Access,
-    Callee,
-    Value,
-    constant,
-    number_of,
-    zero,
-)
+from lanecl.compiler.ir.types import I1, I32, I64, PRIVATE, VOID
+from lanecl.compiler.ir.values import Access, Callee, Value, constant, number_of, zero
 
 VOLATILE, ALIGNED, NONTEMPORAL, ALIAS_SCOPES = 1, 2, 4, 0x30000
 REFUSED_OPERANDS = {8: "MakePointerAvailable", 16: "MakePointerVisible", 32: "NonPrivatePointer"}

@@ -5,24 +5,10 @@ from __future__ import annotations
 from lanecl.compiler.frontend.spirv.binary import Instruction, choose, look_up, require
 from lanecl.compiler.frontend.spirv.body import FUNCTION_ATTRIBUTES, Body, translates
 from lanecl.compiler.frontend.spirv.grammar import OPENCL_STD, ROUNDINGS
-from lanecl.compiler.frontend.spirv.kinds import (
-    expect,
-)
+from lanecl.compiler.frontend.spirv.kinds import expect
 from lanecl.compiler.ir import types
-from lanecl.compiler.ir.types import (
-    CONSTANT,
-    DOUBLE,
-    I8,
-    I32,
-    I64,
-    VOID,
-)
-from lanecl.compiler.ir.values import (
-    Callee,
-    Function,
-    Named,
-    Value,
-)
+from lanecl.compiler.ir.types import CONSTANT, DOUBLE, I8, I32, I64, VOID
+from lanecl.compiler.ir.values import Callee, Function, Named, Value
 
 RENAMED = {"fclamp": "clamp", "fmax_common": "max", "fmin_common": "min"}
 SIGNATURES = {
