@@ -205,11 +205,11 @@ def _check_collision(
 def _report_race(
     scope: Scope, builder: Builder, each: Instruction, note: Note, bytes: Value
 ) -> None:
-    rival, place = note.calls[-1], note.place
-    with builder.when(builder.compare("ne", rival, 0)):
+    earlier, place = note.calls[-1], note.place
+    with builder.when(builder.compare("ne", earlier, 0)):
         is_same = builder.resize(_leaves_memory_alone(builder, each), I32)
         who = scope.context, scope.site(each), note.mode, place.object
-        routine(builder, "race", VOID, *who, place.offset, bytes, rival, is_same)
+        routine(builder, "race", VOID, *who, place.offset, bytes, earlier, is_same)
 
 
 def _leaves_memory_alone(builder: Builder, each: Instruction) -> Value:

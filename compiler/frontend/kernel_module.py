@@ -21,9 +21,7 @@ from lanecl.compiler.ir.metadata import only
 from lanecl.compiler.ir.module import Module
 from lanecl.compiler.ir.names import suffixed
 from lanecl.compiler.ir.values import Function
-
-# After these, a work-item may see what others stored through its own `restrict` pointers.
-_BARRIERS = ("__lanecl_barrier", "__lanecl_sub_group_barrier")
+from lanecl.compiler.passes.arguments import has_barriers
 
 _executable = lru_cache(maxsize=4)(program.load)
 
@@ -50,8 +48,8 @@ def scalar_ir(ir: bytes, kernel: str, back_end: str = library.BACK_ENDS[0]) -> M
     names |= {each.name: other for each in module.declarations() if (other := _built_in_for(each))}
     module = bulk.rename(module.subset(module), names)
     library.link(module, back_end=back_end)
-    has_barriers = any(name in module for name in _BARRIERS)
-    return bulk.drop_keywords(module, "noalias") if has_barriers else module
+    # After a barrier, a work-item may see what others stored through its own `restrict` pointers.
+    return bulk.drop_keywords(module, "noalias") if has_barriers(module) else module
 
 
 def is_own(name: str) -> bool:

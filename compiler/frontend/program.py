@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 from typing import Literal
 
@@ -127,24 +126,6 @@ def link(request: LinkRequest) -> BuildReply:
     except BuildError as error:
         return _failure("failed", str(error))
     return {"status": "ok", "log": "", "unit": unit, "dependencies": {}}
-
-
-def build_source(source: str, options: str = "") -> Unit:
-    """Builds an executable in this process, for tools and tests. Raises BuildError with the log."""
-    reply = build(
-        {
-            "action": "build",
-            "language": "source",
-            "code": source.encode(),
-            "options": options.encode(),
-            "headers": {},
-            "spec_constants": {},
-            "directory": os.getcwdb(),
-        }
-    )
-    if not reply["unit"]:
-        raise BuildError(reply["log"])
-    return reply["unit"]
 
 
 def portable(ir: bytes, kernel: str | None = None) -> bytes:

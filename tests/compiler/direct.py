@@ -9,7 +9,7 @@ from lanecl.compiler import protocol
 from lanecl.compiler.backends.cpu import llvm, shared_object
 from lanecl.compiler.backends.cpu.pipeline import compile_kernel
 from lanecl.compiler.frontend.kernel_module import scalar_ir
-from lanecl.compiler.frontend.program import build_source
+from tests.support.building import build_source
 
 
 def compiled(source, plan="general", isa="avx2", target=None, options="", **facts):

@@ -8,11 +8,11 @@ from lanecl.compiler.backends.cpu.passes.coalesce import coalesce
 from lanecl.compiler.backends.cpu.passes.lower import lower
 from lanecl.compiler.backends.cpu.targets import TARGETS
 from lanecl.compiler.frontend.kernel_module import scalar_ir
-from lanecl.compiler.frontend.program import build_source
 from lanecl.compiler.ir.module import Module
 from lanecl.compiler.ir.printer import print_function
 from lanecl.compiler.ir.verifier import verify
 from lanecl.compiler.passes.normal_loops import normalise_loops
+from tests.support.building import build_source
 
 
 def lowered(body):

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from lanecl.compiler.backends.cpu.explain import explain
-from lanecl.compiler.frontend.program import build_source
 from lanecl.runtime.devices.cpu import machine
 from tests.compiler import direct
+from tests.support.building import build_source
 
 ITEMS, GROUP = 60, 20  # the last sub-group of each group is short
 IDS = np.arange(ITEMS)

@@ -119,10 +119,10 @@ def test_partitions_run_kernels_and_refuse_what_does_not_fit(run_python):
         with pytest.raises(cl.Error, match="INVALID_VALUE"):
             root.create_sub_devices([scheme.EQUALLY, 2, scheme.BY_COUNTS, 1, 0])
 
-        family = cl.Context([*parts, root])
-        inherited = cl.Program(family, "kernel void k() {}").build(devices=[root])
+        whole = cl.Context([*parts, root])
+        inherited = cl.Program(whole, "kernel void k() {}").build(devices=[root])
         assert inherited.get_build_info(parts[0], cl.program_build_info.STATUS) == 0
-        inherited.k(cl.CommandQueue(family, parts[0]), (1,), None).wait()
+        inherited.k(cl.CommandQueue(whole, parts[0]), (1,), None).wait()
 
         context = cl.Context(parts)
         with pytest.raises(cl.Error, match="INVALID_DEVICE"):

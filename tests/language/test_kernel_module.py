@@ -4,7 +4,7 @@ import llvmlite.binding as llvm
 import pytest
 
 from lanecl.compiler.frontend.kernel_module import scalar_ir
-from lanecl.compiler.frontend.program import build_source
+from tests.support.building import build_source
 
 SOURCE = """
 constant int table[2] = {11, 22};

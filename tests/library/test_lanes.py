@@ -4,9 +4,9 @@ import pytest
 
 from lanecl.compiler.backends.cpu.generate import generate
 from lanecl.compiler.frontend.kernel_module import scalar_ir
-from lanecl.compiler.frontend.program import build_source
 from tests.library.test_integer import references
 from tests.library.values import CL3, expression_kernel
+from tests.support.building import build_source
 
 WORD = "(global int *)out"
 FAMILIES = {

@@ -4,8 +4,8 @@ import pytest
 
 from lanecl.compiler.backends.cpu.pipeline import compile_kernel
 from lanecl.compiler.frontend.kernel_module import scalar_ir
-from lanecl.compiler.frontend.program import build_source
 from tests.math.reference import FUNCTIONS
+from tests.support.building import build_source
 
 CALLS = [f"{name}({', '.join(f.parameters)})" for name, f in FUNCTIONS.items()] + [
     *("fma(x, y, x)", "mad(x, y, x)", "mix(x, y, x)", "clamp(x, -y, y)", "smoothstep(-y, y, x)"),

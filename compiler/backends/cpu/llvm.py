@@ -40,6 +40,8 @@ def optimise(
     size = target.costs.unroll_general if unrolling == "little" else target.costs.unroll_tuned
     options = {
         **llvm.unrolling(size, partly=unrolling == "partial"),
+        "unroll-max-count": target.costs.unroll_count,
+        "unroll-partial-threshold": target.costs.unroll_partly,
         "enable-gvn-memdep": not _is_huge(source, target),
     }
     return llvm.optimise(

@@ -22,7 +22,7 @@ _NEARLY_FREE = {"getelementptr", "sext", "zext", "trunc", "bitcast", "phi", "id"
 def reason_for_one_lane(flow: Flow, row: int | None, target: Target) -> Reason | None:
     """`row` is how many work-items lanes can be taken from, if that is known."""
     costs = target.costs
-    if row and row <= 2:
+    if row and row <= costs.short_row:
         return Reason(Cause.SHORT_ROWS)
     if yields := yields_of(flow.function):  # lanes would contend for a lock that one finds free
         return Reason.at(Cause.MAY_WAIT, yields[0])

@@ -11,6 +11,7 @@ from lanecl.compiler.frontend.spirv.mangling import mangle
 from lanecl.compiler.frontend.spirv.translation import Translation
 from lanecl.compiler.ir.attributes import Attributes
 from lanecl.compiler.ir.builder import Builder
+from lanecl.compiler.ir.dominators import Dominators
 from lanecl.compiler.ir.types import I8, I32, VOID, Type
 from lanecl.compiler.ir.values import Block, Callee, Function, Named, Value, constant, zero
 
@@ -37,8 +38,7 @@ class Body(Builder):
         super().__init__(function)
         self.whole, self.index = whole, whole.index
         self.labels: dict[Block, int] = {}
-        self.bits = {self.block: 1}
-        self.dominators = {self.block: 1}  # of each block, as a sum of their `bits`
+        self.tree: Dominators  # once there are several blocks
         self.type = VOID  # of the current instruction's result
         self._results: dict[int, tuple[Value, int, Block]] = {}  # with the type's id, and its home
         self._volatile: set[int] = set()
@@ -83,7 +83,7 @@ class Body(Builder):
             value = self.whole.constant(id)
         else:
             value, _, home = look_up(self._results, id, "a value")
-            if not self.dominators[self.block] & self.bits[home]:
+            if home is not self.block and not self.tree.dominates(home, self.block):
                 raise SpirvError(f"the definition of %{id} does not dominate it")
         if expected and value.type is not expected:
             raise SpirvError(f"%{id} is {value.type}, not {expected}")

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import reduce
 from itertools import takewhile
-from operator import and_
 
 from lanecl.compiler.frontend.spirv.binary import Blame, Instruction, look_up, require
 from lanecl.compiler.frontend.spirv.body import FUNCTION_ATTRIBUTES, Body, translates
@@ -17,6 +15,7 @@ from lanecl.compiler.frontend.spirv.translation import LINKAGES, Translation
 from lanecl.compiler.ir import values
 from lanecl.compiler.ir.attributes import Attributes
 from lanecl.compiler.ir.builder import Builder
+from lanecl.compiler.ir.dominators import Dominators
 from lanecl.compiler.ir.edit import predecessors, reverse_postorder
 from lanecl.compiler.ir.metadata import ITSELF, Node
 from lanecl.compiler.ir.types import I1, I32, VOID
@@ -110,15 +109,9 @@ def _connect(body: Body, blocks: dict[int, list[Placed]], result_types: dict[int
             targets = [look_up(made, to, "a block") for to in _labels(body, op, result_types)]
         made[label].end = values.Instruction("br", VOID, [], targets=targets)
     body.jump(next(iter(made.values())))
-    body.function.blocks = order = reverse_postorder(entry)
+    body.function.blocks = reverse_postorder(entry)
     body.labels = {block: label for label, block in made.items()}
-    body.bits = {block: 1 << number for number, block in enumerate(order)}
-    sources, before = predecessors(body.function), None
-    while before != body.dominators:
-        before = body.dominators.copy()
-        for block in order[1:]:
-            common = reduce(and_, (body.dominators.get(source, -1) for source in sources[block]))
-            body.dominators[block] = common | body.bits[block]
+    body.tree = Dominators(body.function)
 
 
 def _fill(body: Body, blocks: dict[int, list[Placed]]) -> None:

@@ -12,15 +12,7 @@ from lanecl.compiler.frontend.spirv.locations import Line
 
 LINE, NO_LINE, LABEL = NUMBERS["Line"], NUMBERS["NoLine"], NUMBERS["Label"]
 DEBUG_SET = "NonSemantic.Shader.DebugInfo."
-FUNCTION, SCOPE, NO_SCOPE, INLINED_AT, SOURCE, DEBUG_LINE, NO_DEBUG_LINE = (
-    20,
-    23,
-    24,
-    25,
-    35,
-    103,
-    104,
-)
+FUNCTION, SCOPE, NO_SCOPE, DEBUG_LINE, NO_DEBUG_LINE = 20, 23, 24, 103, 104
 # What was inlined from these headers counts as the line that called it.
 LIBRARY = re.compile(r"/include/(sycl|c\+\+)/")
 

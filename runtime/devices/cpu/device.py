@@ -23,7 +23,7 @@ _PCI_VENDORS = {"GenuineIntel": 0x8086, "AuthenticAMD": 0x1022, "HygonGenuine": 
 class CpuCapabilities(Capabilities):
     type = cl.DEVICE_TYPE_CPU | cl.DEVICE_TYPE_GPU * settings.AS_GPU.enabled()
     target = machine.isa()
-    name = f"{machine.processor('model name') or 'x86-64'} ({target})"
+    name = f"{machine.processor('model name') or 'CPU'} ({target})"
     vendor = machine.processor("vendor_id")
     vendor_id = _PCI_VENDORS.get(vendor, 0)
     clock_mhz = int(float(machine.processor("cpu MHz") or 0))

@@ -32,7 +32,7 @@ def split_into_planes(function: Function, sizes: Mapping[int, int], costs: Costs
     weights, varying = dict(weighted(flow, costs)), varying_along_x(flow)
     layouts: dict[Instruction, tuple[Instruction, int, int]] = {}
     for array, accesses in arrays.items():
-        size, element = sizes.get(array.input.number, 0), _element_size(array, accesses)
+        size, element = sizes.get(array.input.number, 0), _element_size(array, accesses, costs)
         if not size or not element or size % element:
             continue
         along_x = [each for each in accesses if each.address in varying]
@@ -74,14 +74,14 @@ def _indices(where: Sum, array: Value) -> list[tuple[Value, str, int]]:
     return [(value, flag, factor) for (value, flag), factor in where.terms if value is not array]
 
 
-def _element_size(array: Value, accesses: list[Instruction]) -> int:
+def _element_size(array: Value, accesses: list[Instruction], costs: Costs) -> int:
     """The bytes by which every index steps, if those are a few members of one size; else 0."""
     member, sums = accesses[0].accessed_type.size, [as_sum(each.address) for each in accesses]
     element = math.gcd(*(factor for where in sums for _, _, factor in _indices(where, array)))
     is_regular = all(each.accessed_type.size == member for each in accesses) and not any(
         number % member for number in (element, *(where.constant for where in sums))
     )
-    return element if is_regular and member < element <= 16 * member else 0
+    return element if is_regular and member < element <= costs.most_planes * member else 0
 
 
 def _in_plane(

@@ -13,10 +13,13 @@ class Costs(NamedTuple):
     largest_inlined: int  # unoptimised instructions of a kernel
     unroll_general: int  # loops up to this size, in LLVM's units, are unrolled in full
     unroll_tuned: int
+    unroll_count: int  # the most copies of a loop that is unrolled in part
+    unroll_partly: int  # and their size together
     many_branches: int  # from which LLVM's quadratic passes are left out
     many_loops: int  # the same, for its strength reduction
     region_copies: int  # of a block that follows skipped barriers
     # Lanes, or width 1
+    short_row: int  # work-items, up to which lanes would be mostly empty
     loop_weight: int  # how often a loop is taken to repeat
     vector_access: int  # the size from which lanes must transpose an access
     wide_access: int  # the same, within a loop
@@ -50,6 +53,7 @@ class Costs(NamedTuple):
     transposed_from: int  # a lane's bytes, from which it is moved alone rather than by shuffles
     interchanged_stride: int  # the least
     interchanged_loops: int  # the most in a kernel
+    most_planes: int  # members of a local array's element
     mostly_walked: float  # of a local array's accesses, from which it is split into planes
     cache_line: int
     unforeseen_stride: int  # from which the processor does not fetch ahead

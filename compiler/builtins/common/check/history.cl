@@ -90,7 +90,7 @@ HELPER void share(private Context *context, uint how, global ulong *cell, ulong 
 ROUTINE ulong __lanecl_check_note(private Context *context, uint site, uint how, uint object,
                                   ulong offset, ulong shadow, ulong bytes, ulong count,
                                   ulong stride, uint shift) {
-    ulong mine = stamp(context, site, how), rival = 0;
+    ulong mine = stamp(context, site, how), other = 0;
     bool any_written = false, all_written = true;
     for (ulong run = 0; run < count; run++) {
         for (ulong granule = 0; granule < bytes >> shift; granule++) {
@@ -107,12 +107,12 @@ ROUTINE ulong __lanecl_check_note(private Context *context, uint site, uint how,
             bool is_written = (written >> EPOCH_SHIFT) - context->group_epoch <=
                               context->last_epoch - context->group_epoch;
             any_written |= is_written, all_written &= is_written;
-            rival = conflicts(context, how, written, mine) ? written : rival;
+            other = conflicts(context, how, written, mine) ? written : other;
             if (!(how & WRITES)) {
                 share(context, how, reads, read, mine);
                 continue;
             }
-            rival = conflicts(context, how, read, mine) ? read : rival;
+            other = conflicts(context, how, read, mine) ? read : other;
             if (how & ATOMICALLY)
                 share(context, how, writes, written, mine);
             else
@@ -122,7 +122,7 @@ ROUTINE ulong __lanecl_check_note(private Context *context, uint site, uint how,
     bool is_unwritten = how & MAY_HOLD_GAPS ? !any_written : !all_written;
     if (how & IS_LOCAL && how & READS && is_unwritten && bytes && count)
         report(UNWRITTEN, site, how, object, offset, bytes, 0);
-    return rival;
+    return other;
 }
 
 /* After a plain write: the cell of another lane that made the same one, or 0. */
@@ -134,9 +134,9 @@ ROUTINE ulong __lanecl_check_collision(private Context *context, uint site, uint
 
 /* Writes that leave the same value, such as those of a flag, have one outcome in any order. */
 ROUTINE void __lanecl_check_race(private Context *context, uint site, uint how, uint object,
-                                 ulong offset, ulong bytes, ulong rival, uint is_same_value) {
+                                 ulong offset, ulong bytes, ulong other, uint is_same_value) {
     bool is_counting = context->group_epoch == context->last_epoch ||
                        context->local_epoch != context->last_epoch;
-    if (is_counting && !(is_same_value && rival & WRITE))
-        report(RACE, site, how, object, offset, bytes, rival);
+    if (is_counting && !(is_same_value && other & WRITE))
+        report(RACE, site, how, object, offset, bytes, other);
 }

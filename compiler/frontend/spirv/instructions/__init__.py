@@ -1,6 +1,6 @@
 """The translators of the instructions in a function, by chapter. Importing one registers it."""
 
-from lanecl.compiler.frontend.spirv.instructions import (
+from lanecl.compiler.frontend.spirv.instructions import (  # noqa: F401
     arithmetic,
     atomics,
     composites,
@@ -11,15 +11,3 @@ from lanecl.compiler.frontend.spirv.instructions import (
     opencl_std,
     pipes,
 )
-
-__all__ = [
-    "arithmetic",
-    "atomics",
-    "composites",
-    "conversions",
-    "groups",
-    "images",
-    "memory",
-    "opencl_std",
-    "pipes",
-]
