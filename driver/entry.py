@@ -3,7 +3,7 @@
 An entry point is a plain function, named as in the API, that returns or raises CLError. It has
 the C function's parameters, and its annotations say what it wants for each:
 
-    Program           the object behind the handle (any class with a `kind`, imported at run time)
+    Program           the object behind the handle (any class with a `kind`)
     Program | None    the same, or None for NULL
     str | None        a string as UTF-8, or None for NULL; `bytes | None` leaves it undecoded
     Address           a pointer as an integer
@@ -42,6 +42,7 @@ _CONTEXT_HANDLE_TYPES = (
 )
 _CONTEXT_CREATORS = ("clCreateContext", "clCreateContextFromType")
 _functions: dict[str, Callable[..., Any]] = {}
+_classes: dict[str, dict[str, type]] = {}
 
 
 def entry_point(function: Function) -> Function:
@@ -49,9 +50,12 @@ def entry_point(function: Function) -> Function:
     return function
 
 
-def alias(name: str, function: Callable[..., Any]) -> None:
-    """Lets `function` serve another call too, whose first parameters are the same."""
-    _functions[name] = function
+def alias(name: str, function: Callable[..., Any], **classes: type) -> None:
+    """Lets `function` serve another call too, whose first parameters are the same.
+
+    With `Resource=Kernel`, a parameter that is annotated `Resource` is taken as a `Kernel`.
+    """
+    _functions[name], _classes[name] = function, classes
 
 
 def load(name: str) -> Callable[..., Any]:
@@ -60,7 +64,7 @@ def load(name: str) -> Callable[..., Any]:
     function = _functions[name]
     result_type, parameters = api.signature(name)
     names = [parameter for _, parameter in parameters]
-    converters = _converters(function, names)
+    converters = _converters(function, names, _classes.get(name, {}))
     has_errcode = names[-1:] == ["errcode_ret"]
 
     def call(*raw: Any) -> Any:
@@ -74,13 +78,13 @@ def load(name: str) -> Callable[..., Any]:
             if isinstance(error, Unavailable):
                 log(f"{name}: {error}", DEBUG)
             else:
-                _report(name, code, str(error), raw, values)
+                _report(name, str(error), raw, values)
         except MemoryError:
             code, result = cl.OUT_OF_HOST_MEMORY, 0
-            _report(name, code, "out of memory", raw, values)
+            _report(name, "out of memory", raw, values)
         except Exception as error:
             code, result = cl.OUT_OF_RESOURCES, 0
-            _report(name, code, f"internal error: {error!r} at {_origin(error)}", raw, values)
+            _report(name, f"internal error: {error!r} at {_origin(error)}", raw, values)
         if result_type == "cl_int":
             return code
         if has_errcode and raw[-1]:
@@ -96,13 +100,15 @@ def _to_c(result: Any) -> int:
     return handles.publish(result) if isinstance(result, Resource) else result or 0
 
 
-def _converters(function: Callable[..., Any], names: list[str]) -> list[Converter]:
+def _converters(
+    function: Callable[..., Any], names: list[str], classes: dict[str, type]
+) -> list[Converter]:
     converters = []
     position = 0
     code = function.__code__
     for parameter in code.co_varnames[: code.co_argcount]:
         annotation, _, optional = function.__annotations__[parameter].partition(" | ")
-        wanted: Any = function.__globals__.get(annotation)
+        wanted: Any = classes.get(annotation) or function.__globals__.get(annotation)
         if hasattr(wanted, "C_PARAMETERS"):
             converters.append(_group_converter(position, wanted))
             position += wanted.C_PARAMETERS
@@ -169,7 +175,7 @@ def _context_named(name: str, raw: tuple[Any, ...]) -> Context | None:
     return None
 
 
-def _report(name: str, code: int, problem: str, raw: tuple[Any, ...], values: list[Any]) -> None:
+def _report(name: str, problem: str, raw: tuple[Any, ...], values: list[Any]) -> None:
     message = f"{name}: {problem}"
     log(message)
     context = (values and handles.context_of(values[0])) or _context_named(name, raw)

@@ -9,7 +9,7 @@ from lanecl.runtime import cl
 from lanecl.runtime.errors import Unavailable
 from lanecl.runtime.ffi import lib
 from lanecl.runtime.objects.context import Context
-from lanecl.runtime.objects.event import Event, user_command
+from lanecl.runtime.objects.event import Event, user_event
 from lanecl.runtime.service import LazyThread
 
 _CALLBACKS = LazyThread(lib.callbacks_serve)
@@ -97,11 +97,7 @@ def clReleaseEvent(event: Event) -> None:
 
 @entry_point
 def clCreateUserEvent(context: Context) -> int:
-    command = user_command(context)
-    handle: int = lib.event_create(command)
-    if not handle:
-        lib.command_release(command)
-        raise MemoryError
+    handle = user_event(context).handle
     context.open_user_events += 1
     return handle
 

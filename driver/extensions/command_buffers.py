@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from lanecl.driver import handles, info, properties
-from lanecl.driver.entry import CLError, Pointer, entry_point, require
+from lanecl.driver.entry import CLError, Pointer, alias, entry_point, require
 from lanecl.driver.execution.enqueue import Events
 from lanecl.driver.info import Answer, InfoTable
 from lanecl.runtime import cl
@@ -52,14 +52,8 @@ def clCreateCommandBufferKHR(num_queues: int, queues: Pointer, given: Pointer) -
     return CommandBuffer(queue, flags, asserts, properties.as_given(given, found))
 
 
-@entry_point
-def clRetainCommandBufferKHR(command_buffer: CommandBuffer) -> None:
-    handles.retain(command_buffer)
-
-
-@entry_point
-def clReleaseCommandBufferKHR(command_buffer: CommandBuffer) -> None:
-    handles.release(command_buffer)
+alias("clRetainCommandBufferKHR", handles.retain, Resource=CommandBuffer)
+alias("clReleaseCommandBufferKHR", handles.release, Resource=CommandBuffer)
 
 
 @entry_point

@@ -15,7 +15,7 @@ from lanecl.runtime.memory.buffers import Buffer, Memory
 from lanecl.runtime.memory.image import Image, Layout
 from lanecl.runtime.memory.image_format import DepthStencilFormat, ImageFormat
 from lanecl.runtime.objects.context import Context
-from lanecl.runtime.objects.event import user_command
+from lanecl.runtime.objects.event import user_event
 from lanecl.runtime.opengl.objects import (
     TEXTURE_TYPES,
     Shared,
@@ -163,11 +163,8 @@ def clCreateEventFromGLsyncKHR(context: Context, sync: Address) -> int:
     group = share_group(context)
     if group.has_current_context():
         group.system.api.glFlush()  # a fence that is never flushed never passes
-    command = user_command(context, cl.COMMAND_GL_FENCE_SYNC_OBJECT_KHR)
-    handle: int = lib.event_create(command)
-    if not handle:
-        lib.command_release(command)
-        raise MemoryError
+    event = user_event(context, cl.COMMAND_GL_FENCE_SYNC_OBJECT_KHR)
+    command, handle = event.command, event.handle
 
     def conclude(status: int) -> None:
         lib.command_conclude(command, status)

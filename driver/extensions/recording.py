@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from lanecl.driver import handles, properties
-from lanecl.driver.entry import Address, Pointer, entry_point, require
+from lanecl.driver.entry import Address, Pointer, alias, entry_point, require
 from lanecl.driver.execution.enqueue import Events
 from lanecl.driver.extensions.command_buffers import ASSERTS, checked_bits
 from lanecl.driver.memory import image_transfers, rectangles, svm, transfers
-from lanecl.hints import Any
+from lanecl.hints import Any, Callable
 from lanecl.runtime import cl
 from lanecl.runtime.commands.command_buffer import CommandBuffer, Dispatch, MutableCommand, Step
 from lanecl.runtime.commands.operations import Marker, Operation
 from lanecl.runtime.devices.capabilities import MUTABLE_FIELDS
-from lanecl.runtime.memory.buffers import Buffer
-from lanecl.runtime.memory.image import Image
 from lanecl.runtime.objects.kernel import Kernel
 
 
@@ -92,124 +90,21 @@ def clCommandBarrierWithWaitListKHR(into: Recording, points: SyncPoints) -> None
 
 
 @entry_point
-def clCommandCopyBufferKHR(
-    into: Recording,
-    source: Buffer,
-    target: Buffer,
-    source_offset: int,
-    target_offset: int,
-    size: int,
-    points: SyncPoints,
-) -> None:
-    transfers.clEnqueueCopyBuffer(
-        into.queue, source, target, source_offset, target_offset, size, points
-    )
-
-
-@entry_point
-def clCommandCopyBufferRectKHR(
-    into: Recording,
-    source: Buffer,
-    target: Buffer,
-    source_origin: Pointer,
-    target_origin: Pointer,
-    region: Pointer,
-    source_row: int,
-    source_slice: int,
-    target_row: int,
-    target_slice: int,
-    points: SyncPoints,
-) -> None:
-    pitches = source_row, source_slice, target_row, target_slice
-    rectangles.clEnqueueCopyBufferRect(
-        into.queue, source, target, source_origin, target_origin, region, *pitches, points
-    )
-
-
-@entry_point
-def clCommandFillBufferKHR(
-    into: Recording,
-    buffer: Buffer,
-    pattern: Pointer,
-    pattern_size: int,
-    offset: int,
-    size: int,
-    points: SyncPoints,
-) -> None:
-    transfers.clEnqueueFillBuffer(into.queue, buffer, pattern, pattern_size, offset, size, points)
-
-
-@entry_point
-def clCommandCopyImageKHR(
-    into: Recording,
-    source: Image,
-    target: Image,
-    source_origin: Pointer,
-    target_origin: Pointer,
-    region: Pointer,
-    points: SyncPoints,
-) -> None:
-    image_transfers.clEnqueueCopyImage(
-        into.queue, source, target, source_origin, target_origin, region, points
-    )
-
-
-@entry_point
-def clCommandCopyBufferToImageKHR(
-    into: Recording,
-    buffer: Buffer,
-    image: Image,
-    offset: int,
-    origin: Pointer,
-    region: Pointer,
-    points: SyncPoints,
-) -> None:
-    image_transfers.clEnqueueCopyBufferToImage(
-        into.queue, buffer, image, offset, origin, region, points
-    )
-
-
-@entry_point
-def clCommandCopyImageToBufferKHR(
-    into: Recording,
-    image: Image,
-    buffer: Buffer,
-    origin: Pointer,
-    region: Pointer,
-    offset: int,
-    points: SyncPoints,
-) -> None:
-    image_transfers.clEnqueueCopyImageToBuffer(
-        into.queue, image, buffer, origin, region, offset, points
-    )
-
-
-@entry_point
-def clCommandFillImageKHR(
-    into: Recording,
-    image: Image,
-    color: Pointer,
-    origin: Pointer,
-    region: Pointer,
-    points: SyncPoints,
-) -> None:
-    image_transfers.clEnqueueFillImage(into.queue, image, color, origin, region, points)
-
-
-@entry_point
 def clCommandSVMMemcpyKHR(
     into: Recording, target: Address, source: Address, size: int, points: SyncPoints
 ) -> None:
     svm.clEnqueueSVMMemcpy(into.queue, False, target, source, size, points)
 
 
-@entry_point
-def clCommandSVMMemFillKHR(
-    into: Recording,
-    target: Address,
-    pattern: Pointer,
-    pattern_size: int,
-    size: int,
-    points: SyncPoints,
-) -> None:
-    svm.clEnqueueSVMMemFill(into.queue, target, pattern, pattern_size, size, points)
+_TWINS: dict[str, Callable[..., None]] = {
+    "clCommandCopyBufferKHR": transfers.clEnqueueCopyBuffer,
+    "clCommandCopyBufferRectKHR": rectangles.clEnqueueCopyBufferRect,
+    "clCommandFillBufferKHR": transfers.clEnqueueFillBuffer,
+    "clCommandCopyImageKHR": image_transfers.clEnqueueCopyImage,
+    "clCommandCopyBufferToImageKHR": image_transfers.clEnqueueCopyBufferToImage,
+    "clCommandCopyImageToBufferKHR": image_transfers.clEnqueueCopyImageToBuffer,
+    "clCommandFillImageKHR": image_transfers.clEnqueueFillImage,
+    "clCommandSVMMemFillKHR": svm.clEnqueueSVMMemFill,
+}
+for _name, _twin in _TWINS.items():  # They ask nothing of their queue but its context.
+    alias(_name, _twin, Queue=Recording, Events=SyncPoints)

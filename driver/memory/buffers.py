@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from lanecl.compiler.protocol import MEMORY_ALIGNMENT
 from lanecl.driver import handles, info, properties
-from lanecl.driver.entry import Address, Pointer, entry_point, require
+from lanecl.driver.entry import Address, Pointer, alias, entry_point, require
 from lanecl.driver.info import Answer, InfoTable
 from lanecl.driver.memory import memory_rules
 from lanecl.runtime import cl
@@ -91,14 +91,8 @@ def clCreateSubBuffer(buffer: Buffer, flags: int, create_type: int, create_info:
     return Buffer(buffer.context, flags, region.size, parent=buffer, offset=region.origin)
 
 
-@entry_point
-def clRetainMemObject(memory: Memory) -> None:
-    handles.retain(memory)
-
-
-@entry_point
-def clReleaseMemObject(memory: Memory) -> None:
-    handles.release(memory)
+alias("clRetainMemObject", handles.retain, Resource=Memory)
+alias("clReleaseMemObject", handles.release, Resource=Memory)
 
 
 @entry_point

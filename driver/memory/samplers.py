@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from lanecl.driver import handles, properties
-from lanecl.driver.entry import Pointer, entry_point, require
+from lanecl.driver.entry import Pointer, alias, entry_point, require
 from lanecl.driver.info import Answer, InfoTable, array, cl_bool, cl_uint, cl_ulong, handle
 from lanecl.runtime import cl
 from lanecl.runtime.memory.image import SAMPLER_BITS, Sampler
@@ -56,14 +56,8 @@ def clCreateSamplerWithProperties(context: Context, given: Pointer) -> Sampler:
     return _create(context, modes, properties.as_given(given, modes))
 
 
-@entry_point
-def clRetainSampler(sampler: Sampler) -> None:
-    handles.retain(sampler)
-
-
-@entry_point
-def clReleaseSampler(sampler: Sampler) -> None:
-    handles.release(sampler)
+alias("clRetainSampler", handles.retain, Resource=Sampler)
+alias("clReleaseSampler", handles.release, Resource=Sampler)
 
 
 @entry_point

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from lanecl.driver import handles, info, properties
-from lanecl.driver.entry import Pointer, entry_point, require
+from lanecl.driver.entry import Pointer, alias, entry_point, require
 from lanecl.driver.info import Answer, InfoTable
 from lanecl.driver.platform.devices import devices_of_type
 from lanecl.driver.platform.platforms import PLATFORM
@@ -93,14 +93,8 @@ def clCreateContextFromType(
     return _create(given, devices_of_type(device_type), callback, data)
 
 
-@entry_point
-def clRetainContext(context: Context) -> None:
-    handles.retain(context)
-
-
-@entry_point
-def clReleaseContext(context: Context) -> None:
-    handles.release(context)
+alias("clRetainContext", handles.retain, Resource=Context)
+alias("clReleaseContext", handles.release, Resource=Context)
 
 
 @entry_point

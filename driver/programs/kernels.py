@@ -113,14 +113,8 @@ def clCloneKernel(source_kernel: Kernel) -> Kernel:
     return program.attach(source_kernel.clone())
 
 
-@entry_point
-def clRetainKernel(kernel: Kernel) -> None:
-    handles.retain(kernel)
-
-
-@entry_point
-def clReleaseKernel(kernel: Kernel) -> None:
-    handles.release(kernel)
+alias("clRetainKernel", handles.retain, Resource=Kernel)
+alias("clReleaseKernel", handles.release, Resource=Kernel)
 
 
 KERNEL_INFO = InfoTable[Kernel](

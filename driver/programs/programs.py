@@ -137,14 +137,8 @@ def clCreateProgramWithBuiltInKernels(
     return program
 
 
-@entry_point
-def clRetainProgram(program: Program) -> None:
-    handles.retain(program)
-
-
-@entry_point
-def clReleaseProgram(program: Program) -> None:
-    handles.release(program)
+alias("clRetainProgram", handles.retain, Resource=Program)
+alias("clReleaseProgram", handles.release, Resource=Program)
 
 
 @entry_point

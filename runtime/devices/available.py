@@ -10,6 +10,7 @@ from lanecl.runtime.check import CHECKS
 from lanecl.runtime.devices.cpu.device import CPU
 from lanecl.runtime.devices.device import Device
 from lanecl.runtime.errors import CLError
+from lanecl.runtime.ffi import ffi, lib
 
 _CHOICE = settings.DEVICES.text()
 DEVICES: list[Device] = [] if _CHOICE == "gpu" else [CPU]  # the first is the default
@@ -31,6 +32,8 @@ def _add_cards() -> str:
         return f"{settings.DEVICES.name} is cpu"
     if CHECKS:
         return "a checked run offers the CPU alone, which --as-gpu lets count as a GPU"
+    if problem := lib.cuda_open():  # first, so that a machine without the library loads no more
+        return str(ffi.string(problem).decode(errors="replace"))
     from lanecl.runtime.devices.cuda.device import find_cards
 
     try:

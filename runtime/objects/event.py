@@ -36,10 +36,13 @@ class Event:
         return status
 
 
-def user_command(context: Context, command_type: int = cl.COMMAND_USER) -> Command:
+def user_event(context: Context, command_type: int = cl.COMMAND_USER) -> Event:
     UNPINNING.start()
     context.pin()
     command = lib.command_create_user(context.counter, command_type)
     if not command:
         context.unpin()
-    return allocated(command)
+    handle = lib.event_create(allocated(command))
+    if not handle:
+        lib.command_release(command)
+    return Event(command, allocated(handle))

@@ -104,9 +104,7 @@ class Card(Device):
 
 
 def find_cards() -> list[Device]:
-    """Those that can be used. Raises with the reason if there is none."""
-    if problem := lib.cuda_open():
-        raise CLError(cl.DEVICE_NOT_FOUND, ffi.string(problem).decode(errors="replace"))
+    """Those that can be used, once libcuda is open. Raises with the reason if there is none."""
     version = ask(ffi.NULL, "cuDriverGetVersion", "int")
     message = (
         f"NVIDIA's driver is for CUDA {version // 1000}, and {OLDEST_DRIVER // 1000} is needed"
