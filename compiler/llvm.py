@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 
-import llvmlite.binding as binding
-
+from lanecl.compiler import libllvm
 from lanecl.compiler.ir.module import Module
+from lanecl.compiler.libllvm import Handle
 
 Options = Mapping[str, int | str]
 
@@ -31,7 +30,7 @@ _current: dict[str, int | str] = {}
 def _set(options: Options) -> None:
     for option, value in {**_USUAL, **options}.items():
         if _current.get(option) != value:  # each call takes LLVM a third of a millisecond
-            binding.set_option("lanecl", f"-{option}={value}")
+            libllvm.call("SetCommandLine", "lanecl", f"-{option}={value}")
             _current[option] = value
 
 
@@ -42,32 +41,19 @@ def unrolling(size: int, partly: bool) -> Options:
 
 def optimise(
     source: Module,
-    machine: binding.TargetMachine,
-    level: int,
+    machine: Handle,
+    passes: Callable[[Handle], Handle],
     options: Options,
-    instead: Callable[[], binding.ModulePassManager] | None = None,
     vectorises: bool = False,
 ) -> Module:
-    """Runs LLVM's pipeline, or the passes `instead`."""
     _set(options)
-    tuning = binding.create_pipeline_tuning_options(speed_level=level)
-    tuning.loop_vectorization = tuning.slp_vectorization = tuning.loop_interleaving = vectorises
-    with (
-        binding.create_context() as context,
-        binding.parse_assembly(source.text(), context) as module,
-        binding.create_pass_builder(machine, tuning) as builder,
-        instead() if instead else builder.getModulePassManager() as passes,
-    ):
-        passes.run(module, builder)
-        return Module(str(module))
+    with libllvm.parsed(source.text()) as module:
+        libllvm.run_passes(module, machine, passes, vectorises)
+        return Module(libllvm.printed(module))
 
 
-@contextmanager
-def for_code_generation(source: Module, options: Options) -> Iterator[binding.ModuleRef]:
+def generate_code(source: Module, machine: Handle, options: Options, assembly: bool) -> bytes:
     _set(options)
-    with (
-        binding.create_context() as context,
-        binding.parse_assembly(source.text(), context) as module,
-    ):
-        module.verify()  # code generation would crash instead of reporting
-        yield module
+    with libllvm.parsed(source.text()) as module:
+        libllvm.verify(module)  # code generation would crash instead of reporting
+        return libllvm.emit(module, machine, assembly)

@@ -5,12 +5,12 @@ from __future__ import annotations
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from typing import Generic, TypeVar
 
 from lanecl.compiler.ir.module import Module
 from lanecl.compiler.ir.printer import print_function
 from lanecl.compiler.ir.values import Function
 from lanecl.compiler.ir.verifier import verify
+from lanecl.hints import Generic, TypeVar
 
 Kind = TypeVar("Kind", bound="Code")
 

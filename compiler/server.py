@@ -17,11 +17,12 @@ import time
 from contextlib import suppress
 from functools import cache
 from importlib import import_module
-from typing import Any
 
 from lanecl import settings
+from lanecl.compiler import libllvm
 from lanecl.compiler.instruction_sets import is_card
 from lanecl.compiler.protocol import GenerateReply, GenerateRequest, Variant, sealed
+from lanecl.hints import Any
 
 _SIGKILL = 9
 _STACK_BYTES, _PYTHON_FRAMES = 120 << 20, 100_000
@@ -61,6 +62,13 @@ def _end_with_client(replies: int, may_end: _thread.LockType) -> None:
     if os.getpgrp() == os.getpid():
         os.killpg(0, _SIGKILL)
     os._exit(0)
+
+
+def _start_loading_llvm() -> None:
+    """Meanwhile no other library can be opened, so the front end's come first."""
+    for name in ("json", "math", "lanecl.compiler.frontend.clang"):
+        import_module(name)
+    libllvm.load_in_background()
 
 
 @cache
@@ -142,6 +150,7 @@ def serve() -> None:
         may_end = _thread.allocate_lock()
         may_end.acquire()
         _thread.start_new_thread(_end_with_client, (replies.fileno(), may_end))
+        _start_loading_llvm()
         for prepare in (lambda: import_module("lanecl.compiler.frontend.program"), _load_back_end):
             if not select.select([requests], [], [], 0)[0]:
                 prepare()  # nothing is asked yet, so this is free

@@ -12,9 +12,8 @@ import sys
 from _frozen_importlib import ModuleSpec
 from _frozen_importlib_external import EXTENSION_SUFFIXES, ExtensionFileLoader
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
+from lanecl import importer
+from lanecl.hints import Callable
 
 # All that the private Python can load. It has no OpenSSL, whose state the host may be using.
 STANDARD_MODULES = (
@@ -42,6 +41,7 @@ class CopyFinder:
 
 def prepare(folder: bytes, load_copy: Callable[[bytes], str]) -> None:
     """`load_copy` loads a copy of a library, and returns the name that dlopen knows it by."""
+    importer.install()
     sys.path.pop()  # the package's site: a module from there would bind to the host's Python
     sys.executable = os.readlink(os.fsdecode(folder + b"/python"))
     sys.meta_path.append(CopyFinder(os.fsdecode(folder), load_copy))

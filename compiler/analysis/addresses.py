@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Container
-from typing import NamedTuple
 
 from lanecl.compiler.analysis.shapes import is_signed_extension
 from lanecl.compiler.ir.values import Instruction, Named, Value, is_undefined, made_by, number_of
+from lanecl.hints import NamedTuple
 
 DEEPEST_TERM = 8
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from enum import Enum, auto
 from functools import lru_cache
-from typing import NamedTuple
 
 from lanecl.compiler.ir.builder import Variable
+from lanecl.hints import NamedTuple
 
 LARGEST_OFFSET = 1 << 24
 REMEMBERED = 4096  # results of each operation; kernels repeat a few shapes

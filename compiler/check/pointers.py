@@ -11,7 +11,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from lanecl.compiler.check.objects import NULL, TRUSTED, UNKNOWN, Origins
 from lanecl.compiler.ir import variables
@@ -26,6 +25,7 @@ from lanecl.compiler.ir.values import (
     null,
     number_of,
 )
+from lanecl.hints import NamedTuple
 
 FIELD_TYPES = (I32, I64, I64, I64)
 

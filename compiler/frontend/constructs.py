@@ -8,7 +8,6 @@ is told to expand 128-bit division and conversion in place.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from lanecl import settings
 from lanecl.compiler.frontend import assembly
@@ -17,6 +16,7 @@ from lanecl.compiler.ir.keywords import Keyword
 from lanecl.compiler.ir.module import Module, symbol
 from lanecl.compiler.ir.types import GENERIC, ODD_FLOATS, Type, integer
 from lanecl.compiler.ir.values import Function
+from lanecl.hints import NamedTuple
 
 DESTRUCTORS = "llvm.global_dtors"
 # Calls of these go to the built-in of the same name, which runs in lanes.

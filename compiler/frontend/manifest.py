@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from functools import cache
 from math import prod
-from typing import Literal
 
 from lanecl.compiler.frontend.errors import BuildError
 from lanecl.compiler.frontend.options import UNIFORM_GROUPS
@@ -25,6 +24,7 @@ from lanecl.compiler.protocol import (
     Manifest,
     sub_group_size,
 )
+from lanecl.hints import Literal
 
 _POINTER_KINDS: dict[Type, ArgumentKind] = {
     PTR: "image",

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Literal
 
 from lanecl.compiler.frontend import assembly, linker
 from lanecl.compiler.frontend.errors import BuildError
@@ -22,6 +21,7 @@ from lanecl.compiler.protocol import (
     OptionsRequest,
     Unit,
 )
+from lanecl.hints import Literal
 
 IR_VERSION = b"; lanecl portable IR 1\n"
 DEFERRED_VERSION = b"; lanecl deferred SPIR-V 1\n"

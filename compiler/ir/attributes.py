@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from lanecl.compiler.ir.types import Type
+from lanecl.hints import NamedTuple
 
 
 class Range(NamedTuple):

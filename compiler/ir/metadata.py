@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import NamedTuple
 
 from lanecl.compiler.ir.types import Typed
+from lanecl.hints import NamedTuple
 
 
 class Word(str):

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from functools import cached_property
-from typing import TypeVar
 
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.attributes import NO_ATTRIBUTES, Argument, Attributes
@@ -22,6 +21,7 @@ from lanecl.compiler.ir.values import (
     expression,
     zero,
 )
+from lanecl.hints import TypeVar
 
 Item = TypeVar("Item")
 

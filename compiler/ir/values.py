@@ -10,11 +10,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import cache
-from typing import NamedTuple, TypeVar
 
 from lanecl.compiler.ir.attributes import NO_ATTRIBUTES, Attributes
 from lanecl.compiler.ir.metadata import NO_METADATA, Metadata, Node
 from lanecl.compiler.ir.types import I1, PRIVATE, VOID, Type, Typed, pointer, vector
+from lanecl.hints import NamedTuple, TypeVar
 
 Detail = TypeVar("Detail")
 

@@ -26,12 +26,14 @@ def digest(data: bytes) -> bytes:
 
 
 def _describe_tree(folder: str) -> Iterator[tuple[str, int, int]]:
+    is_library = "/lanecl/compiler/builtins" in folder  # whose sources count once they are indexed
     for entry in os.scandir(folder):
-        if not entry.is_dir():
+        if entry.is_dir():
+            if entry.name != "__pycache__":
+                yield from _describe_tree(entry.path)
+        elif not is_library or entry.name.endswith((".py", ".index")):
             status = entry.stat()
             yield entry.name, status.st_size, status.st_mtime_ns
-        elif entry.name != "__pycache__":
-            yield from _describe_tree(entry.path)
 
 
 def location() -> str | None:

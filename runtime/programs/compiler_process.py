@@ -19,12 +19,15 @@ _SIGKILL = 9
 _CHUNK_BYTES = 1 << 16
 _POLL_SECONDS = 0.5
 
-_BOOTSTRAP = """import os, sys
+_BOOTSTRAP = """import gc, os, sys
+gc.disable()
 os.chdir("/")
 if sys.argv[1] not in sys.path:
     sys.path.insert(0, sys.argv[1])
-import runpy
-runpy.run_module("lanecl.compiler.server", run_name="__main__")
+from lanecl import importer
+importer.install()
+from lanecl.compiler import server
+server.serve()
 """
 _INHERITED = ("LD_LIBRARY_PATH", "TMPDIR")
 

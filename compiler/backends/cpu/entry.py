@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pathlib import Path
+import os
 
 from lanecl.compiler import protocol
 from lanecl.compiler.backends.cpu.job import Job
@@ -67,7 +67,8 @@ def complete_module(job: Job) -> None:
             module.add(_estimate_function(name, job.recipe.target))
     job.module = module = module.copy()  # which prints the entry point, once
     if module.uses(HALF):
-        conversions = Module(Path(__file__).with_name("half_conversions.ll").read_text())
+        with open(os.path.join(os.path.dirname(__file__), "half_conversions.ll")) as file:
+            conversions = Module(file.read())
         module.take(conversions, conversions)
 
 

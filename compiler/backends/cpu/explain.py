@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from lanecl.compiler.analysis.addresses import Roots
 from lanecl.compiler.analysis.lattice import Shape, Shared, Tile
@@ -14,7 +13,7 @@ from lanecl.compiler.backends.cpu.job import Job
 from lanecl.compiler.backends.cpu.passes.coalesce import coalesce
 from lanecl.compiler.backends.cpu.passes.yields import yields_of
 from lanecl.compiler.backends.cpu.pipeline import compile_kernel
-from lanecl.compiler.backends.cpu.reasons import CHOSEN_FOR_SPEED, Cause, Reason
+from lanecl.compiler.backends.cpu.reasons import CHOSEN_FOR_SPEED, in_words
 from lanecl.compiler.check.sites import Sites
 from lanecl.compiler.frontend.kernel_module import scalar_ir
 from lanecl.compiler.ir.edit import clone_function
@@ -23,25 +22,8 @@ from lanecl.compiler.ir.values import ACCESSES, Function, Instruction, Named
 from lanecl.compiler.passes.normal_loops import normalise_loops
 from lanecl.compiler.pipeline import Code
 from lanecl.compiler.protocol import GenerateRequest, Site
+from lanecl.hints import NamedTuple
 
-WORDS = {
-    Cause.PLAN: "the plan asks for it",
-    Cause.DEBUGGING: "it is built with -cl-opt-disable",
-    Cause.BASELINE: "it is baseline code, until the kernel is hot",
-    Cause.FEW_GROUPS: "the launch has too few work-items to fill lanes",
-    Cause.SHORT_ROWS: "its work-groups are too narrow to fill lanes, and cannot merge",
-    Cause.WHOLE_VECTORS: "its own vectors fill the registers",
-    Cause.MAY_WAIT: "a loop may wait for another work-item",
-    Cause.MOVES_VECTORS: (
-        "it does little but move whole vectors, which lanes would have to transpose"
-    ),
-    Cause.WALKS_SEGMENTS: (
-        "each work-item walks its own stretch of memory, which lanes would have to gather"
-    ),
-    Cause.LARGE_FRAME: "a work-item has more private memory than lanes can address",
-    Cause.ODD_ACCESS: "it accesses memory in a size that lanes do not have",
-    Cause.UNMASKED_BRANCH: "a branch could not be shown to be uniform",
-}
 ADVICE = {
     "gathered": "Lanes load or store one by one. Let get_global_id(0) drive the last index.",
     "strided": "Lanes are shuffled into place. An array for each field would be contiguous.",
@@ -62,10 +44,6 @@ class Remark(NamedTuple):
 class Explanation(NamedTuple):
     summary: list[str]
     remarks: list[Remark]
-
-
-def in_words(reason: Reason) -> str:
-    return WORDS[reason.cause] + (f" ({reason.file}:{reason.line})" if reason.line else "")
 
 
 def explain(request: GenerateRequest) -> Explanation:

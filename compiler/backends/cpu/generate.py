@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from hashlib import blake2b
-
 from lanecl.compiler.backends.cpu import llvm
 from lanecl.compiler.backends.cpu.alternatives import alternatives
-from lanecl.compiler.backends.cpu.explain import in_words
 from lanecl.compiler.backends.cpu.job import Job
 from lanecl.compiler.backends.cpu.pipeline import specialise, vectorise
-from lanecl.compiler.backends.cpu.reasons import Cause
+from lanecl.compiler.backends.cpu.reasons import Cause, in_words
 from lanecl.compiler.backends.cpu.shared_object import link, stack_bytes
 from lanecl.compiler.ir.module import Module
-from lanecl.compiler.protocol import GenerateRequest, Variant
+from lanecl.compiler.protocol import GenerateRequest, Variant, digest
 
 REMEMBERED_VARIANTS = 256
 
@@ -24,7 +21,7 @@ def generate(scalar: Module, request: GenerateRequest) -> Variant:
     job = specialise(scalar, request)
     layout = [(each["kind"], each["offset"], each["size"]) for each in job.kernel["arguments"]]
     found = job.module, job.local_offsets, job.local_variables, job.has_lines, job.polling_functions
-    key = blake2b(ascii((found, job.recipe, layout)).encode()).digest()
+    key = digest(ascii((found, job.recipe, layout)).encode())
     _recent[key] = _recent.pop(key) if key in _recent else _variant(vectorise(job))
     if len(_recent) > REMEMBERED_VARIANTS:
         del _recent[next(iter(_recent))]

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
 
 from lanecl.compiler.analysis.lattice import Tile
 from lanecl.compiler.ir.values import Function, Instruction, Named
 from lanecl.compiler.passes.work_items import has_uniform_groups
 from lanecl.compiler.protocol import Argument, Facts
+from lanecl.hints import NamedTuple
 
 GROUP_INPUTS = {("group_id", 0), ("local_size", 0), ("local_id", 0), ("group_scratch", 0)}
 

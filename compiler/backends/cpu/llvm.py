@@ -4,27 +4,25 @@ from __future__ import annotations
 
 from functools import cache
 
-import llvmlite.binding as binding
-
-from lanecl.compiler import llvm
+from lanecl.compiler import libllvm, llvm
 from lanecl.compiler.backends.cpu.targets.target import Target
 from lanecl.compiler.ir.module import Module
+
+_FOR_DEBUGGING = libllvm.listed_passes("AlwaysInliner", "SCCP", "GlobalDCE")
 
 
 @cache
 def _start(options: tuple[str, ...]) -> None:
-    binding.initialize_native_target()
-    binding.initialize_native_asmprinter()
+    libllvm.call("InitializeNativeTarget")
+    libllvm.call("InitializeNativeAsmPrinter")
     for option in options:
-        binding.set_option("lanecl", option)
+        libllvm.call("SetCommandLine", "lanecl", option)
 
 
 @cache
-def _machine(target: Target, level: int) -> binding.TargetMachine:
+def _machine(target: Target, level: int) -> libllvm.Handle:
     _start(target.llvm_options)
-    return binding.Target.from_triple(target.triple).create_target_machine(
-        cpu=target.cpu, features=target.features, opt=level, reloc="pic", codemodel="small"
-    )
+    return libllvm.target_machine(target.triple, target.cpu, target.features, level, "pic", "small")
 
 
 def _is_huge(source: Module, target: Target) -> bool:
@@ -44,17 +42,8 @@ def optimise(
         "unroll-partial-threshold": target.costs.unroll_partly,
         "enable-gvn-memdep": not _is_huge(source, target),
     }
-    return llvm.optimise(
-        source, machine, 2, options, _for_debugging if debugging else None, vectorises
-    )
-
-
-def _for_debugging() -> binding.ModulePassManager:
-    passes = binding.create_new_module_pass_manager()
-    passes.add_always_inliner_pass()
-    passes.add_sccp_pass()
-    passes.add_global_dead_code_eliminate_pass()
-    return passes
+    passes = _FOR_DEBUGGING if debugging else libllvm.default_passes(2)
+    return llvm.optimise(source, machine, passes, options, vectorises)
 
 
 def machine_code(source: Module, target: Target, level: int, assembly: bool = False) -> bytes:
@@ -62,5 +51,4 @@ def machine_code(source: Module, target: Target, level: int, assembly: bool = Fa
     is_huge = _is_huge(source, target)
     options = dict.fromkeys(("disable-machine-licm", "disable-machine-sink"), is_huge)
     options["disable-lsr"] = is_huge or source.back_edges() > target.costs.many_loops
-    with llvm.for_code_generation(source, options) as module:
-        return machine.emit_assembly(module).encode() if assembly else machine.emit_object(module)  # type: ignore[no-any-return]
+    return llvm.generate_code(source, machine, options, assembly)

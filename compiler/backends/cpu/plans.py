@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from lanecl.hints import NamedTuple
 
 OPTIONS = {
     "single": "one work-item at a time, with its own loops and straight code vectorised",

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
 
 from lanecl.compiler import protocol
 from lanecl.compiler.backends.cpu.plans import Plan
@@ -14,6 +13,7 @@ from lanecl.compiler.frontend.options import FLUSH_DENORMALS, OPT_DISABLE
 from lanecl.compiler.ir.module import Module
 from lanecl.compiler.passes.work_items import PREFIX, facts_of
 from lanecl.compiler.protocol import Facts, GenerateRequest
+from lanecl.hints import NamedTuple
 
 MOST_LANES = 32  # but for sub-groups; offsets within a tile's frames must fit in 32 bits
 GROUP_PRIMITIVES = ("barrier", "local_id_0", "local_linear_id", "group_id_0", "local_size_0")

@@ -7,10 +7,10 @@ LLD.
 from __future__ import annotations
 
 import struct
-from typing import NamedTuple
 
 from lanecl.compiler.backends.cpu.targets.target import Target
 from lanecl.compiler.ir.types import round_up
+from lanecl.hints import NamedTuple
 
 FILE_HEADER = struct.Struct("<16sHHIQQQIHHHHHH")
 SEGMENT = struct.Struct("<IIQQQQQQ")

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 from functools import cache
 
-import llvmlite.binding as binding
-
-from lanecl.compiler import llvm
+from lanecl.compiler import libllvm, llvm
 from lanecl.compiler.backends.nvptx.job import Job
 from lanecl.compiler.instruction_sets import PTX_VERSIONS
 from lanecl.compiler.ir.module import Module
@@ -15,12 +13,11 @@ TRIPLE = "nvptx64-nvidia-cuda"
 
 
 @cache
-def _machine(card: int) -> binding.TargetMachine:
-    binding.initialize_all_targets()
-    binding.initialize_all_asmprinters()
-    return binding.Target.from_triple(TRIPLE).create_target_machine(
-        cpu=f"sm_{card}", features=f"+ptx{PTX_VERSIONS[card]}", opt=3
-    )
+def _machine(card: int) -> libllvm.Handle:
+    for part in ("TargetInfos", "Targets", "TargetMCs", "AsmPrinters"):
+        libllvm.call(f"InitializeAll{part}")
+    features = f"+ptx{PTX_VERSIONS[card]}"
+    return libllvm.target_machine(TRIPLE, f"sm_{card}", features, 3, "default", "jitdefault")
 
 
 def _unrolling(job: Job) -> llvm.Options:
@@ -32,12 +29,10 @@ def _unrolling(job: Job) -> llvm.Options:
 
 def optimise(source: Module, job: Job) -> Module:
     machine = _machine(job.card)
-    source.target = {"datalayout": str(machine.target_data), "triple": TRIPLE}
-    return llvm.optimise(source, machine, 3, _unrolling(job))
+    source.target = {"datalayout": libllvm.data_layout(machine), "triple": TRIPLE}
+    return llvm.optimise(source, machine, libllvm.default_passes(3), _unrolling(job))
 
 
 def ptx(job: Job) -> bytes:
     """Each sum and product has its rounding stated, so the driver's assembler fuses none."""
-    with llvm.for_code_generation(job.module, {}) as module:
-        text: str = _machine(job.card).emit_assembly(module)
-    return text.encode()
+    return llvm.generate_code(job.module, _machine(job.card), {}, assembly=True)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import NamedTuple
 
 from lanecl.compiler.builtins.adapters import INLINED
 from lanecl.compiler.builtins.generated.types import BY_CODE, Type
@@ -11,6 +10,7 @@ from lanecl.compiler.builtins.mangling import Parameter
 from lanecl.compiler.ir import types, values
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.module import Module
+from lanecl.hints import NamedTuple
 
 
 class Value(NamedTuple):

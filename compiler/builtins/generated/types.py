@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from lanecl.compiler.ir import types
+from lanecl.hints import NamedTuple
 
 PRECISION = {16: 11, 32: 24, 64: 53}
 

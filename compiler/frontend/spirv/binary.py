@@ -5,11 +5,11 @@ from __future__ import annotations
 from array import array
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 from lanecl.compiler.frontend.errors import BuildError
 from lanecl.compiler.frontend.spirv.grammar import NUMBERS, OPCODES, Decoration
 from lanecl.compiler.spirv_support import VERSIONS
+from lanecl.hints import TypeVar
 
 HEADER_WORDS = 5
 MAGIC, SWAPPED_MAGIC = b"\x03\x02\x23\x07", b"\x07\x23\x02\x03"

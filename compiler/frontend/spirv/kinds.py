@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from lanecl.compiler.frontend.spirv.binary import SpirvError
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.types import I1, I8, I16, I32, I64, VOID, Type
 from lanecl.compiler.ir.values import Value, number_of
+from lanecl.hints import NamedTuple
 
 
 class Image(NamedTuple):

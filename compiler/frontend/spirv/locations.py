@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from functools import cache
-from typing import NamedTuple
 
 from lanecl.compiler.ir.metadata import NO_METADATA, Metadata, Node, Word
 from lanecl.compiler.ir.module import Module
+from lanecl.hints import NamedTuple
 
 
 class Line(NamedTuple):

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from functools import cache, cached_property
-from typing import NamedTuple
 
 from lanecl.compiler.frontend.spirv.body import HANDLERS
 from lanecl.compiler.frontend.spirv.grammar import NUMBERS, OPENCL_STD
 from lanecl.compiler.frontend.spirv.index import IGNORED
 from lanecl.compiler.frontend.spirv.translation import Translation
 from lanecl.compiler.ir.types import LOCAL, round_up
+from lanecl.hints import NamedTuple
 
 CALL, VARIABLE, EXTENDED = NUMBERS["FunctionCall"], NUMBERS["Variable"], NUMBERS["ExtInst"]
 PRINTF = next(number for number, name in OPENCL_STD.items() if name == "printf")

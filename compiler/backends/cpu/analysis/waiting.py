@@ -9,7 +9,6 @@ Needs normal loops and address spaces.
 from __future__ import annotations
 
 from collections.abc import Container, Iterator
-from typing import NamedTuple
 
 from lanecl.compiler.analysis.addresses import Roots
 from lanecl.compiler.analysis.divergence import Divergence
@@ -17,6 +16,7 @@ from lanecl.compiler.analysis.flow import Flow, Loop
 from lanecl.compiler.backends.cpu.analysis import progress
 from lanecl.compiler.ir.effects import is_pure, is_volatile_copy, writes_memory
 from lanecl.compiler.ir.values import ACCESSES, Instruction, Value, made_by
+from lanecl.hints import NamedTuple
 
 ANYWHERE = Value()  # the root of a pointer that comes from memory or from an integer
 

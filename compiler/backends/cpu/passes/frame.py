@@ -11,7 +11,6 @@ Any other variable lies whole, lane after lane. Needs split composites, unless t
 from __future__ import annotations
 
 from collections import defaultdict
-from typing import NamedTuple
 
 from lanecl.compiler.analysis.addresses import Roots, pointer_sources
 from lanecl.compiler.backends.cpu.passes.split import access_in_pieces
@@ -20,6 +19,7 @@ from lanecl.compiler.ir.edit import rewrite
 from lanecl.compiler.ir.types import I64, PTR, round_up
 from lanecl.compiler.ir.values import Function, Instruction, Value, constant, made_by
 from lanecl.compiler.protocol import MEMORY_ALIGNMENT
+from lanecl.hints import NamedTuple
 
 
 class Place(NamedTuple):

@@ -8,14 +8,13 @@ across the group.
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from lanecl.compiler.analysis.flow import Loop
 from lanecl.compiler.analysis.shapes import Shapes
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.edit import substitute
 from lanecl.compiler.ir.types import I64
 from lanecl.compiler.ir.values import Block, Function, Instruction, Value, made_by, zero
+from lanecl.hints import NamedTuple
 
 
 class Induction(NamedTuple):

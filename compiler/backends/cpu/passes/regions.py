@@ -15,7 +15,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from itertools import groupby
-from typing import NamedTuple
 
 from lanecl.compiler.analysis.flow import Flow
 from lanecl.compiler.analysis.lattice import UNIFORM, Shared
@@ -34,6 +33,7 @@ from lanecl.compiler.ir.types import I32, I64, VOID
 from lanecl.compiler.ir.values import FALSE, Block, Function, Instruction, Value, constant
 from lanecl.compiler.ir.variables import demote, promote, write
 from lanecl.compiler.passes.normal_loops import normalise_loops
+from lanecl.hints import NamedTuple
 
 FINISHED = 0  # no barrier leads to the first region
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from lanecl.hints import NamedTuple
 
 
 class Costs(NamedTuple):

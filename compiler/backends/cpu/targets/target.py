@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from lanecl.compiler.backends.cpu.targets.costs import Costs
 from lanecl.compiler.ir.attributes import Attributes
@@ -11,6 +10,7 @@ from lanecl.compiler.ir.builder import LIKELY, Builder
 from lanecl.compiler.ir.metadata import Node
 from lanecl.compiler.ir.types import I32, VOID, Type
 from lanecl.compiler.ir.values import Callee, Value, constant
+from lanecl.hints import NamedTuple
 
 
 class Elf(NamedTuple):

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from lanecl.compiler.backends.cpu.widen.lanes import Lanes
 from lanecl.compiler.backends.cpu.widen.tile_values import Spot, TileValues
 from lanecl.compiler.ir.types import I32, I64
 from lanecl.compiler.ir.values import Instruction, Value, made_by, numbers, numbers_of
+from lanecl.hints import NamedTuple
 
 SPARE_BYTES = 256
 

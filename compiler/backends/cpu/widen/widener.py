@@ -6,7 +6,6 @@ Control flow is uniform by now, so blocks and phis carry over as they are.
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 from lanecl.compiler.analysis.lattice import Shared, Tile
 from lanecl.compiler.analysis.shapes import Shapes
@@ -32,6 +31,7 @@ from lanecl.compiler.ir.values import (
     undefined,
 )
 from lanecl.compiler.passes.rare_branches import RARE_ELSE
+from lanecl.hints import NamedTuple
 
 
 class Surroundings(NamedTuple):
