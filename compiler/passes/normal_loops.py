@@ -9,12 +9,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from lanecl.compiler.analysis.flow import Flow
+from lanecl.compiler.analysis.flow import Flow, Loop
 from lanecl.compiler.ir.builder import Builder, Variable
 from lanecl.compiler.ir.edit import funnel, predecessors, remove_unreachable, tidy
-from lanecl.compiler.ir.types import I32
-from lanecl.compiler.ir.values import Block, Function, Instruction, Value, constant
+from lanecl.compiler.ir.types import I1, I32
+from lanecl.compiler.ir.values import FALSE, TRUE, Block, Function, Instruction, Value, constant
 from lanecl.compiler.ir.variables import demote, demote_phis, promote, read, write
+
+MOST_BREAKS = 16  # from one loop to one block
 
 
 def normalise_loops(function: Function) -> Flow:
@@ -22,6 +24,8 @@ def normalise_loops(function: Function) -> Flow:
     flow = Flow(function)
     if not flow.reducible:
         _give_cycles_one_entry(function, flow)
+        flow = Flow(function)
+    while _merge_many_breaks(function, flow):
         flow = Flow(function)
     for loop in flow.loops:
         funnel(function, [b for b in flow.sources[loop.header] if b not in loop], loop.header)
@@ -36,6 +40,37 @@ def normalise_loops(function: Function) -> Flow:
     return flow
 
 
+def _merge_many_breaks(function: Function, flow: Flow) -> bool:
+    """Leads them through the latch, or each would carry a mask of its own round the loop."""
+    for loop in flow.loops:
+        for target in loop.exits:
+            breaks = [source for source in dict.fromkeys(flow.sources[target]) if source in loop]
+            if len(breaks) > MOST_BREAKS:
+                _leave_at_latch(function, flow, loop, breaks, target)
+                return True
+    return False
+
+
+def _leave_at_latch(
+    function: Function, flow: Flow, loop: Loop, breaks: list[Block], target: Block
+) -> None:
+    outliving = {
+        value: Variable(value.type)
+        for user, index, block in flow.uses()
+        if flow.home.get(value := user.operands[index]) in loop and block not in loop
+    }
+    demote(function, outliving)
+    demote_phis(target)
+    demote_phis(loop.header)
+    goes_on, latch = Variable(I1), Builder(function)
+    for sources, to, value in (breaks, target, FALSE), (loop.latches, loop.header, TRUE):
+        edge = Builder(function, funnel(function, sources, to))
+        edge.set(goes_on, value)
+        edge.jump(latch.block)
+    latch.branch(latch.get(goes_on), loop.header, target)
+    promote(function)
+
+
 def _close_loops(function: Function, flow: Flow) -> None:
     if not flow.loops:
         return
@@ -47,25 +82,30 @@ def _close_loops(function: Function, flow: Flow) -> None:
             uses[value].append((user, index, block))
     for value, outside in uses.items():
         variable = Variable(value.type)
-        # Only the innermost loop's exits are needed where the uses stay inside the next one.
-        for loop in flow.loops_around(home[value]):
-            if all(block in loop for _, _, block in outside):
-                break
-            for block in loop.exits:
-                if not any(phi.detail is variable for phi in block.phis):
-                    source = flow.dominator[block]
-                    inside = home[value] is source or source in flow.loop_of[home[value]]
-                    if flow.dominates(home[value], source):
-                        arriving = value if inside else Builder(function, source).get(variable)
-                        phi = Builder(function, block).phi(value.type, [(arriving, source)])
-                        phi.detail = variable
-                        block.body.insert(0, write(variable, phi))
+        inner, around = flow.loop_of[home[value]], list(flow.loops_around(home[value]))
+        for block in _live_blocks(flow, inner, [block for _, _, block in outside]):
+            source, *others = flow.sources[block]
+            if not others and any(source in loop and block not in loop for loop in around):
+                arriving = value if source in inner else Builder(function, source).get(variable)
+                phi = Builder(function, block).phi(value.type, [(arriving, source)])
+                block.body.insert(0, write(variable, phi))
         for user, index, block in outside:
             user.operands[index] = reading = read(variable)
             late = user.op == "phi" or user is block.end
             block.body.insert(len(block.body) if late else block.body.index(user), reading)
     promote(function)
     del flow.home
+
+
+def _live_blocks(flow: Flow, loop: Loop, users: list[Block]) -> list[Block]:
+    """Those on the way from the loop to the users. Other exits need no phi."""
+    found, seen = list(dict.fromkeys(users)), set(users)
+    for block in found:  # the list grows
+        for source in flow.sources[block]:
+            if source not in seen and source not in loop:
+                seen.add(source)
+                found.append(source)
+    return found
 
 
 def _give_cycles_one_entry(function: Function, flow: Flow) -> None:

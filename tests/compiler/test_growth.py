@@ -22,6 +22,7 @@ KINDS = {
     "cases that fall through": ("switch (v) {", "case #: v = v * (# + 3) + data[#];", "}"),
     "else if": ("", "if (v < data[#]) v = v * (# + 3) + data[x + #]; else ", ";"),
     "returns": ("", "if (v == data[#]) return; v = v * 3 + #;", ""),
+    "breaks": ("for (int j = 0; j < n; j++) {", "if (v == data[j + #]) break; v = v * 3 + #;", "}"),
     "loops": ("", "for (int j = x; j < n; j++) v = v * (# + 3) + data[j];", ""),
 }
 
@@ -64,3 +65,21 @@ def test_regions_that_were_cut_short_give_the_same_result(guard, tmp_path):
     code = direct.compiled(text, isa=machine.isa())
     direct.run(code, tmp_path, (64, 1, 1), (64, 1, 1), data, np.int32(1))
     np.testing.assert_array_equal(data[128:], expected)
+
+
+@pytest.mark.parametrize("plan", ["general+lanes", "scalar"])
+def test_many_breaks_give_the_same_result(plan, tmp_path):
+    def result(v):
+        for step in range(90):
+            if v == 70 + step:
+                break
+            v += 3
+        return v
+
+    step = "if (v == data[j * 30 + #]) break; v += n;"
+    text = source("for (int j = 0; j < n; j++) {", step, "}", 30)
+    data = np.arange(70, 262, dtype=np.uint32)
+    data[128:] = np.arange(64) + 10
+    code = direct.compiled(text, plan, machine.isa())
+    direct.run(code, tmp_path, (64, 1, 1), (64, 1, 1), data, np.int32(3))
+    assert data[128:].tolist() == [result(v) for v in range(10, 74)]
