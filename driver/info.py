@@ -5,7 +5,8 @@ from __future__ import annotations
 from lanecl.hints import Any, Callable, Generic, Iterable, Mapping, TypeVar
 from lanecl.runtime import cl
 from lanecl.runtime.errors import Unavailable, require
-from lanecl.runtime.ffi import ffi
+from lanecl.runtime.ffi import ffi, lib
+from lanecl.runtime.objects.resource import Resource
 
 T = TypeVar("T")
 Encoder = Callable[[Any], bytes]
@@ -73,6 +74,12 @@ class Answer:
             ffi.memmove(self.target, data, len(data))
         if self.size_ret:
             self.size_ret[0] = len(data)
+        self._given = data
+
+    def remember(self, subject: Resource, device: Resource | None = None) -> None:
+        """Lets a fast path repeat what was given, which must never change for `subject`."""
+        key = subject.handle, device.handle if device else 0, self.name
+        lib.handle_remember(*key, self._given, len(self._given))
 
 
 class InfoTable(Generic[T]):

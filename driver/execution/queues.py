@@ -111,6 +111,8 @@ def clReleaseCommandQueue(queue: Queue) -> None:
 @entry_point
 def clGetCommandQueueInfo(queue: Queue, answer: Answer) -> None:
     QUEUE_INFO.answer(queue, answer)
+    if answer.name in (cl.QUEUE_CONTEXT, cl.QUEUE_DEVICE):
+        answer.remember(queue)
 
 
 @entry_point

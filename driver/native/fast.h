@@ -4,6 +4,7 @@
 #include "lanecl_api.h"
 
 #define WAIT_LIST_AND_EVENT cl_uint count, const cl_event *wait_list, cl_event *event
+#define QUERY cl_uint name, size_t capacity, void *value, size_t *size
 
 cl_int fast_clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *value);
 cl_int fast_clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint index, const void *pointer);
@@ -22,6 +23,10 @@ cl_int fast_clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem memory, void 
                                     WAIT_LIST_AND_EVENT);
 cl_int fast_clEnqueueCommandBufferKHR(cl_uint queue_count, cl_command_queue *queues,
                                       cl_command_buffer_khr buffer, WAIT_LIST_AND_EVENT);
+cl_int fast_clGetDeviceInfo(cl_device_id device, QUERY);
+cl_int fast_clGetCommandQueueInfo(cl_command_queue queue, QUERY);
+cl_int fast_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, QUERY);
+cl_int fast_clGetEventInfo(cl_event event, QUERY);
 cl_int fast_clFlush(cl_command_queue queue);
 cl_int fast_clFinish(cl_command_queue queue);
 cl_int fast_clWaitForEvents(cl_uint count, const cl_event *events);

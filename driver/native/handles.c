@@ -1,5 +1,8 @@
 #include "driver/native/handles.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 struct slab handle_slab = {.record_bytes = sizeof(struct handle)};
 
 uintptr_t handle_create(enum handle_kind kind, void *native, uintptr_t context)
@@ -14,8 +17,36 @@ uintptr_t handle_create(enum handle_kind kind, void *native, uintptr_t context)
 
 void handle_destroy(uintptr_t handle)
 {
-    ((struct handle *)handle)->kind = HANDLE_FREE;
-    slab_free(&handle_slab, (void *)handle);
+    struct handle *record = (struct handle *)handle;
+    record->kind = HANDLE_FREE;
+    for (struct answer *each = record->answers, *next; each; each = next) {
+        next = each->next;
+        free(each);
+    }
+    slab_free(&handle_slab, record);
+}
+
+const struct answer *handle_answer(uintptr_t handle, uintptr_t device, uint32_t name)
+{
+    const struct handle *record = (const struct handle *)handle;
+    const struct answer *each = __atomic_load_n(&record->answers, __ATOMIC_ACQUIRE);
+    while (each && (each->name != name || each->device != device))
+        each = each->next;
+    return each;
+}
+
+void handle_remember(uintptr_t handle, uintptr_t device, uint32_t name, const char *data,
+                     size_t size)
+{
+    struct answer **first = &((struct handle *)handle)->answers;
+    struct answer *made = handle_answer(handle, device, name) ? NULL : malloc(sizeof *made + size);
+    if (!made)
+        return;
+    *made = (struct answer){__atomic_load_n(first, __ATOMIC_RELAXED), device, name, size};
+    memcpy(made->data, data, size);
+    while (!__atomic_compare_exchange_n(first, &made->next, made, true, __ATOMIC_RELEASE,
+                                        __ATOMIC_RELAXED))
+        continue;
 }
 
 void *handle_native(uintptr_t handle, enum handle_kind kind)

@@ -30,7 +30,21 @@ uintptr_t handle_context(uintptr_t handle);
 uint32_t handle_references(uintptr_t handle);
 uint32_t handle_retain(uintptr_t handle);
 uint32_t handle_release(uintptr_t handle);
+/* Keeps a query's answer that will never change, for the fast paths. `device` may be 0. */
+void handle_remember(uintptr_t handle, uintptr_t device, uint32_t name, const char *data,
+                     size_t size);
 /* python: end */
+
+struct answer {
+    struct answer *next;
+    uintptr_t device;
+    uint32_t name;
+    size_t size;
+    char data[];
+};
+
+/* NULL unless it is remembered. `handle` must be live. */
+const struct answer *handle_answer(uintptr_t handle, uintptr_t device, uint32_t name);
 
 struct handle {
     struct icd_object for_loader;
@@ -38,6 +52,7 @@ struct handle {
     uint32_t references; /* a release is acq_rel, so the last one sees all that others did */
     void *native;
     uintptr_t context;
+    struct answer *answers; /* a list that only grows: release and acquire */
     void *slab_link;
 };
 

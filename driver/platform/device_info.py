@@ -321,3 +321,5 @@ def clGetDeviceInfo(device: Device, answer: Answer) -> None:
         InfoTable[None]({answer.name: (cl_uint, value)}).answer(None, answer)
     else:
         DEVICE_INFO.answer(device, answer)
+    if answer.name != cl.DEVICE_REFERENCE_COUNT:
+        answer.remember(device)

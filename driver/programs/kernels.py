@@ -200,6 +200,8 @@ def clGetKernelWorkGroupInfo(kernel: Kernel, device: Device | None, answer: Answ
 
         rows[cl.KERNEL_GLOBAL_WORK_SIZE] = (array(size_t), MAX_GLOBAL_SIZE)
     InfoTable[None](rows).answer(None, answer)
+    if answer.name != cl.KERNEL_LOCAL_MEM_SIZE:  # which follows the arguments
+        answer.remember(kernel, device)
 
 
 def _sub_group_count(signature: protocol.Kernel, items: int) -> int:
