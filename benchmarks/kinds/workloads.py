@@ -125,3 +125,43 @@ def scattering(rng):
         "scattering", (n,), (128,), [source(atoms), i32(count), source(directions), out]
     )
     return Workload([launch], [Expect(out, np.c_[wave.real, wave.imag], atol=2e-3, rows=rows)])
+
+
+@workload
+def cipher(rng):
+    n = 1 << 18
+    blocks, out = rng.integers(0, 2**32, (n, 4), u32), output((n, 4), u32)
+    tables, keys = rng.integers(0, 2**32, (4, 256), u32), rng.integers(0, 2**32, (10, 4), u32)
+    want = blocks[rows := sample(rng, n, 4000)]
+    for key in keys:
+        parts = [tables[at][np.roll(want, -at, 1) >> 24 - 8 * at & 255] for at in range(4)]
+        want = np.bitwise_xor.reduce(parts) ^ key
+    launch = Launch("cipher", (n,), (256,), [source(blocks), out, source(tables), source(keys)])
+    return Workload([launch], [Expect(out, want, rows=rows)])
+
+
+@workload
+def median(rng):
+    width, height = 512, 256
+    picture = rng.integers(0, 256, (height, width), np.uint8)
+    windows = np.lib.stride_tricks.sliding_window_view(np.pad(picture, 2, mode="edge"), (5, 5))
+    want, launches, expected = np.median(windows, axis=(2, 3)).astype(np.uint8), [], []
+    for name in ("median", "median_by_swaps"):
+        out = output(picture.shape, np.uint8)
+        arguments = source(picture), out, i32(width), i32(height)
+        launches.append(Launch(name, (width, height), (16, 16), arguments))
+        expected.append(Expect(out, want))
+    return Workload(launches, expected)
+
+
+@workload
+def layer(rng):
+    channels, filters, size = 128, 128, 14
+    planes, weights = uniform(rng, (channels, size, size)), uniform(rng, (filters, channels, 3, 3))
+    padded = np.pad(planes.astype(f64), ((0, 0), (1, 1), (1, 1)))
+    windows = np.lib.stride_tricks.sliding_window_view(padded, (3, 3), axis=(1, 2))
+    want = np.maximum(np.einsum("cyxij,fcij->fyx", windows, weights, optimize=True), 0)
+    out = output(want.shape)
+    arguments = source(planes), source(weights), out, i32(channels), i32(size)
+    launch = Launch("layer", (want.size,), (64,), arguments)
+    return Workload([launch], [Expect(out, want, atol=1e-3)])
