@@ -50,7 +50,7 @@ class Body:
         everything = set(function.instructions())
         accesses = (each for each in everything if each.op in ("load", "store"))
         if any(self.shapes(each.address).offsets is None for each in accesses):
-            self.likely = Shapes(self.shapes.flow, seeds, guessing(everything, self.costs))
+            self.likely = Shapes(self.shapes.flow, seeds, guessing(everything, self.costs, True))
 
 
 class RegionBodies:

@@ -110,7 +110,7 @@ class _Remarks:
     def _describe(self, function: Function) -> None:
         flow = normalise_loops(function)
         seeds = seeds_for(Tile(self.job.recipe.lanes), self.job.geometry)
-        guesser = guessing(set(function.instructions()), self.job.costs)
+        guesser = guessing(set(function.instructions()), self.job.costs, by_vector=True)
         shapes, likely = Shapes(flow, seeds), Shapes(flow, seeds, guesser)
         for block in flow.order:
             for each in block.body:

@@ -8,6 +8,7 @@ from lanecl.compiler.backends.cpu.debugging import (
     redeclare_after_barriers,
 )
 from lanecl.compiler.backends.cpu.job import Job
+from lanecl.compiler.backends.cpu.passes.products import narrow_products
 from lanecl.compiler.backends.cpu.reasons import NotInLanesError
 from lanecl.compiler.backends.cpu.recipe import recipe_for
 from lanecl.compiler.backends.cpu.targets import TARGETS
@@ -49,6 +50,7 @@ VECTORISING: tuple[Pass[Job], ...] = (
     Pass(stages.choose_width, when=stages.may_narrow),
     Pass(stages.expand, when=stages.in_lanes),
     Pass(stages.split_composites, when=stages.in_lanes),
+    FunctionPass(narrow_products, when=stages.in_lanes),
     Pass(stages.split_into_planes, when=stages.may_make_planes),
     Pass(stages.stream_outputs, when=stages.is_tuned),
     Pass(stages.interchange_loops, when=stages.may_interchange),

@@ -6,6 +6,7 @@ registers. This is only a first guess: the tuner also times its neighbours.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 
 from lanecl.compiler.analysis.flow import Flow, Loop
@@ -73,7 +74,15 @@ def _fitting(flow: Flow, shapes: Shapes, lanes: int, target: Target) -> int:
     despite_spills = (
         4 if 8 * carried <= target.registers else 2 if 2 * carried <= target.registers else 1
     )
+    if any(sum(map(cost, _sums(loop))) >= target.costs.most_vectors for loop in flow.innermost):
+        despite_spills = 1  # they hide each other's latency
     return max(int(target.costs.register_overuse * target.registers / (peak + 1)), despite_spills)
+
+
+def _sums(loop: Loop) -> list[Instruction]:
+    """The carried values that nothing but their own next step needs."""
+    uses = Counter(operand for each in loop.instructions() for operand in each.operands)
+    return [phi for phi in loop.header.phis if uses[phi] == 1 and phi.type.kind == "float"]
 
 
 def _power_of_two(most: int) -> int:

@@ -113,7 +113,7 @@ class Expressions:
             if kind < 0.75:
                 return same(rng.choice(list(self.variables)))
             return self.regular(1) if kind < 0.93 else self.wrapping()
-        kind = rng.randrange(12)
+        kind = rng.randrange(13)
         if kind < 3:
             return self.load()
         type = rng.choice(COMMON_TYPES)
@@ -134,6 +134,10 @@ class Expressions:
         if kind == 9:
             form = rng.choice(["min", "max"]) + "({}, {})"
             return fill(form, form, cast(type, a), cast(type, b))
+        if kind == 12:  # both halves of a product, as in a random number generator
+            form = rng.choice(["{0} * {1} >> 32 ^ {0} * {1}", "({0} * {1} >> 32) + {1}"])
+            words = (cast("ulong", cast("uint", each)) for each in (a, b))
+            return cast(type, fill(form, form, *words))
         if kind == 10:
             real = rng.choice(["float", "double"])
             exact = f"(int)(({real})({{}} & 1023) * ({real})({{}} & 1023) * 0.5f + 3.0f)"

@@ -16,11 +16,12 @@ from lanecl.compiler.ir.effects import intrinsic_name, writes_memory
 from lanecl.compiler.ir.values import Block, Instruction, wrap
 
 
-def guessing(allowed: Container[Instruction], costs: Costs) -> Guesser:
-    return lambda each, shapes: _guess(each, shapes, costs) if each in allowed else None
+def guessing(allowed: Container[Instruction], costs: Costs, by_vector: bool = False) -> Guesser:
+    """Guesses that are tested `by_vector`, at each access, cost little when they are wrong."""
+    return lambda each, shapes: _guess(each, shapes, costs, by_vector) if each in allowed else None
 
 
-def _guess(each: Instruction, shape_of: Shapes, costs: Costs) -> Guess | None:
+def _guess(each: Instruction, shape_of: Shapes, costs: Costs, by_vector: bool) -> Guess | None:
     """What an instruction that is not known to be regular will probably give."""
     shapes = [shape_of(operand) for operand in each.operands]
     if not shapes or any(shape.offsets is None for shape in shapes):
@@ -60,7 +61,8 @@ def _guess(each: Instruction, shape_of: Shapes, costs: Costs) -> Guess | None:
             return Guess(Rule.LOW_BITS_KEPT, moving, kept._replace(known=block))
     if moving == 0 and operation in ("udiv", "sdiv", "urem", "srem", "lshr", "ashr"):
         divisor = 1 << min(number, 62) if number is not None and "sh" in operation else number
-        if not shapes[1].by_row and (divisor is None or divisor >= 4 * (high - low)):
+        least = costs.least_row if by_vector else 4 * (high - low)
+        if not shapes[1].by_row and (divisor is None or divisor >= least):
             return Guess(Rule.ONE_QUOTIENT, 0, kept if "rem" in operation else Shape((), by_row))
     return None
 

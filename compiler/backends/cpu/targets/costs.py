@@ -39,6 +39,7 @@ class Costs(NamedTuple):
     register_overuse: float  # the factor by which a loop's values may exceed the registers
     widest_guess: int  # the distance between lanes' values up to which they may be taken to agree
     shuffled_in_registers: int  # lanes, where each picks its own source; more are gathered
+    least_row: int  # the divisor from which an access tests whether its lanes have one quotient
     # Control flow
     cheap_block: int  # operations that run with no lane active rather than behind a test
     division: int  # in such operations

@@ -45,6 +45,7 @@ COSTS = Costs(
     register_overuse=1.5,  # a few spills cost less than one long chain
     widest_guess=1024,  # lanes further apart seldom fall on the same side of anything
     shuffled_in_registers=8,  # vpermd
+    least_row=12,  # half of the vectors then lie in one row, and the others often join two
     cheap_block=14,  # about the test and a branch that is sometimes mispredicted
     division=5,  # by throughput
     intrinsic=2,  # some take several instructions

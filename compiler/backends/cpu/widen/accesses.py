@@ -145,26 +145,27 @@ class Accesses:
     def _at_best_addresses(
         self, each: Instruction, spot: Spot, build: Callable[[Addresses], Sequence[Value]]
     ) -> Sequence[Value]:
-        """Tests for contiguous lanes at run time, where they are likely but not certain."""
+        """Tests at run time for contiguous or equal lanes, where those are likely."""
         out, where = self.out, addresses_of(self.values, each, spot)
         if not (self.likely and isinstance(where, Scattered) and where.indices):
             return build(where)
         lanes, size = out.lanes, each.accessed_type.size
-        offsets = (self.likely(each.address).offsets or ())[spot[1] * lanes :][:lanes]
-        stride = offsets[1] - offsets[0] if offsets else 0
+        pattern = self.likely(each.address).offsets
+        offsets = (pattern or ())[spot[1] * lanes :][:lanes] or (0,) * lanes
+        stride, least = offsets[1] - offsets[0], int(pattern != () or each.op != "load")
         regular = Pattern(where.base, [lane * stride for lane in range(lanes)])
         if (
-            not 0 < stride <= 2 * size
+            not least <= stride <= 2 * size
             or stride % where.scale
             or not Pattern(where.base, offsets).has_stride(stride)
         ):
             return build(where)
         index, step = where.indices, stride // where.scale
         first = out.extract(index, 0)
-        steps = numbers(first.type, range(0, lanes * step, step))
+        steps = numbers(first.type, (lane * step for lane in range(lanes)))
         equal = out.as_mask(out.compare("eq", index, out.add(out.broadcast(first), steps)))
         holds = out.all(out.binary("or", equal, out.negate(self.values.mask(each, spot))))
-        if first.type is I32:
+        if first.type is I32 and step:
             holds = out.binary("and", holds, out.compare("slt", first, 2**31 - lanes * step))
         start = out.offset(where.base, first, where.scale)
         return out.choose(

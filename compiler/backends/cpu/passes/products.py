@@ -1,0 +1,68 @@
+"""Keeps the halves of a 32 x 32 -> 64 bit product in 32-bit lanes, as in random number generators.
+
+    p = (ulong)a * b; x = p >> 32 ^ q; y = p   ->   x = mul_hi(a, b) ^ (uint)q; y = a * b
+
+LLVM moves truncations down, which is free for scalars; in lanes each 64-bit value takes two
+registers, and shuffles to make and to leave.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from lanecl.compiler.ir.builder import Builder
+from lanecl.compiler.ir.edit import remove_dead_code, reverse_postorder, rewrite
+from lanecl.compiler.ir.types import I32, I64
+from lanecl.compiler.ir.values import Function, Instruction, Value, made_by, number_of
+
+LOW_FROM_LOW = ("and", "or", "xor", "add", "sub")  # the low half follows from the operands'
+
+
+def narrow_products(function: Function) -> None:
+    narrowed = _only_truncated(function) if any(map(_is_product, function.instructions())) else ()
+    low: dict[Value, Value] = {}
+
+    def rule(builder: Builder, each: Instruction) -> Value | None:
+        if each.op == "trunc" and each.operands[0] in low:
+            return builder.resize(low[each.operands[0]], each.type)
+        if each in narrowed and each.op == "lshr":
+            low[each] = builder.resize(builder.binary("lshr", each.operands[0], 32), I32)
+        elif each in narrowed:
+            halves = (low.get(v) or builder.resize(v, I32) for v in each.operands)
+            low[each] = builder.fold(each.op, halves)
+        return None
+
+    if narrowed:
+        rewrite(function, rule)
+        remove_dead_code(function)
+
+
+def _is_product(each: Instruction) -> bool:
+    def is_word(value: Value) -> bool:
+        extension, number = made_by(value, "zext"), number_of(value)
+        return extension.operands[0].type is I32 if extension else 0 <= (number or -1) < 1 << 32
+
+    return each.op == "mul" and each.type is I64 and all(map(is_word, each.operands))
+
+
+def _only_truncated(function: Function) -> set[Instruction]:
+    """The products and what is made of their halves, as far as nothing needs all 64 bits."""
+    found: list[Instruction] = []
+    derived: set[Value] = set()
+    users: dict[Value, list[Instruction]] = defaultdict(list)
+    for each in (
+        e for block in reverse_postorder(function.blocks[0]) for e in block.instructions()
+    ):
+        product = made_by(each.operands[0], "mul") if each.op == "lshr" else None
+        is_high = product and _is_product(product) and number_of(each.operands[1]) == 32
+        is_made = each.op in LOW_FROM_LOW and not derived.isdisjoint(each.operands)
+        if is_high or is_made or _is_product(each):
+            found.append(each)
+            derived.add(each)
+        for operand in each.operands:
+            users[operand].append(each)
+    narrowed: set[Instruction] = set()
+    for each in reversed(found):
+        if all(u in narrowed or (u.op == "trunc" and u.type.bits <= 32) for u in users[each]):
+            narrowed.add(each)
+    return narrowed
