@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from lanecl.compiler.analysis.flow import Flow
 from lanecl.compiler.backends.cpu.job import Job
 from lanecl.compiler.backends.cpu.pipeline import NAMES, SPECIALISING, VECTORISING
 from lanecl.compiler.backends.cpu.recipe import recipe_for
@@ -44,6 +45,7 @@ def shown(job):
     """The code, and then in words what its text does not show."""
     job.verify()
     notes = {f"lanes: {job.recipe.lanes}", f"functions: {len(job.functions)}"}
+    notes.add(f"loops: {sum(len(Flow(function).loops) for function in job.functions)}")
     notes |= {"merges_groups"} if getattr(job, "merges_groups", False) else set()
     for each in (each for function in job.functions for each in function.instructions()):
         if each.op in ("load", "store"):

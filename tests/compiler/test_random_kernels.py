@@ -113,6 +113,11 @@ def test_vectors_inside_a_work_item(tmp_path):
     assert any("vector.reduce" in job.module.text() for job in jobs)
 
 
+def test_loops_that_are_divided_among_their_sums(tmp_path):
+    jobs = [checked_job(seed, tmp_path, "general", q=3) for seed in seeds_with("[15] +=", 5)]
+    assert any("divide_sums" in job.changed_by for job in jobs)
+
+
 def test_local_arrays_in_planes(tmp_path):
     sizes = {"local": (32, 1, 1), "whole": (61, 1, 1), "q": 2}
     jobs = [checked_job(s, tmp_path, "general", **sizes) for s in seeds_with("quads[lid] =", 6)]

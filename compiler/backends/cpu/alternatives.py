@@ -70,6 +70,7 @@ def _in_lanes(job: Job, stores: dict[str, bool]) -> dict[str, bool]:
         "wide": 2 * min(vectors) * recipe.lanes <= room,
         "narrow": max(vectors) > 1,
         "inserts": scattered > 0 and costs.prefers_gathers,
+        "undivided": "divide_sums" in job.changed_by,
         "interleaved": "split_into_planes" in job.changed_by,
         "unfetched": "add_prefetches" in job.changed_by,
         "flat": any(body.tile.rows > 1 for body in bodies),

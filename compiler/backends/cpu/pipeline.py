@@ -52,6 +52,7 @@ VECTORISING: tuple[Pass[Job], ...] = (
     Pass(stages.split_composites, when=stages.in_lanes),
     FunctionPass(narrow_products, when=stages.in_lanes),
     Pass(stages.split_into_planes, when=stages.may_make_planes),
+    Pass(stages.divide_sums, when=stages.may_divide_sums),
     Pass(stages.stream_outputs, when=stages.is_tuned),
     Pass(stages.interchange_loops, when=stages.may_interchange),
     Pass(stages.add_prefetches, when=stages.may_prefetch),

@@ -19,6 +19,7 @@ OPTIONS = {
     "streaming": "stores bypass the caches",
     "cached": "no store bypasses the caches",
     "interleaved": "local arrays of vectors or structs are not split into planes",
+    "undivided": "a loop with many sums runs once, for all of them",
     "lanes": "lanes, even where the compiler expects width 1 to be faster",
 }
 

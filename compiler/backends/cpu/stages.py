@@ -12,6 +12,7 @@ from lanecl.compiler.backends.cpu.job import Job
 from lanecl.compiler.backends.cpu.passes import coalesce as coalescing
 from lanecl.compiler.backends.cpu.passes import expand as expanding
 from lanecl.compiler.backends.cpu.passes import (
+    fission,
     frame,
     groups_of_one,
     idle_items,
@@ -77,6 +78,10 @@ def may_make_planes(job: Job) -> bool:
     return in_lanes(job) and not job.recipe.plan.has("interleaved")
 
 
+def may_divide_sums(job: Job) -> bool:
+    return in_lanes(job) and not job.recipe.plan.has("undivided")
+
+
 def _has_one_row(job: Job) -> bool:
     return job.recipe.facts.get("local_size", ())[1:] == (1, 1)
 
@@ -124,6 +129,13 @@ def split_composites(job: Job) -> None:
 def split_into_planes(job: Job) -> bool:
     sizes = {offset: each.type.size for offset, each in job.local_variables.items()}
     return planes.split_into_planes(job.function, sizes, job.costs)
+
+
+def divide_sums(job: Job) -> bool:
+    target = job.recipe.target
+    return fission.divide_sums(
+        job.function, target.registers // 2 * target.bits // job.recipe.lanes
+    )
 
 
 def stream_outputs(job: Job) -> bool:

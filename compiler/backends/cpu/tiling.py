@@ -6,7 +6,6 @@ registers. This is only a first guess: the tuner also times its neighbours.
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 
 from lanecl.compiler.analysis.flow import Flow, Loop
@@ -15,6 +14,7 @@ from lanecl.compiler.analysis.shapes import Shapes
 from lanecl.compiler.backends.cpu.analysis.speculation import guessing, restartable
 from lanecl.compiler.backends.cpu.bodies import seeds_for
 from lanecl.compiler.backends.cpu.geometry import Geometry
+from lanecl.compiler.backends.cpu.passes.fission import sums_of
 from lanecl.compiler.backends.cpu.plans import Plan
 from lanecl.compiler.backends.cpu.targets.costs import Costs
 from lanecl.compiler.backends.cpu.targets.target import Target
@@ -74,15 +74,9 @@ def _fitting(flow: Flow, shapes: Shapes, lanes: int, target: Target) -> int:
     despite_spills = (
         4 if 8 * carried <= target.registers else 2 if 2 * carried <= target.registers else 1
     )
-    if any(sum(map(cost, _sums(loop))) >= target.costs.most_vectors for loop in flow.innermost):
-        despite_spills = 1  # they hide each other's latency
+    if any(sum(map(cost, sums_of(loop))) >= target.costs.most_vectors for loop in flow.innermost):
+        return max(int(target.registers / (peak + 1)), 1)  # they hide each other's latency
     return max(int(target.costs.register_overuse * target.registers / (peak + 1)), despite_spills)
-
-
-def _sums(loop: Loop) -> list[Instruction]:
-    """The carried values that nothing but their own next step needs."""
-    uses = Counter(operand for each in loop.instructions() for operand in each.operands)
-    return [phi for phi in loop.header.phis if uses[phi] == 1 and phi.type.kind == "float"]
 
 
 def _power_of_two(most: int) -> int:

@@ -155,5 +155,23 @@ def long_loop(k):
     k.assign(same(total))
 
 
+def many_sums(k):
+    """A block of a matrix product, in small whole numbers, which floats hold exactly."""
+    name, at = k.fresh("m"), k.declare("int", k.make.index(INPUT_LENGTH - 16)).c
+    type, cells = k.rng.choice(["float", "float", "double"]), range(k.rng.choice([9, 16, 20]))
+    count = k.declare("int", k.rng.choice([k.make.index(4), same("q % 5")])).c
+    k.line(f"{type} {name}[{len(cells)}] = {{{{0}}}};", f"{name} = [0] * {len(cells)}")
+    with k.nested(f"for (int i = 0; i < {count}; i++)", f"for i in range({count})"):
+        for cell in cells:
+            left, right = f"[{at} + i + {cell % 4}] & 255", f"[p + i + {cell // 4}] & 255"
+            k.line(
+                f"{name}[{cell}] += ({type})(in{left}) * ({type})(in{right});",
+                f"{name}[{cell}] += (data{left}) * (data{right})",
+            )
+    terms = [f"{name}[{cell}] * {cell + 1}" for cell in cells]
+    k.assign(Code(" + ".join(f"(uint){term}" for term in terms), " + ".join(terms)))
+
+
 COMMON = [compute, compute, compute, write, write]
 RARE = [atomic, atomic, record, call, union, pointer, near_overflow, strided_loop, long_loop]
+RARE += [many_sums]
