@@ -21,7 +21,8 @@ test: lint native
 	LANECL_PLAN=general+lanes $(PYTHON) -m pytest tests/library
 
 test-gpu: native
-	LANECL_DEVICES=gpu $(PYTHON) -m pytest tests/cuda tests/host tests/images tests/library tests/math
+	LANECL_DEVICES=gpu $(PYTHON) -m pytest tests/cuda tests/images tests/library tests/math \
+	    $(foreach name,buffers command_buffers events launches pointers,tests/host/test_$(name).py)
 
 test-apps: native
 	tools/install_test_apps.sh

@@ -118,7 +118,7 @@ def check_sycl() -> Finding:
 def findings() -> Iterator[Finding]:
     home.links()  # raises if this Python is unfit
     yield (kernel := check_kernel())
-    if kernel.level == "ok" and find_library("cuda"):
+    if kernel.level == "ok" and (os.path.exists("/dev/nvidiactl") or find_library("cuda")):
         yield check_cards()
     override = os.environ.get("OCL_ICD_VENDORS")
     vendors = Path(override or registration.SYSTEM_VENDORS)

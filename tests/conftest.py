@@ -28,6 +28,11 @@ def pytest_configure(config):
     )
 
 
+def pytest_runtest_setup(item):
+    if os.environ["LANECL_DEVICES"] == "gpu" and (mark := item.get_closest_marker("cpu")):
+        pytest.skip(f"only for the CPU: {mark.args[0]}")
+
+
 @pytest.fixture(scope="session")
 def platform():
     import pyopencl

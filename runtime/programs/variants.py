@@ -48,6 +48,8 @@ class Variant:
         native.may_wait, native.span_items = details["may_wait"], details["span_items"]
         native.scratch_fixed = details["scratch_fixed"]
         native.scratch_per_item = details["scratch_per_item"]
+        native.awaits_previous_grid = details.get("awaits_previous_grid", False)
+        native.groups_per_block = details.get("groups_per_block", (1, 1, 1))
         native.stack_bytes = details["stack_bytes"]
         native.flushes_denormals = details["flushes_denormals"]
         self.identity = address_of(native)

@@ -266,6 +266,7 @@ def test_bad_svm_allocations_return_null(session, arguments):
     assert not session.api.clSVMAlloc(session.context, *arguments)
 
 
+@pytest.mark.cpu("it limits the host's memory")
 def test_a_failed_allocation_is_an_error_and_the_application_goes_on(run_python):
     run_python("""
         import resource, pyopencl as cl, pytest
@@ -288,7 +289,16 @@ def test_a_buffer_with_properties_keeps_them_and_its_contents_through_a_migratio
     np.testing.assert_array_equal(session.read(buffer), data)
 
 
-@pytest.mark.parametrize("flags", [0, cl.MEM_SVM_FINE_GRAIN_BUFFER | cl.MEM_SVM_ATOMICS])
+@pytest.mark.parametrize(
+    "flags",
+    [
+        0,
+        cl.MEM_SVM_FINE_GRAIN_BUFFER,
+        pytest.param(
+            cl.MEM_SVM_FINE_GRAIN_BUFFER | cl.MEM_SVM_ATOMICS, marks=pytest.mark.cpu("SVM atomics")
+        ),
+    ],
+)
 def test_a_kernel_counts_in_svm_that_it_reaches_through_a_stored_pointer(session, flags):
     api = session.api
     block = api.clSVMAlloc(session.context, flags, 4, 0)

@@ -177,6 +177,7 @@ def test_profiling(session):
     assert times == sorted(times) and 0 < times[0] < times[2] < times[3]
 
 
+@pytest.mark.cpu("native kernels")
 def test_native_kernels_get_a_copy_with_addresses_and_meet_out_of_order(session):
     session.queue = session.new_queue(OUT_OF_ORDER)
     buffer, meeting = session.buffer(np.zeros(2, "u1")), threading.Barrier(2, timeout=60)

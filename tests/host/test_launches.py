@@ -5,7 +5,6 @@ import math
 import numpy as np
 import pytest
 
-from lanecl.compiler import protocol
 from lanecl.runtime import cl
 from tests.support.api import ffi
 
@@ -77,6 +76,7 @@ def test_unset_and_released_arguments_are_named(session):
     assert "argument 0 (data)" in session.messages[-1]
 
 
+@pytest.mark.cpu("system SVM")
 def test_null_and_system_pointers(session):
     source = "kernel void k(global int *p, global int *out) { *out = p ? *p : -1; }"
     kernel, host = session.kernel(source), np.array([5, 0], "i4")
@@ -96,7 +96,8 @@ def test_local_memory_is_laid_out_and_limited(session):
     assert api.status.clSetKernelArg(kernel, 1, 0, None) == cl.SUCCESS
     assert api.status.clSetKernelArg(kernel, 1, 4, b"four") == cl.INVALID_ARG_VALUE
     api.clSetKernelArg(kernel, 2, 1, None)
-    room = protocol.LOCAL_MEMORY_BYTES - 13
+    room = api.info("clGetDeviceInfo", session.device, cl.DEVICE_LOCAL_MEM_SIZE, as_type="size_t")
+    room -= 13
     for size, expected in ((2**64 - 1, cl.OUT_OF_RESOURCES), (room + 1, -5), (room, cl.SUCCESS)):
         api.clSetKernelArg(kernel, 1, size, None)
         assert session.refusal("NDRangeKernel", kernel, 1, None, [1], None) == expected
@@ -172,6 +173,7 @@ def test_printf_output_comes_before_the_event_completes(run_python):
     assert run_python(script).stdout == "kernel host " * 2
 
 
+@pytest.mark.cpu("it limits the host's memory")
 def test_a_kernel_that_finds_no_memory_is_reported_without_an_event(run_python):
     script = """
         import resource, numpy as np, pyopencl as cl, pytest

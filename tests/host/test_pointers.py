@@ -80,6 +80,7 @@ def test_bad_allocations(session, kind):
     assert len(session.messages) == 8 + (kind != "Shared")
 
 
+@pytest.mark.cpu("buffers' device addresses")
 def test_bad_pointers_and_arguments(session, new_session):
     status, context, host = session.api.status, session.context, np.zeros(64, "u1")
     block, freed, foreign = allocate(session), allocate(session), allocate(new_session())
@@ -151,6 +152,7 @@ def test_memory_outlasts_a_free_while_a_launch_points_into_it(session):
     assert view(result, 1) == 42
 
 
+@pytest.mark.cpu("buffers' device addresses")
 def test_a_buffer_s_address_serves_as_a_pointer(session, eventually):
     api, fixed = session.api, [cl.MEM_DEVICE_PRIVATE_ADDRESS_EXT, cl.TRUE, 0]
     contents, gate, ended = np.zeros(64, "i4"), session.user_event(), []

@@ -104,7 +104,10 @@ def test_fill_and_map_a_region(images, api, kind):
     assert list(images.get(image, pixels)[origin[::-1]]) == [1, 2, 3, 4]
 
 
-@pytest.mark.parametrize("flag", [cl.MEM_USE_HOST_PTR, cl.MEM_COPY_HOST_PTR])
+@pytest.mark.parametrize(
+    "flag",
+    [pytest.param(cl.MEM_USE_HOST_PTR, marks=pytest.mark.cpu("no map")), cl.MEM_COPY_HOST_PTR],
+)
 def test_pitched_host_memory(images, api, rng, flag):
     kind = cl.MEM_OBJECT_IMAGE3D
     pixels = padded(reference.random_pixels(rng, SIZE[::-1], *RGBA8))

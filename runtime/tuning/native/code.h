@@ -33,6 +33,8 @@ struct variant {
     uintptr_t entry;
     uint64_t lanes, span_items, scratch_fixed, scratch_per_item, stack_bytes;
     bool flushes_denormals, may_wait;
+    bool awaits_previous_grid; /* these two are a card's: see protocol.Variant */
+    uint32_t groups_per_block[3];
     struct tally *tally; /* NULL unless it is kept */
 };
 

@@ -27,7 +27,8 @@ enum {
     CUDA_STREAM_NON_BLOCKING = 1,
     CUDA_EVENT_DISABLE_TIMING = 2,
     CUDA_POINTER_MEMORY_TYPE = 2,
-    CUDA_MEMORY_UNIFIED = 4
+    CUDA_MEMORY_UNIFIED = 4,
+    CUDA_LAUNCH_PROGRAMMATIC_SERIALISATION = 6
 };
 
 /* CUDA_MEMCPY3D */
@@ -41,6 +42,16 @@ struct cuda_box_copy {
         size_t row_pitch, rows_in_slice;
     } source, target;
     size_t bytes, rows, slices;
+};
+
+/* CUlaunchConfig */
+struct cuda_launch {
+    unsigned grid[3], block[3], shared_bytes;
+    void *stream;
+    const struct cuda_launch_attribute {
+        uint64_t id, value[8];
+    } *attributes;
+    unsigned attribute_count;
 };
 
 /* The functions that commands need: our name, the symbol and the parameters. */
@@ -58,8 +69,7 @@ struct cuda_box_copy {
     F(copy_box, cuMemcpy3DAsync_v2, const struct cuda_box_copy *, void *)                          \
     F(set_bytes, cuMemsetD8Async, uintptr_t, uint8_t, size_t, void *)                              \
     F(set_words, cuMemsetD32Async, uintptr_t, uint32_t, size_t, void *)                            \
-    F(launch, cuLaunchKernel, uintptr_t, unsigned, unsigned, unsigned, unsigned, unsigned,         \
-      unsigned, unsigned, void *, void **, void **)
+    F(launch, cuLaunchKernelEx, const struct cuda_launch *, uintptr_t, void **, void **)
 
 #define CUDA_FIELD(name, symbol, ...) int (*name)(__VA_ARGS__);
 extern struct cuda_functions {

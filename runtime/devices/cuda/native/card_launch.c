@@ -44,6 +44,10 @@ static int issue(struct command *command, void *stream)
     struct launch_command *self = (struct launch_command *)command;
     const struct launch *launch = command_launch(command);
     const uint64_t *counts = launch->group_count;
+    const struct variant *variant = self->pick.variant;
+    /* Such a kernel waits by itself, so the card may set it up while the one before still runs. */
+    static const struct cuda_launch_attribute early_start = {
+        CUDA_LAUNCH_PROGRAMMATIC_SERIALISATION, {1}};
     uint64_t first[3];
     void *parameters[] = {self->words, first};
     struct stretch x, y, z;
@@ -53,9 +57,15 @@ static int issue(struct command *command, void *stream)
             y = stretch_from(launch, 1, first[1]);
             for (first[0] = 0; first[0] < counts[0]; first[0] += x.groups) {
                 x = stretch_from(launch, 0, first[0]);
-                int result = cuda.launch(self->pick.variant->entry, x.groups, y.groups, z.groups,
-                                         x.size, y.size, z.size, self->local_bytes, stream,
-                                         parameters, NULL);
+                struct cuda_launch grid = {.grid = {x.groups, y.groups, z.groups},
+                                           .block = {x.size, y.size, z.size},
+                                           .shared_bytes = self->local_bytes,
+                                           .stream = stream,
+                                           .attributes = &early_start,
+                                           .attribute_count = variant->awaits_previous_grid};
+                for (int d = 0; d < 3; d++)
+                    grid.grid[d] = (grid.grid[d] - 1) / variant->groups_per_block[d] + 1;
+                int result = cuda.launch(&grid, variant->entry, parameters, NULL);
                 if (result)
                     return result;
             }

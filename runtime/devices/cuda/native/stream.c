@@ -10,6 +10,8 @@ enum {
     MOST_UNMARKED = 64,  /* so that commands end even if the stream is never idle */
     SPIN_NS = 20000000,  /* beyond this, the polling thread's delay is lost in the wait */
     POLL_NS = 20000,     /* the kernel's timer slack comes on top */
+    RARE_POLL_NS = 500000, /* while the application enqueues, since libcuda has a lock too */
+    FEW_COMMANDS = 4,
     LINGER_NS = 50000000 /* waking the polling thread would double a launch's cost */
 };
 
@@ -203,6 +205,7 @@ static void *poll_all(void *unused)
     runtime_lock();
     for (uint64_t seen = 0, busy_ns = 0;;) {
         bool is_busy = seen != adoptions;
+        uint64_t pause_ns = adoptions - seen > FEW_COMMANDS ? RARE_POLL_NS : POLL_NS;
         seen = adoptions;
         for (struct card_stream *each = listed; each; each = each->next_listed) {
             while (each->oldest && poll_stream(each)) {}
@@ -211,7 +214,7 @@ static void *poll_all(void *unused)
         uint64_t now = clock_ns();
         busy_ns = is_busy || seen != adoptions ? now : busy_ns;
         poller_sleeps = now - busy_ns > LINGER_NS;
-        runtime_wait(&has_work, poller_sleeps ? 0 : now + POLL_NS);
+        runtime_wait(&has_work, poller_sleeps ? 0 : now + pause_ns);
     }
     return unused;
 }
