@@ -40,6 +40,7 @@ SUB_GROUP_SIZES = (4, 8, 16, 32, 64)  # sub-groups are runs of consecutive linea
 USUAL_SUB_GROUP_SIZE = 8
 WARP_SIZE = 32
 STATIC_SHARED_BYTES = 1024  # the most that PTX may declare; a kernel's local memory is dynamic
+WIDEST_LOAD = 16  # a card's, in bytes
 GRID_WIDTH, GRID_HEIGHT = (1 << 31) - 1, 65535  # a CUDA grid's groups along x, and along y or z
 SMALL_ID_LIMIT = 1 << 31
 SEAL_BYTES = 20
@@ -195,6 +196,7 @@ class Facts(TypedDict, total=False):
     global_size: tuple[int, int, int]
     zero_offset: bool
     constants: dict[int, bytes]  # by offset: integers, samplers, local offsets, image formats
+    aligned: bool  # every buffer or pointer argument is, to WIDEST_LOAD. Only cards are told.
     disjoint: bool  # no two buffer or image arguments overlap
     few_groups: bool  # of one work-item each, too few to fill every thread's lanes
     few_items: bool  # so a long kernel may be built as baseline code
@@ -254,7 +256,12 @@ class GenerateRequest(CheckRequest, BackgroundRequest):
     isa: str  # a name in instruction_sets.py
 
 
-class Variant(CheckReply):
+class GridReply(TypedDict, total=False):
+    awaits_previous_grid: bool  # so a card may start it before that one has ended
+    groups_per_block: tuple[int, int, int]  # only where the facts prove one grid of uniform groups
+
+
+class Variant(CheckReply, GridReply):
     code: bytes  # an ELF shared object
     entry: str
     lanes: int  # 1 on the scalar path

@@ -16,6 +16,7 @@ _TRAITS = {
     "uniform_groups": lib.TRAIT_UNIFORM_GROUPS,
     "few_groups": lib.TRAIT_FEW_GROUPS,
     "disjoint": lib.TRAIT_DISJOINT,
+    "aligned": lib.TRAIT_ALIGNED,
 }
 
 

@@ -52,6 +52,7 @@ class Code(Resource):
         limits = module.capabilities
         native.launch_class, native.local_limit = module.launch_class, limits.local_memory_bytes
         native.group_limit, native.group_depth_limit = limits.max_group_size, limits.max_group_depth
+        native.notes_alignment = not limits.shares_host_memory
         native.program_data, native.local_bytes = program_data, signature["local_bytes"]
         native.word_count = (protocol.LAUNCH_ARGUMENTS + signature["argument_bytes"] + 7) // 8
 
@@ -110,6 +111,8 @@ def _traits(facts: protocol.Facts) -> int:
         traits |= lib.TRAIT_FEW_ITEMS
     if facts.get("disjoint"):
         traits |= lib.TRAIT_DISJOINT
+    if facts.get("aligned"):
+        traits |= lib.TRAIT_ALIGNED
     return traits
 
 

@@ -115,6 +115,9 @@ static enum launch_problem take_arguments(struct launch_command *self, const str
         if (memory && (memory->is_shared || overlaps_earlier(kernel, argument)))
             self->traits &= ~TRAIT_DISJOINT;
         has_pointers |= argument->pointer;
+        /* Little-endian, so the first byte tells. */
+        if (argument->kind == ARGUMENT_BUFFER && values[argument->offset] & (WIDEST_LOAD - 1))
+            self->traits &= ~TRAIT_ALIGNED;
     }
     if (has_pointers)
         take_pointers(self, kernel);
@@ -133,6 +136,8 @@ static uint32_t traits_of(const struct launch *range, const struct code *code)
         if (range->group_count[d] * range->local_size[d] != range->global_size[d])
             traits &= ~TRAIT_UNIFORM_GROUPS;
     }
+    if (code->notes_alignment)
+        traits |= TRAIT_ALIGNED;
     if (product(range->local_size) == 1 && product(range->global_size) < code->few_groups)
         traits |= TRAIT_FEW_GROUPS;
     return product(range->global_size) <= code->few_items ? traits | TRAIT_FEW_ITEMS : traits;

@@ -14,7 +14,8 @@ enum trait {
     TRAIT_UNIFORM_GROUPS = 2,
     TRAIT_DISJOINT = 4,
     TRAIT_FEW_ITEMS = 8,
-    TRAIT_FEW_GROUPS = 16
+    TRAIT_FEW_GROUPS = 16,
+    TRAIT_ALIGNED = 32
 };
 
 /* A logged launch is these words, and then the launch's own. */
@@ -58,6 +59,7 @@ struct code {
     struct resource resource;
     const struct command_class *launch_class;             /* the device's way to run it */
     uint64_t group_limit, group_depth_limit, local_limit; /* the device's */
+    bool notes_alignment; /* or its launches never have that trait */
     uintptr_t program_data;
     uint64_t local_bytes;
     uint32_t word_count; /* of struct launch with its arguments */
