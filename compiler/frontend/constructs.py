@@ -80,11 +80,11 @@ def _function_faults(
     name = function.name
     if module.calls_indirectly(name):
         yield Fault("calls through a pointer are not supported", name)
-    for callee in module.references(name):
+    for callee in dict.fromkeys(module.references(name)):
         if callee.startswith("llvm.") and not _is_supported(callee):
             message = f"the compiler built-in that becomes '{callee}' is not supported"
             yield Fault(message, name, (symbol(callee),))
-    slots = module.allocas(name)
+    slots = set(module.allocas(name))
     if any(slot.operands for slot in slots):
         message = "__builtin_alloca and arrays of variable length are not supported"
         yield Fault(message, name, ("alloca",))

@@ -53,7 +53,8 @@ def merge_kernel_twins(module: Module) -> Module:
     for node in module.nodes(_TWIN):
         if _TWIN in (name := node.string("linkageName")):
             module.define(node.but(linkageName=name.replace(_TWIN, "")), instead_of=node)
-    return module if kernels.keys().isdisjoint(module.used()) else bulk.rename(module, kernels)
+    is_called = module.mentions(_TWIN)
+    return bulk.rename(module, kernels) if is_called else module
 
 
 def normalise(module: Module, marks: Sequence[str] = ()) -> Module:

@@ -7,11 +7,37 @@ happens to the files meanwhile.
 from __future__ import annotations
 
 import os
+import re
 import stat
 from collections.abc import Sequence
 
 from lanecl.compiler import protocol
 from lanecl.compiler.frontend.clang import MemoryFile
+
+_MOST_SCANNED = 32  # beyond it, as where links form a loop, the preprocessor is quicker
+_READS_FILES = re.compile(rb"[#-][ \t]*(?:include|import|embed|imacros)")
+_PLAIN_INCLUDE = re.compile(rb'#[ \t]*include[ \t]*["<]((?:[\w-]+/)*[\w-][\w.-]*)[">]')
+
+
+def plainly_included(texts: Sequence[bytes], search_path: Sequence[str]) -> list[str] | None:
+    """All the files that the texts may include, or None if only a preprocessor can tell."""
+    found: dict[str, None] = {}
+    pending = [(text, search_path) for text in texts]
+    for text, folders in pending:  # the list grows
+        for directive in _READS_FILES.finditer(text):
+            if not (plain := _PLAIN_INCLUDE.match(text, directive.start())):
+                return None
+            for path in (os.path.join(folder, plain[1].decode()) for folder in folders):
+                if path not in found and os.path.isfile(path):
+                    if len(found) == _MOST_SCANNED or path != os.path.normpath(path):
+                        return None
+                    try:
+                        with open(path, "rb") as file:
+                            pending.append((file.read(), [os.path.dirname(path), *search_path]))
+                    except OSError:
+                        return None
+                    found[path] = None
+    return list(found)
 
 
 class Snapshot:

@@ -12,7 +12,7 @@ from lanecl.compiler.builtins import library
 from lanecl.compiler.frontend import clang, directives
 from lanecl.compiler.frontend.errors import BuildError
 from lanecl.compiler.frontend.options import Options
-from lanecl.compiler.frontend.snapshot import Snapshot
+from lanecl.compiler.frontend.snapshot import Snapshot, plainly_included
 from lanecl.compiler.ir.module import Module
 from lanecl.compiler.protocol import BuildRequest
 
@@ -22,7 +22,6 @@ SOURCE_NAME = "<source>"
 
 # Older compilers only warn of these, so programs in use have them.
 _LENIENCIES = ("incompatible-pointer-types", "int-conversion", "implicit-int", "return-mismatch")
-_READS_FILES = re.compile(rb"[#-][ \t]*(?:include|import|embed|imacros)")
 _UNDECLARED = re.compile(r"undeclared identifier '(\w+)'")
 _QUIETLY = b"#pragma clang system_header\n"
 _UNREPEATABLE = re.compile(rb"__(?:DATE__|TIME__|TIMESTAMP__|has_include|has_embed)")
@@ -61,9 +60,11 @@ class Compilation:
             *options.arguments,
             _FOLDER + SOURCE_NAME,
         ]
-        if any(_READS_FILES.search(text) for text in self._texts):
+        included = plainly_included(self._texts, self._search_path)
+        if included is None:
             clang.Run([*self._arguments, "-Eonly"]).finish()  # only to learn which
-        self._snapshot = Snapshot(self._included(), self._search_path)
+            included = self._included()
+        self._snapshot = Snapshot(included, self._search_path)
         self._overlay.write(_overlay(self._snapshot.files | self._files))
         self._run = clang.Run([*self._arguments, "-emit-llvm"])
 

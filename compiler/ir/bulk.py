@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Mapping
 from functools import cache
 
-from lanecl.compiler.ir.module import SYMBOL, SYMBOL_OR_STRING, TYPE_OR_STRING, Module
-from lanecl.compiler.ir.names import read_name, spell_name, suffixed
+from lanecl.compiler.ir.module import SYMBOL_OR_STRING, TYPE_OR_STRING, Module
+from lanecl.compiler.ir.names import SYMBOL, read_name, spell_name, suffixed
 from lanecl.compiler.ir.printer import spell
 from lanecl.compiler.ir.tokens import Tokens
 from lanecl.compiler.ir.types import Type

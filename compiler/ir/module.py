@@ -10,12 +10,13 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
+from itertools import chain
 
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.attributes import NO_ATTRIBUTES, Attributes
 from lanecl.compiler.ir.keywords import Keyword, Rule, lines_with, places, rewritten, spelled
 from lanecl.compiler.ir.metadata import Node, only
-from lanecl.compiler.ir.names import NAME, read_name, unquoted
+from lanecl.compiler.ir.names import NAME, SYMBOL, read_name, unquoted
 from lanecl.compiler.ir.printer import print_function, print_global, print_node
 from lanecl.compiler.ir.reader import BodyReader, LineReader, end_of_type, read_global, read_header
 from lanecl.compiler.ir.tokens import NumberedNode, Tables, Tokens
@@ -31,7 +32,6 @@ from lanecl.compiler.ir.values import (
     zero,
 )
 
-SYMBOL = re.compile(f"@({NAME})")
 SYMBOL_OR_STRING = re.compile(f'@({NAME})|c(?<= c)"[^"]*"')
 TYPE_OR_STRING = re.compile(r'%(?:[A-Za-z_][-\w$.]*|"[^"]*")|c(?<= c)"[^"]*"')
 LABEL = re.compile(f"\\n({NAME}):|label %({NAME})")
@@ -52,6 +52,7 @@ class Module:
         self.assembly: list[str] = []  # at file scope
         self._symbols: dict[str, Function | Global | str] = {}
         self._references: dict[str, tuple[str, list[str]]] = {}
+        self._allocas: dict[str, list[Instruction]] = {}  # by the body
         text, start = text + "\n", 0
         while start < len(text):
             is_definition = text.startswith("define ", start)
@@ -99,10 +100,21 @@ class Module:
         found = self._symbols[name]
         return found[0] == "@" if isinstance(found, str) else isinstance(found, Global)
 
+    def _function_names(self) -> list[str]:
+        return [
+            name
+            for name, each in self._symbols.items()
+            if (each[0] != "@" if isinstance(each, str) else isinstance(each, Function))
+        ]
+
     def defines(self, name: str) -> bool:
         if name not in self:
             return False
-        return self[name].is_definition if self._is_variable(name) else bool(self._contents(name))
+        return self[name].is_definition if self._is_variable(name) else self._has_body(name)
+
+    def _has_body(self, name: str) -> bool:
+        found = self._symbols[name]
+        return found.startswith("define") if isinstance(found, str) else found.is_definition
 
     def function(self, name: str) -> Function:
         found = self[name]
@@ -110,19 +122,17 @@ class Module:
         return found
 
     def functions(self) -> list[Function]:
-        return [self.function(name) for name in self if not self._is_variable(name)]
+        return list(map(self.function, self._function_names()))
 
     def definitions(self) -> list[Function]:
-        names = (name for name in self if not self._is_variable(name) and self._contents(name))
-        return [self.function(name) for name in names]
+        return [self.function(name) for name in self._function_names() if self._has_body(name)]
 
     def kernels(self) -> list[Function]:
         likely = (name for name, each in self._symbols.items() if _may_be_kernel(each))
         return [function for function in map(self.function, list(likely)) if function.is_kernel]
 
     def declarations(self) -> list[Function]:
-        names = (name for name in self if not (self._is_variable(name) or self._contents(name)))
-        return [self.function(name) for name in names]
+        return [self.function(name) for name in self._function_names() if not self._has_body(name)]
 
     def variables(self, space: int | None = None) -> list[Global]:
         found = (self[name] for name in self if self._is_variable(name))
@@ -203,8 +213,12 @@ class Module:
         made, tables = Module(), self.tables
         made.target, made.tables.groups = self.target, tables.groups
         made.tables.types, made.tables.nodes = tables.types.copy(), tables.nodes.copy()
+        made._references = self._references
         for name in self:
-            made._note(edit(self._text(name)))
+            if (new := edit(self._text(name))) is self._symbols[name]:
+                made._symbols[name] = new
+            else:
+                made._note(new)
         return made
 
     def _text(self, name: str) -> str:
@@ -227,12 +241,16 @@ class Module:
         text, known = self._contents(name), self._references.get(name)
         if not known or known[0] != text:
             found = (SYMBOL if text[:1] == "\n" else SYMBOL_OR_STRING).findall(text)
-            known = self._references[name] = text, [read_name(each) for each in found if each]
+            known = self._references[name] = text, list(map(read_name, filter(None, found)))
         return known[1]
 
     def used(self) -> dict[str, None]:
         """The symbols that anything refers to, even undeclared ones, in order."""
-        return dict.fromkeys(each for name in self for each in self.references(name))
+        return dict.fromkeys(chain.from_iterable(map(self.references, self)))
+
+    def mentions(self, part: str) -> bool:
+        """False if no symbol that is referred to has `part` in its name. Quicker than `used`."""
+        return any(part in self._contents(name) for name in self)
 
     def reach(self, roots: Iterable[str]) -> list[str]:
         """The roots and all the symbols that they need."""
@@ -246,8 +264,7 @@ class Module:
         return found
 
     def _bodies(self, name: str | None) -> Iterator[str]:
-        names = [name] if name else (each for each in self if not self._is_variable(each))
-        return map(self._contents, names)
+        return map(self._contents, [name] if name else self._function_names())
 
     def size(self, name: str | None = None) -> int:
         """Roughly the number of instructions."""
@@ -303,7 +320,9 @@ class Module:
 
     def allocas(self, name: str) -> list[Instruction]:
         """As `find` would give them. There are many, and most are alike."""
-        return list(filter(None, map(self._alone, ALLOCA.findall(self._contents(name)))))
+        if (text := self._contents(name)) not in self._allocas:
+            self._allocas[text] = list(filter(None, map(self._alone, ALLOCA.findall(text))))
+        return self._allocas[text]
 
     def locations(self, name: str, *keywords: Keyword) -> Iterator[Node]:
         """Of the instructions with any of the keywords, even unreadable ones; then the symbol's."""
@@ -318,8 +337,8 @@ class Module:
         its replacement within one block and returns that (any value, if there is no result).
         """
         words = spelled(keywords)
-        for each in self:
-            if not self._is_variable(each) and places(self._contents(each), words):
+        for each in self._function_names():
+            if places(self._contents(each), words):
                 function = self.function(each)
                 if function.blocks:
                     self._symbols[each] = print_function(function)

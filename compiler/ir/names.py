@@ -6,6 +6,7 @@ import re
 from functools import lru_cache
 
 NAME = r'(?:"[^"]*"|[-\w$.]+)'
+SYMBOL = re.compile(f"@({NAME})")
 _BARE = re.compile(r"[-A-Za-z$._][-\w$.]*", re.ASCII)
 _ESCAPE = re.compile(rb"\\(\\|\w\w)")
 _UNNAMED = "\0"  # marks @1, which is not @"1"
@@ -32,6 +33,7 @@ def spell_name(name: str) -> str:
     return name if _BARE.fullmatch(name) else name[1:] if name[0] == _UNNAMED else quoted(name)
 
 
+@lru_cache(maxsize=4096)
 def read_name(spelling: str) -> str:
     if spelling[0] == '"':
         return quoted_bytes(spelling).decode(errors="surrogateescape")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from lanecl.compiler.ir import types
-from lanecl.compiler.ir.names import NAME, read_name, unquoted
+from lanecl.compiler.ir.names import NAME, SYMBOL, read_name, unquoted
 from lanecl.compiler.ir.tokens import FLAGS, Tables, Tokens, UnreadableError
 from lanecl.compiler.ir.types import I1, I8, PTR, VOID, Type
 from lanecl.compiler.ir.values import (
@@ -69,15 +69,32 @@ def end_of_type(text: str, start: int) -> int:
 
 
 def read_header(tables: Tables, text: str) -> Function:
-    """The body stays text."""
+    """The body stays text. Most headers differ from an earlier one only in name and metadata."""
     line, newline, body = text.partition("\n")
-    tokens = Tokens(tables, line.removesuffix("{"))
+    name = SYMBOL.search(line)
+    assert name, line
+    rest = line[name.end() :].removesuffix("{")
+    after, mark, metadata = rest.partition(" !")
+    if after.count('"') % 2:  # that was within a string
+        after, mark = rest, ""
+    nameless = f"{line[: name.start()]}@f{after}"
+    if not (like := tables.headers.get(nameless)):
+        like = tables.headers[nameless] = _header(Tokens(tables, nameless), bool(body))
+    parameters = [Named(each.type, each.name, each.attributes) for each in like.parameters]
+    made = Function(read_name(name[1]), parameters, like.result, like.attributes, like.linkage)
+    made.convention, made.result_attributes = like.convention, like.result_attributes
+    made.is_variadic, made.text = like.is_variadic, newline + body
+    made.metadata = Tokens(tables, mark + metadata).attachments() if mark else like.metadata
+    return made
+
+
+def _header(tokens: Tokens, is_defined: bool) -> Function:
     tokens.take()
     tokens.attachments()  # a declaration's say nothing that is needed
     words = tokens.words(LINKAGES | CONVENTIONS | IGNORED).split()
     result_attributes, result = tokens.attributes(), tokens.type()
     made = Function(read_name(tokens.take()[1:]), [], result)
-    made.result_attributes, made.text = result_attributes, newline + body
+    made.result_attributes = result_attributes
     made.linkage = next((word for word in words if word in LINKAGES), "external")
     made.convention = next((word for word in words if word in CONVENTIONS), "")
     tokens.take()
@@ -85,7 +102,7 @@ def read_header(tables: Tables, text: str) -> Function:
         made.is_variadic = tokens.skip("...")
         if not made.is_variadic:
             type, attributes = tokens.type(), tokens.attributes()
-            made.parameters.append(Named(type, tokens.take()[1:] if body else "", attributes))
+            made.parameters.append(Named(type, tokens.take()[1:] if is_defined else "", attributes))
     tokens.words(IGNORED)
     made.attributes = tokens.attributes().without("comdat", "section")
     made.metadata = tokens.attachments()

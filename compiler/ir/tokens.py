@@ -14,6 +14,7 @@ from lanecl.compiler.ir.types import PTR, VOID, Type
 from lanecl.compiler.ir.values import (
     BINARY,
     CASTS,
+    Function,
     Instruction,
     Symbol,
     Value,
@@ -56,6 +57,7 @@ class Tables:
         self.types: dict[str, str] = {}  # "%struct.S" -> "{ i32, i8 }"
         self.groups: dict[str, str] = {}  # "#0" -> "nounwind"
         self.nodes: dict[str, str] = {}  # "!0" -> "!{i32 1}"
+        self.headers: dict[str, Function] = {}  # those read so far, by their text without a name
         self._types: dict[str, Type] = {}
         self._groups: dict[str, Attributes] = {}
         self._attachments: dict[str, Metadata] = {}

@@ -21,7 +21,7 @@ from lanecl.runtime.devices.device import Device, Executable
 from lanecl.runtime.ffi import ffi
 from lanecl.runtime.objects.context import Context
 from lanecl.runtime.objects.program import NO_BINARY, Binary, Build, Program
-from lanecl.runtime.programs import builder, container
+from lanecl.runtime.programs import builder
 
 
 def chosen_devices(count: int, device_list: Pointer, allowed: Collection[Device]) -> list[Device]:
@@ -103,6 +103,8 @@ def clCreateProgramWithBinary(
 
 
 def _load_binary(pointer: Pointer, length: int) -> Binary:
+    from lanecl.runtime.programs import container
+
     require(pointer, cl.INVALID_VALUE, "it is NULL")
     require(length, cl.INVALID_VALUE, "its length is 0")
     data = _read(pointer, length)

@@ -12,7 +12,6 @@ from lanecl.runtime.devices.device import Device, Executable
 from lanecl.runtime.objects.context import Context
 from lanecl.runtime.objects.kernel import Kernel
 from lanecl.runtime.objects.resource import Resource
-from lanecl.runtime.programs import container
 from lanecl.runtime.programs.builder import Language
 
 Origin = Literal["source", "spirv", "binary", "link", "built-in"]
@@ -26,6 +25,8 @@ class Binary:
 
     def data(self) -> bytes:
         if self.unit and not self._data:
+            from lanecl.runtime.programs import container
+
             self._data = container.pack(self.type, self.unit)
         return self._data
 

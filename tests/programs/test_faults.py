@@ -155,11 +155,14 @@ def test_a_new_or_edited_header_is_noticed(ocl, tmp_path):
         assert ocl.run(source, 1, np.int32([0]), options=f"-I{early} -I{late}")[0][0] == value
 
 
-@pytest.mark.parametrize("moment", ["-Eonly", "-emit-llvm"])
+@pytest.mark.parametrize(
+    ("moment", "header"),
+    [("-Eonly", b"HEADER"), ("-emit-llvm", b"HEADER"), ("-emit-llvm", b'"value.h"')],
+)
 @pytest.mark.parametrize("is_undone", [False, True])
 @pytest.mark.parametrize("change", ["edit", "rename", "hide", "delete"])
 def test_a_build_is_keyed_on_the_bytes_that_clang_read(
-    tmp_path, monkeypatch, moment, is_undone, change
+    tmp_path, monkeypatch, moment, header, is_undone, change
 ):
     """The files change just as a run of clang starts, and may be restored as soon as it ends."""
     early, late, last = (tmp_path / name / "value.h" for name in ("early", "late", "last"))
@@ -192,7 +195,8 @@ def test_a_build_is_keyed_on_the_bytes_that_clang_read(
         {
             "action": "compile",
             "language": "source",
-            "code": b'#include "value.h"\nint value(void) { return VALUE; }',
+            "code": b'#define HEADER "value.h"\n#include %s\nint f(void) { return VALUE; }'
+            % header,
             "options": b"-I early -I late -I last",
             "headers": {},
             "spec_constants": {},
@@ -205,6 +209,30 @@ def test_a_build_is_keyed_on_the_bytes_that_clang_read(
         first = next(filter(None, (keyed[bytes(path)] for path in (early, late, last))))
         (value,) = (value for value, text in texts.items() if protocol.digest(text) == first)
         assert b"ret i32 %d" % value in reply["unit"]["ir"]
+
+
+def test_plain_includes_need_one_run_of_clang_and_are_all_keyed(tmp_path, monkeypatch):
+    (tmp_path / "lib/sub").mkdir(parents=True)
+    (tmp_path / "lib/sub/outer.h").write_text(
+        '#include "inner.h"\n#if 0\n#include <idle.h>\n#endif'
+    )
+    (tmp_path / "lib/sub/inner.h").write_text("#define VALUE 7")
+    (tmp_path / "lib/idle.h").touch()
+    runs, run = [], clang.Run
+    monkeypatch.setattr(clang, "Run", lambda arguments: runs.append(arguments) or run(arguments))
+    reply = program.build(
+        {
+            "action": "compile",
+            "language": "source",
+            "code": b"#include <sub/outer.h>\nint value(void) { return VALUE; }",
+            "options": b"-I lib",
+            "headers": {},
+            "spec_constants": {},
+            "directory": bytes(tmp_path),
+        }
+    )
+    keyed = {os.path.basename(path) for path, digest in reply["dependencies"].items() if digest}
+    assert (len(runs), keyed) == (1, {b"outer.h", b"inner.h"})
 
 
 def test_copies_of_headers_act_as_the_files_do(run, tmp_path):
