@@ -69,15 +69,8 @@ def _gather(
         type, pointers = types.vector(element, out.lanes), as_vector(out, where)
         gather = Callee("llvm.masked.gather", (UNALIGNED,))
         rest = (out.as_conditions(mask), zero(type))
-        places = (
-            _shifted(out, where, at * element.size) if at else pointers for at in range(count)
-        )
-        return [out.emit("call", type, (place, *rest), gather) for place in places]
+        return [out.emit("call", type, (pointers, *rest), gather)]
     return load_lanes(out, lane_by_lane(out, where, mask), element, count)
-
-
-def _shifted(out: Lanes, where: Addresses, distance: int) -> Value:
-    return as_vector(out, where._replace(base=out.offset(where.base, distance)))
 
 
 def _elements(where: Pattern, size: int, count: int) -> list[list[int]] | None:
