@@ -170,6 +170,28 @@ def test_a_sub_group_rejoins_after_a_lock(run):
     assert out.tolist() == over_sub_groups(3 * IDS + 3)
 
 
+@pytest.mark.parametrize(
+    "section",
+    [
+        "take(m); @ *m = 0;",
+        "while (atomic_inc(m)) atomic_dec(m); @ atomic_dec(m);",
+        "for (int j = 2; j < n;) if (try_lock(m)) { @ *m = 0; j++; }",
+    ],
+)
+def test_the_holder_of_a_lock_calls_a_non_uniform_function_alone(run, section):
+    count = "sub_group_non_uniform_reduce_add(1);"
+    inside = f"out[i] = out[63]; out[63] += {count}"
+    out = run(f"{section.replace('@', inside)} out[i] += 100 * {count}")
+    assert sorted(out % 100) == list(IDS) and (out // 100).tolist() == over_sub_groups(IDS >= 0)
+
+
+def test_a_sub_group_gathers_after_polling_a_flag_that_it_leaves_alone(run):
+    out = run("""if (l == 19) m[i - l] = 1;
+        while (!atomic_or(m + i - l, 0)) while (!atomic_or(m + i - l, 0) && l % n);
+        out[i] = sub_group_non_uniform_reduce_add(i);""")
+    assert out.tolist() == over_sub_groups(IDS)
+
+
 def test_a_sub_group_waits_for_a_later_one(run):
     out = run("""int at = i - l + get_sub_group_id(), later = 0;
         if (sub_group_elect() && l < 16) while (!(later = m[at + 1]));

@@ -12,6 +12,7 @@ from collections.abc import Container
 from enum import Enum
 
 from lanecl.compiler.analysis.flow import Flow, Loop
+from lanecl.compiler.backends.cpu.analysis.critical_sections import critical_section
 from lanecl.compiler.backends.cpu.analysis.progress import is_same
 from lanecl.compiler.backends.cpu.analysis.waiting import WaitingLoops, synchronises
 from lanecl.compiler.backends.cpu.targets.costs import Costs
@@ -34,6 +35,7 @@ from lanecl.compiler.passes.normal_loops import normalise_loops
 from lanecl.compiler.protocol import SUB_GROUP_SIZES
 
 SUB_GROUP_OPERATIONS = ("ballot", "shuffle", "lockstep")
+APART = "apart"  # marks one of them that runs for whichever work-items have come
 
 
 class Pause(Enum):
@@ -43,13 +45,19 @@ class Pause(Enum):
     REJOIN = "rejoin"  # waits for those of the sub-group that may still come here
 
 
-def insert_yields(function: Function, polling_functions: Container[str], costs: Costs) -> None:
+def insert_yields(
+    function: Function, polling_functions: Container[str], costs: Costs, may_stay_apart: bool
+) -> None:
+    """`may_stay_apart`: no sub-group function needs all the work-items of its sub-group."""
     if not any(synchronises(each, polling_functions) for each in function.instructions()):
         return
     flow = normalise_loops(function)
     used = {operand for each in function.instructions() for operand in each.operands}
     plans = []
     for loop in list(WaitingLoops(flow, polling_functions)):
+        for each in critical_section(flow, loop, used) if may_stay_apart else ():
+            if each.op in SUB_GROUP_OPERATIONS:
+                each.flags = APART
         blocks = flow.order[flow.position[loop.header] :][: len(loop.blocks)]
         steps = [each for b in blocks for each in b.body if synchronises(each, polling_functions)]
         retaking = _retaking(flow, loop, steps, used)
@@ -128,8 +136,12 @@ def _yield_before(
 def insert_rejoins(flow: Flow) -> None:
     for block in flow.order:
         for index, each in enumerate(block.body):
-            if each.op in SUB_GROUP_OPERATIONS and _follows_yield(flow, block, index):
+            if _gathers(each) and _follows_yield(flow, block, index):
                 block.body.insert(index, Instruction("barrier", VOID, [], Pause.REJOIN))
+
+
+def _gathers(each: Instruction) -> bool:
+    return each.op in SUB_GROUP_OPERATIONS and each.flags != APART
 
 
 def _follows_yield(flow: Flow, start: Block, index: int) -> bool:
@@ -141,7 +153,7 @@ def _follows_yield(flow: Flow, start: Block, index: int) -> bool:
         for each in reversed(body):
             if each.detail is Pause.YIELD:
                 return True
-            gathers = each.op in SUB_GROUP_OPERATIONS or each.detail is Pause.REJOIN
+            gathers = _gathers(each) or each.detail is Pause.REJOIN
             if encloses if gathers else each.op == "barrier":
                 break
         else:
