@@ -57,6 +57,7 @@ def shared_python() -> Path:
             return path
     cure = (
         f"Install it: conda install -p {sys.base_prefix} -c conda-forge libpython={version}"
+        "\nIf conda finds no such package, install lanecl with Python 3.14. Any program can use it."
         if is_conda()
         else f"Install it (on Debian: apt install {name.removesuffix('.so')}), or use a Python "
         "built with --enable-shared, such as a current one from `uv python install`."

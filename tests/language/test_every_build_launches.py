@@ -201,6 +201,12 @@ def test_a_trap_in_a_helper_ends_the_work_item_alone(ocl):
     assert out.tolist() == [7, 0] * 8
 
 
+def test_sub_groups_with_megabytes_of_private_memory(ocl):
+    body = "int a[3 << 20]; a[n] = i; a[i] = 1; barrier(1); o[i] = sub_group_reduce_add(a[n]);"
+    (out,) = ocl.run(in_kernel(body), 16, (3 << 20) - 1 - np.arange(16, dtype="i4"), local=16)
+    assert out.tolist() == [28] * 8 + [92] * 8
+
+
 def test_struct_of_megabytes_passed_by_value(ocl):
     source = """typedef struct { int a[2500000]; } Table;
     __attribute__((noinline)) int f(Table t, int i) { t.a[i] += 1; return t.a[i ^ 1] + t.a[i]; }

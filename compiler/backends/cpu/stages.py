@@ -32,6 +32,7 @@ from lanecl.compiler.backends.cpu.width import reason_for_one_lane
 from lanecl.compiler.ir.values import Function
 
 LARGEST_FRAME_IN_LANES = 1 << 22  # offsets within a tile's frames must fit in 32 bits
+LARGEST_SUB_GROUP_FRAMES = (1 << 31) - (1 << 20)  # the same, where the tile is one sub-group
 
 
 def flushes(job: Job) -> bool:
@@ -163,7 +164,9 @@ def place_private_variables(job: Job) -> None:
 def cut_at_barriers(job: Job) -> None:
     job.regions = regions.cut_at_barriers(job.function, job.frame, job.costs)
     job.functions = [region.function for region in job.regions.regions]
-    if in_lanes(job) and job.frame.size > LARGEST_FRAME_IN_LANES:
+    lanes, sub_groups = job.recipe.lanes, job.recipe.sub_groups
+    largest = LARGEST_SUB_GROUP_FRAMES // lanes if sub_groups else LARGEST_FRAME_IN_LANES
+    if in_lanes(job) and job.frame.size > largest:
         raise NotInLanesError(Reason(Cause.LARGE_FRAME))
 
 
@@ -198,7 +201,8 @@ def _tiles_rows(job: Job) -> bool:
 def _tile(job: Job, region: Function, geometry: Geometry) -> Tile:
     recipe, all_regions = job.recipe, job.regions.regions
     is_wide = recipe.sub_groups and recipe.lanes > job.costs.widest_tiled_sub_group
-    if not in_lanes(job) or is_wide or any(each.pending for each in all_regions):
+    is_large = job.frame.size > LARGEST_FRAME_IN_LANES
+    if not in_lanes(job) or is_wide or is_large or any(each.pending for each in all_regions):
         return Tile(recipe.lanes)
     return choose_tile(region, len(all_regions), recipe.lanes, geometry, recipe.target, recipe.plan)
 
