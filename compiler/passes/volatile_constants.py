@@ -3,7 +3,7 @@
     volatile int item = get_local_id(0); ... p[item]   ->   p[get_local_id(0)]
 
 Kernels for GPUs write this to save registers. Nothing else can see the variable, but it would hide
-how the lanes' addresses are related. A volatile counter, as in a delay loop, stays as it is.
+how the lanes' addresses are related. One that a loop sets, to keep the loop, stays as it is.
 """
 
 from __future__ import annotations
@@ -33,6 +33,7 @@ def _relax(function: Function) -> None:
     for variable, uses in users.items():
         loads = [each for each in uses if each.op == "load"]
         stores = [each for each in uses if each.op == "store" and each.operands[0] is not variable]
-        if len(stores) == 1 and len(loads) + 1 == len(uses):
+        is_set_first = len(stores) == 1 and stores[0] in function.blocks[0].body
+        if is_set_first and loads and len(loads) + 1 == len(uses):
             for each in uses:
                 each.detail = each.access._replace(volatile=False)

@@ -38,6 +38,11 @@ def test_vectors_stay_whole_if_they_keep_the_processor_busy(type, body, cause):
     assert direct.compiled(looping(type, body)).recipe.cause is cause
 
 
+def test_code_that_stays_at_width_one_is_not_replaced():
+    job = direct.compiled(looping("uint16", ROUND * 4), few_items=True)
+    assert job.recipe.cause is Cause.WHOLE_VECTORS
+
+
 @pytest.mark.parametrize(("size", "lanes"), [(64, 8), (4096, 1)])
 def test_a_group_of_one_keeps_a_little_local_memory_for_each_lane(size, lanes):
     source = f"""kernel void k(global int *p, int n) {{ local int t[{size}];
@@ -57,9 +62,12 @@ def test_a_sum_of_floats_keeps_its_order(pragma, facts, tmp_path):
     assert not facts or " x float>" in job.module.text()
 
 
-def test_a_volatile_counter_stays():
-    source = "kernel void k(int n) { for (volatile int j = 0; j < n; j++); }"
-    assert "load volatile" in direct.compiled(source, "scalar").module.text()
+@pytest.mark.parametrize(
+    "loop", ["for (x = 0; x < n; x++);", "for (int j = 0; j < n; j++) x = j; *p = x;"]
+)
+def test_a_volatile_that_a_loop_sets_stays(loop):
+    source = f"kernel void k(global int *p, int n) {{ volatile int x; {loop} }}"
+    assert "store volatile" in direct.compiled(source, "scalar").module.text()
 
 
 def test_the_first_launch_picks_code_for_its_size(run_python):
@@ -82,3 +90,18 @@ def test_the_first_launch_picks_code_for_its_size(run_python):
         ("4", "local_size=1x1x1"),
         ("4", "none"),
     ]
+
+
+def test_groups_of_one_keep_their_ids_past_31_bits(run_python):
+    script = """
+        import numpy as np, pyopencl as cl
+        queue = cl.CommandQueue(cl.create_some_context())
+        source = "kernel void k(global long *out) { out[get_group_id(0)] = get_group_id(0) * 3; }"
+        out = np.zeros(500, np.int64)
+        buffer = cl.Buffer(queue.context, 0, out.nbytes)
+        kernel = cl.Program(queue.context, source).build().k
+        kernel(queue, out.shape, (1,), buffer, global_offset=(2**31 - 100,))
+        cl.enqueue_copy(queue, out, buffer)
+        assert (out == np.arange(500) * 3).all()
+    """
+    run_python(script, LANECL_PLAN="tuned", LANECL_THREADS=2)

@@ -29,6 +29,7 @@ from lanecl.compiler.backends.cpu.reasons import Cause, NotInLanesError, Reason
 from lanecl.compiler.backends.cpu.streaming import mark_streaming_stores
 from lanecl.compiler.backends.cpu.tiling import choose_tile
 from lanecl.compiler.backends.cpu.width import reason_for_one_lane
+from lanecl.compiler.ir.types import I32, I64
 from lanecl.compiler.ir.values import Function
 
 LARGEST_FRAME_IN_LANES = 1 << 22  # offsets within a tile's frames must fit in 32 bits
@@ -56,7 +57,9 @@ def in_lanes(job: Job) -> bool:
 
 
 def may_narrow(job: Job) -> bool:
-    return in_lanes(job) and not job.recipe.sub_groups and not job.recipe.plan.has("lanes")
+    """Baseline code that would stay at width 1 anyway needs no successor."""
+    is_open = (in_lanes(job) and not job.recipe.sub_groups) or job.recipe.cause is Cause.BASELINE
+    return is_open and not job.recipe.plan.has("lanes")
 
 
 def may_interchange(job: Job) -> bool:
@@ -95,7 +98,8 @@ def dissolve_groups(job: Job) -> None:
     """Groups that may wait for each other stay apart, as the scheduler must see each."""
     if not groups_may_wait(job.function, job.polling_functions):
         is_small = job.kernel["local_bytes"] <= job.costs.private_group_memory
-        groups_of_one.dissolve_groups(job.function, job.local_variables if is_small else {})
+        ids = I64 if job.recipe.facts.get("large_ids") else I32
+        groups_of_one.dissolve_groups(job.function, job.local_variables if is_small else {}, ids)
 
 
 def find_address_spaces(job: Job) -> None:
