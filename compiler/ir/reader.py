@@ -7,7 +7,7 @@ import re
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.names import NAME, SYMBOL, read_name, unquoted
 from lanecl.compiler.ir.tokens import FLAGS, Tables, Tokens, UnreadableError
-from lanecl.compiler.ir.types import I1, I8, PTR, VOID, Type
+from lanecl.compiler.ir.types import I1, I8, I32, PTR, VOID, Type
 from lanecl.compiler.ir.values import (
     BINARY,
     CASTS,
@@ -22,8 +22,10 @@ from lanecl.compiler.ir.values import (
     Named,
     Record,
     Value,
+    constant,
     members_of,
     number_of,
+    undefined,
 )
 
 TERMINATORS = ("br", "switch", "ret", "unreachable")
@@ -277,6 +279,18 @@ class BodyReader(LineReader):
     def computed(self, made: Instruction) -> Value:
         self.expressions.append(made)
         return made
+
+    def aggregate(self, type: Type, members: tuple[Value, ...]) -> Value:
+        """One that holds addresses is built up, so that passes see them as operands."""
+        if all(isinstance(member, Constant) for member in members):
+            return constant(type, members)
+        whole: Value = undefined(type)
+        for index, member in enumerate(members):
+            made = Instruction("insertvalue", type, [whole, member], (index,))
+            if type.kind == "vector":
+                made = Instruction("insertelement", type, [whole, member, constant(I32, index)])
+            whole = self.computed(made)
+        return whole
 
     def read(self) -> list[Block]:
         blocks = []

@@ -239,6 +239,9 @@ class Tokens:
     def computed(self, made: Instruction) -> Value:
         return expression(made)
 
+    def aggregate(self, type: Type, members: tuple[Value, ...]) -> Value:
+        return constant(type, members)
+
     def typed(self) -> Value:
         return self.value(self.type())
 
@@ -256,14 +259,14 @@ class Tokens:
         if token == "zeroinitializer":
             return zero(type)
         if token == "splat" and self.skip("("):
-            return constant(type, tuple(self.until(")", self.typed)) * type.count)
+            return self.aggregate(type, tuple(self.until(")", self.typed)) * type.count)
         if first in "<[{":
             packed = first == "<" and self.skip("{")
             closer = "}" if packed else {"<": ">", "[": "]", "{": "}"}[first]
             members = tuple(self.until(closer, self.typed))
             if packed:
                 self.take()
-            return constant(type, members)
+            return self.aggregate(type, members)
         if token.startswith('c"'):
             return constant(type, tuple(constant(types.I8, code) for code in quoted_bytes(token)))
         return self._expression(token, type) if token in OPERATORS else constant(type, token)

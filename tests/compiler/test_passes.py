@@ -15,10 +15,10 @@ from lanecl.compiler.passes.normal_loops import normalise_loops
 from tests.support.building import build_source
 
 
-def lowered(body):
+def lowered(body, **local_offsets):
     text = f"define void @f(ptr %p, ptr %q, i32 %n) {{\n{body}\n  ret void\n}}"
     function = Module(text).parse("f")
-    lower(function, {}, debugging=False)
+    lower(function, local_offsets, debugging=False)
     return function
 
 
@@ -85,6 +85,13 @@ done:
     shapes = GroupShapes(normalise_loops(function))
     stores = [each for block in shapes.flow.order for each in block.body if each.op == "store"]
     assert [shapes(store.operands[0]).uniform for store in stores] == [True, False]
+
+
+def test_a_local_variable_is_placed_within_a_vector_of_addresses():
+    addresses = "<2 x ptr> <ptr @tile, ptr getelementptr (i8, ptr @tile, i64 4)>"
+    function = lowered(f"  store {addresses}, ptr %p, align 8", tile=0)
+    verify(function)
+    assert "@tile" not in print_function(function)
 
 
 def test_kernels_that_optimise_alike_are_compiled_once_and_no_others():
