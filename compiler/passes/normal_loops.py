@@ -12,7 +12,7 @@ from collections import defaultdict
 from lanecl.compiler.analysis.flow import Flow, Loop
 from lanecl.compiler.ir.builder import Builder, Variable
 from lanecl.compiler.ir.edit import funnel, predecessors, remove_unreachable, tidy
-from lanecl.compiler.ir.types import I1, I32
+from lanecl.compiler.ir.types import I1, I32, Type
 from lanecl.compiler.ir.values import FALSE, TRUE, Block, Function, Instruction, Value, constant
 from lanecl.compiler.ir.variables import demote, demote_phis, promote, read, write
 
@@ -116,32 +116,61 @@ def _give_cycles_one_entry(function: Function, flow: Flow) -> None:
         if flow.home.get(value := user.operands[index], block) is not block
     }
     demote(function, crossing)
+    phis = {block: block.phis for block in function.blocks}
     for block in function.blocks:
         demote_phis(block)
     pending = [list(function.blocks)]
     while pending:
         for cycle in _cycles(pending.pop()):
-            members, sources = set(cycle), predecessors(function)
-            entries = [block for block in cycle if not members.issuperset(sources[block])]
+            sources = predecessors(function)
+            entries = _entries(cycle, sources)
             if len(entries) > 1:
-                _dispatch(function, entries, sources)
+                entries += _inner_entries([b for b in cycle if b not in entries], sources)
+                _dispatch(function, {entry: phis.get(entry, []) for entry in entries}, sources)
             pending.append([block for block in cycle if block not in entries])
     remove_unreachable(function)
     promote(function)
     tidy(function)
 
 
-def _dispatch(function: Function, entries: list[Block], sources: dict[Block, list[Block]]) -> None:
+def _entries(cycle: list[Block], sources: dict[Block, list[Block]]) -> list[Block]:
+    members = set(cycle)
+    return [block for block in cycle if not members.issuperset(sources[block])]
+
+
+def _inner_entries(blocks: list[Block], sources: dict[Block, list[Block]]) -> list[Block]:
+    """Of the cycles that have several. Headers of their own would nest a state machine deeply."""
+    found, pending = [], _cycles(blocks)
+    for cycle in pending:  # the list grows
+        if len(entries := _entries(cycle, sources)) > 1:
+            found += entries
+            pending += _cycles([block for block in cycle if block not in entries])
+    return found
+
+
+def _dispatch(
+    function: Function, entries: dict[Block, list[Instruction]], sources: dict[Block, list[Block]]
+) -> None:
+    """The entries' former phis share variables, or each would be carried round the whole loop."""
     wanted, header = Variable(I32), Builder(function)
-    start = header.block
-    for number, entry in enumerate(entries):
+    start, shared = header.block, dict[tuple[Type, int], Variable]()
+    for number, (entry, phis) in enumerate(entries.items()):
+        passed = [
+            (phi, shared.setdefault((phi.type, index), Variable(phi.type)))
+            for index, phi in enumerate(phis)
+        ]
         for source in dict.fromkeys(sources[entry]):
             edge = Builder(function, funnel(function, [source], entry))
+            for phi, variable in passed:
+                edge.set(variable, edge.get(phi.detail_as(Variable)))
             edge.set(wanted, constant(I32, number))
             edge.jump(start)
-    for number, entry in enumerate(entries[:-1]):
+        for phi, variable in passed:
+            phi.detail = variable
+    *others, last = entries
+    for number, entry in enumerate(others):
         header.continue_if(header.compare("ne", header.get(wanted), number), entry)
-    header.jump(entries[-1])
+    header.jump(last)
 
 
 def _cycles(blocks: list[Block]) -> list[list[Block]]:

@@ -6,6 +6,7 @@ import time
 import numpy as np
 import pytest
 
+from lanecl.compiler.analysis.flow import Flow
 from lanecl.compiler.backends.cpu import llvm
 from lanecl.runtime.devices.cpu import machine
 from tests.compiler import direct
@@ -83,3 +84,20 @@ def test_many_breaks_give_the_same_result(plan, tmp_path):
     code = direct.compiled(text, plan, machine.isa())
     direct.run(code, tmp_path, (64, 1, 1), (64, 1, 1), data, np.int32(3))
     assert data[128:].tolist() == [result(v) for v in range(10, 74)]
+
+
+def test_a_state_machine_of_gotos_is_no_deep_nest(tmp_path):
+    def result(v):
+        state = 0
+        for _ in range(50):
+            v = (v * 3 + state) % 1009
+            state = (state * 7 + 3) % 30 if v % 3 == 1 else (state + 1) % 30
+        return v
+
+    step = "s{0}: if (!n--) goto end; v = (v * 3 + {0}) % 1009; if (v % 3 == 1) goto s{1};"
+    states = "".join(step.format(n, (n * 7 + 3) % 30) for n in range(30))
+    code = direct.compiled(source(states, "", "goto s0; end:", 0), "general+lanes", machine.isa())
+    assert len(Flow(code.regions.regions[0].function).loops) < 5
+    data = np.arange(192, dtype=np.uint32)
+    direct.run(code, tmp_path, (64, 1, 1), (64, 1, 1), data, np.int32(50))
+    assert data[128:].tolist() == [result(v) for v in range(128, 192)]
