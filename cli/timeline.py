@@ -70,7 +70,8 @@ def trace_events(spans: Iterable[Span], kernel_times: dict[str, list[int]]) -> I
             if key not in tracks:
                 tracks[key] = FIRST_QUEUE_TRACK + len(tracks)
                 place = {"pid": span.process, "tid": tracks[key]}
-                title = {"name": f"queue {span.owner}" + f", row {row + 1}" * (row > 0)}
+                queue = "device queues" if span.owner < 0 else f"queue {span.owner}"
+                title = {"name": queue + f", row {row + 1}" * (row > 0)}
                 yield {"ph": "M", "name": "thread_name", "args": title, **place}
             track = tracks[key]
         if span.category == "kernel":

@@ -6,7 +6,7 @@ and its kernels see their macros.
 
 from __future__ import annotations
 
-VERSIONS = ((1, 0, 0), (1, 1, 0), (1, 2, 0), (3, 0, 0), (3, 1, 0))
+VERSIONS = ((1, 0, 0), (1, 1, 0), (1, 2, 0), (2, 0, 0), (3, 0, 0), (3, 1, 0))
 CXX_VERSION = (1, 0, 0)  # 2021 compiles too, but its number does not fit a cl_version
 
 # Extensions with a macro in kernels, and their versions.
@@ -88,6 +88,7 @@ FEATURES = (
     "__opencl_c_atomic_order_seq_cst",
     "__opencl_c_atomic_scope_all_devices",
     "__opencl_c_atomic_scope_device",
+    "__opencl_c_device_enqueue",
     "__opencl_c_fp64",
     "__opencl_c_generic_address_space",
     "__opencl_c_images",
@@ -106,6 +107,14 @@ FEATURES = (
         for space in ("global", "local")
         for operation in ("add", "min_max")
     ),
+)
+
+# A device that lacks any of these does not claim OpenCL C 2.0.
+REQUIRED_BY_2_0 = tuple(
+    f"__opencl_c_{name}"
+    for name in """atomic_order_acq_rel atomic_order_seq_cst atomic_scope_all_devices
+    atomic_scope_device device_enqueue generic_address_space pipes program_scope_global_variables
+    read_write_images work_group_collective_functions""".split()  # noqa: SIM905
 )
 
 

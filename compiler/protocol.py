@@ -12,6 +12,7 @@ particular contents. `local` starts a page, and holds the kernel's own `local_by
 __local arguments.
 `scratch` follows it, and both have LOCAL_SLACK spare bytes on each side. The entry point needs the
 variant's `stack_bytes` of stack, and the default floating-point mode unless it `flushes_denormals`.
+The word before the launch leads to the runtime's side of device-side enqueue: see `struct node`.
 """
 
 from __future__ import annotations
@@ -64,7 +65,7 @@ def sub_group_size(kernel: Kernel) -> int:
     return kernel.get("required_sub_group_size", default)
 
 
-ArgumentKind = Literal["global", "constant", "local", "value", "sampler", "image", "pipe"]
+ArgumentKind = Literal["global", "constant", "local", "value", "sampler", "image", "pipe", "queue"]
 
 
 class OptionalFields(TypedDict, total=False):
@@ -77,13 +78,16 @@ class OptionalKernelFields(TypedDict, total=False):
     required_sub_group_size: int
     default_sub_group_size: int  # added as a program is loaded, and so never stored
     required_sub_groups: int  # in a work-group: SPIR-V's SubgroupsPerWorkgroup
+    # Only in a kernel that uses device-side enqueue. With -g, a failed enqueue says why.
+    enqueue_errors: Literal["plain", "detailed"]
 
 
 class Argument(OptionalFields):
     """A kernel parameter, and its slot among the launch's arguments.
 
-    global, constant, pipe: an 8-byte address. local: 8 bytes of offset into `local`, a multiple
-    of MEMORY_ALIGNMENT. value: its bytes. sampler: 4 bytes of CLK_* bits. image: a descriptor.
+    global, constant, pipe, queue: an 8-byte address. local: 8 bytes of offset into `local`, a
+    multiple of MEMORY_ALIGNMENT. value: its bytes. sampler: 4 bytes of CLK_* bits. image: a
+    descriptor.
     """
 
     name: str
@@ -118,6 +122,7 @@ class Variable(TypedDict):
 
 class OptionalManifestFields(TypedDict, total=False):
     variables: dict[str, Variable]
+    blocks: list[Kernel]  # the children that kernels may enqueue, by number
 
 
 class Manifest(OptionalManifestFields):

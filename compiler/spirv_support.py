@@ -47,6 +47,7 @@ CAPABILITIES = {
     14: "ImageReadWrite",
     17: "Pipes",
     18: "Groups",
+    19: "DeviceEnqueue",
     20: "LiteralSampler",
     22: "Int16",
     38: "GenericPointer",
@@ -92,3 +93,6 @@ CAPABILITIES = {
     6400: "GroupUniformArithmeticKHR",
     6441: "CacheControlsINTEL",
 }
+
+# A device that lacks the feature does not report the capability.
+NEEDED_FEATURES = {"Pipes": "__opencl_c_pipes", "DeviceEnqueue": "__opencl_c_device_enqueue"}

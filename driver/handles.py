@@ -23,6 +23,7 @@ _KINDS = {
     "device": (lib.HANDLE_DEVICE, cl.INVALID_DEVICE),
     "context": (lib.HANDLE_CONTEXT, cl.INVALID_CONTEXT),
     "queue": (lib.HANDLE_QUEUE, cl.INVALID_COMMAND_QUEUE),
+    "device queue": (lib.HANDLE_DEVICE_QUEUE, cl.INVALID_COMMAND_QUEUE),
     "memory": (lib.HANDLE_MEMORY, cl.INVALID_MEM_OBJECT),
     "sampler": (lib.HANDLE_SAMPLER, cl.INVALID_SAMPLER),
     "program": (lib.HANDLE_PROGRAM, cl.INVALID_PROGRAM),
@@ -49,9 +50,10 @@ def look_up(handle: int, expected: type[T], name: str, code: int = 0) -> T:
     """Like `find`, but raises `code`, or else the usual error for that class."""
     found = find(handle, expected)
     if found is None:
-        problem = (
-            f"({handle:#x}) is not a live {expected.__name__.lower()}" if handle else "is NULL"
-        )
+        what = expected.kind if "queue" in expected.kind else expected.__name__.lower()
+        problem = f"({handle:#x}) is not a live {what}" if handle else "is NULL"
+        if expected.kind == "queue" and lib.handle_native(handle, lib.HANDLE_DEVICE_QUEUE):
+            problem = "is a queue on the device, which only kernels can use"
         raise CLError(code or _KINDS[expected.kind][1], f"{name} {problem}")
     return found
 

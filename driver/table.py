@@ -18,6 +18,7 @@ _FUNCTIONS = {
         clSetCommandQueueProperty clFlush clFinish clEnqueueMarker clEnqueueWaitForEvents
         clEnqueueBarrier clEnqueueMarkerWithWaitList clEnqueueBarrierWithWaitList
         clCreateCommandQueueWithProperties clCreateCommandQueueWithPropertiesKHR""",
+    "lanecl.driver.execution.device_queues": "clSetDefaultDeviceCommandQueue",
     "lanecl.driver.execution.events": """
         clWaitForEvents clGetEventInfo clRetainEvent clReleaseEvent clGetEventProfilingInfo
         clSetEventCallback clCreateUserEvent clSetUserEventStatus""",
@@ -90,7 +91,7 @@ _FUNCTIONS = {
         clEnqueueReleaseD3D11ObjectsKHR clGetDeviceIDsFromDX9MediaAdapterKHR
         clEnqueueAcquireDX9MediaSurfacesKHR clEnqueueReleaseDX9MediaSurfacesKHR
         clCreateFromEGLImageKHR clEnqueueAcquireEGLObjectsKHR clEnqueueReleaseEGLObjectsKHR
-        clCreateEventFromEGLSyncKHR clSetDefaultDeviceCommandQueue
+        clCreateEventFromEGLSyncKHR
         clSetProgramReleaseCallback""",
 }
 MODULES = {name: module for module, names in _FUNCTIONS.items() for name in names.split()}

@@ -63,7 +63,8 @@ def header() -> str:
 def numbers() -> str:
     """lanecl_numbers.h: the numbers that the runtime's C shares with Python."""
     shared = {name: n for name, n in vars(protocol).items() if name.isupper() and type(n) is int}
-    shared["VARIABLE_ALIGNMENT"] = settings.VARIABLE_ALIGNMENT
+    for name in "VARIABLE_ALIGNMENT", "ENQUEUE_DEPTH", "DEVICE_EVENTS":
+        shared[name] = getattr(settings, name)
     for name in "COMPLETE", "RUNNING", "SUBMITTED", "QUEUED", "OUT_OF_RESOURCES":
         shared[f"STATUS_{name}"] = getattr(cl, name)
     shared["STATUS_PREREQUISITE_FAILED"] = cl.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST

@@ -11,6 +11,7 @@ from lanecl import settings
 from lanecl.hints import Any
 
 PATH = settings.TRACE.text()
+DEVICE_QUEUES = -1  # the number that stands for all queues on a device
 now = time.monotonic_ns  # the clock of the commands' times
 
 

@@ -116,7 +116,7 @@ def _is_supported(intrinsic: str) -> bool:
 def _type_fault(type: Type) -> str:
     for scalar in type.scalars:
         if scalar.kind == "opaque":
-            return "device-side enqueue is not supported"
+            return f"the type '{scalar.name}' is not supported"
         if scalar in ODD_FLOATS:
             return f"the floating-point type '{scalar}' is not supported"
         if scalar.space > GENERIC:

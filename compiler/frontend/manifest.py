@@ -62,6 +62,22 @@ def describe(module: Module, data_bytes: int) -> Manifest:
     return {"kernels": list(kernels.values()), "data_bytes": data_bytes, "initialiser": initialiser}
 
 
+def describe_blocks(
+    manifest: Manifest, module: Module, parents: dict[str, bool], children: list[str]
+) -> None:
+    """Takes the blocks out of the program's kernels. The other two are as blocks.py gives them."""
+    kernels = {each["name"]: each for each in manifest["kernels"]}
+    manifest["blocks"] = [kernels.pop(name) for name in children]
+    manifest["kernels"] = list(kernels.values())
+    for block in manifest["blocks"]:
+        for index, argument in enumerate(block["arguments"]):
+            argument["name"] = f"{'local' if argument['kind'] == 'local' else 'capture'}_{index}"
+    for name in parents.keys() & kernels.keys():
+        has_lines = "dbg" in module[name].metadata
+        kernels[name]["enqueue_errors"] = "detailed" if has_lines else "plain"
+        kernels[name]["prints"] = parents[name]
+
+
 def describe_kernel(function: Function, local: int, private: int, prints: bool) -> Kernel:
     arguments, metadata = _arguments(function), function.metadata
     kernel: Kernel = {
@@ -119,6 +135,8 @@ def _arguments(kernel: Function) -> list[Argument]:
         kind = "value" if copied else _POINTER_KINDS.get(type_, "value")
         if type_ is I32 and "sampler_t" in (fact("base_type", index), fact("type", index)):
             kind = "sampler"
+        elif type_ is I64 and "queue_t" in (fact("base_type", index), fact("type", index)):
+            kind = "queue"
         elif kind == "global" and "pipe" in fact("type_qual", index).split():
             kind = "pipe"
         size = IMAGE_ARGUMENT_BYTES if kind == "image" else type_.size

@@ -37,6 +37,7 @@ _LINKAGES = {
 )
 HANDLES = {"spirv.Sampler": I32, "spirv.Image": PTR, "spirv.Event": PTR}
 HANDLES |= {"spirv.Pipe": pointer(GLOBAL), "spirv.ReserveId": I64}
+HANDLES |= {"spirv.Queue": I64, "spirv.DeviceEvent": I64}
 
 
 def merge_kernel_twins(module: Module) -> Module:

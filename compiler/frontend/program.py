@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from lanecl.compiler.frontend import assembly, linker
+from lanecl.compiler.frontend import assembly, blocks, linker
 from lanecl.compiler.frontend.errors import BuildError
-from lanecl.compiler.frontend.manifest import describe
+from lanecl.compiler.frontend.manifest import describe, describe_blocks
 from lanecl.compiler.frontend.normalise import merge_kernel_twins, normalise
 from lanecl.compiler.frontend.options import OptionError, Options, creates_library
 from lanecl.compiler.frontend.source import Compilation
@@ -148,6 +148,7 @@ def load(ir: bytes) -> Module:
 def _unit(module: Module, marks: list[str], action: str) -> Unit:
     assembly.refuse_at_file_scope(module)
     module = merge_kernel_twins(module)
+    blocks.outline_blocks(module)
     module = linker.live_part(module) if action == "build" else linker.offered_part(module)
     module = normalise(module, marks)
     return _executable(module) if action == "build" else _object(module)
@@ -160,9 +161,12 @@ def _object(module: Module) -> Unit:
 def _executable(module: Module) -> Unit:
     assembly.remove_empty_assembly(module)
     module = linker.resolve_aliases(module)
+    parents, children = blocks.find_parents(module), blocks.number_blocks(module)
     linker.check(module)
     data_bytes, variables = lower_variables(module)
     manifest = describe(module, data_bytes)
+    if parents:
+        describe_blocks(manifest, module, parents, children)
     if variables:
         manifest["variables"] = variables
     return {"ir": _object(module)["ir"], "manifest": manifest}

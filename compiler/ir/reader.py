@@ -32,7 +32,7 @@ TERMINATORS = ("br", "switch", "ret", "unreachable")
 LABEL = re.compile(rf"({NAME}):")
 HINT = re.compile(r"\s*(;|$|(tail )?call void @llvm\.(assume|experimental\.noalias))")
 GLOBAL = re.compile(rf"@({NAME}) = (.*?)\b(global|constant|alias) ")
-BRACKET_OR_SPACE = re.compile(r'"[^"]*"|[][(){}<>,]| (?!addrspace)')
+BRACKET_OR_SPACE = re.compile(r'"[^"]*"|[][(){}<>,]| (?!addrspace\()')
 SUFFIX = re.compile(r', (?:align (\d+)|comdat\S*|section "[^"]*"|(![\w.]+ !\d+))(?: #\d+)?')
 ORDERINGS = {"unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"}
 LINKAGES = {"external", "internal", "private", "weak", "weak_odr", "linkonce", "linkonce_odr"}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from lanecl.driver import handles, info
 from lanecl.driver.entry import Address, CLError, Pointer, entry_point, require
 from lanecl.driver.info import Answer, InfoTable
+from lanecl.hints import Callable
 from lanecl.runtime import cl
 from lanecl.runtime.errors import Unavailable
 from lanecl.runtime.ffi import lib
@@ -25,7 +26,7 @@ EVENT_INFO = InfoTable[Event](
 )
 
 
-def _time(moment: int) -> object:
+def _time(moment: int) -> Callable[[Event], int]:
     def read(event: Event) -> int:
         code = cl.PROFILING_INFO_NOT_AVAILABLE
         if not event.state.profiled:
@@ -37,13 +38,17 @@ def _time(moment: int) -> object:
     return read
 
 
+def _completion(event: Event) -> int:
+    return max(_time(lib.MOMENT_ENDED)(event), int(event.state.completed_ns))
+
+
 PROFILING_INFO = InfoTable[Event](
     {
         cl.PROFILING_COMMAND_QUEUED: (info.cl_ulong, _time(lib.MOMENT_QUEUED)),
         cl.PROFILING_COMMAND_SUBMIT: (info.cl_ulong, _time(lib.MOMENT_SUBMITTED)),
         cl.PROFILING_COMMAND_START: (info.cl_ulong, _time(lib.MOMENT_STARTED)),
         cl.PROFILING_COMMAND_END: (info.cl_ulong, _time(lib.MOMENT_ENDED)),
-        cl.PROFILING_COMMAND_COMPLETE: (info.cl_ulong, _time(lib.MOMENT_ENDED)),
+        cl.PROFILING_COMMAND_COMPLETE: (info.cl_ulong, _completion),
     }
 )
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from lanecl.driver import handles, info, properties
 from lanecl.driver.entry import CLError, Pointer, alias, entry_point, require
+from lanecl.driver.execution import device_queues
 from lanecl.driver.execution.enqueue import Events
 from lanecl.driver.execution.events import look_up_events
 from lanecl.driver.info import Answer, InfoTable
@@ -13,7 +14,8 @@ from lanecl.runtime.devices.device import Device
 from lanecl.runtime.errors import Unavailable
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.objects.context import Context
-from lanecl.runtime.objects.queue import QUEUE_FLAGS, Queue
+from lanecl.runtime.objects.device_queue import DeviceQueue, default_queue
+from lanecl.runtime.objects.queue import QUEUE_FLAGS, AnyQueue, Queue
 
 _DEVICE_FLAGS = cl.QUEUE_ON_DEVICE | cl.QUEUE_ON_DEVICE_DEFAULT
 _HINTS = {
@@ -28,19 +30,21 @@ _HINTS = {
 }
 
 
-def _no_size(_: Queue) -> None:
-    raise Unavailable(cl.INVALID_COMMAND_QUEUE, "only a device's own queue has a size")
+def _size(queue: AnyQueue) -> int:
+    if not isinstance(queue, DeviceQueue):
+        raise Unavailable(cl.INVALID_COMMAND_QUEUE, "only a device's own queue has a size")
+    return int(queue.native.size)
 
 
-QUEUE_INFO = InfoTable[Queue](
+QUEUE_INFO = InfoTable[AnyQueue](
     {
         cl.QUEUE_CONTEXT: (info.handle, lambda queue: queue.context),
         cl.QUEUE_DEVICE: (info.handle, lambda queue: queue.device),
         cl.QUEUE_REFERENCE_COUNT: (info.cl_uint, handles.reference_count),
         cl.QUEUE_PROPERTIES: (info.bitfield, lambda queue: queue.flags),
         cl.QUEUE_PROPERTIES_ARRAY: (info.array(info.cl_ulong), lambda queue: queue.properties),
-        cl.QUEUE_SIZE: (info.cl_uint, _no_size),
-        cl.QUEUE_DEVICE_DEFAULT: (info.handle, None),
+        cl.QUEUE_SIZE: (info.cl_uint, _size),
+        cl.QUEUE_DEVICE_DEFAULT: (info.handle, lambda q: default_queue(q.context, q.device)),
     }
 )
 
@@ -62,7 +66,9 @@ def clCreateCommandQueue(context: Context, device: Device, flags: int) -> Queue:
 
 
 @entry_point
-def clCreateCommandQueueWithProperties(context: Context, device: Device, given: Pointer) -> Queue:
+def clCreateCommandQueueWithProperties(
+    context: Context, device: Device, given: Pointer
+) -> AnyQueue:
     found = properties.read(given, (cl.QUEUE_PROPERTIES, cl.QUEUE_SIZE, *_HINTS), cl.INVALID_VALUE)
     for hint, (name, levels) in _HINTS.items():
         level = found.get(hint, levels[0])
@@ -72,12 +78,8 @@ def clCreateCommandQueueWithProperties(context: Context, device: Device, given: 
     flags = found.get(cl.QUEUE_PROPERTIES, 0)
     _check_flags(flags & ~_DEVICE_FLAGS)
     if flags & cl.QUEUE_ON_DEVICE:
-        require(
-            flags & cl.QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE,
-            cl.INVALID_VALUE,
-            "a queue on the device must be out of order",
-        )
-        raise CLError(cl.INVALID_QUEUE_PROPERTIES, "queues on the device are not supported")
+        require(device in context.devices, cl.INVALID_DEVICE, "device is not one of the context's")
+        return device_queues.create(context, device, found, properties.as_given(given, found))
     require(cl.QUEUE_SIZE not in found, cl.INVALID_VALUE, "a host queue takes no CL_QUEUE_SIZE")
     queue = _create(context, device, flags, properties.as_given(given, found))
     queue.set_hints(found.get(cl.QUEUE_PRIORITY_KHR), found.get(cl.QUEUE_THROTTLE_KHR))
@@ -99,17 +101,17 @@ def clSetCommandQueueProperty(queue: Queue, flags: int, enable: int, previous: P
 
 
 @entry_point
-def clRetainCommandQueue(queue: Queue) -> None:
+def clRetainCommandQueue(queue: AnyQueue) -> None:
     handles.retain(queue)
 
 
 @entry_point
-def clReleaseCommandQueue(queue: Queue) -> None:
+def clReleaseCommandQueue(queue: AnyQueue) -> None:
     handles.release(queue)
 
 
 @entry_point
-def clGetCommandQueueInfo(queue: Queue, answer: Answer) -> None:
+def clGetCommandQueueInfo(queue: AnyQueue, answer: Answer) -> None:
     QUEUE_INFO.answer(queue, answer)
     if answer.name in (cl.QUEUE_CONTEXT, cl.QUEUE_DEVICE):
         answer.remember(queue)

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from lanecl.driver.entry import CLError, alias, entry_point, require
+from lanecl.driver.entry import CLError, alias, entry_point
 from lanecl.driver.table import MODULES
 from lanecl.runtime import cl
-from lanecl.runtime.devices.device import Device
-from lanecl.runtime.objects.context import Context
 from lanecl.runtime.objects.program import Program
 
 
@@ -17,12 +15,6 @@ def _unsupported() -> None:
 for _name, _module in MODULES.items():
     if _module == __name__:
         alias(_name, _unsupported)
-
-
-@entry_point
-def clSetDefaultDeviceCommandQueue(context: Context, device: Device) -> None:
-    require(device in context.devices, cl.INVALID_DEVICE, "device is not one of the context's")
-    raise CLError(cl.INVALID_OPERATION, "queues on the device are not supported")
 
 
 @entry_point

@@ -32,6 +32,7 @@ from lanecl.runtime import cl
 from lanecl.runtime.devices.capabilities import MUTABLE_FIELDS
 from lanecl.runtime.devices.device import Device
 from lanecl.runtime.memory import pipe
+from lanecl.runtime.objects import device_queue
 from lanecl.runtime.objects.queue import QUEUE_FLAGS
 from lanecl.runtime.programs import built_in_kernels
 
@@ -87,6 +88,26 @@ def _extensions(device: Device) -> dict[str, tuple[int, int, int]]:
 
 def _features(device: Device) -> list[tuple[str, tuple[int, int, int]]]:
     return [(name, (3, 0, 0)) for name in filter(device.capabilities.has, extensions.FEATURES)]
+
+
+def _has_all_of_2_0(device: Device) -> bool:
+    return all(map(device.capabilities.has, extensions.REQUIRED_BY_2_0))
+
+
+def _language_versions(device: Device) -> list[tuple[str, tuple[int, int, int]]]:
+    has_2_0 = _has_all_of_2_0(device)
+    return [("OpenCL C", each) for each in extensions.VERSIONS if has_2_0 or each[0] != 2]
+
+
+def _spirv_capabilities(device: Device) -> list[int]:
+    lacks, needs = device.capabilities.lacks, spirv_support.NEEDED_FEATURES
+    return [n for n, name in spirv_support.CAPABILITIES.items() if needs.get(name) not in lacks]
+
+
+def _replays(device: Device) -> int:
+    enqueues = device.capabilities.has("__opencl_c_device_enqueue")
+    offered = _REPLAYS | enqueues * cl.COMMAND_BUFFER_CAPABILITY_DEVICE_SIDE_ENQUEUE_KHR
+    return offered * device.capabilities.has("cl_khr_command_buffer")
 
 
 def _on_host(value: int, otherwise: int = 0) -> object:
@@ -172,7 +193,7 @@ _EXECUTION: Rows[Device] = {
     cl.DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS: (cl_bool, _with("cl_khr_subgroups")),
     cl.DEVICE_SUB_GROUP_SIZES_INTEL: (array(size_t), lambda d: d.capabilities.sub_group_sizes),
     cl.DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR: (bitfield, _with("cl_khr_kernel_clock", _CLOCKS)),
-    cl.DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR: (bitfield, _with("cl_khr_command_buffer", _REPLAYS)),
+    cl.DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR: (bitfield, _replays),
     cl.DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR: (bitfield, QUEUE_FLAGS),
     cl.DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR: (bitfield, 0),
     cl.DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR: (
@@ -232,12 +253,11 @@ _IMAGES: Rows[Device] = {
 _LANGUAGE: Rows[Device] = {
     cl.DEVICE_COMPILER_AVAILABLE: (cl_bool, True),
     cl.DEVICE_LINKER_AVAILABLE: (cl_bool, True),
-    # It may name 2.0 or later only on a device that has all of 2.0.
-    cl.DEVICE_OPENCL_C_VERSION: (string, "OpenCL C 1.2 lanecl"),
-    cl.DEVICE_OPENCL_C_ALL_VERSIONS: (
-        name_versions,
-        [("OpenCL C", v) for v in extensions.VERSIONS],
+    cl.DEVICE_OPENCL_C_VERSION: (
+        string,
+        lambda device: f"OpenCL C {'2.0' if _has_all_of_2_0(device) else '1.2'} lanecl",
     ),
+    cl.DEVICE_OPENCL_C_ALL_VERSIONS: (name_versions, _language_versions),
     cl.DEVICE_SPIR_VERSIONS: (string, "1.2"),
     cl.DEVICE_CXX_FOR_OPENCL_NUMERIC_VERSION_EXT: (version, extensions.CXX_VERSION),
     cl.DEVICE_OPENCL_C_FEATURES: (name_versions, _features),
@@ -250,7 +270,7 @@ _LANGUAGE: Rows[Device] = {
         spirv_support.EXTENDED_INSTRUCTION_SETS,
     ),
     cl.DEVICE_SPIRV_EXTENSIONS_KHR: (string_addresses, spirv_support.EXTENSIONS),
-    cl.DEVICE_SPIRV_CAPABILITIES_KHR: (array(cl_uint), list(spirv_support.CAPABILITIES)),
+    cl.DEVICE_SPIRV_CAPABILITIES_KHR: (array(cl_uint), _spirv_capabilities),
     cl.DEVICE_ILS_WITH_VERSION: (name_versions, INTERMEDIATE_LANGUAGES),
     cl.DEVICE_BUILT_IN_KERNELS: (string, ";".join(built_in_kernels.VERSIONS)),
     cl.DEVICE_BUILT_IN_KERNELS_WITH_VERSION: (name_versions, built_in_kernels.VERSIONS.items()),
@@ -303,16 +323,25 @@ _PIPES: Rows[Device] = {
     cl.DEVICE_PIPE_MAX_PACKET_SIZE: (cl_uint, _with("__opencl_c_pipes", pipe.MAX_PACKET_BYTES)),
 }
 
-_ABSENT: Rows[Device] = {
-    cl.DEVICE_DEVICE_ENQUEUE_CAPABILITIES: (bitfield, 0),
-    cl.DEVICE_QUEUE_ON_DEVICE_PROPERTIES: (bitfield, 0),
-    cl.DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE: (cl_uint, 0),
-    cl.DEVICE_QUEUE_ON_DEVICE_MAX_SIZE: (cl_uint, 0),
-    cl.DEVICE_MAX_ON_DEVICE_QUEUES: (cl_uint, 0),
-    cl.DEVICE_MAX_ON_DEVICE_EVENTS: (cl_uint, 0),
+_DEVICE_QUEUES: Rows[Device] = {
+    name: (type, _with("__opencl_c_device_enqueue", value))
+    for name, type, value in (
+        (
+            cl.DEVICE_DEVICE_ENQUEUE_CAPABILITIES,
+            bitfield,
+            cl.DEVICE_QUEUE_SUPPORTED | cl.DEVICE_QUEUE_REPLACEABLE_DEFAULT,
+        ),
+        (cl.DEVICE_QUEUE_ON_DEVICE_PROPERTIES, bitfield, QUEUE_FLAGS),
+        (cl.DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE, cl_uint, device_queue.PREFERRED_BYTES),
+        (cl.DEVICE_QUEUE_ON_DEVICE_MAX_SIZE, cl_uint, settings.DEVICE_QUEUE_BYTES),
+        (cl.DEVICE_MAX_ON_DEVICE_QUEUES, cl_uint, device_queue.MAX_QUEUES),
+        (cl.DEVICE_MAX_ON_DEVICE_EVENTS, cl_uint, settings.DEVICE_EVENTS),
+    )
 }
 
-DEVICE_INFO = InfoTable[Device](_IDENTITY, _EXECUTION, _MEMORY, _IMAGES, _LANGUAGE, _PIPES, _ABSENT)
+DEVICE_INFO = InfoTable[Device](
+    _IDENTITY, _EXECUTION, _MEMORY, _IMAGES, _LANGUAGE, _PIPES, _DEVICE_QUEUES
+)
 
 
 @entry_point

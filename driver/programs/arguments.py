@@ -11,6 +11,7 @@ from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.memory.buffers import Buffer
 from lanecl.runtime.memory.image import Image, Sampler
 from lanecl.runtime.memory.pipe import Pipe
+from lanecl.runtime.objects.device_queue import DeviceQueue
 from lanecl.runtime.objects.kernel import Kernel
 
 T = TypeVar("T", Buffer, Image, Pipe, Sampler)
@@ -99,6 +100,11 @@ def clSetKernelArg(kernel: Kernel, index: int, size: int, value: Pointer) -> Non
         forbidden = image.flags & _FORBIDDEN_FLAGS.get(access, 0)
         require(not forbidden, cl.INVALID_ARG_VALUE, f"{name} is {access}, but its image is not")
         kernel.set_bytes(index, image.descriptor, image)
+    elif kind == "queue":
+        queue = handles.look_up(_read_handle(value), DeviceQueue, name, cl.INVALID_DEVICE_QUEUE)
+        is_ours = queue.context is kernel.context
+        require(is_ours, cl.INVALID_DEVICE_QUEUE, f"{name} is of another context")
+        kernel.set_bytes(index, queue.identity.to_bytes(8, "little"))
     elif kind == "pipe":
         kernel.set_bytes(index, bytes(8), _look_up(kernel, name, value, Pipe))
     elif _read_handle(value):

@@ -243,10 +243,17 @@ def _conclude(
 
 
 def _if_it_suits(device: Device, reply: BuildReply) -> BuildReply:
-    """The compiler accepts any size of sub-group that some device has."""
+    """The compiler accepts any size of sub-group, and any feature, that some device has."""
     unit, sizes = reply.get("unit"), device.capabilities.sub_group_sizes
     for kernel in unit["manifest"]["kernels"] if unit and unit["manifest"] else ():
         if (size := kernel.get("required_sub_group_size", sizes[0])) not in sizes:
-            log = f"error: the device has no sub-groups of {size}, in '{kernel['name']}'"
-            return {**reply, "status": "failed", "unit": None, "log": reply["log"] + log}
+            missing = f"sub-groups of {size}"
+        elif (
+            "enqueue_errors" in kernel and "__opencl_c_device_enqueue" in device.capabilities.lacks
+        ):
+            missing = "device-side enqueue"
+        else:
+            continue
+        log = f"error: the device has no {missing}, in '{kernel['name']}'"
+        return {**reply, "status": "failed", "unit": None, "log": reply["log"] + log}
     return reply

@@ -62,6 +62,7 @@ class Extent:
         self.flags = IS_LOCAL if self.space == "local" else 0
         self.image_size = (0, 0, 0)
         self.is_freed = self.is_foreign = False
+        self.origin = ""  # the argument of the host's launch that a block's capture leads into
 
     @classmethod
     def of_block(cls, block: Addressed, is_freed: bool) -> Extent:

@@ -50,6 +50,8 @@ def _site(launch: CheckedLaunch, number: int) -> Record:
 
 
 def _name(extent: Extent) -> str:
+    if extent.origin:
+        return f"argument {extent.origin}"
     if extent.argument is not None:
         return f"argument {extent.argument}" + f" '{extent.name}'" * bool(extent.name)
     if extent.space == "shared":

@@ -31,7 +31,7 @@ class Step:
         else:
             command = operation.command(device)
         self.original = ffi.gc(command, lib.command_release)
-        # A launch that prints or is checked needs memory of its own in each replay.
+        # A launch that prints, enqueues or is checked needs memory of its own in each replay.
         self.is_made_anew = isinstance(operation, Launch) and operation.kernel.native.needs_python
 
 

@@ -46,6 +46,10 @@ class Launch(Operation):
             code.cover(result[0])
             if is_submitted:
                 _add_epilogues(result[0], device, code, self.kernel)
+            if is_submitted and "enqueue_errors" in code.signature:
+                from lanecl.runtime.commands.launch_tree import LaunchTree
+
+                LaunchTree(result[0], self.kernel, device)
         except BaseException:
             lib.command_release(result[0])
             raise

@@ -63,6 +63,7 @@ class Device(Resource):
     """
 
     kind = "device"
+    failure = "a kernel found no memory for its private variables"
     launch_class: Any  # the `struct command_class` of its launches
 
     def __init__(
@@ -125,4 +126,4 @@ class Device(Resource):
 
     def latest_failure(self) -> str:
         """Why a command ended with CL_OUT_OF_RESOURCES."""
-        return "a kernel found no memory for its private variables"
+        return self.failure

@@ -52,10 +52,13 @@ class CompiledOnDemand:
         self._module = Module(ir, device.capabilities, device.load_code, device.launch_class)
         self._data = ProgramData(self._module, manifest, device)
         self._codes: dict[str, KernelCode] = {}
+        blocks = manifest.get("blocks", [])
+        self._blocks = [KernelCode(self._module, each, self._data) for each in blocks]
 
     def code(self, name: str) -> KernelCode:
         if name not in self._codes:
             code = KernelCode(self._module, self.signatures[name], self._data)
+            code.blocks = self._blocks
             self._codes.setdefault(name, code)
         return self._codes[name]
 

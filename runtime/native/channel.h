@@ -10,6 +10,7 @@ enum channel {
     CHANNEL_WATCHERS,  /* the token of a watcher whose status was reached */
     CHANNEL_EPILOGUES, /* a struct command that has run, and waits for command_conclude */
     CHANNEL_TUNING,    /* a struct code that is hot, or one of whose trials is over */
+    CHANNEL_CHILDREN,  /* a struct node that waits for node_resume */
     CHANNEL_COUNT
 };
 

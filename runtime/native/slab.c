@@ -27,9 +27,8 @@ static void *carve(struct slab *slab)
     return slab->blocks[count - 1] + slab->used_in_block++ * slab->record_bytes;
 }
 
-void *slab_allocate(struct slab *slab)
+void *slab_allocate_locked(struct slab *slab)
 {
-    runtime_lock();
     char *record = slab->oldest_free;
     if (slab->free_count > QUARANTINED_RECORDS) {
         slab->oldest_free = *link_of(slab, record);
@@ -37,6 +36,22 @@ void *slab_allocate(struct slab *slab)
     } else {
         record = carve(slab);
     }
+    return record;
+}
+
+void slab_free_locked(struct slab *slab, void *record)
+{
+    if (slab->free_count++)
+        *link_of(slab, slab->newest_free) = record;
+    else
+        slab->oldest_free = record;
+    slab->newest_free = record;
+}
+
+void *slab_allocate(struct slab *slab)
+{
+    runtime_lock();
+    void *record = slab_allocate_locked(slab);
     runtime_unlock();
     return record;
 }
@@ -44,10 +59,6 @@ void *slab_allocate(struct slab *slab)
 void slab_free(struct slab *slab, void *record)
 {
     runtime_lock();
-    if (slab->free_count++)
-        *link_of(slab, slab->newest_free) = record;
-    else
-        slab->oldest_free = record;
-    slab->newest_free = record;
+    slab_free_locked(slab, record);
     runtime_unlock();
 }

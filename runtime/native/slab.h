@@ -20,6 +20,9 @@ struct slab {
 /* These two take runtime_lock. A record that was never used is zeroed. */
 void *slab_allocate(struct slab *slab);
 void slab_free(struct slab *slab, void *record);
+/* The same, for a caller that has the lock. */
+void *slab_allocate_locked(struct slab *slab);
+void slab_free_locked(struct slab *slab, void *record);
 
 /* `record_bytes` is the slab's own; as a constant, it saves a division. */
 static inline bool slab_holds(const struct slab *slab, uintptr_t address, size_t record_bytes)

@@ -35,6 +35,7 @@ class Context(Resource):
         self.after_user_events: list[Callable[[], None]] = []  # called when none is open
         self.shared = SharedAllocations(self.identity)
         self.queues: set[ref[Resource]] = set()
+        self.default_queues: dict[Device, ref[Resource]] = {}  # on the devices
 
     def has(self, extension: str) -> bool:
         return any(device.capabilities.has(extension) for device in self.devices)

@@ -20,6 +20,7 @@ _KINDS = {
     "sampler": lib.ARGUMENT_OBJECT,
     "image": lib.ARGUMENT_OBJECT,
     "pipe": lib.ARGUMENT_OBJECT,
+    "queue": lib.ARGUMENT_OBJECT,
 }
 
 
@@ -61,8 +62,10 @@ class Kernel(Resource):
             native.most_items = count * size
         native.needs_uniform_groups = signature["uniform_groups"]
         native.needs_python = bool(CHECKS) or any(
-            each.signature["prints"] for each in codes.values()
+            each.signature["prints"] or "enqueue_errors" in each.signature
+            for each in codes.values()
         )
+        self._blocks: dict[Device, list[Kernel]] = {}
 
     def __del__(self) -> None:
         for code in self.codes.values():
@@ -75,6 +78,19 @@ class Kernel(Resource):
         for name, reach in self.declared.items():
             clone.declare(name, reach)
         return clone
+
+    def blocks_on(self, device: Device) -> list[Kernel]:
+        """The children that it may enqueue, as `struct launch_tree` needs them."""
+        if device not in self._blocks:
+            blocks = [Kernel(self.context, None, {device: c}) for c in self.codes[device].blocks]
+            for block in blocks:
+                captures = sum(each.kind != lib.ARGUMENT_LOCAL for each in block.arguments)
+                block.native.arguments += captures
+                block.native.argument_count -= captures
+                for index in range(captures, len(block.arguments)):
+                    block.set_local_size(index, 0)
+            self._blocks[device] = blocks
+        return self._blocks[device]
 
     def set_bytes(self, index: int, data: Any, memory: Memory | None = None) -> None:
         """`data` fills the argument's slot. A launch starts it with the address of `memory`."""

@@ -50,6 +50,7 @@ class Build:
         if binary.unit and (manifest := binary.unit["manifest"]):
             manifest = manifest.copy()
             manifest["kernels"] = [_on(device, kernel) for kernel in manifest["kernels"]]
+            manifest["blocks"] = [_on(device, block) for block in manifest.get("blocks", [])]
             build.executable = device.load(binary.unit["ir"], manifest)
         return build
 

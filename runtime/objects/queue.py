@@ -13,9 +13,17 @@ from lanecl.runtime.objects.resource import UNPINNING, Resource
 QUEUE_FLAGS = cl.QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | cl.QUEUE_PROFILING_ENABLE
 
 
-class Queue(Resource):
-    kind = "queue"
+class AnyQueue(Resource):
+    """A queue on the host or on a device."""
 
+    kind = "queue"
+    context: Context
+    device: Device
+    flags: int
+    properties: list[int]
+
+
+class Queue(AnyQueue):
     def __init__(self, context: Context, device: Device, flags: int, properties: list[int]) -> None:
         super().__init__(ffi.new("struct queue *"))
         self.context, self.device, self.properties = context, device, properties

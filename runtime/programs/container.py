@@ -25,7 +25,7 @@ _BINARY_TYPES = (
 _COUNT = range(1 << 48)
 _ARGUMENT = {
     "name": str,
-    "kind": ("global", "constant", "local", "value", "sampler", "image", "pipe"),
+    "kind": ("global", "constant", "local", "value", "sampler", "image", "pipe", "queue"),
     "offset": _COUNT,
     "size": _COUNT,
     "type_name": str,
@@ -51,6 +51,7 @@ _SLOT_BYTES = {
     "constant": 8,
     "local": 8,
     "pipe": 8,
+    "queue": 8,
     "sampler": 4,
     "image": protocol.IMAGE_ARGUMENT_BYTES,
 }
@@ -124,7 +125,10 @@ def _is_manifest(manifest: Any) -> bool:
         return False
     if any(each["offset"] + each["size"] > manifest["data_bytes"] for each in variables.values()):
         return False
-    return all(map(_is_consistent, filter(None, [*manifest["kernels"], manifest["initialiser"]])))
+    if not _fits(blocks := manifest.get("blocks", []), [_KERNEL]):
+        return False
+    kernels = [*manifest["kernels"], *blocks, manifest["initialiser"]]
+    return all(map(_is_consistent, filter(None, kernels)))
 
 
 def _is_consistent(kernel: protocol.Kernel) -> bool:

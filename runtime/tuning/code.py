@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from lanecl.compiler import protocol
-from lanecl.hints import Any
+from lanecl.hints import Any, Sequence
 from lanecl.runtime import cl
 from lanecl.runtime.errors import require
 from lanecl.runtime.ffi import ffi, lib
@@ -46,6 +46,7 @@ class Code(Resource):
         self.signature = signature
         self.checked: protocol.Checked | None = None
         self.data_bytes = 0
+        self.blocks: Sequence[Code] = ()  # of its program, if it may enqueue them
         self._routes: list[Route] = []
         self._log: Any = None
         native = self.native

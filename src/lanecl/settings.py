@@ -94,6 +94,9 @@ MAX_BUILD_LOG = limit(1 << 20, "characters", "Clang's diagnostics for one build.
 
 PRINTF_BYTES = limit(4 << 20, "bytes", "The printf records of one launch.")
 PRINTF_FIELD_DIGITS = limit(4, "digits", "A width or a precision in printf.")
+ENQUEUE_DEPTH = limit(1 << 20, "levels", "Kernels that enqueue one another, from a host's launch.")
+DEVICE_QUEUE_BYTES = limit(64 << 20, "bytes", "The size of a queue on the device.")
+DEVICE_EVENTS = limit(1 << 16, "events", "Those that a launch and its children have at once.")
 VARIABLE_ALIGNMENT = limit(4096, "bytes", "The alignment of a variable or a type.")
 TYPE_DEPTH = limit(512, "levels", "The nesting of structs, unions and arrays in a type.")
 SPIRV_TYPE_BYTES = limit(1 << 40, "bytes", "The size of a SPIR-V type.")

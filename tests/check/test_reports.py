@@ -213,3 +213,28 @@ def test_pipes(checked):
         (14, "packet 4 of a reservation of 4"),
     ]
     assert "not checked" not in result.stderr
+
+
+def test_children_are_checked_and_their_captures_are_named(checked):
+    source = """typedef struct { global int *p; } Holder;
+    kernel void k(global int *out, global int *other) {
+        queue_t q = get_default_queue();
+        Holder h = {other};
+        enqueue_kernel(q, 0, ndrange_1D(4), ^{ h.p[get_global_id(0)] = 1; });
+        enqueue_kernel(q, 0, ndrange_1D(2, 2), ^(local void *l) { ((local int *)l)[2] = 1; }, 8);
+        enqueue_kernel(q, 0, ndrange_1D(1), ^{
+            enqueue_kernel(q, 0, ndrange_1D(5), ^{ out[get_global_id(0)] = 2; });
+        });
+        enqueue_kernel(q, 0, ndrange_1D(2), ^{ other[5] = get_global_id(0); });
+    }"""
+    result = checked(
+        *script(
+            "from tests.support.kernels import device_queue",
+            "queue, zeros = device_queue(ocl.context), np.zeros(6, 'i4')",
+            f"print(*ocl.run({source!r}, 1, zeros[:4], zeros, options='-cl-std=CL2.0')[0])",
+        )
+    )
+    found = sorted((each["line"], each["kind"]) for each in result.findings)
+    assert set(found) == {(6, "out-of-bounds"), (8, "out-of-bounds"), (10, "race")}
+    assert "at offset 16 of argument 'out' of 'k'" in result.stderr
+    assert result.stdout == "2 2 2 2\n"

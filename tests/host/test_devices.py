@@ -85,20 +85,12 @@ def test_context_properties_are_checked_and_shown_as_given(direct_api, platform,
         ([cl.QUEUE_PROPERTIES, 3, 0], cl.SUCCESS),
         ([cl.QUEUE_PROPERTIES, 1 << 20, 0], cl.INVALID_VALUE),
         ([cl.QUEUE_PROPERTIES, cl.QUEUE_ON_DEVICE, 0], cl.INVALID_VALUE),
-        ([cl.QUEUE_PROPERTIES, cl.QUEUE_ON_DEVICE | 1, 0], cl.INVALID_QUEUE_PROPERTIES),
         ([cl.QUEUE_SIZE, 64, 0], cl.INVALID_VALUE),
     ],
 )
 def test_queue_properties(session, properties, expected):
     create = session.api.status.clCreateCommandQueueWithProperties
     assert create(session.context, session.device, properties) == expected
-
-
-def test_absent_features_answer_as_specified(session):
-    status, context = session.api.status, session.context
-
-    refusal = status.clSetDefaultDeviceCommandQueue(context, session.device, session.queue)
-    assert refusal == cl.INVALID_OPERATION
 
 
 def test_partitions_run_kernels_and_refuse_what_does_not_fit(run_python):

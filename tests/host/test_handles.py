@@ -128,7 +128,6 @@ def test_calls_of_absent_features_check_their_handles_first(session):
     assert api.status.clSetProgramReleaseCallback(program, None, None) == cl.INVALID_OPERATION
     set_default = api.status.clSetDefaultDeviceCommandQueue
     assert set_default(context, 0, session.queue) == cl.INVALID_DEVICE
-    assert set_default(context, session.device, session.queue) == cl.INVALID_OPERATION
 
 
 def test_objects_of_two_contexts_do_not_mix(session, new_session):

@@ -61,3 +61,26 @@ def test_overlapping_commands_get_rows_of_their_own():
     spans = [Span(1, 1, "command", "Copy", *times, {}) for times in ((0, 9), (5, 20), (10, 15))]
     first, second, third = (e["tid"] for e in trace_events(spans, {}) if e["ph"] == "X")
     assert first == third != second
+
+
+def test_children_are_traced(tmp_path):
+    application = """
+import numpy as np
+from tests.support.kernels import Harness, device_queue
+ocl = Harness()
+queue = device_queue(ocl.context)
+source = '''kernel void k(global int *o, int n) {
+    if (n && !get_global_id(0))
+        enqueue_kernel(get_default_queue(), 1, ndrange_1D(64, 16), ^{ k(o, n - 1); });
+}'''
+ocl.run(source, 1, np.zeros(1, "i4"), np.int32(3), options="-cl-std=CL2.0")
+"""
+    events, _ = trace(tmp_path, sys.executable, "-c", application)
+    tracks = {event["tid"]: event["args"]["name"] for event in events if event["ph"] == "M"}
+    kernels = (event for event in events if event.get("cat") == "kernel")
+    root, *children = sorted(kernels, key=lambda event: event["ts"])
+    assert (root["name"], tracks[root["tid"]]) == ("k", "queue 1")
+    assert [child["args"]["depth"] for child in children] == [1, 2, 3]
+    for child in children:
+        assert (child["name"], tracks[child["tid"]]) == ("__k_block_invoke_kernel", "device queues")
+        assert (child["args"]["local_work_size"], child["ts"] > root["ts"]) == ([16], True)

@@ -33,11 +33,6 @@ KERNEL = "kernel void k(global int *o) {\n  *o = f(*o);\n}\n"
             "",
             "<source>:1:27: error: the call",
         ),
-        (
-            "\nkernel void k(queue_t q) {}",
-            "-cl-std=CL2.0",
-            "<source>:2: error: device-side enqueue is",
-        ),
         ("kernel void k(read_only pipe int p) {}", "-cl-std=CL1.2", "<source>:1:"),
         ('kernel void k() { __asm__("nop"); }', "", "<source>:1:19: error: inline assembly"),
         ('__asm__("nop");', "", "inline assembly is not supported, unless it is empty"),

@@ -23,7 +23,7 @@ def test_each_version_builds_and_names_itself(ocl, options, version):
 def test_advertised_features_are_macros_and_no_others_are(ocl):
     present = [feature.name for feature in ocl.device.opencl_c_features]
     present += ["cl_khr_fp16", "cl_khr_fp64", "cl_khr_subgroup_ballot", "cl_ext_float_atomics"]
-    absent = ["__opencl_c_device_enqueue", "cl_khr_mipmap_image", "__x86_64__"]
+    absent = ["cl_khr_mipmap_image", "__x86_64__"]
     checks = "".join(
         f"#ifdef {name}\no[{i}] = 1;\n#endif\n" for i, name in enumerate(present + absent)
     )
@@ -297,3 +297,9 @@ def test_large_program_variables_start_as_zeros_in_reused_memory(ocl):
     ocl.put(np.full(4 * 200000, -1, "i4")).release()  # a freed block of just their size
     (seen,) = ocl.run(source, 200000, np.ones(200000, "i4"), options="-cl-std=CL3.0")
     assert not seen.any()
+
+
+def test_program_scope_pointers_start_with_addresses(ocl):
+    source = """global int n[] = {4, 5}; global int *global named = n; int *global plain = n + 1;
+    kernel void k(global int *o) { o[0] = *named, o[1] = *plain; }"""
+    assert ints(ocl, source, 2, "-cl-std=CL2.0") == [4, 5]

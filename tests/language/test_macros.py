@@ -41,6 +41,8 @@ USES = {
     "CLK_GLOBAL_MEM_FENCE, memory_order_acquire, memory_scope_all_devices)",
     "__opencl_c_atomic_scope_device": "atomic_store_explicit("
     "(global atomic_int *)g, 1, memory_order_relaxed)",
+    "__opencl_c_device_enqueue": "release_event(create_user_event());"
+    " *g = get_default_queue() == CLK_NULL_QUEUE",
     "__opencl_c_fp64": "*g = exp((double)*g)",
     "__opencl_c_generic_address_space": "int *p = g; *g = get_fence(p) + !to_local(p)",
     "__opencl_c_images": "*g = get_image_channel_order(flat)",

@@ -36,7 +36,7 @@ FAULTS = {
     r"SPIR-V 1\.7": assemble("OpMemoryModel 2 2", version=0x10700),
     "no OpMemoryModel": assemble("OpCapability 6"),
     "OpMemoryModel at word 5: .*Physical64": assemble("OpMemoryModel 1 2"),
-    "OpCapability at word 5: capability DeviceEnqueue": assemble("OpCapability 19"),
+    "OpCapability at word 5: capability PipeStorage": assemble("OpCapability 60"),
     "OpExtension.*SPV_NV_cooperative_matrix": assemble('OpExtension "SPV_NV_cooperative_matrix"'),
     "capability CooperativeMatrixKHR": assemble("OpCapability 6022"),
     "SPV_INTEL_joint_matrix": assemble('OpCapability 6118; OpExtension "SPV_INTEL_joint_matrix"'),

@@ -187,8 +187,8 @@ def test_kernel_describes_itself(ocl):
 
 
 def test_build_log_names_the_instruction(ocl):
-    with pytest.raises(pyopencl.Error, match="OpCapability at word 5: capability DeviceEnqueue"):
-        kernel_of(ocl, assemble("OpCapability 19; OpMemoryModel 2 2"))
+    with pytest.raises(pyopencl.Error, match="OpCapability at word 5: capability PipeStorage"):
+        kernel_of(ocl, assemble("OpCapability 60; OpMemoryModel 2 2"))
 
 
 def test_device_reports_the_readers_tables(api, device):

@@ -40,3 +40,11 @@ class Harness:
             self.get(buffer, arguments[index].dtype).reshape(arguments[index].shape)
             for index, buffer in buffers.items()
         ]
+
+
+def device_queue(context, size=None, is_default=True):
+    flags = pyopencl.command_queue_properties
+    wanted = flags.ON_DEVICE | flags.OUT_OF_ORDER_EXEC_MODE_ENABLE
+    listed = [pyopencl.queue_properties.PROPERTIES, wanted | is_default * flags.ON_DEVICE_DEFAULT]
+    sized = [pyopencl.queue_properties.SIZE, size] if size else []
+    return pyopencl.CommandQueue(context, properties=listed + sized)

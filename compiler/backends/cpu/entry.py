@@ -67,9 +67,15 @@ def complete_module(job: Job) -> None:
             module.add(_estimate_function(name, job.recipe.target))
     job.module = module = module.copy()  # which prints the entry point, once
     if module.uses(HALF):
-        with open(os.path.join(os.path.dirname(__file__), "half_conversions.ll")) as file:
-            conversions = Module(file.read())
-        module.take(conversions, conversions)
+        _add_file(module, "half_conversions.ll")
+    if "lanecl_call_pointer" in module:
+        _add_file(module, "call_pointer.ll")
+
+
+def _add_file(module: Module, name: str) -> None:
+    with open(os.path.join(os.path.dirname(__file__), name)) as file:
+        added = Module(file.read())
+    module.take(added, added)
 
 
 def _estimate_function(name: str, target: Target) -> Function:

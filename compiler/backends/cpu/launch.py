@@ -29,6 +29,7 @@ class Launch:
         self.out, self.facts = out, facts
         self.block, self.local, self.scratch, self.first, self.end = out.function.parameters
         self.inputs: dict[tuple[str, int], Value] = {("group_scratch", 0): self.scratch}
+        self.inputs["launch", 0] = self.block
         self.inputs["work_dim", 0] = self._field(protocol.LAUNCH_WORK_DIM)
         for name, offset in POINTER_FIELDS.items():
             self.inputs[name, 0] = out.load(PTR, out.offset(self.block, offset))

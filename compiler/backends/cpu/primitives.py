@@ -19,7 +19,7 @@ from lanecl.compiler.protocol import Facts
 # It touches no memory of the kernel's, yet LLVM may neither move nor merge it.
 CONVERGENT = Attributes("convergent", "nounwind", "willreturn", memory="inaccessiblemem: readwrite")
 SUB_GROUP_PRIMITIVES = ("lane", "ballot", "shuffle32", "shuffle64", "sub_group_barrier")
-POINTERS = ("program_data", "printf_buffer", "check_state", "group_scratch")
+POINTERS = ("launch", "program_data", "printf_buffer", "check_state", "group_scratch")
 
 
 def define_primitives(

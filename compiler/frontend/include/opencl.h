@@ -174,6 +174,34 @@ typedef enum memory_order {
 #define CLK_NULL_RESERVE_ID (__builtin_astype((void *)__SIZE_MAX__, reserve_id_t))
 #endif
 
+#ifdef __opencl_c_device_enqueue
+typedef struct {
+    uint workDimension;
+    size_t globalWorkOffset[3], globalWorkSize[3], localWorkSize[3];
+} ndrange_t;
+typedef int kernel_enqueue_flags_t;
+typedef int clk_profiling_info;
+#define CLK_ENQUEUE_FLAGS_NO_WAIT 0
+#define CLK_ENQUEUE_FLAGS_WAIT_KERNEL 1
+#define CLK_ENQUEUE_FLAGS_WAIT_WORK_GROUP 2
+#define CLK_PROFILING_COMMAND_EXEC_TIME 1
+#define CLK_NULL_QUEUE (__builtin_astype((void *)0, queue_t))
+#define CLK_NULL_EVENT (__builtin_astype((void *)__SIZE_MAX__, clk_event_t))
+#define CL_COMPLETE 0
+#define CL_RUNNING 1
+#define CL_SUBMITTED 2
+#define CL_QUEUED 3
+#define CLK_SUCCESS 0
+#define CLK_OUT_OF_RESOURCES (-5)
+#define CLK_INVALID_ARG_SIZE (-51)
+#define CLK_INVALID_EVENT_WAIT_LIST (-57)
+#define CLK_EVENT_ALLOCATION_FAILURE (-100)
+#define CLK_ENQUEUE_FAILURE (-101)
+#define CLK_INVALID_QUEUE (-102)
+#define CLK_INVALID_NDRANGE (-160)
+#define CLK_DEVICE_QUEUE_FULL (-161)
+#endif
+
 /* A sampler's bits, as in SPIR. */
 #define CLK_NORMALIZED_COORDS_FALSE 0
 #define CLK_NORMALIZED_COORDS_TRUE 1

@@ -104,7 +104,7 @@ def _describe(whole: Translation, parameter: Instruction) -> tuple[str, str, str
     if type in PIPES:  # the type of its packets is not known
         return PIPES[type], "int", "pipe"
     if type.kind != "pointer":
-        expect(type, "int", "float", "struct", "array", "image", "sampler")
+        expect(type, "int", "float", "struct", "array", "image", "sampler", "queue")
         name = _type_name(whole, parameter.type, index.has_attribute(id, Attribute.ZERO_EXTEND))
         return IMAGES[type].access if type in IMAGES else "none", name, ""
     require(type.space in (GLOBAL, CONSTANT, LOCAL), "a kernel cannot take this storage class")

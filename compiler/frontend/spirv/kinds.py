@@ -33,10 +33,12 @@ IMAGES = {
 }
 SAMPLED_IMAGES = {image: types.struct((image, SAMPLER)) for image in IMAGES}
 RESERVATION = types.opaque("spirv.ReserveId")
+QUEUE, DEVICE_EVENT = types.opaque("spirv.Queue"), types.opaque("spirv.DeviceEvent")
 PIPES = {types.opaque("spirv.Pipe", 0): "read_only", types.opaque("spirv.Pipe", 1): "write_only"}
 INTEGERS = {I8: "char", I16: "short", I32: "int", I64: "long"}
 REALS = {types.HALF: "half", types.FLOAT: "float", types.DOUBLE: "double"}
 KINDS = {I1: "bool", SAMPLER: "sampler", EVENT: "event"} | dict.fromkeys(IMAGES, "image")
+KINDS |= {QUEUE: "queue", DEVICE_EVENT: "clk_event"}
 KINDS |= {RESERVATION: "reserve_id"} | dict.fromkeys(PIPES, "pipe")
 KINDS |= dict.fromkeys(SAMPLED_IMAGES.values(), "sampled image")
 

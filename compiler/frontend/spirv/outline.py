@@ -7,6 +7,7 @@ from functools import cache, cached_property
 from lanecl.compiler.frontend.spirv.body import HANDLERS
 from lanecl.compiler.frontend.spirv.grammar import NUMBERS, OPENCL_STD
 from lanecl.compiler.frontend.spirv.index import IGNORED
+from lanecl.compiler.frontend.spirv.instructions.device_enqueue import RUNTIME_CALLS
 from lanecl.compiler.frontend.spirv.translation import Translation
 from lanecl.compiler.ir.types import LOCAL, round_up
 from lanecl.hints import NamedTuple
@@ -23,13 +24,14 @@ class Summary(NamedTuple):
     local_variables: set[int]  # with any whose id is also one of the function's literals
     private_bytes: int
     prints: bool
-    is_supported: bool  # all its opcodes are
+    is_supported: bool  # all its opcodes are, in a kernel that is translated late
 
 
 class Outline:
     def __init__(self, whole: Translation) -> None:
         self._whole, self._index = whole, whole.index
         self._opcodes = IGNORED | {NUMBERS.get(name) for name in (*HANDLERS, *STRUCTURE)}
+        self._opcodes -= {NUMBERS[name] for name in RUNTIME_CALLS}
         self.summary = cache(self._summarise)
 
     def reach(self, function: int) -> list[int]:

@@ -13,12 +13,13 @@ from lanecl.compiler.frontend.spirv.functions import declare_function, define_fu
 from lanecl.compiler.frontend.spirv.grammar import Linkage
 from lanecl.compiler.frontend.spirv.index import Index
 from lanecl.compiler.frontend.spirv.kernels import define_kernel, kernel_name
+from lanecl.compiler.frontend.spirv.kinds import QUEUE
 from lanecl.compiler.frontend.spirv.outline import Outline
 from lanecl.compiler.frontend.spirv.translation import Translation
 from lanecl.compiler.frontend.spirv.types import declare_type, pointer_in
 from lanecl.compiler.ir import bulk
 from lanecl.compiler.ir.module import Module
-from lanecl.compiler.ir.types import GLOBAL
+from lanecl.compiler.ir.types import GENERIC, GLOBAL, pointer
 from lanecl.compiler.ir.values import Function
 
 
@@ -29,7 +30,6 @@ class Reader:
         index = Index(code)
         self.whole = whole = Translation(index, spec_constants)
         self.kernels, self.outline = _kernels(index), Outline(whole)
-        self._entries = {entry_point[1] for entry_point in self.kernels.values()}
         self._defined: set[int | str] = set()  # functions, and kernels by name
         for id, op in index.forward_pointers.items():
             with Blame(op):
@@ -37,6 +37,9 @@ class Reader:
         for op in index.declarations.values():
             with Blame(op):
                 (declare_value if op.type else declare_type)(whole, op)
+        if QUEUE in whole.types.values():
+            self.kernels = {n: op for n, op in self.kernels.items() if not _is_block(whole, op[1])}
+        self._entries = {entry_point[1] for entry_point in self.kernels.values()}
         self._variables = [each.name for each in whole.module.variables(GLOBAL)]
 
     def translate(self) -> Module:
@@ -82,6 +85,13 @@ def _kernels(index: Index) -> dict[str, Instruction]:
             require(name not in kernels, f"there are two kernels named {name!r}")
             kernels[name] = entry_point
     return kernels
+
+
+def _is_block(whole: Translation, function: int) -> bool:
+    """The LLVM translator also lists an enqueued block as an entry point, though it is none."""
+    if function not in whole.index.functions:
+        return False
+    return declare_function(whole, function).signature.parameters[:1] == (pointer(GENERIC),)
 
 
 def _without_lines(module: Module) -> Module:

@@ -24,6 +24,8 @@ PLAIN_TYPES = {
     "TypeSampler": kinds.SAMPLER,
     "TypeReserveId": kinds.RESERVATION,
     "TypeEvent": kinds.EVENT,
+    "TypeQueue": kinds.QUEUE,
+    "TypeDeviceEvent": kinds.DEVICE_EVENT,
 }
 
 

@@ -215,6 +215,11 @@ bool queue_lacked_resources(const struct queue *queue)
 
 void command_finish(struct command *command)
 {
+    (command->class && command->class->finish ? command->class->finish : command_close)(command);
+}
+
+void command_close(struct command *command)
+{
     if (!(command->flags & COMMAND_HAS_EPILOGUE))
         command_end(command, command->failure);
     else if (!channel_post(CHANNEL_EPILOGUES, (uintptr_t)command))
@@ -279,6 +284,27 @@ static void depend(struct command *command, struct command *prerequisite, struct
     }
 }
 
+static struct edge *allocate_edges(struct command *command, size_t count)
+{
+    bool inline_is_enough = count * sizeof(struct edge) <= sizeof command->inline_edges;
+    command->edges = inline_is_enough ? command->inline_edges : malloc(count * sizeof(struct edge));
+    return command->edges;
+}
+
+bool command_hold(struct command *command, uint32_t count, struct command *const *prerequisites)
+{
+    struct edge *edges = allocate_edges(command, count);
+    command->obstacles = 1;
+    for (uint32_t i = 0; edges && i < count; i++)
+        depend(command, prerequisites[i], edges + i);
+    return edges;
+}
+
+void command_let_go(struct command *command)
+{
+    clear_obstacle(command);
+}
+
 /* Steps back through the commands that the queue's own order puts before `command`. */
 static struct command *next_predecessor(const struct queue *queue, const struct command *command,
                                         const struct command *previous)
@@ -310,10 +336,7 @@ static bool append(struct queue *queue, struct command *command, uint32_t count,
     size_t edge_count = count;
     for (struct command *each = NULL; (each = next_predecessor(queue, command, each));)
         edge_count++;
-    bool inline_is_enough = edge_count * sizeof(struct edge) <= sizeof command->inline_edges;
-    struct edge *edge =
-        inline_is_enough ? command->inline_edges : malloc(edge_count * sizeof *edge);
-    command->edges = edge;
+    struct edge *edge = allocate_edges(command, edge_count);
     if (edge) {
         command->queue = queue;
         command->obstacles = 1;

@@ -37,6 +37,7 @@ struct event {
     struct resource *owner; /* pinned: the queue, or the context of a user event */
     bool profiled;
     uint64_t times[MOMENT_COUNT];
+    uint64_t completed_ns; /* when its children had ended too; 0 if it can have none */
 };
 
 enum command_flag {
@@ -81,6 +82,7 @@ struct work {
     uint64_t grain;   /* pieces that take about as long together as one does alone, or 0 */
     uint64_t cost_ns; /* of all the pieces, on one thread */
     bool cost_is_certain;
+    bool goes_first;     /* before the other ready commands of its priority */
     bool may_wait;       /* a piece may not end until another has run, or the host has acted */
     bool wants_cpu_time; /* its `busy_ns` should leave out the time that other threads took */
 };
@@ -96,6 +98,8 @@ struct command_class {
     /* Unless it is NULL, `run` only issues the command to a device that keeps the order of issue.
      * It is then called under the lock, and sees to `account` and to command_finish at the end. */
     void (*issued)(struct command *);
+    /* Unless it is NULL, command_finish calls only this, which sees to command_close later. */
+    void (*finish)(struct command *);
 };
 
 struct queue_class {
@@ -160,8 +164,14 @@ bool queue_append(struct queue *queue, struct command *command, uint32_t count,
 /* A command that has only threads to wait for, with its `job.work` planned. */
 struct command *command_next_ready(void);
 void command_start(struct command *command);
-/* All its pieces have run. It ends, or waits for its epilogue. */
+/* Orders a command that joins no queue's list. It cannot start before command_let_go. False if
+ * memory ran out. */
+bool command_hold(struct command *command, uint32_t count, struct command *const *prerequisites);
+void command_let_go(struct command *command);
+/* All its pieces have run, or it has failed. */
 void command_finish(struct command *command);
+/* It ends, or waits for its epilogue. */
+void command_close(struct command *command);
 /* Lets the commands go on that the device will run after it anyway. */
 void command_mark_issued(struct command *command);
 void command_end(struct command *command, int32_t status);

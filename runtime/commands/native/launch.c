@@ -167,6 +167,7 @@ enum launch_problem command_create_launch(struct command **result, const struct 
     resource_pin(&code->resource); /* The kernel holds a pin already. */
     command_use(&self->command, &code->resource);
     self->code = code;
+    self->node = NULL;
     self->traits = traits_of(range, code);
     self->words[code->word_count - 1] = 0;
     memcpy(self->words, range, sizeof *range);

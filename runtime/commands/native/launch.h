@@ -48,7 +48,7 @@ struct kernel {
     uint32_t pointer_count, sub_group_size;
     bool reaches_any_block;
     bool needs_uniform_groups;
-    bool needs_python; /* its launches get an epilogue */
+    bool needs_python; /* its launches get an epilogue or children */
 };
 
 enum launch_problem {
@@ -95,6 +95,7 @@ struct launch_command {
     uint64_t sliced_ns, sliced_groups; /* relaxed: sums, which the end of the launch orders */
     uint32_t traits;
     uint64_t local_bytes;
+    struct node *node; /* NULL unless it may enqueue. Kernels find it here, before the launch. */
     uint64_t words[]; /* a struct launch, then the arguments */
 };
 

@@ -33,6 +33,7 @@ class CardCapabilities(Capabilities):
         "cl_khr_throttle_hints",
         "cl_ext_buffer_device_address",
         "__opencl_c_atomic_scope_all_devices",
+        "__opencl_c_device_enqueue",
         "__opencl_c_pipes",
     )
 

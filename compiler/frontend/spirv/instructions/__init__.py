@@ -5,6 +5,7 @@ from lanecl.compiler.frontend.spirv.instructions import (  # noqa: F401
     atomics,
     composites,
     conversions,
+    device_enqueue,
     groups,
     images,
     memory,

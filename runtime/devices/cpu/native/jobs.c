@@ -109,11 +109,18 @@ static bool has_vacancies_before(const struct command *command)
 static void insert(struct command *command)
 {
     struct job *job = &command->job;
-    job->next = NULL;
-    for (job->previous = back;
-         job->previous && job->previous->queue->priority < command->queue->priority;
-         job->previous = job->next->job.previous)
-        job->next = job->previous;
+    int32_t priority = command->queue->priority;
+    if (job->work.goes_first) {
+        job->previous = NULL;
+        for (job->next = front; job->next && job->next->queue->priority > priority;
+             job->next = job->previous->job.next)
+            job->previous = job->next;
+    } else {
+        job->next = NULL;
+        for (job->previous = back; job->previous && job->previous->queue->priority < priority;
+             job->previous = job->next->job.previous)
+            job->next = job->previous;
+    }
     *(job->previous ? &job->previous->job.next : &front) = command;
     *(job->next ? &job->next->job.previous : &back) = command;
 }
@@ -254,7 +261,12 @@ void jobs_abandon(void)
     while (front) {
         struct command *command = front;
         remove_job(&command->job);
-        command_end(command, STATUS_OUT_OF_RESOURCES);
+        if (command->class->finish) {
+            command->failure = STATUS_OUT_OF_RESOURCES;
+            command_finish(command);
+        } else {
+            command_end(command, STATUS_OUT_OF_RESOURCES);
+        }
     }
     jobs_collect();
 }

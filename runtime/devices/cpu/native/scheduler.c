@@ -247,12 +247,13 @@ void scheduler_flush(void)
     runtime_unlock();
 }
 
-/* A waiting thread helps only with what it waits for: anything else might never end. */
+/* A waiting thread helps only with what it waits for: anything else might never end.
+ * Children have the queue and the position of the launch that they descend from. */
 static struct command *work_for_waiter(struct command *target, uint64_t awaited_positions)
 {
     struct command *ready = job_vacancies(&target->job) ? target : jobs_first();
     while (ready && !(job_vacancies(&ready->job) && ready->queue == target->queue &&
-                      (ready == target || ready->position < awaited_positions)))
+                      (ready->position == target->position || ready->position < awaited_positions)))
         ready = ready->job.next;
     return ready && !ready->class->needs_pool_thread ? ready : NULL;
 }
