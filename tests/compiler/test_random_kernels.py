@@ -118,7 +118,8 @@ def test_loops_that_are_divided_among_their_sums(tmp_path):
     assert any("divide_sums" in job.changed_by for job in jobs)
 
 
-def test_local_arrays_in_planes(tmp_path):
+@pytest.mark.parametrize("store", ["quads[lid] =", "rows[lid]["])
+def test_local_arrays_in_planes(store, tmp_path):
     sizes = {"local": (32, 1, 1), "whole": (61, 1, 1), "q": 2}
-    jobs = [checked_job(s, tmp_path, "general", **sizes) for s in seeds_with("quads[lid] =", 6)]
+    jobs = [checked_job(s, tmp_path, "general", **sizes) for s in seeds_with(store, 6)]
     assert any("split_into_planes" in job.changed_by for job in jobs)

@@ -105,3 +105,18 @@ def test_groups_of_one_keep_their_ids_past_31_bits(run_python):
         assert (out == np.arange(500) * 3).all()
     """
     run_python(script, LANECL_PLAN="tuned", LANECL_THREADS=2)
+
+
+@pytest.mark.parametrize(("count", "is_transposed"), [(40, True), (41, True), (42, False)])
+def test_rows_are_transposed_only_if_no_column_leaves_its_row(count, is_transposed, tmp_path):
+    source = f"""kernel void k(global int *p) {{
+        local int t[33 * 41]; int i = get_local_id(0), s = 0;
+        _Pragma("nounroll") for (int j = 0; j < 41; j++) t[i * 41 + j] = p[j] + i;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (i < 31) _Pragma("nounroll") for (int j = 0; j < {count}; j++) s += t[i * 41 + j] * j;
+        p[64 + i] = s; }}"""
+    job, data = direct.compiled(source, isa=machine.isa()), np.arange(96, dtype=np.int32)
+    direct.run(job, tmp_path, (32, 1, 1), (32, 1, 1), data)
+    flat = np.add.outer(np.arange(32), np.arange(41)).ravel()
+    assert data[64:95].tolist() == [flat[41 * i :][:count] @ np.arange(count) for i in range(31)]
+    assert ("split_into_planes" in job.changed_by) == is_transposed

@@ -12,6 +12,7 @@ from lanecl.compiler.analysis.shapes import Shapes
 from lanecl.compiler.backends.cpu.bodies import Body
 from lanecl.compiler.backends.cpu.job import Job
 from lanecl.compiler.backends.cpu.reasons import CHOSEN_FOR_SPEED, Cause, Reason
+from lanecl.compiler.backends.cpu.recipe import MOST_LANES
 from lanecl.compiler.backends.cpu.tiling import weighted
 from lanecl.compiler.backends.cpu.width import moves_at_least
 from lanecl.compiler.ir.types import DOUBLE
@@ -61,11 +62,13 @@ def _in_lanes(job: Job, stores: dict[str, bool]) -> dict[str, bool]:
     # One vector of doubles takes two registers, so only fewer lanes can relieve a crowded body.
     first = ["half"] if DOUBLE in types and min(vectors) == 1 else []
     return dict.fromkeys(first, False) | {
-        "packed": _share(job, _is_narrow) > costs.mostly_narrow and (geometry.width or MANY) >= 32,
+        "packed": _share(job, _is_narrow) > costs.mostly_narrow
+        and (geometry.width or MANY) >= MOST_LANES,
         "unrolled": any(_walks_rows(body, costs.vector_access) for body in bodies),
         "single": scattered > costs.mostly_scattered
         or transposed > costs.mostly_transposed
         or recipe.has_groups_of_one,
+        **({"inserts": False} if scattered > costs.mostly_scattered else {}),  # it comes sooner
         **stores,
         "wide": 2 * min(vectors) * recipe.lanes <= room,
         "narrow": max(vectors) > 1,

@@ -133,7 +133,8 @@ def split_composites(job: Job) -> None:
 
 def split_into_planes(job: Job) -> bool:
     sizes = {offset: each.type.size for offset, each in job.local_variables.items()}
-    return planes.split_into_planes(job.function, sizes, job.costs)
+    local_size = () if job.recipe.linear else job.recipe.facts.get("local_size", ())
+    return planes.split_into_planes(job.function, sizes, local_size, job.costs)
 
 
 def divide_sums(job: Job) -> bool:

@@ -51,8 +51,8 @@ def choose_tile(
     most_parts = max((geometry.width or 1 << 20) // lanes, 1)
     if shares_loads:
         most_parts = min(most_parts, 1 if vectors <= 2 else 2)
-    parts = _dividing(min(vectors, most_parts), (geometry.width or 0) // lanes)
-    return Tile(lanes, parts, _dividing(min(vectors // parts, height), height))
+    parts = _dividing(min(vectors, most_parts), (geometry.width or 0) // lanes, costs)
+    return Tile(lanes, parts, _dividing(min(vectors // parts, height), height, costs))
 
 
 def _only_computes(flow: Flow) -> bool:
@@ -71,9 +71,8 @@ def _fitting(flow: Flow, shapes: Shapes, lanes: int, target: Target) -> int:
     extra = target.costs.divergence_registers * bool(shapes.divergence.loops)
     peak = extra + max((_pressure(flow, loop, cost) for loop in flow.innermost), default=0)
     carried = extra + max((sum(map(cost, loop.header.phis)) for loop in flow.innermost), default=0)
-    despite_spills = (
-        4 if 8 * carried <= target.registers else 2 if 2 * carried <= target.registers else 1
-    )
+    fitting = (n for share, n in target.costs.despite_spills if carried <= share * target.registers)
+    despite_spills = max(fitting, default=1)
     if any(sum(map(cost, sums_of(loop))) >= target.costs.most_vectors for loop in flow.innermost):
         return max(int(target.registers / (peak + 1)), 1)  # they hide each other's latency
     return max(int(target.costs.register_overuse * target.registers / (peak + 1)), despite_spills)
@@ -90,10 +89,10 @@ def weighted(flow: Flow, costs: Costs) -> Iterator[tuple[Instruction, int]]:
         yield from ((each, weight) for each in block.body)
 
 
-def _dividing(most: int, total: int) -> int:
-    """The largest power of two up to `most` that leaves at most an eighth of `total` over."""
+def _dividing(most: int, total: int, costs: Costs) -> int:
+    """The largest power of two up to `most` that leaves little of `total` over."""
     count = _power_of_two(most)
-    while total % count * 8 > total:
+    while total % count > costs.left_over * total:
         count //= 2
     return count
 
@@ -105,7 +104,9 @@ def _rows_share_loads(flow: Flow, shapes: Shapes, costs: Costs) -> bool:
         if each.op == "load" and shapes(each).offsets is None:
             total += weight
             shared += weight * (not shapes(each).by_row)
-    return 3 * shared > total and any(shapes(each).by_row for each in flow.function.instructions())
+    return shared > costs.rows_share * total and any(
+        shapes(each).by_row for each in flow.function.instructions()
+    )
 
 
 def _pressure(flow: Flow, loop: Loop, cost: Callable[[Value], float]) -> float:

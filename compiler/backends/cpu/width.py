@@ -42,7 +42,7 @@ def reason_for_one_lane(flow: Flow, row: int | None, target: Target) -> Reason |
         return Reason.at(Cause.WHOLE_VECTORS, full)
     walks = [e for e in flow.innermost if _is_light(e, costs) and segment_accesses(e, varying)]
     walked = sum(work.get(each, 0) for loop in walks for each in loop.instructions())
-    if 2 * walked > sum(work.values()):
+    if walked > costs.mostly_segments * sum(work.values()):
         return Reason.at(Cause.WALKS_SEGMENTS, segment_accesses(walks[0], varying)[0])
     return None
 

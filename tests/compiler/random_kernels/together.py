@@ -117,6 +117,21 @@ def local_vectors(k):
     k.barrier()
 
 
+def local_rows(k):
+    """Each work-item has a row, from which an index may lead into the one before."""
+    name, value = k.fresh("j"), k.declare("ushort", cast("ushort", k.make.value(1))).c
+    k.line(
+        f"for (int {name} = 0; {name} < 3; {name}++) rows[lid][{name}] = {value} ^ {name};",
+        f"ring[lid] = [{value} ^ at for at in range(3)]",
+    )
+    k.barrier()
+    for column in k.rng.sample(["0", "2", "(q & 1)", "(p & 2)", "(q & 3) - 1"], 2):
+        at = f"lid * 3 + {column}"
+        with k.when(same("lid > 0")):
+            k.assign(Code(f"((local ushort *)rows)[{at}]", f"ring[({at}) // 3][({at}) % 3]"))
+    k.barrier()
+
+
 def local_atomics(k):
     """Tickets come in any order, but their sum is the same."""
     with k.when(same("lid == 0")):
@@ -164,4 +179,4 @@ def sub_group(k):
 
 
 STATEMENTS = [exchange] * 5 + [reduction, broadcast, local_pointer, local_atomics]
-STATEMENTS += [sole_owner, local_vectors]
+STATEMENTS += [sole_owner, local_vectors, local_rows]

@@ -61,7 +61,7 @@ def _guess(each: Instruction, shape_of: Shapes, costs: Costs, by_vector: bool) -
             return Guess(Rule.LOW_BITS_KEPT, moving, kept._replace(known=block))
     if moving == 0 and operation in ("udiv", "sdiv", "urem", "srem", "lshr", "ashr"):
         divisor = 1 << min(number, 62) if number is not None and "sh" in operation else number
-        least = costs.least_row if by_vector else 4 * (high - low)
+        least = costs.least_row if by_vector else costs.tiles_in_a_row * (high - low)
         if not shapes[1].by_row and (divisor is None or divisor >= least):
             return Guess(Rule.ONE_QUOTIENT, 0, kept if "rem" in operation else Shape((), by_row))
     return None

@@ -1,19 +1,21 @@
-"""Lays a local array of short vectors or structs out as one array, or plane, for each member.
+"""Transposes a local array whose elements, or rows, belong to neighbouring work-items.
 
-    local float2 t[64]; t[id].y   ->   local float t[2][64]; t[1][id]
+    local float2 t[64]; t[id].y     ->   local float t[2][64]; t[1][id]
+    local float t[64][9]; t[id][k]  ->   local float t[9][64]; t[k][id]
 
-Neighbouring work-items then find each member in one vector, where they would have had to shuffle.
-It pays where the array is mostly walked by the work-item's id. Needs split composites.
+Each member then has an array, or plane, of its own, where lanes find it in one vector and need not
+shuffle or gather. It pays where the array is mostly walked by the id. Needs split composites.
 """
 
 from __future__ import annotations
 
-import math
-from collections import defaultdict
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 from lanecl.compiler.analysis.addresses import Roots, Sum, as_sum
 from lanecl.compiler.analysis.flow import Flow
+from lanecl.compiler.backends.cpu.analysis.bounds import greatest
 from lanecl.compiler.backends.cpu.analysis.slopes import by_item, slope, varying_along_x
 from lanecl.compiler.backends.cpu.targets.costs import Costs
 from lanecl.compiler.backends.cpu.tiling import weighted
@@ -23,21 +25,29 @@ from lanecl.compiler.ir.types import I64, PTR
 from lanecl.compiler.ir.values import Function, Input, Instruction, Value
 
 
-def split_into_planes(function: Function, sizes: Mapping[int, int], costs: Costs) -> bool:
+def split_into_planes(
+    function: Function, sizes: Mapping[int, int], local_size: Sequence[int], costs: Costs
+) -> bool:
     """`sizes` are those of the local variables, by their offsets. Returns whether any changed."""
     arrays = _accesses_by_array(function) if sizes else {}
     if not arrays:
         return False
     flow = Flow(function)
     weights, varying = dict(weighted(flow, costs)), varying_along_x(flow)
+    bound = partial(greatest, flow=flow, local_size=local_size)
     layouts: dict[Instruction, tuple[Instruction, int, int]] = {}
     for array, accesses in arrays.items():
-        size, element = sizes.get(array.input.number, 0), _element_size(array, accesses, costs)
-        if not size or not element or size % element:
-            continue
-        along_x = [each for each in accesses if each.address in varying]
-        walked = sum(weights[each] for each in along_x if slope(each.address, by_item) == element)
-        if walked > costs.mostly_walked * sum(weights[each] for each in along_x):
+        strides = Counter({0: 0})
+        for each in (each for each in accesses if each.address in varying):
+            strides[slope(each.address, by_item)] += weights[each]
+        ((element, walked),) = strides.most_common(1)
+        size, member = sizes.get(array.input.number, 0), accesses[0].accessed_type.size
+        if (
+            member < element <= size
+            and size % element == element % member == 0
+            and walked > costs.mostly_walked * strides.total()
+            and all(_names_a_member(each, array, element, member, bound) for each in accesses)
+        ):
             layouts.update(dict.fromkeys(accesses, (array, element, size // element)))
     order = {each: at for at, each in enumerate([*function.parameters, *function.instructions()])}
 
@@ -74,14 +84,22 @@ def _indices(where: Sum, array: Value) -> list[tuple[Value, str, int]]:
     return [(value, flag, factor) for (value, flag), factor in where.terms if value is not array]
 
 
-def _element_size(array: Value, accesses: list[Instruction], costs: Costs) -> int:
-    """The bytes by which every index steps, if those are a few members of one size; else 0."""
-    member, sums = accesses[0].accessed_type.size, [as_sum(each.address) for each in accesses]
-    element = math.gcd(*(factor for where in sums for _, _, factor in _indices(where, array)))
-    is_regular = all(each.accessed_type.size == member for each in accesses) and not any(
-        number % member for number in (element, *(where.constant for where in sums))
-    )
-    return element if is_regular and member < element <= costs.most_planes * member else 0
+def _names_a_member(
+    access: Instruction,
+    array: Value,
+    element: int,
+    member: int,
+    bound: Callable[[Value], int | None],
+) -> bool:
+    """Each index steps by whole elements, or else by members and without leaving the element."""
+    where = as_sum(access.address)
+    furthest = where.constant % element
+    for value, _, factor in _indices(where, array):
+        if factor % element:
+            if factor < 0 or factor % member or (most := bound(value)) is None:
+                return False
+            furthest += most * factor
+    return access.accessed_type.size == member and furthest % member == 0 and furthest < element
 
 
 def _in_plane(
@@ -98,6 +116,7 @@ def _in_plane(
     indices.sort(key=lambda term: (order.get(term[0], -1), term[1]))
     for value, flag, factor in indices:
         index = builder.resize(value, I64, signed=flag == "nsw")
-        address = builder.offset(address, index, factor // element * member)
+        scale = factor * count if factor % element else factor // element * member
+        address = builder.offset(address, index, scale)
     number, within = divmod(where.constant, element)
     return builder.offset(address, number * member + within * count)

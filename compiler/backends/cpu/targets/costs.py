@@ -25,6 +25,7 @@ class Costs(NamedTuple):
     wide_access: int  # the same, within a loop
     bytes_an_operation: int  # transposed; beyond that, lanes lose
     operations_an_access: int  # in a loop over a segment; up to that, gathers lose
+    mostly_segments: float  # the share of the work from which such loops decide
     issued_together: int  # vector operations in a cycle
     latency: int  # of floating-point operations and products, in cycles
     lanes_overhead: float  # on a kernel's own full vectors, when they are split and widened again
@@ -37,6 +38,10 @@ class Costs(NamedTuple):
     region_size: int  # what each of a kernel's regions adds to that
     divergence_registers: int  # that a divergent loop takes
     register_overuse: float  # the factor by which a loop's values may exceed the registers
+    despite_spills: tuple[tuple[float, int], ...]  # up to this share carried, so many vectors
+    left_over: float  # the share of a group that may miss its tiles
+    rows_share: float  # of the loads, from which a tile takes several rows
+    tiles_in_a_row: int  # from which a tile's lanes are taken to have one quotient
     widest_guess: int  # the distance between lanes' values up to which they may be taken to agree
     shuffled_in_registers: int  # lanes, where each picks its own source; more are gathered
     least_row: int  # the divisor from which an access tests whether its lanes have one quotient
