@@ -32,6 +32,18 @@ USES = {
     "cl_khr_subgroup_shuffle_relative": "*g = sub_group_shuffle_up(*g, 1)",
     "cl_khr_subgroup_clustered_reduce": "*g = sub_group_clustered_reduce_add(*g, 2)",
     "cl_khr_subgroup_rotate": "*g = sub_group_clustered_rotate(*g, 1, 2)",
+    "cl_khr_subgroups": "*g = sub_group_scan_exclusive_add(*g) + get_num_sub_groups()",
+    "cl_intel_subgroups": "*g = intel_sub_group_shuffle_down(*g, 1, 2u)",
+    **{
+        f"cl_intel_subgroups_{type}": f"*g = intel_sub_group_block_read_u{type[0]}("
+        f"(global u{type} *)g)"
+        for type in ("char", "short", "long")
+    },
+    "cl_khr_kernel_clock": "*g = clock_read_hilo_device().x",
+    **{
+        f"__opencl_c_kernel_clock_scope_{scope}": f"*g = clock_read_{scope}()"
+        for scope in ("device", "work_group", "sub_group")
+    },
     "cl_ext_float_atomics": "atomic_fetch_add((global atomic_float *)g, 1.0f)",
     "__opencl_c_3d_image_writes": "write_imagei(cube, (int4)0, (int4)0)",
     "__opencl_c_atomic_order_acq_rel": "atomic_fetch_add_explicit("
@@ -69,7 +81,12 @@ USES = {
         for kind, name in (("add", "sub"), ("min_max", "max"))
     },
 }
-WITHOUT_FUNCTIONS = {"cl_ext_cxx_for_opencl", "cl_khr_gl_depth_images", "cl_khr_spir"}
+WITHOUT_FUNCTIONS = {
+    "cl_ext_cxx_for_opencl",
+    "cl_khr_gl_depth_images",
+    "cl_khr_spir",
+    "cl_intel_required_subgroup_size",
+}
 KERNEL = """
 kernel void k(global int *g, local int *l, read_only image2d_t flat, write_only image3d_t cube,
 #ifdef __opencl_c_read_write_images

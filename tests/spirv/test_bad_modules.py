@@ -69,7 +69,7 @@ FAULTS = {
     ),
     "OpBranch.*not a block": with_parts("OpBranch %1; %next = OpLabel"),
     "OpBitcast.*number of bits": with_parts("%x = OpBitcast %float %id"),
-    "OpEnqueueMarker.*not supported": with_parts("%x = OpEnqueueMarker %int %1 %1 %1 %1"),
+    "OpTranspose.*not supported": with_parts("%x = OpTranspose %int %1"),
     "OpTypeInt.*width 129": with_parts(declarations="%odd = OpTypeInt 129 0"),
     "OpTypeArray.*too large": with_parts(
         declarations="%n = OpConstant %long 0 0x7fffffff; %huge = OpTypeArray %int %n"

@@ -77,6 +77,7 @@ def test_kernels_share_variables_and_specialisations_also_from_a_binary(ocl, api
 @pytest.mark.parametrize(
     ("extra", "tail", "message"),
     [
+        ("%x = OpTranspose %int %0", "", "OpTranspose"),
         ("%x = OpEnqueueMarker %int %0 %0 %0 %0", "", "OpEnqueueMarker"),
         ("%x = OpFunctionCall %void %k5 %out5", "", "recursive"),
         (
