@@ -7,10 +7,10 @@ from lanecl.compiler.builtins import library
 from lanecl.compiler.frontend.kernel_module import is_own
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.types import DOUBLE, FLOAT, FLOATS, HALF, I32, I64
-from lanecl.compiler.ir.values import Callee, Instruction, Value
+from lanecl.compiler.ir.values import Callee, Constant, Instruction, Value
 from lanecl.compiler.passes import contraction
 
-_DIVIDE = "__nvptx_divide"
+_DIVIDE, _BY_LITERAL = "__nvptx_divide", "__nvptx_divide_by_literal"
 
 
 def approximate_division(job: Job) -> None:
@@ -20,14 +20,15 @@ def approximate_division(job: Job) -> None:
         if each.op != "fdiv" or each.type.element is not FLOAT:
             return None
         pairs = zip(*map(out.split, each.operands), strict=True)
-        return out.gather([out.emit("call", FLOAT, pair, Callee(_DIVIDE)) for pair in pairs])
+        callee = Callee(_BY_LITERAL if isinstance(each.operands[1], Constant) else _DIVIDE)
+        return out.gather([out.emit("call", FLOAT, pair, callee) for pair in pairs])
 
     names = (name for name in job.module if is_own(name) or name == job.kernel["name"])
     own = job.module.subset(names)
     if own.uses("fdiv"):
         own.rewrite(divide, "fdiv")
         job.module.take(own, own)
-        library.link(job.module, [_DIVIDE], "nvptx")
+        library.link(job.module, [_DIVIDE, _BY_LITERAL], "nvptx")
 
 
 def fix_contraction(job: Job) -> None:

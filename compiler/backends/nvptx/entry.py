@@ -2,7 +2,8 @@
 
     .entry name(struct launch with the arguments, uint64_t first_group[3])
 
-A work-group is a block. A range may take several grids, each with its own `first_group`.
+A work-group is a block. A range may take several grids, each with its own `first_group`. Where the
+card allows, a grid may be started while the one before it runs, and then waits for that one here.
 """
 
 from __future__ import annotations
@@ -10,14 +11,16 @@ from __future__ import annotations
 import math
 
 from lanecl.compiler import protocol
+from lanecl.compiler.backends.nvptx import costs
 from lanecl.compiler.backends.nvptx.job import LARGEST_GROUP, Job
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.attributes import Attributes
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.edit import remove_dead_code, substitute
-from lanecl.compiler.ir.types import GLOBAL, I8, I32, PTR, Type, round_up
-from lanecl.compiler.ir.values import Named, Value
+from lanecl.compiler.ir.types import GLOBAL, I8, I32, PTR, VOID, Type, round_up
+from lanecl.compiler.ir.values import Callee, Named, Value
 from lanecl.compiler.passes.work_items import PRIMITIVE, group_counts, has_uniform_groups
+from lanecl.compiler.protocol import Facts
 
 _FIELDS = {
     "global_size": protocol.LAUNCH_GLOBAL_SIZE,
@@ -25,22 +28,27 @@ _FIELDS = {
     "global_offset": protocol.LAUNCH_GLOBAL_OFFSET,
     "group_count": protocol.LAUNCH_GROUP_COUNT,
     "work_dim": protocol.LAUNCH_WORK_DIM,
+    "zero": protocol.LAUNCH_WORK_DIM + 4,  # its upper half
     "program_data": protocol.LAUNCH_PROGRAM_DATA,
     "printf_buffer": protocol.LAUNCH_PRINTF_BUFFER,
     "check_state": protocol.LAUNCH_CHECK_STATE,
 }
-_REGISTERS = {"local_id": "tid", "local_size": "ntid"}
+_REGISTERS = {"local_id": "tid", "local_size": "ntid", "block_id": "ctaid"}
 
 
 def make_entry(job: Job) -> None:
-    (function,), replacements = job.functions, dict[Value, Value]()
+    function, replacements = job.function, dict[Value, Value]()
     out = Builder(function, function.blocks[0])
     body, out.block.body = out.block.body, []
     launch = _Launch(job, out)
+    if job.awaits_previous_grid:
+        _assembly(out, "griddepcontrol.wait; griddepcontrol.launch_dependents;", "~{memory}")
     for parameter, argument in zip(function.parameters, job.kernel["arguments"], strict=True):
         slot = out.offset(launch.block, protocol.LAUNCH_ARGUMENTS + argument["offset"])
-        is_in_place = parameter.type is PTR
-        replacements[parameter] = slot if is_in_place else out.load(parameter.type, slot, 8)
+        value = slot if parameter.type is PTR else out.load(parameter.type, slot, 8)
+        if job.awaits_previous_grid and parameter.type.space == GLOBAL:
+            value = _assembly(out, "mov.b64 $0, $1;", "=l,l", value)  # keeps loads after the wait
+        replacements[parameter] = value
     for each in [*body, *function.instructions()]:
         if each.op == "call" and (name := each.callee.name).startswith(PRIMITIVE):
             replacements[each] = launch.value(name.removeprefix(PRIMITIVE), each.type)
@@ -49,8 +57,24 @@ def make_entry(job: Job) -> None:
     remove_dead_code(function)
     function.name, function.convention = job.entry, "ptx_kernel"
     function.parameters = [launch.block, launch.first_group]
-    function.attributes = Attributes("convergent", "nounwind", **_block_size(job))
+    function.attributes = Attributes(
+        "convergent", "nounwind", **_block_size(job), **_spare_registers(job)
+    )
     job.module.add(function)
+
+
+def _assembly(out: Builder, text: str, constraints: str, *operands: Value) -> Value:
+    result = operands[0].type if operands else VOID
+    return out.emit("call", result, operands, Callee(text, constraints=constraints))
+
+
+def _spare_registers(job: Job) -> dict[str, str]:
+    """The assembler would save registers for blocks that this launch does not have."""
+    if not job.has_few_items and "unrolled" not in job.options:
+        return {}
+    blocks = math.ceil(math.prod(group_counts(job.facts) or ()) / costs.PROCESSORS)
+    fitting = LARGEST_GROUP // math.prod(job.facts.get("local_size", (LARGEST_GROUP,)))
+    return {"nvvm.minctasm": str(min(blocks, fitting, 16))}
 
 
 def _block_size(job: Job) -> dict[str, str]:
@@ -94,7 +118,7 @@ class _Launch:
         if name in _REGISTERS:
             return self._register(_REGISTERS[name], axis, type)
         group = self._register("ctaid", axis, type)
-        if not self._has_one_grid(axis):
+        if not has_one_grid(self.facts, axis):
             group = out.add(group, self._load(type, self.first_group, 8 * axis))
         if name == "group_id":
             return group
@@ -105,7 +129,7 @@ class _Launch:
             start = out.add(start, self._along("global_offset", axis, type))
         return out.binary("add", start, self._register("tid", axis, type), "nuw")
 
-    def _has_one_grid(self, axis: int) -> bool:
-        counts, most = group_counts(self.facts), (protocol.GRID_WIDTH, protocol.GRID_HEIGHT)
-        fits = counts and counts[axis] <= most[axis > 0]
-        return bool(fits) and has_uniform_groups(self.facts, axis)
+
+def has_one_grid(facts: Facts, axis: int) -> bool:
+    counts, most = group_counts(facts), (protocol.GRID_WIDTH, protocol.GRID_HEIGHT)
+    return bool(counts and counts[axis] <= most[axis > 0]) and has_uniform_groups(facts, axis)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from lanecl.compiler import protocol
 from lanecl.compiler.backends.nvptx import llvm
-from lanecl.compiler.backends.nvptx.job import OPTIONS, Job
+from lanecl.compiler.backends.nvptx.job import Job
 from lanecl.compiler.backends.nvptx.pipeline import compile_kernel
 from lanecl.compiler.ir.module import Module
 
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 def generate(scalar: Module, request: GenerateRequest) -> Variant:
     job = compile_kernel(scalar, request)
+    x, y, z = job.groups_per_block
     return {
         "code": llvm.ptx(job),
         "entry": job.entry,
@@ -28,10 +29,15 @@ def generate(scalar: Module, request: GenerateRequest) -> Variant:
         "stack_bytes": 0,
         "span_items": 0,
         "flushes_denormals": False,
+        "awaits_previous_grid": job.awaits_previous_grid,
+        "groups_per_block": (x, y, z),
         "alternatives": _alternatives(job),
     }
 
 
 def _alternatives(job: Job) -> list[str]:
-    has_loops = job.module.back_edges(job.entry)
-    return [f"tuned+{each}" for each in OPTIONS if job.is_tuned and has_loops and not job.options]
+    if not job.is_tuned or job.options:
+        return []
+    options = ["single", "wide"] if "coarsen" in job.changed_by else []
+    options += ["unrolled", "rolled"] if job.has_loops else []
+    return [f"tuned+{each}" for each in options]

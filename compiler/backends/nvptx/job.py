@@ -6,11 +6,12 @@ import math
 import re
 from typing import TYPE_CHECKING
 
-from lanecl.compiler import protocol
+from lanecl.compiler.backends.nvptx import costs
 from lanecl.compiler.frontend.errors import BuildError
 from lanecl.compiler.frontend.options import FLUSH_DENORMALS, RELAXED_MATH, ROUND_CORRECTLY
 from lanecl.compiler.instruction_sets import PTX_VERSIONS
 from lanecl.compiler.ir.module import Module
+from lanecl.compiler.ir.values import Function
 from lanecl.compiler.passes.work_items import facts_of
 from lanecl.compiler.pipeline import Code
 
@@ -19,10 +20,13 @@ if TYPE_CHECKING:
 
 ITEM = "lanecl.item"
 LARGEST_GROUP = 1024
+_FIRST_WITH_DEPENDENT_LAUNCH = 90
 # Any other option is the CPU's, and changes nothing here.
 OPTIONS = {
-    "unrolled": "longer loops unrolled wholly, and the others eight times",
-    "rolled": "no loop unrolled in part, unless the card's driver chooses to",
+    "single": "one work-group in a block",
+    "wide": "twice as many work-groups in a block",
+    "unrolled": "loops unrolled further, with the registers that this takes",
+    "rolled": "loops unrolled as in general code",
 }
 
 
@@ -40,8 +44,23 @@ class Job(Code):
         own = scalar.function(self.kernel["name"]).attributes
         self.may_flush = FLUSH_DENORMALS in own or RELAXED_MATH in own
         self.is_disjoint = False  # each buffer is reached through its own argument alone
-        self.local_alignment = protocol.MEMORY_ALIGNMENT
+        self.groups_per_block = [1, 1, 1]
+        self.has_loops = False  # once LLVM has optimised
+        slots = (slot for each in scalar.definitions() for slot in scalar.allocas(each.name))
+        self.has_arrays = any(slot.allocation.type.kind == "array" for slot in slots)
+        self.items = math.prod(self.facts.get("global_size", (0,)))
+        self.has_few_items = 0 < self.items <= costs.FEW_ITEMS
         self._require_what_a_card_has()
+
+    @property
+    def function(self) -> Function:
+        """The work-item's."""
+        (only,) = self.functions
+        return only
+
+    @property
+    def awaits_previous_grid(self) -> bool:
+        return self.card >= _FIRST_WITH_DEPENDENT_LAUNCH
 
     def _require_what_a_card_has(self) -> None:
         name, items = self.kernel["name"], math.prod(self.facts.get("local_size", ()))

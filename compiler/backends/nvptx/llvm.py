@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cache
 
 from lanecl.compiler import libllvm, llvm
+from lanecl.compiler.backends.nvptx import costs
 from lanecl.compiler.backends.nvptx.job import Job
 from lanecl.compiler.instruction_sets import PTX_VERSIONS
 from lanecl.compiler.ir.module import Module
@@ -21,10 +22,11 @@ def _machine(card: int) -> libllvm.Handle:
 
 
 def _unrolling(job: Job) -> llvm.Options:
-    if "unrolled" in job.options:
-        further = {"unroll-max-count": 8, "unroll-partial-threshold": 480}
-        return {**llvm.unrolling(4000, partly=True), **further}
-    return llvm.unrolling(1000 if job.is_tuned else 300, partly="rolled" not in job.options)
+    """In tuned code, `choose_unrolling` says which loops are unrolled in part."""
+    is_tuned = job.is_tuned and "rolled" not in job.options
+    kind = "arrays" if job.has_arrays else "tuned" if is_tuned else "general"
+    size = costs.UNROLLED_WHOLLY["unrolled" if "unrolled" in job.options else kind]
+    return {**llvm.unrolling(size, partly=not is_tuned), "unroll-partial-threshold": 240}
 
 
 def optimise(source: Module, job: Job) -> Module:

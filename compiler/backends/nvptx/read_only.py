@@ -16,7 +16,7 @@ _DERIVING = ("getelementptr", "addrspacecast", "phi", "select", "freeze")
 
 
 def mark_read_only_loads(job: Job) -> None:
-    (function,), roots = job.functions, set[Value]()
+    function, roots = job.function, set[Value]()
     for parameter, argument in zip(function.parameters, job.kernel["arguments"], strict=True):
         is_unwritten = job.is_disjoint and "readonly" in parameter.attributes
         if argument["kind"] == "constant" or (argument["kind"] == "global" and is_unwritten):

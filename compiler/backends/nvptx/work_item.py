@@ -6,7 +6,8 @@ starts as a cast from global or shared memory, from which LLVM infers the space 
 
 from __future__ import annotations
 
-from lanecl.compiler.backends.nvptx import llvm
+from lanecl.compiler.analysis.flow import Flow
+from lanecl.compiler.backends.nvptx import costs, llvm
 from lanecl.compiler.backends.nvptx.job import ITEM, Job
 from lanecl.compiler.ir import bulk, types
 from lanecl.compiler.ir.attributes import NO_ATTRIBUTES, Attributes
@@ -28,10 +29,10 @@ from lanecl.compiler.ir.values import (
 from lanecl.compiler.passes import arguments
 from lanecl.compiler.passes.inlining import mark_for_inlining
 from lanecl.compiler.passes.local_memory import local_offsets
+from lanecl.compiler.protocol import MEMORY_ALIGNMENT, WIDEST_LOAD
 
 # Without no-builtins, LLVM turns loops into memcpy, which a card does byte by byte.
 ATTRIBUTES = Attributes("no-builtins", "convergent", "nounwind")
-LARGEST_INLINED = 60_000  # instructions
 LOCAL_MEMORY, SCRATCH = "lanecl$local", "lanecl$scratch"
 _SCRATCH_BYTES = 256  # a long for each warp
 
@@ -49,7 +50,7 @@ def place_local_variables(job: Job) -> None:
     offsets = local_offsets(job.module)
     wanted = [each.align for each in job.module.variables(LOCAL)]
     wanted += (each.get("alignment", 0) for each in job.kernel["arguments"])
-    align = max([job.local_alignment, *wanted])
+    align = max([MEMORY_ALIGNMENT, *wanted])
     addresses = {name: _shared(LOCAL_MEMORY, offset) for name, offset in offsets.items()}
     job.module = module = bulk.replace_variables(bulk.merge_address_spaces(job.module), addresses)
     module.add(Global(LOCAL_MEMORY, types.array(I8, 0), None, LOCAL, "global", "external", align))
@@ -66,7 +67,7 @@ def _shared(variable: str, offset: int) -> Value:
 
 
 def choose_inlining(job: Job) -> None:
-    mark_for_inlining(job.module, job.kernel["name"], [], Attributes(), LARGEST_INLINED)
+    mark_for_inlining(job.module, job.kernel["name"], [], Attributes(), costs.LARGEST_INLINED)
     for function in job.module.definitions():
         function.attributes = function.attributes.plus("no-builtins")
         function.linkage = "internal"
@@ -97,7 +98,10 @@ def _orders_memory(module: Module) -> bool:
 def _caller(job: Job, callee: Function, unaliased: bool) -> Function:
     """Its parameters are the arguments' slots, or the addresses of those passed in place."""
     out, passed = Builder(Function(ITEM, [], attributes=ATTRIBUTES)), []
-    constants = job.facts.get("constants", {})
+    constants, align = (
+        job.facts.get("constants", {}),
+        WIDEST_LOAD if job.facts.get("aligned") else 1,
+    )
     for parameter, argument in zip(callee.parameters, job.kernel["arguments"], strict=True):
         type, promises, size = parameter.type, NO_ATTRIBUTES, argument["size"]
         if is_in_place := arguments.is_passed_in_place(parameter, argument):
@@ -105,11 +109,14 @@ def _caller(job: Job, callee: Function, unaliased: bool) -> Function:
         elif argument["kind"] == "local":
             type = I64
         elif type is PTR:
-            type, promises = types.pointer(GLOBAL), Attributes(*["noalias"] * unaliased)
+            type, promises = (
+                types.pointer(GLOBAL),
+                Attributes(*["noalias"] * unaliased, align=align),
+            )
         out.function.parameters.append(own := Named(type, "", promises))
         value = arguments.specialised(out, own, argument, constants)
         if argument["kind"] == "local":
-            offset = out.binary("and", out.resize(value, I32), -job.local_alignment)
+            offset = out.binary("and", out.resize(value, I32), -MEMORY_ALIGNMENT)
             value = out.offset(_shared(LOCAL_MEMORY, 0), out.resize(offset, I64))
         elif is_in_place and parameter.attributes.align > 8:
             value = arguments.copy_of(out, value, size, parameter.attributes.align)
@@ -121,3 +128,11 @@ def _caller(job: Job, callee: Function, unaliased: bool) -> Function:
 def parse(job: Job) -> None:
     job.functions = [job.module.parse(ITEM)]
     del job.module[ITEM]
+    flow = Flow(job.function)
+    job.has_loops |= bool(flow.loops) or not flow.reducible
+
+
+def optimise_again(job: Job) -> None:
+    job.module.add(job.function)
+    job.module = llvm.optimise(job.module, job)
+    parse(job)

@@ -4,13 +4,19 @@
 
 #include "card.h"
 
-/* Not the card's `div.full`, whose result changes if its assembler knows the divisor. */
-float __nvptx_divide(float x, float y)
+/* A factor that makes the reciprocal of y normal. */
+STEP float scale_for(float y)
 {
     float scale = magnitude(y) > 0x1p126f ? 0.25f : 1;
-    if (!__nvptx_may_flush())
-        scale = magnitude(y) < FLT_MIN ? 0x1p24f : scale;
-    return x * scale * flushed_rcp(y * scale);
+    return !__nvptx_may_flush() && magnitude(y) < FLT_MIN ? 0x1p24f : scale;
+}
+
+/* As the card's `div.full`, whose result would change wherever its assembler knows the divisor. */
+float __nvptx_divide(float x, float y) { return x * scale_for(y) * flushed_rcp(y * scale_for(y)); }
+
+float __nvptx_divide_by_literal(float x, float y)
+{
+    return x * scale_for(y) * (1 / (y * scale_for(y)));
 }
 
 OVERLOAD float sqrt(float x)

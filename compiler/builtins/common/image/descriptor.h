@@ -73,10 +73,13 @@ IMAGE_HELPER long pixel_index(Image image, int x, int y, int z)
 }
 
 /* An application's memory need not be aligned to its pixels. */
-typedef ushort __attribute__((aligned(1))) loose_ushort;
-typedef uint __attribute__((aligned(1))) loose_uint;
-typedef struct { loose_uint word[2]; } Pixel8;
-typedef struct { loose_uint word[4]; } Pixel16;
+#ifndef PIXEL_ALIGNMENT
+#define PIXEL_ALIGNMENT(bytes) __attribute__((aligned(1)))
+#endif
+typedef ushort PIXEL_ALIGNMENT(2) loose_ushort;
+typedef uint PIXEL_ALIGNMENT(4) loose_uint;
+typedef struct PIXEL_ALIGNMENT(8) { loose_uint word[2]; } Pixel8;
+typedef struct PIXEL_ALIGNMENT(16) { loose_uint word[4]; } Pixel16;
 #define PIXEL(type, image, index) (((global type *)(image)->data)[index])
 
 #define CONVERT(type, vector) __builtin_convertvector(vector, type)

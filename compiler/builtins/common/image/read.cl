@@ -17,11 +17,11 @@ IMAGE_HELPER uint4 fetch(Image image, Footprint at, bool right, bool below, bool
     if (image->pixel_bytes == 4) {
         words = PIXEL(loose_uint, image, index);
     } else if (image->pixel_bytes == 16) {
-        global loose_uint *word = PIXEL(Pixel16, image, index).word;
-        words = (uint4)(word[0], word[1], word[2], word[3]);
+        global Pixel16 *pixel = &PIXEL(Pixel16, image, index);
+        words = (uint4)(pixel->word[0], pixel->word[1], pixel->word[2], pixel->word[3]);
     } else if (image->pixel_bytes == 8) {
-        global loose_uint *word = PIXEL(Pixel8, image, index).word;
-        uint low = word[0], high = word[1];
+        global Pixel8 *pixel = &PIXEL(Pixel8, image, index);
+        uint low = pixel->word[0], high = pixel->word[1];
         words = (uint4)(low, image->shift[1] ? low : high, high, high);
     } else if (image->pixel_bytes == 2) {
         words = PIXEL(loose_ushort, image, index);

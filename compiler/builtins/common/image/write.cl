@@ -14,12 +14,13 @@ IMAGE_HELPER void store(Image image, int x, int y, int z, uint4 channels)
     if (image->pixel_bytes == 4) {
         PIXEL(loose_uint, image, index) = packed;
     } else if (image->pixel_bytes == 16) {
-        global loose_uint *word = PIXEL(Pixel16, image, index).word;
-        word[0] = channels.x, word[1] = channels.y, word[2] = channels.z, word[3] = channels.w;
+        global Pixel16 *pixel = &PIXEL(Pixel16, image, index);
+        pixel->word[0] = channels.x, pixel->word[1] = channels.y;
+        pixel->word[2] = channels.z, pixel->word[3] = channels.w;
     } else if (image->pixel_bytes == 8) {
-        global loose_uint *word = PIXEL(Pixel8, image, index).word;
-        word[0] = image->shift[1] ? placed.x | placed.y : placed.x;
-        word[1] = image->shift[1] ? placed.z | placed.w : placed.y;
+        global Pixel8 *pixel = &PIXEL(Pixel8, image, index);
+        pixel->word[0] = image->shift[1] ? placed.x | placed.y : placed.x;
+        pixel->word[1] = image->shift[1] ? placed.z | placed.w : placed.y;
     } else if (image->pixel_bytes == 2) {
         PIXEL(loose_ushort, image, index) = packed;
     } else {

@@ -1,0 +1,100 @@
+"""Has one block run several work-groups, where those are very many and each is short.
+
+    item(group)   ->   item(4 * block); item(4 * block + 1); item(4 * block + 2); ...
+
+A card starts blocks only so fast. The copies also have their loads under way together, and share
+those of neighbouring rows. The last groups, in which a kernel's bounds checks can fail, get code of
+their own, so that LLVM can fold those checks in the rest. That code is slower, so block 0 takes it.
+"""
+
+from __future__ import annotations
+
+import math
+
+from lanecl.compiler.backends.nvptx import costs
+from lanecl.compiler.backends.nvptx.entry import has_one_grid
+from lanecl.compiler.backends.nvptx.job import ITEM, Job
+from lanecl.compiler.ir.attributes import Attributes, Range
+from lanecl.compiler.ir.builder import Builder
+from lanecl.compiler.ir.edit import rewrite
+from lanecl.compiler.ir.types import I32
+from lanecl.compiler.ir.values import Function, Instruction, Named, Value, constant
+from lanecl.compiler.passes.work_items import PRIMITIVE, PURE, group_counts
+
+
+def coarsen(job: Job) -> bool:
+    counts = group_counts(job.facts)
+    if not counts or not _may_share_blocks(job):
+        return False
+    factor = costs.COARSENING * (2 if "wide" in job.options else 1)
+    while factor > 1 and job.items // factor < costs.ITEMS_TO_FILL_A_CARD:
+        factor //= 2
+    axes = [axis for axis in range(3) if counts[axis] >= 8 * factor]
+    if factor == 1 or not axes:
+        return False
+    job.groups_per_block[axes[-1]] = factor
+    item = job.function
+    whole = Function(ITEM, [Named(p.type, "", p.attributes) for p in item.parameters])
+    whole.attributes = item.attributes
+    _take_group_as_parameter(job, axes[-1])
+    _run_groups(job, Builder(whole), axes[-1], counts[axes[-1]])
+    job.module.add(item)
+    job.functions = [whole]
+    return True
+
+
+def _may_share_blocks(job: Job) -> bool:
+    """Its groups neither meet at barriers, nor have local memory, nor wait for anything."""
+    facts, kernel, instructions = job.facts, job.kernel, list(job.function.instructions())
+    is_plain = facts.get("zero_offset") and not facts.get("large_ids")
+    if not is_plain or not all(has_one_grid(facts, axis) for axis in range(3)):
+        return False
+    if kernel["local_bytes"] or any(each["kind"] == "local" for each in kernel["arguments"]):
+        return False
+    if job.has_loops or costs.size(instructions) > costs.LARGEST_COARSENED:
+        return False
+    return not any(costs.involves_others(each) or each.op == "alloca" for each in instructions)
+
+
+def _id(job: Job, out: Builder, name: str, end: int) -> Value:
+    callee = job.module.declare(PRIMITIVE + name, I32, (), PURE)
+    callee.result_attributes = Attributes("noundef", range=Range(I32, 0, end))
+    return out.call(callee)
+
+
+def _take_group_as_parameter(job: Job, axis: int) -> None:
+    item, group, size = job.function, Named(I32), job.facts["local_size"][axis]
+
+    def from_group(out: Builder, each: Instruction) -> Value | None:
+        name = each.callee.name.removeprefix(PRIMITIVE) if each.op == "call" else ""
+        if name != f"global_id_{axis}":
+            return group if name == f"group_id_{axis}" else None
+        start = out.binary("mul", group, size, "nuw nsw")
+        return out.binary("add", start, _id(job, out, f"local_id_{axis}", size), "nuw nsw")
+
+    rewrite(item, from_group)
+    item.parameters = [*item.parameters, group]
+    for each in item.parameters:  # what noalias says of the whole is stronger
+        each.attributes = each.attributes.without("noalias")
+    item.name, item.linkage = f"{ITEM}.one", "internal"
+    item.attributes = item.attributes.plus("alwaysinline")
+
+
+def _run_groups(job: Job, out: Builder, axis: int, count: int) -> None:
+    factor, item, passed = job.groups_per_block[axis], job.function, out.function.parameters
+    blocks = math.ceil(count / factor)
+    block = _id(job, out, f"block_id_{axis}", blocks)
+
+    def last() -> tuple[()]:
+        for group in range((blocks - 1) * factor, count):
+            out.call(item, *passed, constant(I32, group))
+        return ()
+
+    def others() -> tuple[()]:
+        first = out.binary("mul", out.binary("sub", block, 1, "nuw nsw"), factor, "nuw nsw")
+        for step in range(factor):
+            out.call(item, *passed, out.binary("add", first, step, "nuw nsw"))
+        return ()
+
+    out.choose(out.compare("eq", block, 0), last, others)
+    out.leave()

@@ -1,0 +1,43 @@
+"""The thresholds of the cards' back end, chosen from the yardstick's machine code for an H100."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from lanecl.compiler.ir.effects import intrinsic_name
+from lanecl.compiler.ir.values import CASTS, Instruction
+from lanecl.compiler.passes.work_items import PRIMITIVE
+
+
+class Unrolling(NamedTuple):
+    count: int
+    size: int  # of all the copies
+
+
+PROCESSORS = 128  # about those of a large card
+FEW_ITEMS = PROCESSORS * 1024  # so other warps cannot hide a load's time, and registers are spare
+ITEMS_TO_FILL_A_CARD = PROCESSORS * 2048 * 2  # twice over, so that little is idle at the end
+UNROLLED_ALONE, UNROLLED_AMONG_MANY = Unrolling(16, 640), Unrolling(8, 240)
+UNROLLED_TO_UNKNOWN_BOUND = 4
+# In LLVM's units. A private array stays in registers only if the loops over it are unrolled wholly.
+UNROLLED_WHOLLY = {"general": 400, "tuned": 700, "arrays": 3000, "unrolled": 3000}
+COARSENING, LARGEST_COARSENED = 4, 400
+LARGEST_INLINED = 60_000
+
+_FREE = CASTS | {"phi", "extractelement", "insertelement", "shufflevector", "freeze"}
+_WITH_OTHERS = ("nvvm.bar", "nvvm.shfl", "nvvm.vote", "nvvm.activemask", "nvvm.read.ptx")
+
+
+def size(instructions: Iterable[Instruction]) -> int:
+    """Roughly the card's instructions. It has none for short vectors."""
+    return sum(each.type.count or 1 for each in instructions if each.op not in _FREE)
+
+
+def involves_others(each: Instruction) -> bool:
+    """It may meet or wait for other threads."""
+    if each.op == "call":
+        if name := intrinsic_name(each):
+            return name.startswith(_WITH_OTHERS)
+        return not each.callee.name.startswith(PRIMITIVE) and "__slow_" not in each.callee.name
+    return each.op in ("cmpxchg", "fence") or (each.op == "load" and not each.access.plain)
