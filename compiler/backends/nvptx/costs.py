@@ -11,8 +11,8 @@ from lanecl.compiler.passes.work_items import PRIMITIVE
 
 
 class Unrolling(NamedTuple):
-    count: int
-    size: int  # of all the copies
+    copies: int
+    size: int  # of them all
 
 
 PROCESSORS = 128  # about those of a large card

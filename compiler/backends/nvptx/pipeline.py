@@ -13,7 +13,8 @@ from lanecl.compiler.backends.nvptx.primitives import define_primitives
 from lanecl.compiler.backends.nvptx.read_only import mark_read_only_loads
 from lanecl.compiler.backends.nvptx.unrolling import choose_unrolling
 from lanecl.compiler.ir.module import Module
-from lanecl.compiler.pipeline import Pass, Watcher, run_passes
+from lanecl.compiler.passes.narrow import narrow_counters
+from lanecl.compiler.pipeline import FunctionPass, Pass, Watcher, run_passes
 
 if TYPE_CHECKING:
     from lanecl.compiler.protocol import GenerateRequest
@@ -31,6 +32,7 @@ PIPELINE: tuple[Pass[Job], ...] = (
     # On one work-item's function:
     Pass(work_item.parse),
     Pass(coarsen, when=lambda job: job.is_tuned and "single" not in job.options),
+    FunctionPass(narrow_counters, when=lambda job: job.is_tuned and job.has_loops),
     Pass(choose_unrolling, when=lambda job: job.is_tuned and "rolled" not in job.options),
     Pass(work_item.optimise_again, when=lambda job: job.changed_by),
     Pass(hide_constant_operands),

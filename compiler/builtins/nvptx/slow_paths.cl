@@ -124,6 +124,18 @@ STEP double lgamma_near_two(double z)
     return z * (z * sum + 0x1.b0ee6072093cep-2);
 }
 
+/* For a negative x, where the result has zeros: gamma(x) = gamma(2 + z) / (x (x + 1) ... (1 + z)). */
+STEP double lgamma_from_near_two(double x)
+{
+    double z = x - round(x), product = 1, product_low = 0;
+    for (double n = round(x); n < 2; n++) {
+        double factor = n + z, next = product * factor;
+        double lost = product * (z - (factor - n)) + fused(product, factor, -next);
+        product_low = product_low * factor + lost, product = next;
+    }
+    return lgamma_near_two(z) - log(magnitude(product)) - product_low / product;
+}
+
 OUT_OF_LINE double __slow_lgamma(double x)
 {
     double a = magnitude(x);
@@ -133,8 +145,10 @@ OUT_OF_LINE double __slow_lgamma(double x)
         return -log(a);
     if (x >= 0.5 && x <= 2.5)
         return x < 1.5 ? lgamma_near_two(x - 1) - log1p(x - 1) : lgamma_near_two(x - 2);
+    if (x < 0 && a < STIRLING_FROM)
+        return lgamma_from_near_two(x);
     if (a < STIRLING_FROM)
-        return log(magnitude(__slow_tgamma(x)));
+        return log(__slow_tgamma(x));
     double of_a = (a - 0.5) * (log(a) - 1) + (stirling_series(a) + (log(SQRT_TWO_PI) - 0.5));
     return x > 0 ? of_a : log(PI / magnitude(a * sinpi(x))) - of_a;
 }
