@@ -1,11 +1,21 @@
 """Builds the native libraries and the built-ins with the package. The rest is pyproject.toml."""
 
 import os
+import platform
 import subprocess
 import sys
 
 from setuptools import Distribution, setup
 from setuptools.command.build_py import build_py
+
+MACHINE, LIBC = platform.machine(), platform.libc_ver()[0]
+BITS = sys.maxsize.bit_length() + 1
+if (sys.platform, LIBC, BITS) != ("linux", "glibc", 64) or MACHINE not in ("x86_64", "aarch64"):
+    sys.exit(
+        "lanecl needs a 64-bit Python on Linux with glibc, on x86-64 or AArch64, but this is a "
+        f"{BITS}-bit Python on {platform.system()} {'with' if LIBC == 'glibc' else 'without'} "
+        f"glibc, on {MACHINE}."
+    )
 
 
 class NativeDistribution(Distribution):
@@ -28,5 +38,5 @@ class BuildWithLibraries(build_py):
 setup(
     distclass=NativeDistribution,
     cmdclass={"build_py": BuildWithLibraries},
-    options={"bdist_wheel": {"plat_name": "manylinux_2_28_x86_64"}},  # as icd/build.py targets
+    options={"bdist_wheel": {"plat_name": f"manylinux_2_28_{MACHINE}"}},  # as icd/build.py targets
 )

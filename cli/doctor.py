@@ -99,7 +99,7 @@ def check_loader(title: str, library: str | Path, install: str, **variables: str
 
 def system_loader() -> str | None:
     """Its whole path, since a conda Python would open its own loader by the bare name."""
-    folders = ("/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/usr/lib")
+    folders = (f"/usr/lib/{os.uname().machine}-linux-gnu", "/usr/lib64", "/usr/lib")
     if not home.is_conda():
         return find_library("OpenCL")
     return next(filter(os.path.exists, (f"{folder}/libOpenCL.so.1" for folder in folders)), None)

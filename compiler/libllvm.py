@@ -70,6 +70,11 @@ def _owned(handle: Handle, dispose: str) -> Iterator[Handle]:
         call(dispose, handle)
 
 
+def start_all_targets() -> None:
+    for part in ("TargetInfos", "Targets", "TargetMCs", "AsmPrinters"):
+        call(f"InitializeAll{part}")
+
+
 def target_machine(
     triple: str, cpu: str, features: str, level: int, relocation: str, code_model: str
 ) -> Handle:

@@ -20,6 +20,7 @@ import sysconfig
 import tempfile
 from pathlib import Path
 
+from lanecl.compiler.instruction_sets import HOST
 from lanecl.icd import abi
 from lanecl.icd.home import (
     DIGEST,
@@ -32,10 +33,11 @@ from lanecl.icd.home import (
 )
 
 GLIBC = "2.28"  # setup.py tags the wheel with it
-ZIG = [sys.executable, "-m", "ziglang", "cc", "-target", f"x86_64-linux-gnu.{GLIBC}"]
+ZIG = [sys.executable, "-m", "ziglang", "cc", "-target", f"{HOST}-linux-gnu.{GLIBC}"]
 # Debian's pyconfig.h includes another from there, where Zig does not look for a named target.
 ZIG += ["-idirafter", "/usr/include"]
 FLAGS = ["-std=gnu11", "-D_GNU_SOURCE=1", "-O2", "-g", "-Wall", "-Wextra", "-fPIC", "-pthread"]
+FLAGS += ["-fsigned-char"]  # or it would depend on the architecture
 LINK_FLAGS = ["-shared", "-fvisibility=hidden", "-Wl,-Bsymbolic,-z,nodelete,--hash-style=gnu"]
 
 

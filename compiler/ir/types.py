@@ -1,4 +1,4 @@
-"""LLVM's types and their x86-64 layout. Equal types are the same object."""
+"""LLVM's types and their 64-bit layout. Equal types are the same object."""
 
 from __future__ import annotations
 

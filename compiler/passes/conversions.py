@@ -1,8 +1,10 @@
 """Gives a float that is out of an integer type's range one result, in every variant.
 
-Processors convert to signed 32 and 64 bits in one way, so every conversion is made of those. For
+A processor converts to signed 32 and 64 bits in one way, so every conversion is made of those. For
 other types, vector code saturates where scalar code wraps. LLVM would make poison of a constant
 out of range, such as a tuned variant's `(int)(n * 1e9f)`, so a fence hides the operand from it.
+
+If that way is to saturate, LLVM must be told: its vectors would go from double to int through long.
 """
 
 from __future__ import annotations
@@ -15,9 +17,17 @@ from lanecl.compiler.ir.values import Instruction, Value, constant
 _CONVERSIONS = ("fptosi", "fptoui")
 
 
-def pin_conversions(module: Module) -> None:
+def pin_conversions(module: Module, saturating: bool = False) -> None:
     """Runs before LLVM's optimiser."""
-    module.rewrite(_pinned, *_CONVERSIONS)
+    module.rewrite(_saturated if saturating else _pinned, *_CONVERSIONS)
+
+
+def _saturated(builder: Builder, each: Instruction) -> Value | None:
+    if each.op not in _CONVERSIONS:
+        return None
+    whole = each.type.with_element(integer(max(each.type.element.bits, 32)))
+    op = each.op if whole is each.type else "fptosi"
+    return builder.cast("trunc", builder.intrinsic(f"{op}.sat", whole, each.operands[0]), each.type)
 
 
 def _pinned(builder: Builder, each: Instruction) -> Value | None:

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 struct host_state {
-    unsigned float_mode;
+    float_state float_mode;
     int error_number;
 };
 

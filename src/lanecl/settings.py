@@ -44,7 +44,7 @@ LOG = Variable(
 THREADS = Variable(
     "LANECL_THREADS", "", "Threads that run kernels. Unset, it follows the affinity mask and quota."
 )
-ISA = Variable("LANECL_ISA", "", "Lowers the instruction set to `sse4`, `avx2` or `avx512`.")
+ISA = Variable("LANECL_ISA", "", "Lowers x86's instruction set to `sse4`, `avx2` or `avx512`.")
 DEVICES = Variable(
     "LANECL_DEVICES",
     "all",

@@ -89,7 +89,7 @@ def as_nobody(program, **variables):
 
 
 def test_wheel_is_for_glibc_2_28(wheel):
-    assert wheel.name.endswith("-manylinux_2_28_x86_64.whl")
+    assert wheel.name.endswith(f"-manylinux_2_28_{os.uname().machine}.whl")
 
 
 def test_no_compiler_and_no_cache(lanecl, work, tmp_path):
@@ -152,7 +152,7 @@ def test_conda_forge_python(work):
     # conda's cffi finds libffi by $ORIGIN, which the copy of it has lost.
     result = call(lanecl, "run", "--", work / "add", LD_DEBUG="files", LANECL_CACHE_MIB=0)
     assert " 0 wrong" in result.stdout
-    assert "x86_64-linux-gnu/libffi" not in result.stderr
+    assert "-linux-gnu/libffi" not in result.stderr
 
 
 def test_run(lanecl, work):

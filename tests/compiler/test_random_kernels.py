@@ -12,6 +12,7 @@ import pytest
 from lanecl.compiler.backends.cpu import llvm
 from lanecl.compiler.backends.cpu.plans import OPTIONS
 from lanecl.compiler.backends.cpu.targets import TARGETS
+from lanecl.compiler.instruction_sets import HOST
 from lanecl.runtime.devices.cpu import machine
 from tests.compiler import direct
 from tests.compiler.random_kernels.differential import DATA, FIRST_SUMS, expected, launches
@@ -90,6 +91,7 @@ def seeds_with(text, count):
     return list(itertools.islice(itertools.filterfalse(has_sub_groups, found), count))
 
 
+@pytest.mark.skipif(HOST != "x86_64", reason="it runs x86's code")
 @pytest.mark.parametrize("seed", [seed for seed in range(4000, 4016) if not has_sub_groups(seed)])
 def test_sixteen_lanes_with_mask_registers(seed, tmp_path):
     """The code meant for AVX-512 is run on whatever this processor has, and also built for real."""

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from lanecl.compiler.instruction_sets import ARCHITECTURES, HOST
 from lanecl.runtime.devices.cpu import machine
 from tests.compiler import direct
 
@@ -94,7 +95,7 @@ def test_half_conversions_without_the_processors_help(run):
     )
     body = "half h = as_float(data[i % n]); out[i] = (long)as_ushort(h) << 32 | as_uint((float)h);"
     helpers = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
-    out, _ = run(body, len(values), values.view(np.int32), "sse4", helpers)
+    out, _ = run(body, len(values), values.view(np.int32), next(iter(ARCHITECTURES[HOST])), helpers)
     with np.errstate(over="ignore"):
         halves = np.resize(values.astype(np.float16), ITEMS)
     np.testing.assert_array_equal((out >> 32).astype(np.uint16), halves.view(np.uint16))

@@ -9,7 +9,8 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
-#include <xmmintrin.h>
+
+#include "../../runtime/native/processor.h"
 
 #include "client.h"
 
@@ -48,7 +49,7 @@ struct process_state {
     void *handlers[NSIG];
     sigset_t blocked;
     char locale[256], folder[4096];
-    unsigned float_mode;
+    float_state float_mode;
     int rounding, variables;
 };
 
@@ -61,7 +62,7 @@ static void observe(struct process_state *state) {
     pthread_sigmask(SIG_BLOCK, NULL, &state->blocked);
     strcpy(state->locale, setlocale(LC_ALL, NULL));
     EXPECT(getcwd(state->folder, sizeof state->folder));
-    state->float_mode = _mm_getcsr();
+    state->float_mode = float_mode();
     state->rounding = fegetround();
     while (environ[state->variables]) state->variables++;
 }
@@ -70,7 +71,7 @@ static void state_is_kept(void) {
     struct process_state before, after;
     fesetround(FE_UPWARD);
     feenableexcept(FE_ALL_EXCEPT);
-    _MM_SET_FLUSH_ZERO_MODE(_MM_FLUSH_ZERO_ON);
+    set_float_mode(float_mode() | FLUSH_DENORMALS);
     observe(&before);
     for (int factor = 3; factor < 5; factor++) compute(factor);
     observe(&after);

@@ -42,7 +42,7 @@ static struct work plan(struct command *command)
 static bool run(struct command *command, uint64_t first, uint64_t end)
 {
     struct probe *probe = (struct probe *)command;
-    assert(first < end && end <= probe->work.count && float_mode() == 0x1F80);
+    assert(first < end && end <= probe->work.count && float_mode() == DEFAULT_FLOAT_MODE);
     atomic_fetch_add_explicit(&calls, 1, memory_order_relaxed);
     if (probe->body)
         probe->body(probe, first, end);
@@ -263,10 +263,10 @@ static void note_thread(struct probe *probe, uint64_t first, uint64_t end)
 static void *wait_and_tell_who_ran(void *unused)
 {
     struct probe *probe = new_probe(pieces(1, 1, 100), note_thread);
-    set_float_mode(0xFFC0);
+    set_float_mode(DEFAULT_FLOAT_MODE | FLUSH_DENORMALS);
     assert(queue_submit(&in_order, &probe->command, 0, NULL, true));
     command_wait(&probe->command);
-    assert(float_mode() == 0xFFC0);
+    assert(float_mode() == (DEFAULT_FLOAT_MODE | FLUSH_DENORMALS));
     void *result = pthread_equal(probe->thread, pthread_self()) ? &in_order : unused;
     command_release(&probe->command);
     return result;

@@ -8,6 +8,7 @@ import pytest
 
 from lanecl import settings
 from lanecl.compiler.backends.cpu import llvm, shared_object
+from lanecl.compiler.instruction_sets import ARCHITECTURES, HOST
 from tests.compiler import direct
 from tests.language.helpers import failure, ints
 
@@ -59,7 +60,7 @@ PROGRAMS = {
 }
 
 
-@pytest.mark.parametrize("isa", ["sse4", "avx2", "avx512"])
+@pytest.mark.parametrize("isa", ARCHITECTURES[HOST])
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_every_helper_is_there(name, isa, tmp_path):
     result = direct.compiled(PROGRAMS[name], isa=isa)

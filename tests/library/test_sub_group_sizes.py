@@ -5,6 +5,7 @@ import pyopencl
 import pytest
 
 from lanecl.compiler.backends.cpu.targets import TARGETS
+from lanecl.compiler.instruction_sets import HOST
 from lanecl.compiler.protocol import SUB_GROUP_SIZES
 from lanecl.runtime import cl
 from lanecl.runtime.devices.cpu import machine
@@ -93,6 +94,7 @@ def test_functions_at_a_required_size(ocl, size):
 
 
 @every_size
+@pytest.mark.skipif(HOST != "x86_64", reason="it runs x86's code")
 @pytest.mark.parametrize(("isa", "plan"), [("sse4", "tuned"), ("avx512", "general")])
 def test_other_instruction_sets_and_plans(size, isa, plan, tmp_path):
     target = TARGETS[isa]._replace(cpu=min(TARGETS[isa].cpu, TARGETS[machine.isa()].cpu))

@@ -6,22 +6,26 @@ from functools import cache
 
 from lanecl.compiler import libllvm, llvm
 from lanecl.compiler.backends.cpu.targets.target import Target
+from lanecl.compiler.instruction_sets import HOST
 from lanecl.compiler.ir.module import Module
 
 _FOR_DEBUGGING = libllvm.listed_passes("AlwaysInliner", "SCCP", "GlobalDCE")
 
 
 @cache
-def _start(options: tuple[str, ...]) -> None:
-    libllvm.call("InitializeNativeTarget")
-    libllvm.call("InitializeNativeAsmPrinter")
+def _start(triple: str, options: tuple[str, ...]) -> None:
+    if triple.startswith(HOST):
+        libllvm.call("InitializeNativeTarget")
+        libllvm.call("InitializeNativeAsmPrinter")
+    else:
+        libllvm.start_all_targets()
     for option in options:
         libllvm.call("SetCommandLine", "lanecl", option)
 
 
 @cache
 def _machine(target: Target, level: int) -> libllvm.Handle:
-    _start(target.llvm_options)
+    _start(target.triple, target.llvm_options)
     return libllvm.target_machine(target.triple, target.cpu, target.features, level, "pic", "small")
 
 

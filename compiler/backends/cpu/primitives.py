@@ -12,7 +12,7 @@ from lanecl.compiler.ir.attributes import Attributes
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.module import Module
 from lanecl.compiler.ir.types import GLOBAL, I32, LOCAL, PRIVATE, PTR, VOID
-from lanecl.compiler.ir.values import Value, constant
+from lanecl.compiler.ir.values import Access, Value, constant
 from lanecl.compiler.passes.work_items import PREFIX, PURE, Geometry
 from lanecl.compiler.protocol import Facts
 
@@ -27,6 +27,7 @@ def define_primitives(
 ) -> None:
     """With `linear` groups, the work-items' loop runs over linear local ids and not along x."""
     constants = {"has_fma": int(target.has_fma), "sub_group_size": sub_group_size}
+    constants["weakly_ordered"] = target.weakly_ordered
     for function in module.declarations():
         if function.name.startswith(PREFIX):
             function.linkage, function.attributes = "internal", Attributes("alwaysinline")
@@ -39,10 +40,14 @@ class _Primitive(Geometry):
         super().__init__(module, out, facts)
         self.linear = linear
 
-    def build(self, name: str, constants: dict[str, int]) -> Value:
+    def build(self, name: str, constants: dict[str, int]) -> Value | None:
         out, function = self.out, self.out.function
         if name in ("barrier", "sub_group_barrier"):
             return self._ask(name, VOID, Attributes("convergent", "nounwind"))
+        if name == "order_device_memory":
+            if constants["weakly_ordered"]:
+                out.emit("fence", VOID, (), Access(ordering="acq_rel"))
+            return None
         if name in POINTERS or name in ESTIMATES:
             return self._ask(name, function.result, PURE, *function.parameters)
         if name in ("ballot", "shuffle32", "shuffle64"):

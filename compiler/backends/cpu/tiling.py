@@ -69,13 +69,23 @@ def _fitting(flow: Flow, shapes: Shapes, lanes: int, target: Target) -> int:
         return varying * max(value.type.bits, 32) * lanes / target.bits
 
     extra = target.costs.divergence_registers * bool(shapes.divergence.loops)
-    peak = extra + max((_pressure(flow, loop, cost) for loop in flow.innermost), default=0)
-    carried = extra + max((sum(map(cost, loop.header.phis)) for loop in flow.innermost), default=0)
+
+    def kept(loop: Loop) -> float:
+        return 0 if target.costs.memory_operands else sum(map(cost, _from_outside(loop)))
+
+    loops = flow.innermost
+    peak = extra + max((_pressure(flow, loop, cost) + kept(loop) for loop in loops), default=0)
+    carried = extra + max((sum(map(cost, e.header.phis)) + kept(e) for e in loops), default=0)
     fitting = (n for share, n in target.costs.despite_spills if carried <= share * target.registers)
     despite_spills = max(fitting, default=1)
     if any(sum(map(cost, sums_of(loop))) >= target.costs.most_vectors for loop in flow.innermost):
         return max(int(target.registers / (peak + 1)), 1)  # they hide each other's latency
     return max(int(target.costs.register_overuse * target.registers / (peak + 1)), despite_spills)
+
+
+def _from_outside(loop: Loop) -> set[Value]:
+    inside = set(loop.instructions())
+    return {value for each in inside if each.op != "phi" for value in each.operands} - inside
 
 
 def _power_of_two(most: int) -> int:
@@ -110,7 +120,7 @@ def _rows_share_loads(flow: Flow, shapes: Shapes, costs: Costs) -> bool:
 
 
 def _pressure(flow: Flow, loop: Loop, cost: Callable[[Value], float]) -> float:
-    """The most registers that one vector needs in a loop. Values from before it stay in memory."""
+    """The most registers that one vector needs in a loop, apart from values from before it."""
     instructions = [each for block in flow.order if block in loop for each in block.instructions()]
     defined, carried = set(instructions), set(loop.header.phis)
     live: set[Value] = {value for phi in carried for value in phi.operands if value in defined}

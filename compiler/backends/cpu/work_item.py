@@ -81,7 +81,7 @@ def fix_contraction(job: Job) -> None:
 
 
 def pin_conversions(job: Job) -> None:
-    conversions.pin_conversions(job.module)
+    conversions.pin_conversions(job.module, job.recipe.target.saturates)
 
 
 def mark_flushed_results(job: Job) -> None:

@@ -15,8 +15,7 @@ TRIPLE = "nvptx64-nvidia-cuda"
 
 @cache
 def _machine(card: int) -> libllvm.Handle:
-    for part in ("TargetInfos", "Targets", "TargetMCs", "AsmPrinters"):
-        libllvm.call(f"InitializeAll{part}")
+    libllvm.start_all_targets()
     features = f"+ptx{PTX_VERSIONS[card]}"
     return libllvm.target_machine(TRIPLE, f"sm_{card}", features, 3, "default", "jitdefault")
 

@@ -33,6 +33,8 @@ PURE_PRIMITIVE local uchar *__lanecl_group_scratch(void);
 PURE_PRIMITIVE uint __lanecl_address_space(ulong address);
 
 GROUP_PRIMITIVE void __lanecl_barrier(void);
+/* On the CPU: a fence that acquires and releases, unless plain loads and stores do so already. */
+void __lanecl_order_device_memory(void);
 
 /* A power of two up to 64. It is a constant by the time that LLVM optimises. */
 PURE_PRIMITIVE uint __lanecl_sub_group_size(void);

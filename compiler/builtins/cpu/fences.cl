@@ -20,9 +20,12 @@ OVERLOAD void write_mem_fence(cl_mem_fence_flags flags) {
     __c11_atomic_thread_fence(__ATOMIC_RELEASE);
 }
 
-/* A barrier releases and acquires, which x86's ordinary stores and loads already do. */
+/* A barrier releases and acquires in its scope, which is the group unless it says otherwise. */
 OVERLOAD void barrier(cl_mem_fence_flags flags) { __lanecl_barrier(); }
 OVERLOAD void work_group_barrier(cl_mem_fence_flags flags) { __lanecl_barrier(); }
 OVERLOAD void work_group_barrier(cl_mem_fence_flags flags, memory_scope scope) {
+    bool shared = scope == memory_scope_device || scope == memory_scope_all_devices;
+    if (shared) __lanecl_order_device_memory();
     __lanecl_barrier();
+    if (shared) __lanecl_order_device_memory();
 }

@@ -1,7 +1,7 @@
 """The old and the C11 atomics, and cl_ext_float_atomics, in the pointer's own address space.
 
-On x86 only a store costs more for being sequentially consistent, so only a store looks at its
-order. Scopes make no difference, since caches are coherent. For PTX, LLVM drops the order of most
+On the CPU every operation is sequentially consistent, but for a store, where that costs
+most. Scopes make no difference, since caches are coherent. For PTX, LLVM drops the order of most
 operations, so there each is relaxed, and stands between the fences of nvptx/fences.cl.
 """
 

@@ -17,15 +17,11 @@ if TYPE_CHECKING:
     from lanecl.runtime.programs.variants import Loaded
 
 
-_PCI_VENDORS = {"GenuineIntel": 0x8086, "AuthenticAMD": 0x1022, "HygonGenuine": 0x1D94}
-
-
 class CpuCapabilities(Capabilities):
     type = cl.DEVICE_TYPE_CPU | cl.DEVICE_TYPE_GPU * settings.AS_GPU.enabled()
     target = machine.isa()
     name = f"{machine.processor('model name') or 'CPU'} ({target})"
-    vendor = machine.processor("vendor_id")
-    vendor_id = _PCI_VENDORS.get(vendor, 0)
+    vendor, vendor_id = machine.vendor()
     clock_mhz = int(float(machine.processor("cpu MHz") or 0))
     threads = machine.thread_count()
     vector_bytes = INSTRUCTION_SETS[target][0] // 8

@@ -6,9 +6,20 @@ import os
 
 from lanecl import settings
 from lanecl.compiler import protocol
-from lanecl.compiler.instruction_sets import INSTRUCTION_SETS
+from lanecl.compiler.instruction_sets import ARCHITECTURES, HOST
 
 _CGROUPS = "/sys/fs/cgroup"
+_VENDORS = {
+    "GenuineIntel": ("", 0x8086),
+    "AuthenticAMD": ("", 0x1022),
+    "HygonGenuine": ("", 0x1D94),
+    "0x41": ("Arm", 0x13B5),
+    "0x48": ("HiSilicon", 0x19E5),
+    "0x4e": ("NVIDIA", 0x10DE),
+    "0x51": ("Qualcomm", 0x5143),
+    "0x61": ("Apple", 0x106B),
+    "0xc0": ("Ampere", 0x1DEF),
+}
 _processor: dict[str, str] = {}
 
 
@@ -63,11 +74,18 @@ def processor(field: str) -> str:
     return _processor.get(field, "")
 
 
+def vendor() -> tuple[str, int]:
+    """The processor's maker, and its PCI id or 0."""
+    known = processor("vendor_id") or processor("CPU implementer")
+    name, number = _VENDORS.get(known, ("", 0))
+    return name or known or "unknown", number
+
+
 def isa() -> str:
     """The instruction set that kernels use."""
     flags = set(processor("flags").split())
-    best = next(iter(INSTRUCTION_SETS))
-    for name, (_, needed) in INSTRUCTION_SETS.items():
+    best = next(iter(ARCHITECTURES[HOST]))
+    for name, (_, needed) in ARCHITECTURES[HOST].items():
         if not flags.issuperset(needed.split()):
             break
         best = name

@@ -42,6 +42,7 @@ class Costs(NamedTuple):
     left_over: float  # the share of a group that may miss its tiles
     rows_share: float  # of the loads, from which a tile takes several rows
     tiles_in_a_row: int  # from which a tile's lanes are taken to have one quotient
+    memory_operands: bool  # then values from before a loop need no register
     widest_guess: int  # the distance between lanes' values up to which they may be taken to agree
     shuffled_in_registers: int  # lanes, where each picks its own source; more are gathered
     least_row: int  # the divisor from which an access tests whether its lanes have one quotient
@@ -49,6 +50,7 @@ class Costs(NamedTuple):
     cheap_block: int  # operations that run with no lane active rather than behind a test
     division: int  # in such operations
     intrinsic: int
+    reads_signs: bool  # blends and tests of masks do; otherwise they take a mask as it is
     case_chain: int  # cases that are tested in a row rather than bisected
     recomputed: int  # instructions that are repeated after a barrier, to spare saving a value
     rounds_before_yield: int
@@ -57,6 +59,7 @@ class Costs(NamedTuple):
     unrolled_copy: int  # pieces
     joined_accesses: int  # neighbouring elements
     transposed_from: int  # a lane's bytes, from which it is moved alone rather than by shuffles
+    interleaves_pairs: bool  # as cheaply as single elements, in a transposition
     interchanged_stride: int  # the least
     interchanged_loops: int  # the most in a kernel
     most_planes: int  # members of a local array's element

@@ -8,8 +8,8 @@ from lanecl.compiler.backends.cpu.targets.costs import Costs
 from lanecl.compiler.ir.attributes import Attributes
 from lanecl.compiler.ir.builder import LIKELY, Builder
 from lanecl.compiler.ir.metadata import Node
-from lanecl.compiler.ir.types import I32, VOID, Type
-from lanecl.compiler.ir.values import Callee, Value, constant
+from lanecl.compiler.ir.types import FLOAT, I32, VOID, Type, vector
+from lanecl.compiler.ir.values import Callee, Value, constant, undefined
 from lanecl.hints import NamedTuple
 
 
@@ -36,6 +36,8 @@ class Target(NamedTuple):
     has_fma: bool
     has_masked_access: bool  # loads, stores and gathers
     mask_registers: bool
+    saturates: bool  # when it converts a float to an integer
+    weakly_ordered: bool  # its plain loads do not acquire, nor its stores release
 
     def function_attributes(self) -> Attributes:
         return Attributes("nounwind")
@@ -44,10 +46,23 @@ class Target(NamedTuple):
         return self.has_masked_access and element.size >= 4
 
     def estimate(self, builder: Builder, name: str, value: Value) -> Value:
-        """An estimating primitive, of a float or of a vector, as primitives.h promises it.
+        """An estimating primitive, of a float or of a vector, as primitives.h promises it."""
+        if not value.type.composite:
+            lanes = builder.insert(undefined(vector(FLOAT, 4)), value, 0)
+            return builder.extract(self.estimate(builder, name, lanes), 0)
+        count = value.type.count
+        if count <= self.estimate_lanes():
+            return self.estimate_vector(builder, name, value)
+        halves = (range(start, start + count // 2) for start in (0, count // 2))
+        low, high = (self.estimate(builder, name, builder.shuffle(value, None, h)) for h in halves)
+        return builder.shuffle(low, high, range(count))
 
-        A processor whose own instruction has fewer bits, or saturates, must make up for that.
-        """
+    def estimate_lanes(self) -> int:
+        """The most that `estimate_vector` takes. The least is 4."""
+        raise NotImplementedError
+
+    def estimate_vector(self, builder: Builder, name: str, value: Value) -> Value:
+        """A processor whose own instruction has fewer bits, or saturates, must make up for that."""
         raise NotImplementedError
 
     def prefetch(self, builder: Builder, address: Value) -> None:

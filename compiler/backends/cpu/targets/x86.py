@@ -7,12 +7,11 @@ import struct
 
 from lanecl.compiler.backends.cpu.targets.costs import Costs
 from lanecl.compiler.backends.cpu.targets.target import Elf, Target
-from lanecl.compiler.instruction_sets import INSTRUCTION_SETS
-from lanecl.compiler.ir import types
+from lanecl.compiler.instruction_sets import ARCHITECTURES, INSTRUCTION_SETS
 from lanecl.compiler.ir.attributes import Attributes
 from lanecl.compiler.ir.builder import Builder
-from lanecl.compiler.ir.types import FLOAT, I32, VOID
-from lanecl.compiler.ir.values import Callee, Value, undefined
+from lanecl.compiler.ir.types import I32, VOID
+from lanecl.compiler.ir.values import Callee, Value
 
 # A time beside a value was measured for it; the other reasons are estimates. The set as a whole is
 # measured with benchmarks/yardstick, on AMD's Zen 3 (AVX2) and Zen 4 (AVX-512).
@@ -48,12 +47,14 @@ COSTS = Costs(
     left_over=1 / 8,  # the general body runs those
     rows_share=1 / 3,
     tiles_in_a_row=4,  # three guesses in four are then right
+    memory_operands=True,
     widest_guess=1024,  # lanes further apart seldom fall on the same side of anything
     shuffled_in_registers=8,  # vpermd
     least_row=12,  # half of the vectors then lie in one row, and the others often join two
     cheap_block=14,  # about the test and a branch that is sometimes mispredicted
     division=5,  # by throughput
     intrinsic=2,  # some take several instructions
+    reads_signs=True,  # blendvps and movmskps
     case_chain=4,  # bisecting so few saves at most one test
     recomputed=40,  # they are mostly scalar, and keep the value's shape
     rounds_before_yield=8,  # most loops that merely might wait have ended by then
@@ -61,6 +62,7 @@ COSTS = Costs(
     unrolled_copy=64,  # a float16 in bytes
     joined_accesses=16,  # the longest short vector
     transposed_from=12,  # most of a 16-byte slot
+    interleaves_pairs=True,  # movlhps and movhlps
     interchanged_stride=32,  # shorter strides stay within lines that were just used
     interchanged_loops=4,  # each is copied, and adds a barrier
     most_planes=16,  # the longest short vector
@@ -100,19 +102,12 @@ class X86(Target):
         widths = dict.fromkeys(("min-legal-vector-width", "prefer-vector-width"), self.bits)
         return Attributes("nounwind", **widths)
 
-    def estimate(self, builder: Builder, name: str, value: Value) -> Value:
-        result = I32 if name == "round_to_int" else FLOAT
-        if not value.type.composite:
-            vector = builder.insert(undefined(types.vector(FLOAT, 4)), value, 0)
-            return builder.extract(self.estimate(builder, name, vector), 0)
-        count = value.type.count
-        if count <= min(self.bits // 32, 8):
-            return builder.intrinsic(
-                ESTIMATES[name][count // 8], types.vector(result, count), value
-            )
-        halves = (range(start, start + count // 2) for start in (0, count // 2))
-        low, high = (self.estimate(builder, name, builder.shuffle(value, None, h)) for h in halves)
-        return builder.shuffle(low, high, range(count))
+    def estimate_lanes(self) -> int:
+        return min(self.bits // 32, 8)
+
+    def estimate_vector(self, builder: Builder, name: str, value: Value) -> Value:
+        result = value.type.with_element(I32) if name == "round_to_int" else value.type
+        return builder.intrinsic(ESTIMATES[name][value.type.count // 8], result, value)
 
     def finish_streaming(self, builder: Builder) -> None:
         builder.emit("call", VOID, (), Callee("llvm.x86.sse.sfence"))
@@ -146,7 +141,9 @@ def _at_level(level: int, name: str) -> Target:
         has_fma=level >= 3,
         has_masked_access=level >= 3,
         mask_registers=level == 4,
+        saturates=False,
+        weakly_ordered=False,
     )
 
 
-TARGETS = {name: _at_level(level, name) for level, name in enumerate(INSTRUCTION_SETS, 2)}
+TARGETS = {name: _at_level(level, name) for level, name in enumerate(ARCHITECTURES["x86_64"], 2)}

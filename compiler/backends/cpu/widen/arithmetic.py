@@ -52,6 +52,8 @@ def vector_of(values: TileValues, each: Instruction, spot: Spot) -> Value:
     if op == "select" and values.shapes(each.operands[0]).offsets == ():
         arms = (values.vector(operand, spot) for operand in each.operands[1:])
         return out.select(values.base(each.operands[0], spot[0]), *arms)
+    if op == "select" and not out.target.costs.reads_signs:
+        return out.blend(*(values.vector(operand, spot) for operand in each.operands))
     if op == "getelementptr":
         address, index = (_scalar_if_shared(values, operand, spot) for operand in each.operands)
         return out.pure(op, out.wide(each.type), (address, index), each.detail)

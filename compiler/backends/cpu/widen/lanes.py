@@ -63,16 +63,25 @@ class Lanes(Builder):
         merged = self.fold("or", masks)
         if known := numbers_of(merged):
             return TRUE if any(known) else FALSE
+        if not self.target.costs.reads_signs:
+            return self.compare("slt", self.intrinsic("vector.reduce.smin", self.truth, merged), 0)
         return self.compare("ne", self.bits(merged), 0)
 
     def all(self, mask: Value) -> Value:
         if known := numbers_of(mask):
             return TRUE if all(known) else FALSE
+        if not self.target.costs.reads_signs:
+            return self.compare("slt", self.intrinsic("vector.reduce.smax", self.truth, mask), 0)
         return self.compare("eq", self.bits(mask), -1)
 
     def blend(self, mask: Value, chosen: Value, otherwise: Value) -> Value:
         if mask is self.all_on:
             return chosen
+        fits = chosen.type.element is not PTR and chosen.type.bits == mask.type.bits
+        if fits and not self.target.costs.reads_signs and not made_by(mask, "sext"):
+            ones, zeros = (self.cast("bitcast", each, mask.type) for each in (chosen, otherwise))
+            changes = self.binary("and", self.binary("xor", ones, zeros), mask)
+            return self.cast("bitcast", self.binary("xor", zeros, changes), chosen.type)
         return self.select(self.as_conditions(mask), chosen, otherwise)
 
     def first_active(self, bits: Value) -> Value:

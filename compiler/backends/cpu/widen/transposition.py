@@ -70,6 +70,10 @@ def _transpose(out: Lanes, registers: Sequence[Value]) -> list[Value]:
 
     if slot == 1:
         return list(registers)
+    if slot == 4 and not out.target.costs.interleaves_pairs:
+        for _ in range(2):
+            registers = [interleave(registers[at::2], 1, up) for at in (0, 1) for up in (0, 1)]
+        return list(registers)
     pairs = [
         [interleave(registers[at : at + 2], 1, upper) for upper in (0, 1)]
         for at in range(0, slot, 2)

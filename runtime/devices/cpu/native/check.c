@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #define EPOCH_LIMIT (UINT64_C(1) << 35)
 
@@ -24,7 +25,9 @@ void check_begin(struct check_state *state)
     pthread_once(&once, survive_fork);
     pthread_mutex_lock(&turn);
     if (next_epoch + state->epochs >= EPOCH_LIMIT) {
-        madvise((void *)state->shadow, state->shadow_bytes, MADV_DONTNEED);
+        /* It has a mapping to itself, but need not start at a page of 16 or 64 KiB. */
+        size_t before = (size_t)state->shadow % getpagesize();
+        madvise((char *)state->shadow - before, before + state->shadow_bytes, MADV_DONTNEED);
         next_epoch = 1;
     }
     state->epoch = next_epoch;

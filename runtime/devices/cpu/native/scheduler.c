@@ -149,7 +149,7 @@ static void work_in_team(struct team *team, const struct command *awaited)
 static void take_part(struct command *command, const struct command *awaited)
 {
     bool may_wait = command->job.work.may_wait;
-    unsigned host_mode = float_mode();
+    float_state host_mode = float_mode();
     set_float_mode(DEFAULT_FLOAT_MODE);
     pool_begin_work(!awaited, may_wait);
     struct team *team = job_team(command);

@@ -1,0 +1,97 @@
+"""What the NEON target makes, judged on any machine. `make test-arm` runs such code."""
+
+import re
+import struct
+
+import pytest
+
+from lanecl.compiler.backends.cpu import generate, pipeline, shared_object
+from lanecl.compiler.backends.cpu.targets import TARGETS
+from lanecl.compiler.frontend.kernel_module import scalar_ir
+from lanecl.icd.home import PACKAGE
+from tests.compiler.direct import compiled, launch_facts
+from tests.support.building import build_source
+
+NEON = TARGETS["neon"]
+YARDSTICK = PACKAGE.parent.parent / "benchmarks/yardstick/kernels"
+
+
+def assembly(source, *arguments, isa="neon", **keywords):
+    job = compiled(source, *arguments, isa=isa, **keywords)
+    return generate.machine_code(job, assembly=True).decode()
+
+
+def kernel(body):
+    start = "int i = get_global_id(0);"
+    return f"kernel void k(global float *a, global int *b) {{ {start} {body} }}"
+
+
+@pytest.mark.parametrize("path", sorted(YARDSTICK.glob("*.cl")), ids=lambda path: path.stem)
+def test_what_has_lanes_on_x86_has_them_here(path):
+    unit = build_source(path.read_text(), "")
+    for each in unit["manifest"]["kernels"]:
+        request = {"kernel": each, "facts": {}, "plan": "general"}
+        x86, neon = (
+            pipeline.compile_kernel(scalar_ir(unit["ir"], each["name"]), request | {"isa": isa})
+            for isa in ("avx2", "neon")
+        )
+        assert neon.recipe.lanes == 4 or x86.recipe.lanes == 1
+
+
+@pytest.mark.parametrize("name", ["sgemm_naive", "nbody", "kmeans", "conv2d"])
+def test_a_hot_loop_does_not_spill(name):
+    source = (YARDSTICK / f"{name}.cl").read_text()
+    sizes = ((512, 512), (16, 16)) if "_id(1)" in source else ((4096,), (256,))
+    blocks = re.split(r"(?m)^\.LBB.*", assembly(source, "tuned", **launch_facts(*sizes)))
+    hottest = max(blocks, key=lambda block: block.count("fmla"))
+    assert "fmla" in hottest and not re.search(r"q\d+, \[sp", hottest)
+
+
+def test_a_transposition_inserts_nothing():
+    text = assembly(kernel("float4 v = vload4(b[i], a); a[i] = v.x * v.y + v.z * v.w;"))
+    assert "zip1" in text and not re.search(r"mov\tv\d+\.d\[1\], v", text)
+
+
+def test_a_barrier_for_the_device_orders_memory_only_where_that_is_needed():
+    body = "a[i] = 1; work_group_barrier(CLK_GLOBAL_MEM_FENCE, memory_scope_%s); b[i] = a[0];"
+    shared, own = (kernel(body % scope) for scope in ("device", "work_group"))
+    assert "dmb" in assembly(shared, options="-cl-std=CL3.0")
+    assert "dmb" not in assembly(own, options="-cl-std=CL3.0")
+    assert not compiled(shared, options="-cl-std=CL3.0").module.uses("fence", name="k.kernel")
+
+
+def test_atomics_acquire_and_release_and_call_no_library():
+    text = assembly(kernel("a[i] = atomic_xchg(b, i);"))
+    assert "ldaxr" in text and "stlxr" in text and "\tbl\t" not in text
+
+
+@pytest.mark.parametrize("alignment", [4, 4096])
+def test_the_bound_on_the_stack_covers_a_frame(alignment):
+    helper = f"""__attribute__((noinline)) int pick(int n) {{
+        volatile int table[1900] __attribute__((aligned({alignment})));
+        table[n] = n;
+        return table[n / 2];
+    }}"""
+    code = generate.machine_code(compiled(helper + kernel("b[i] = pick(b[i]);"), isa="neon"))
+    bound = shared_object.stack_bytes(code, NEON) - shared_object.STACK_FOR_LIBRARIES
+    assert 7600 + alignment <= bound < 32 << 10
+
+
+def test_segments_suit_pages_of_64_kib():
+    job = compiled(kernel("a[i] = tgamma(a[i]);"), isa="neon")
+    linked = shared_object.link(generate.machine_code(job), job.recipe.name, NEON)
+    start, size = shared_object.FILE_HEADER.size, shared_object.SEGMENT.size
+    code, data = shared_object.SEGMENT.iter_unpack(linked[start : start + 2 * size])
+    assert code[7] == data[7] == 1 << 16 and (data[3] - data[2]) % (1 << 16) == 0
+    assert (code[6] - 1) >> 16 < data[3] >> 16
+
+
+@pytest.mark.parametrize("address", [0x10, 0x2FF8, 0x300008, 0x500000, 0x7654321])
+@pytest.mark.parametrize("place", [0xFFC, 0x300000])
+def test_a_page_is_found_from_near_and_far(place, address):
+    image = bytearray(place) + struct.pack("<I", 0x90000005)  # adrp x5
+    NEON.relocate(image, 275, place, address)
+    (word,) = struct.unpack_from("<I", image, place)
+    number = ((word >> 5 & 0x7FFFF) << 2 | word >> 29 & 3) - (word >> 23 & 1) * (1 << 21)
+    found = (place & -4096) + 4096 * number if word >> 31 else place + number
+    assert (found, word & 0x1F00001F) == (address & -4096, 0x10000005)
