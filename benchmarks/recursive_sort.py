@@ -76,8 +76,8 @@ kernel void merge_sort(global uint *x, global uint *spare, int n, global int *fa
     }
     clk_event_t halves[2];
     int m = n / 2;
-    ENQUEUE(1, 0, NULL, halves, ^{ merge_sort(spare, x, m, failed); });
-    ENQUEUE(1, 0, NULL, halves + 1, ^{ merge_sort(spare + m, x + m, n - m, failed); });
+    ENQUEUE(1, 0, NULL, &halves[0], ^{ merge_sort(spare, x, m, failed); });
+    ENQUEUE(1, 0, NULL, &halves[1], ^{ merge_sort(spare + m, x + m, n - m, failed); });
     ENQUEUE(n, 2, halves, NULL, ^{ merge(spare, x, n); });
     release_event(halves[0]), release_event(halves[1]);
 }

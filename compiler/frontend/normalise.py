@@ -49,6 +49,9 @@ def merge_kernel_twins(module: Module) -> Module:
         if twin.is_definition:
             twin.convention = "spir_kernel"
             twin.attributes = module.function(kernel).attributes
+            # By way of SPIR-V, only the kernel keeps its arguments' kinds and its required sizes.
+            stated = {kind: node for kind, node in module[kernel].metadata.items() if kind != "dbg"}
+            twin.metadata = {**twin.metadata, **stated}
         twin.name = kernel
         module.add(twin)
     for node in module.nodes(_TWIN):

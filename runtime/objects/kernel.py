@@ -85,6 +85,7 @@ class Kernel(Resource):
             blocks = [Kernel(self.context, None, {device: c}) for c in self.codes[device].blocks]
             for block in blocks:
                 captures = sum(each.kind != lib.ARGUMENT_LOCAL for each in block.arguments)
+                block.native.outlasts_launches = True
                 block.native.arguments += captures
                 block.native.argument_count -= captures
                 for index in range(captures, len(block.arguments)):

@@ -105,6 +105,30 @@ def test_an_event_completes_with_the_grandchildren(ocl):
     assert 0 < own < with_children
 
 
+@pytest.mark.parametrize("threads", [1, 6])
+def test_a_wide_recursion_fits_a_small_queue_and_leaves_it_empty(run_python, threads):
+    source = f"""{PRELUDE} kernel void k(global int *o, int n) {{
+        if (n == 1) ++*o;
+        else if (n == 7)
+            enqueue_kernel(Q, NO_WAIT, ndrange_1D(7, 2), ^{{ o[get_global_id(0)]++; }});
+        else for (int i = 0; i < 2; i++)
+            enqueue_kernel(Q, NO_WAIT, ONE, ^{{ k(o + n / 2 * i, (n + i) / 2); }});
+    }}
+    kernel void room(global int *o) {{ while (!enqueue_kernel(Q, NO_WAIT, ONE, ^{{}})) ++*o; }}"""
+    script = f"""
+        import numpy as np
+        from tests.support.kernels import Harness, device_queue
+        ocl = Harness()
+        queue, program = device_queue(ocl.context, 1 << 17), ocl.build({source!r}, {STD!r})
+        k, room = program.k, program.room
+        ocl.run(k, 1, np.zeros(27, "i4"), np.int32(27))  # children pile up while they compile
+        for _ in range(3):
+            assert (ocl.run(k, 1, np.zeros(100_000, "i4"), np.int32(100_000))[0] == 1).all()
+        assert ocl.run(room, 1, np.zeros(1, "i4"))[0] == (1 << 17) // 64
+    """
+    run_python(script, LANECL_THREADS=threads)
+
+
 @pytest.mark.parametrize("flag", ["NO_WAIT", "WAIT_WORK_GROUP"])
 def test_a_parent_may_poll_for_a_child_that_need_not_wait_for_it(ocl, flag):
     body = f"""if (get_global_id(0) == 0)

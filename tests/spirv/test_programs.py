@@ -235,3 +235,15 @@ def test_sub_groups_per_work_group_decide_the_local_size(ocl):
     for local in 12, 34:
         with pytest.raises(pyopencl.Error, match="INVALID_WORK_GROUP_SIZE"):
             ocl.run(kernel, 408, np.zeros(408, "i4"), local=local)
+
+
+def test_a_kernel_keeps_its_modes_beside_the_twin_that_clang_gives_it(ocl):
+    twin = """%twin = OpFunction %void 0 %signature; %given = OpFunctionParameter %int*
+        %top = OpLabel; OpStore %given %3; OpReturn; OpFunctionEnd"""
+    annotations = (
+        'OpExecutionMode %k 17 4 1 1; OpDecorate %twin Linkage "__clang_ocl_kern_imp_k" Export'
+    )
+    call = "%none = OpFunctionCall %void %twin %out"
+    kernel = kernel_of(ocl, kernel_module("%int* %out", call, "", annotations, twin))
+    assert kernel.get_work_group_info(cl.KERNEL_COMPILE_WORK_GROUP_SIZE, ocl.device) == [4, 1, 1]
+    assert ocl.run(kernel, 4, np.zeros(1, "i4"))[0] == [3]

@@ -164,8 +164,10 @@ enum launch_problem command_create_launch(struct command **result, const struct 
     struct launch_command *self = command_create(code->launch_class, size, uses);
     if (!self)
         return LAUNCH_OUT_OF_MEMORY;
-    resource_pin(&code->resource); /* The kernel holds a pin already. */
-    command_use(&self->command, &code->resource);
+    if (!kernel->outlasts_launches) {
+        resource_pin(&code->resource); /* The kernel holds a pin already. */
+        command_use(&self->command, &code->resource);
+    }
     self->code = code;
     self->node = NULL;
     self->traits = traits_of(range, code);

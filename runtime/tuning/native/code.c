@@ -24,7 +24,8 @@ void route_fill(struct route *route, struct variant *const *turns, uint32_t coun
                 uint64_t logged_from_ns, uint64_t cpu_clock_from_ns)
 {
     runtime_lock();
-    memcpy(route->turns, turns, count * sizeof *turns);
+    for (uint32_t i = 0; i < count; i++)
+        __atomic_store_n(&route->turns[i], turns[i], __ATOMIC_RELEASE);
     memset(route->second_turns, 0, sizeof route->second_turns);
     route->turn_count = count;
     route->next_turn = 0;
@@ -75,6 +76,12 @@ bool code_covers(const struct code *code, const uint64_t *words, uint32_t traits
     return find_route(code, words, traits);
 }
 
+struct pick code_pick_any(const struct code *code, const uint64_t *words, uint32_t traits)
+{
+    const struct route *route = find_route(code, words, traits);
+    return (struct pick){route, route ? __atomic_load_n(route->turns, __ATOMIC_ACQUIRE) : NULL};
+}
+
 struct pick code_pick(const struct code *code, const uint64_t *words, uint32_t traits)
 {
     struct route *route = find_route(code, words, traits);
@@ -101,7 +108,8 @@ void code_record(struct code *code, struct pick pick, const uint64_t *words, uin
 {
     /* Too high a guess costs a wake-up; too low a one leaves cores idle. */
     double measured = (double)(sample.busy_ns + 1) / (double)sample.items;
-    code->ns_per_item = measured > code->ns_per_item / 2 ? measured : code->ns_per_item / 2;
+    double estimate = measured > code->ns_per_item / 2 ? measured : code->ns_per_item / 2;
+    __atomic_store(&code->ns_per_item, &estimate, __ATOMIC_RELAXED);
     total_ns += sample.busy_ns;
     if (pick.variant->tally) { /* After a fork, two processes share it. */
         __atomic_add_fetch(&pick.variant->tally->busy_ns, sample.busy_ns, __ATOMIC_RELAXED);

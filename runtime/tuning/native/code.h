@@ -106,6 +106,8 @@ struct sample {
     uint64_t items;
 };
 
+/* For a launch that will not be recorded. It takes no lock, and gives NULLs if there is no route. */
+struct pick code_pick_any(const struct code *code, const uint64_t *words, uint32_t traits);
 /* These need the lock. */
 struct pick code_pick(const struct code *code, const uint64_t *words, uint32_t traits);
 void code_record(struct code *code, struct pick pick, const uint64_t *words, uint32_t traits,

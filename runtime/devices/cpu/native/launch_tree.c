@@ -1,5 +1,6 @@
 #include "runtime/devices/cpu/native/launch_tree.h"
 
+#include "runtime/devices/cpu/native/descent.h"
 #include "runtime/devices/cpu/native/groups.h"
 #include "runtime/devices/cpu/native/jobs.h"
 #include "runtime/devices/cpu/native/scheduler.h"
@@ -32,14 +33,10 @@ void tree_note(struct launch_tree *tree, enum trouble trouble)
         __atomic_fetch_or(&tree->troubles, trouble, __ATOMIC_RELAXED);
 }
 
-bool tree_is_cancelled(const struct launch_tree *tree)
-{
-    return troubles_of(tree) & TROUBLE_TOO_DEEP;
-}
-
 static void set_busy(struct node *node, bool is_busy)
 {
-    node->tree->busy += is_busy - node->is_busy;
+    uint32_t *busy = &node->tree->busy;
+    __atomic_store_n(busy, *busy + is_busy - node->is_busy, __ATOMIC_RELAXED);
     node->is_busy = is_busy;
 }
 
@@ -166,7 +163,7 @@ static void leave(struct node *node)
     struct launch_tree *tree = node->tree;
     set_busy(node, false);
     if (node->queue)
-        __atomic_sub_fetch(&node->queue->used, node->charge, __ATOMIC_RELAXED);
+        device_queue_give_back(node->queue, node->charge);
     let_go(node, node->children);
     tree->root.pending++; /* or the tree might be gone before it has settled */
     drop_pending(node);
@@ -221,17 +218,22 @@ static struct work plan(struct command *command)
 static bool run(struct command *command, uint64_t first, uint64_t end)
 {
     struct node *node = node_of(command);
+    uint64_t start_ns = descent_suits(node) ? clock_ns() : 0;
     bool has_run = !tree_is_cancelled(node->tree) && cpu_launch_class()->run(command, first, end);
     if (after_groups) {
         start_now(node, after_groups);
         after_groups = NULL;
+    }
+    if (has_run && start_ns && node->children) {
+        node->own_ns = clock_ns() - start_ns;
+        has_run = descend(node, start_now);
     }
     return has_run;
 }
 
 static void account(struct command *command, uint64_t busy_ns)
 {
-    cpu_launch_class()->account(command, busy_ns);
+    cpu_launch_class()->account(command, node_of(command)->own_ns ?: busy_ns);
 }
 
 const struct command_class *tree_launch_class(void)

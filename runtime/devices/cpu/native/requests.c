@@ -140,6 +140,7 @@ static enum trouble add_child(struct node *enqueuer, const struct request *reque
         return trouble;
     }
     struct command *command = child->command;
+    child->has_wait_list = request->event_count;
     ((struct launch_command *)command)->node = child;
     command->queue = enqueuer->command->queue;
     command->position = enqueuer->command->position;
@@ -166,15 +167,11 @@ static enum trouble enqueue(struct node *enqueuer, const struct request *request
     uint32_t charge = CHILD_BYTES;
     if (request->verb == ENQUEUE)
         charge += tree->blocks[request->block]->argument_bytes;
-    uint64_t used = __atomic_load_n(&queue->used, __ATOMIC_RELAXED);
-    do {
-        if (used + charge > queue->size)
-            return TROUBLE_QUEUE_FULL;
-    } while (!__atomic_compare_exchange_n(&queue->used, &used, used + charge, true,
-                                          __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+    if (!device_queue_take(queue, charge))
+        return TROUBLE_QUEUE_FULL;
     enum trouble trouble = add_child(enqueuer, request, queue, charge);
     if (trouble)
-        __atomic_sub_fetch(&queue->used, charge, __ATOMIC_RELAXED);
+        device_queue_give_back(queue, charge);
     return trouble;
 }
 
