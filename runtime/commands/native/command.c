@@ -166,6 +166,8 @@ static void mark_submitted(struct command *command)
 
 void command_start(struct command *command)
 {
+    if (command->class && command->class->issued && !command->is_issued)
+        return; /* It runs once the device has ended those before it. */
     mark_submitted(command);
     if (command->event.status > STATUS_RUNNING)
         reach(command, MOMENT_STARTED, STATUS_RUNNING);

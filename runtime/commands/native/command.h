@@ -96,7 +96,7 @@ struct command_class {
     void (*account)(struct command *, uint64_t busy_ns);
     bool needs_pool_thread;
     /* Unless it is NULL, `run` only issues the command to a device that keeps the order of issue.
-     * It is then called under the lock, and sees to `account` and to command_finish at the end. */
+     * It is then called under the lock, and sees to command_start, `account` and command_finish. */
     void (*issued)(struct command *);
     /* Unless it is NULL, command_finish calls only this, which sees to command_close later. */
     void (*finish)(struct command *);

@@ -157,6 +157,8 @@ static void end_oldest(struct card_stream *stream, int result, struct span span)
     }
     spare(stream, mark);
     command_finish(command);
+    if (stream->oldest)
+        command_start(stream->oldest);
 }
 
 /* Ends the commands up to the first mark, if the card has passed it. Releases the lock to ask. */
@@ -224,6 +226,7 @@ void stream_adopt(struct command *command)
     struct card_stream *stream = command->queue->stream;
     *(stream->oldest ? &stream->newest->next_issued : &stream->oldest) = command;
     stream->newest = command;
+    command_start(stream->oldest);
     adoptions++;
     if (!stream->is_listed) {
         stream->is_listed = true;
