@@ -84,10 +84,11 @@ def _close_loops(function: Function, flow: Flow) -> None:
         variable = Variable(value.type)
         inner, around = flow.loop_of[home[value]], list(flow.loops_around(home[value]))
         for block in _live_blocks(flow, inner, [block for _, _, block in outside]):
-            source, *others = flow.sources[block]
+            edges = flow.sources[block]  # a switch has one for each of its cases
+            source, *others = dict.fromkeys(edges)
             if not others and any(source in loop and block not in loop for loop in around):
                 arriving = value if source in inner else Builder(function, source).get(variable)
-                phi = Builder(function, block).phi(value.type, [(arriving, source)])
+                phi = Builder(function, block).phi(value.type, [(arriving, source)] * len(edges))
                 block.body.insert(0, write(variable, phi))
         for user, index, block in outside:
             user.operands[index] = reading = read(variable)

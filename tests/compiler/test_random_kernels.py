@@ -116,7 +116,8 @@ def test_vectors_inside_a_work_item(tmp_path):
 
 
 def test_loops_that_are_divided_among_their_sums(tmp_path):
-    jobs = [checked_job(seed, tmp_path, "general", q=3) for seed in seeds_with("[15] +=", 5)]
+    target = TARGETS[machine.isa()]._replace(registers=16)
+    jobs = [checked_job(s, tmp_path, "general", target, q=3) for s in seeds_with("[15] +=", 5)]
     assert any("divide_sums" in job.changed_by for job in jobs)
 
 

@@ -56,7 +56,7 @@ kernel = ocl.kernel('''kernel void k(global ulong *threads) {
     threads[get_global_id(0)] = (ulong)&x;  // each thread has its own local memory
 }''')
 threads = ocl.put(np.zeros(512, "u8"))
-kernel(queue_with(cl.QUEUE_THROTTLE_KHR, cl.QUEUE_THROTTLE_LOW_KHR), (512,), (1,), threads).wait()
+kernel(queue_with(cl.QUEUE_THROTTLE_KHR, cl.QUEUE_THROTTLE_LOW_KHR), (512,), (2,), threads).wait()
 assert len(set(ocl.get(threads, "u8"))) <= 2
 """
     run_python(QUEUES + script, LANECL_THREADS=4)

@@ -170,7 +170,11 @@ class RandomKernel(Writer):
 
     def leave(self):
         word = self.rng.choice(["break", "continue"])
-        with self.when(self.make.condition()):
+        condition = self.make.condition()
+        if self.rng.random() < 0.3:  # LLVM makes a switch of it, with several edges to one block
+            key = self.declare("uint", fill("({} & 7) * 100", "({} & 7) * 100", self.word(0)))
+            condition = fill("{0} == 0 || {0} == 300 || {0} == 500", "{0} in (0, 300, 500)", key)
+        with self.when(condition):
             self.line(f"{word};", word)
 
     def finish(self):
