@@ -70,10 +70,11 @@ IN_API = {
 }
 
 # Those that only some kinds of device have. The platform does not list them.
-IN_API_OF_CARDS = {"cl_nv_device_attribute_query": (1, 0, 0)}
+IN_KERNELS_OF_CARDS = ("cl_nv_compiler_options", "cl_nv_pragma_unroll")
+OF_CARDS = dict.fromkeys(("cl_nv_device_attribute_query", *IN_KERNELS_OF_CARDS), (1, 0, 0))
 
 PLATFORM_EXTENSIONS = IN_KERNELS | IN_API
-EXTENSIONS = PLATFORM_EXTENSIONS | IN_API_OF_CARDS
+EXTENSIONS = PLATFORM_EXTENSIONS | OF_CARDS
 
 _FEATURES_OF_EXTENSIONS = (
     "__opencl_c_integer_dot_product_input_4x8bit",

@@ -3,7 +3,7 @@
     %y = call i32 asm "", "=r,0"(i32 %x)   ->   %y = call i32 @lanecl.asm.0(i32 %x)
 
 The function passes each input to the output that it is tied to. It has a fence if the statement
-may touch memory. Real assembly stays, and the linker refuses it.
+may touch memory. Real assembly stays, and the linker refuses it unless it is for a card.
 """
 
 from __future__ import annotations

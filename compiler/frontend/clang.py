@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from importlib.machinery import PathFinder
 
 from lanecl.compiler import extensions
@@ -22,9 +22,10 @@ def zig_path() -> str:
     return os.path.join(os.path.dirname(spec.origin), "zig")
 
 
-def language_arguments(standard: str, lacks: Sequence[str] = ()) -> list[str]:
+def language_arguments(standard: str, lacks: Collection[str] = extensions.OF_CARDS) -> list[str]:
     """What selects a language version, with our header, extensions and features."""
-    names = [name for name in extensions.macros(standard) if name not in lacks]
+    names = [*extensions.macros(standard), *extensions.IN_KERNELS_OF_CARDS]
+    names = [name for name in names if name not in lacks]
     return [
         *("-triple", "spir64-unknown-unknown", "-x", "clcpp" if "++" in standard else "cl"),
         *(_AS_3_1 if standard == "CL3.1" else [f"-cl-std={standard}"]),

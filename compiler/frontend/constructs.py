@@ -11,6 +11,7 @@ from collections.abc import Iterator
 
 from lanecl import settings
 from lanecl.compiler.frontend import assembly
+from lanecl.compiler.frontend.options import FOR_CARD
 from lanecl.compiler.ir.effects import intrinsic_stem
 from lanecl.compiler.ir.keywords import Keyword
 from lanecl.compiler.ir.module import Module, symbol
@@ -64,7 +65,9 @@ def faults(module: Module) -> Iterator[Fault]:
             yield from (Fault(message, name, (type,)) for name in module.users(type))
     for keyword, message in _KEYWORDS.items():
         if module.uses(keyword):
-            yield from (Fault(message, name, (keyword,)) for name in module.users(keyword))
+            for name in module.users(keyword):
+                if keyword != "asm" or FOR_CARD not in module.function(name).attributes:
+                    yield Fault(message, name, (keyword,))
     for variable in module.variables():
         if message := _type_fault(variable.address.type):
             yield Fault(message, variable.name)

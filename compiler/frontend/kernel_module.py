@@ -11,6 +11,7 @@ from lanecl.compiler.builtins import library
 from lanecl.compiler.frontend import program
 from lanecl.compiler.frontend.constructs import LIBRARY_INTRINSICS
 from lanecl.compiler.frontend.division import guard_division
+from lanecl.compiler.frontend.errors import BuildError
 from lanecl.compiler.frontend.local_values import initialise_local_variables
 from lanecl.compiler.frontend.options import FLUSH_DENORMALS, OPT_DISABLE, RELAXED_MATH
 from lanecl.compiler.frontend.poison import remove_poison
@@ -29,6 +30,8 @@ _executable = lru_cache(maxsize=4)(program.load)
 def scalar_ir(ir: bytes, kernel: str, back_end: str = library.BACK_ENDS[0]) -> Module:
     whole = _executable(program.portable(ir, kernel))
     module = whole.subset(whole.reach([kernel]))
+    if back_end != "nvptx" and module.uses("asm"):
+        raise BuildError(f"error: '{kernel}' was built with inline PTX, which only a card runs")
     initialise_local_variables(module, kernel)
     rewrite_printf(module)
     remove_poison(module)

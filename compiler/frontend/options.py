@@ -8,6 +8,7 @@ import re
 RELAXED_MATH = "lanecl-relaxed-math"
 FLUSH_DENORMALS = "lanecl-flush-denormals"
 UNIFORM_GROUPS = "uniform-work-group-size"
+FOR_CARD = "lanecl-for-card"  # so its inline assembly is PTX
 OPT_DISABLE = "lanecl-opt-disable"
 ROUND_CORRECTLY = "lanecl-round-correctly"
 
@@ -50,6 +51,9 @@ _FLAGS: dict[str, list[str]] = {
     "-spir-std=1.2": [],
     "-w": ["-w"],
 }
+# Those of cl_nv_compiler_options are hints, which the tuner's measurements replace.
+_NVIDIA_WITH_VALUE = ("-cl-nv-maxrregcount", "-cl-nv-opt-level", "-cl-nv-arch")
+_NVIDIA = re.compile(r"-cl-nv-(verbose|(maxrregcount|opt-level)=\d+|(arch|cstd)=[\w.]+)")
 _LINK_FLAGS = ("-create-library", "-enable-link-options")
 
 # What outlives compilation does so as an attribute of each function.
@@ -76,6 +80,7 @@ class Options:
         self.include_paths: list[str] = []
         self.source_path = ""  # where debuggers find the source
         self.flags: set[str] = set()
+        self.is_for_card = False
         self.directory = os.fsdecode(directory)
         words = iter(split_words(text))
         for word in words:
@@ -84,6 +89,8 @@ class Options:
                 if not value:
                     raise OptionError(f"option '{word}' needs a value")
                 word += " " * (word == "-s") + value
+            elif word in _NVIDIA_WITH_VALUE:
+                word += "=" + next(words, "")
             if is_link and word in _LINK_FLAGS:
                 self.flags.add(word)
             else:
@@ -104,11 +111,12 @@ class Options:
             self.standard = word.removeprefix("-cl-std=").upper()
             if self.standard not in _STANDARDS:
                 raise OptionError(f"option '{word}' names none of {', '.join(_STANDARDS)}")
-        elif word != "-xspir":
+        elif word != "-xspir" and not _NVIDIA.fullmatch(word):
             raise OptionError(f"unknown option '{word}'")
 
     def marks(self) -> list[str]:
-        return [mark for flag, mark in _MARKS.items() if flag in self.flags]
+        chosen = [mark for flag, mark in _MARKS.items() if flag in self.flags]
+        return chosen + [FOR_CARD] * self.is_for_card
 
 
 def creates_library(link_options: bytes) -> bool:

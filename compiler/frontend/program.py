@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from lanecl.compiler.extensions import OF_CARDS
 from lanecl.compiler.frontend import assembly, blocks, linker
 from lanecl.compiler.frontend.errors import BuildError
 from lanecl.compiler.frontend.manifest import describe, describe_blocks
@@ -38,6 +39,8 @@ def build(request: BuildRequest, meanwhile: Callable[[], object] = lambda: None)
         return _failure("bad_options", f"error: {error}")
     if request["language"] != "source":
         return _build_intermediate(request, options)
+    options.is_for_card = OF_CARDS.keys().isdisjoint(request.get("lacks", OF_CARDS))
+    options.arguments += ["-Dasm=__asm__"] * options.is_for_card  # a keyword of NVIDIA's compiler
     return _build_source(request, options, meanwhile)
 
 

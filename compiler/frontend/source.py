@@ -9,6 +9,7 @@ from collections.abc import Mapping
 
 from lanecl import settings
 from lanecl.compiler.builtins import library
+from lanecl.compiler.extensions import OF_CARDS
 from lanecl.compiler.frontend import clang, directives
 from lanecl.compiler.frontend.errors import BuildError
 from lanecl.compiler.frontend.options import Options
@@ -48,7 +49,7 @@ class Compilation:
         lenient = () if "-Werror" in options.flags else _LENIENCIES
         self._standard = options.standard
         self._arguments = [
-            *clang.language_arguments(options.standard, request.get("lacks", ())),
+            *clang.language_arguments(options.standard, request.get("lacks", OF_CARDS)),
             *("-disable-llvm-passes", "-cl-kernel-arg-info", "-ferror-limit", "20"),
             *("-fno-threadsafe-statics", "-fno-rtti", "-fc++-static-destructors=none"),
             *("-fno-strict-return", "-no-enable-noundef-analysis"),

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from lanecl import settings
-from lanecl.compiler import protocol
+from lanecl.compiler import extensions, protocol
 from lanecl.hints import Any, Literal
 from lanecl.runtime import check
 from lanecl.runtime.programs import cache, compiler_pool, tallies
@@ -26,7 +26,7 @@ def translate(
     spec_constants: dict[int, bytes],
     options: bytes,
     headers: dict[bytes, bytes],
-    lacks: tuple[str, ...] = (),
+    lacks: tuple[str, ...] = tuple(extensions.OF_CARDS),
 ) -> protocol.BuildReply:
     request: protocol.BuildRequest = {
         "action": action,

@@ -1,11 +1,15 @@
 """Work-group and sub-group collectives against numpy, in groups that end in a short sub-group."""
 
+import os
+
 import numpy as np
 import pytest
 
 from tests.library.values import CL3, DTYPES, FLOATS, check, limits
 
-GROUP, COUNT, LANES = 21, 63, 8
+LANES = 32 if os.environ["LANECL_DEVICES"] == "gpu" else 8
+GROUP = 2 * LANES + 5
+COUNT = 3 * GROUP
 LOCAL_ID = np.arange(COUNT) % GROUP
 LANE = LOCAL_ID % LANES
 WORK_GROUPS = np.arange(COUNT) // GROUP
@@ -98,7 +102,7 @@ def test_shuffles(ocl, name):
         "sub_group_shuffle_xor(x, 5)": LANE ^ 5,
         "sub_group_shuffle_up(x, 2)": LANE - 2,
         "sub_group_shuffle_down(x, 3)": LANE + 3,
-        "sub_group_rotate(x, -3)": (LANE - 3) % 8,
+        "sub_group_rotate(x, -3)": (LANE - 3) % LANES,
         "sub_group_clustered_rotate(x, 3, 4)": LANE // 4 * 4 + (LANE + 3) % 4,
         f"sub_group_non_uniform_broadcast(({name}3)(0, 0, x), 2).z": LANE * 0 + 2,
     }
@@ -121,7 +125,7 @@ def test_sizes_ballots_and_elections(ocl):
         "get_enqueued_num_sub_groups()": 3,
         "get_sub_group_id()": LOCAL_ID // LANES,
         "get_sub_group_local_id()": LANE,
-        "get_sub_group_ge_mask().x": 256 - (1 << LANE),
+        "get_sub_group_ge_mask().x": (1 << LANES) - (1 << LANE),
         "get_sub_group_le_mask().x": (2 << LANE) - 1,
         f"{votes}.x": ballot,
         f"!!sub_group_inverse_ballot({votes})": active,
@@ -165,9 +169,9 @@ def test_the_largest_group_with_large_private_arrays_and_every_fence(ocl):
         atomic_work_item_fence(CLK_LOCAL_MEM_FENCE, memory_order_release, memory_scope_work_group);
         work_group_barrier(CLK_LOCAL_MEM_FENCE, memory_scope_work_group);
         read_mem_fence(CLK_LOCAL_MEM_FENCE);
-        out[item] = shared[4095 - item] + own[4095 - out[item]];
+        out[item] = shared[get_local_size(0) - 1 - item] + own[4095 - out[item]];
     }"""
     size = ocl.device.max_work_group_size
     picks = np.random.default_rng(1).integers(0, 4096, size, "i4")
     (out,) = ocl.run(source, size, picks, local=size, options="-cl-std=CL3.0")
-    np.testing.assert_array_equal(out, 2 * 4095 + picks[::-1] - picks)
+    np.testing.assert_array_equal(out, 4095 + size - 1 + picks[::-1] - picks)

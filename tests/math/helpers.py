@@ -1,6 +1,7 @@
 """Runs an expression over arrays, and judges the result."""
 
 import numpy as np
+import pyopencl as cl
 
 from tests.math import reference
 
@@ -53,4 +54,8 @@ def check_function(ocl, name, real):
     arguments = reference.inputs(name, function.parameters, reference.TYPES[real], SAMPLES)
     bound = function.half_ulps if real == "half" else function.ulps
     want = reference.evaluate(function.reference, arguments)
+    if (name, real) == ("sqrt", "float") and ocl.device.type & cl.device_type.GPU:
+        exact = call(ocl, name, *arguments, options="-cl-fp32-correctly-rounded-divide-sqrt")
+        assert_ulps(exact, want, bound, arguments)
+        bound = 3  # the specification's, without that option
     assert_ulps(call(ocl, name, *arguments), want, bound, arguments, function.signed_zero)

@@ -6,6 +6,7 @@ import math
 import re
 from typing import TYPE_CHECKING
 
+from lanecl.compiler import protocol
 from lanecl.compiler.backends.nvptx import costs
 from lanecl.compiler.frontend.errors import BuildError
 from lanecl.compiler.frontend.options import FLUSH_DENORMALS, RELAXED_MATH, ROUND_CORRECTLY
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 ITEM = "lanecl.item"
 LARGEST_GROUP = 1024
 _FIRST_WITH_DEPENDENT_LAUNCH = 90
+_PARAMETER_BYTES = 4096  # more need PTX 8.1
 # Any other option is the CPU's, and changes nothing here.
 OPTIONS = {
     "single": "one work-group in a block",
@@ -57,6 +59,11 @@ class Job(Code):
         """The work-item's."""
         (only,) = self.functions
         return only
+
+    @property
+    def ptx_version(self) -> int:
+        has_many = protocol.LAUNCH_ARGUMENTS + self.kernel["argument_bytes"] + 24 > _PARAMETER_BYTES
+        return max(PTX_VERSIONS[self.card], 81 * has_many)
 
     @property
     def awaits_previous_grid(self) -> bool:

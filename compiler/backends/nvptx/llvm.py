@@ -7,16 +7,15 @@ from functools import cache
 from lanecl.compiler import libllvm, llvm
 from lanecl.compiler.backends.nvptx import costs
 from lanecl.compiler.backends.nvptx.job import Job
-from lanecl.compiler.instruction_sets import PTX_VERSIONS
 from lanecl.compiler.ir.module import Module
 
 TRIPLE = "nvptx64-nvidia-cuda"
 
 
 @cache
-def _machine(card: int) -> libllvm.Handle:
+def _machine(card: int, version: int) -> libllvm.Handle:
     libllvm.start_all_targets()
-    features = f"+ptx{PTX_VERSIONS[card]}"
+    features = f"+ptx{version}"
     return libllvm.target_machine(TRIPLE, f"sm_{card}", features, 3, "default", "jitdefault")
 
 
@@ -29,11 +28,11 @@ def _unrolling(job: Job) -> llvm.Options:
 
 
 def optimise(source: Module, job: Job) -> Module:
-    machine = _machine(job.card)
+    machine = _machine(job.card, job.ptx_version)
     source.target = {"datalayout": libllvm.data_layout(machine), "triple": TRIPLE}
     return llvm.optimise(source, machine, libllvm.default_passes(3), _unrolling(job))
 
 
 def ptx(job: Job) -> bytes:
     """Each sum and product has its rounding stated, so the driver's assembler fuses none."""
-    return llvm.generate_code(job.module, _machine(job.card), {}, assembly=True)
+    return llvm.generate_code(job.module, _machine(job.card, job.ptx_version), {}, assembly=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from lanecl.compiler.backends.nvptx import arithmetic, work_item
+from lanecl.compiler.backends.nvptx import arithmetic, assembly, work_item
 from lanecl.compiler.backends.nvptx.coarsening import coarsen
 from lanecl.compiler.backends.nvptx.entry import make_entry
 from lanecl.compiler.backends.nvptx.estimates import hide_constant_operands
@@ -13,8 +13,7 @@ from lanecl.compiler.backends.nvptx.primitives import define_primitives
 from lanecl.compiler.backends.nvptx.read_only import mark_read_only_loads
 from lanecl.compiler.backends.nvptx.unrolling import choose_unrolling
 from lanecl.compiler.ir.module import Module
-from lanecl.compiler.passes.narrow import narrow_counters
-from lanecl.compiler.pipeline import FunctionPass, Pass, Watcher, run_passes
+from lanecl.compiler.pipeline import Pass, Watcher, run_passes
 
 if TYPE_CHECKING:
     from lanecl.compiler.protocol import GenerateRequest
@@ -22,6 +21,9 @@ if TYPE_CHECKING:
 PIPELINE: tuple[Pass[Job], ...] = (
     # On the module:
     Pass(work_item.drop_debug_information),
+    Pass(assembly.adapt_inline_assembly),
+    Pass(assembly.order_atomics),
+    Pass(arithmetic.replace_library_calls),
     Pass(arithmetic.approximate_division, when=lambda job: not job.rounds_correctly),
     Pass(work_item.place_local_variables),
     Pass(work_item.choose_inlining),
@@ -32,9 +34,9 @@ PIPELINE: tuple[Pass[Job], ...] = (
     # On one work-item's function:
     Pass(work_item.parse),
     Pass(coarsen, when=lambda job: job.is_tuned and "single" not in job.options),
-    FunctionPass(narrow_counters, when=lambda job: job.is_tuned and job.has_loops),
     Pass(choose_unrolling, when=lambda job: job.is_tuned and "rolled" not in job.options),
     Pass(work_item.optimise_again, when=lambda job: job.changed_by),
+    Pass(arithmetic.convert_bytes),
     Pass(hide_constant_operands),
     Pass(mark_read_only_loads),
     Pass(make_entry),

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from lanecl.compiler.backends.nvptx.assembly import SHARED_ADDRESS
 from lanecl.compiler.backends.nvptx.job import LARGEST_GROUP, Job
 from lanecl.compiler.ir.attributes import Attributes
 from lanecl.compiler.ir.builder import Builder
-from lanecl.compiler.ir.types import I32, PTR
+from lanecl.compiler.ir.types import I32, LOCAL, PTR, pointer
 from lanecl.compiler.ir.values import Value, constant
 from lanecl.compiler.passes.work_items import PREFIX, PURE, Geometry
 
@@ -20,6 +21,9 @@ def define_primitives(job: Job) -> None:
             out, name = Builder(function), function.name.removeprefix(PREFIX).removeprefix(_CARD)
             if name in constants:
                 out.leave(constant(I32, int(constants[name])))
+            elif function.name == SHARED_ADDRESS:
+                shared = out.cast("addrspacecast", function.parameters[0], pointer(LOCAL))
+                out.leave(out.to_bits(shared))
             else:
                 out.leave(_Primitive(job.module, out, job.facts).build(name))
 

@@ -9,12 +9,18 @@ from __future__ import annotations
 from lanecl.compiler.analysis.flow import Flow, Loop
 from lanecl.compiler.backends.nvptx import costs
 from lanecl.compiler.backends.nvptx.job import Job
+from lanecl.compiler.ir.builder import Builder
+from lanecl.compiler.ir.edit import rewrite
 from lanecl.compiler.ir.metadata import ITSELF, Node
-from lanecl.compiler.ir.types import I32
-from lanecl.compiler.ir.values import Constant, constant, made_by
+from lanecl.compiler.ir.types import I32, I64
+from lanecl.compiler.ir.values import Constant, Instruction, Value, constant, made_by
+from lanecl.compiler.passes.narrow import narrow_counters
 
 
 def choose_unrolling(job: Job) -> bool:
+    if job.has_loops:
+        rewrite(job.function, _as_extension)
+        narrow_counters(job.function)
     flow, is_changed = Flow(job.function), False
     for loop in flow.loops:
         if loop in flow.innermost and _may_unroll(loop) and (count := _count(job, loop)) > 1:
@@ -23,6 +29,14 @@ def choose_unrolling(job: Job) -> bool:
             end, is_changed = loop.latches[0].end, True
             end.metadata = {**end.metadata, "llvm.loop": node}
     return is_changed
+
+
+def _as_extension(out: Builder, each: Instruction) -> Value | None:
+    """x << 32 >> 32 is what LLVM has made of an int that a size_t is added to."""
+    shifted = made_by(each.operands[0], "shl") if each.op == "ashr" else None
+    if not shifted or {each.operands[1], shifted.operands[1]} != {constant(I64, 32)}:
+        return None
+    return out.cast("sext", out.resize(shifted.operands[0], I32), I64)
 
 
 def _may_unroll(loop: Loop) -> bool:

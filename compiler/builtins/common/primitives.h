@@ -52,5 +52,5 @@ PURE_PRIMITIVE uint __lanecl_has_fma(void);
 /* The processor's estimates, good to 11 bits, and the same at every width. */
 PURE_PRIMITIVE float __lanecl_rcp_estimate(float x);
 PURE_PRIMITIVE float __lanecl_rsqrt_estimate(float x);
-/* To the nearest even integer; INT_MIN for NaN and out of range. */
+/* To the nearest even integer; any integer if out of range. For NaN, all but the sign bit are 0. */
 PURE_PRIMITIVE int __lanecl_round_to_int(float x);

@@ -25,4 +25,4 @@ ulong __lanecl_shuffle64(ulong x, uint lane) { return shuffle64_among(active_thr
 uint __lanecl_has_fma(void) { return 1; }
 float __lanecl_rcp_estimate(float x) { return flushed_rcp(x); }
 float __lanecl_rsqrt_estimate(float x) { return flushed_rsqrt(x); }
-int __lanecl_round_to_int(float x) { return x < 0x1p31f ? nearest_int(x) : INT_MIN; }
+int __lanecl_round_to_int(float x) { return nearest_int(x); }

@@ -47,7 +47,7 @@ class CpuCapabilities(Capabilities):
         | cl.UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL
         | cl.UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL
     )
-    lacks: tuple[str, ...] = tuple(extensions.IN_API_OF_CARDS)
+    lacks: tuple[str, ...] = tuple(extensions.OF_CARDS)
 
 
 class Cpu(Device):

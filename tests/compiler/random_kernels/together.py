@@ -3,11 +3,13 @@
 Local memory is written and read between different barriers, or by one work-item alone.
 """
 
+import os
+
 from tests.compiler.random_kernels.expressions import Code, cast, fill, same
 from tests.compiler.random_kernels.writer import SLOTS
 
 LARGEST_GROUP = 256
-SUB_GROUP = 8
+SUB_GROUP = 32 if os.environ.get("LANECL_DEVICES") == "gpu" else 8
 EXCHANGE = """(local uint *ring, uint value, int mine, int theirs) {
     ring[mine] = value;
     barrier(CLK_LOCAL_MEM_FENCE);

@@ -35,7 +35,7 @@ IMAGE_HELPER uint encode_unorm(float value, uint mask)
 
 IMAGE_HELPER uint encode_snorm(float value, uint mask)
 {
-    /* NaN rounds to INT_MIN, whose low bits are the 0 that it must become. */
+    /* NaN rounds to an integer whose low bits are the 0 that it must become. */
     float largest = (int)(mask >> 1), scaled = value * largest;
     scaled = scaled < -largest - 1 ? -largest - 1 : scaled;
     return __lanecl_round_to_int(scaled > largest ? largest : scaled) & mask;
