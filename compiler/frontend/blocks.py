@@ -14,7 +14,7 @@ from functools import partial
 
 from lanecl.compiler.builtins.mangling import function_name
 from lanecl.compiler.frontend.errors import BuildError
-from lanecl.compiler.ir import edit, types
+from lanecl.compiler.ir import bulk, edit, types
 from lanecl.compiler.ir.attributes import Attributes
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.metadata import Node, Word
@@ -77,7 +77,10 @@ def copy_bytes(builder: Builder, target: Value, source: Value, size: int) -> Non
     builder.emit("call", VOID, (target, source, constant(I64, size), FALSE), Callee("llvm.memcpy"))
 
 
-def outline_blocks(module: Module) -> None:
+def outline_blocks(module: Module) -> Module:
+    if any(_INVOKE in name for name in module):
+        # Clang leaves 8 bytes for a sampler. With our 4, the later captures would be misaligned.
+        module = bulk.replace_packed_members(module, types.opaque("spirv.Sampler"), I64)
     called = [name for name in (*ENQUEUES, *QUERIES) if name in module]
     wrappers = [each.name for each in module.kernels() if _is_wrapper(each)] if called else []
     _forget_addresses(module, wrappers)
@@ -99,6 +102,7 @@ def outline_blocks(module: Module) -> None:
         if f"{invoke}_kernel" in wrappers and invoke not in still_called:
             _pass_pointers(child, module.parse(invoke))
         module.add(child)
+    return module
 
 
 def _is_wrapper(function: Function) -> bool:
@@ -108,7 +112,8 @@ def _is_wrapper(function: Function) -> bool:
 
 def _forget_addresses(module: Module, kept: list[str]) -> None:
     """Every call of a block is direct, so the function's address in its captures is never read."""
-    names = {name for name in module if _INVOKE in name or name.startswith(_CONSTANT_LITERAL)}
+    names = {name for name in module if _INVOKE in name and isinstance(module[name], Function)}
+    names |= {name for name in module if name.startswith(_CONSTANT_LITERAL)} if names else set()
     if not (names := names.difference(kept)):
         return
 

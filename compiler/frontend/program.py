@@ -150,8 +150,7 @@ def load(ir: bytes) -> Module:
 
 def _unit(module: Module, marks: list[str], action: str) -> Unit:
     assembly.refuse_at_file_scope(module)
-    module = merge_kernel_twins(module)
-    blocks.outline_blocks(module)
+    module = blocks.outline_blocks(merge_kernel_twins(module))
     module = linker.live_part(module) if action == "build" else linker.offered_part(module)
     module = normalise(module, marks)
     return _executable(module) if action == "build" else _object(module)

@@ -81,6 +81,15 @@ def replace_opaque_types(module: Module, rule: Callable[[Type], Type]) -> Module
     return _everywhere(module, edit)
 
 
+def replace_packed_members(module: Module, old: Type, new: Type) -> Module:
+    """In packed structs without a name. Their members' loads and stores keep their types."""
+
+    def edit(text: str) -> str:
+        return re.sub(r"<\{ .*? \}>", lambda found: found[0].replace(old.text, new.text), text)
+
+    return _in_functions(module, edit)
+
+
 def merge_address_spaces(module: Module) -> Module:
     def merged(found: re.Match[str]) -> str:
         return {" ": "", "a": "bitcast "}.get(found[0][0], found[0])

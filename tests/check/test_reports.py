@@ -219,8 +219,8 @@ def test_children_are_checked_and_their_captures_are_named(checked):
     source = """typedef struct { global int *p; } Holder;
     kernel void k(global int *out, global int *other) {
         queue_t q = get_default_queue();
-        Holder h = {other};
-        enqueue_kernel(q, 0, ndrange_1D(4), ^{ h.p[get_global_id(0)] = 1; });
+        Holder h = {other}; sampler_t s = 0; long16 v = 1;
+        enqueue_kernel(q, 0, ndrange_1D(4), ^{ sampler_t t = s; h.p[get_global_id(0)] = v.s0; });
         enqueue_kernel(q, 0, ndrange_1D(2, 2), ^(local void *l) { ((local int *)l)[2] = 1; }, 8);
         enqueue_kernel(q, 0, ndrange_1D(1), ^{
             enqueue_kernel(q, 0, ndrange_1D(5), ^{ out[get_global_id(0)] = 2; });

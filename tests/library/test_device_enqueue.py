@@ -177,7 +177,12 @@ def test_events_run_out_at_the_stated_limit_and_none_outlives_its_launch(ocl):
 
 
 @pytest.mark.parametrize("calls", [1, 2])
-def test_endless_recursion_fails_at_the_limit(ocl, calls):
+def test_endless_recursion_fails_at_the_limit(device, calls):
+    alone = device  # Every further thread would go just as deep.
+    if device.max_compute_units > 1:
+        alone = device.create_sub_devices([cl.DEVICE_PARTITION_EQUALLY, 1])[0]
+    ocl = Harness(pyopencl.CommandQueue(pyopencl.Context([alone])))
+    ocl.default = device_queue(ocl.context, size=1 << 16)
     source = f"""{PRELUDE} kernel void k(global int *o, int depth) {{
         atomic_max(o, depth);
         for (int i = 0; i < {calls}; i++) enqueue_kernel(Q, NO_WAIT, ONE, ^{{ k(o, depth + 1); }});
@@ -202,6 +207,28 @@ def test_a_child_that_can_never_run_fails_its_root(ocl, ending):
     ocl.queue.finish()
     assert event.command_execution_status < 0
     assert ocl.get(out, "i4").tolist() == [0, 1]
+
+
+def test_a_child_that_waits_for_its_parents_completion_fails(ocl):
+    body = """clk_event_t parent;
+        enqueue_kernel(Q, CLK_ENQUEUE_FLAGS_WAIT_KERNEL, ONE, 0, NULL, &parent, ^{
+            clk_event_t own = __builtin_astype(*(global ulong *)o, clk_event_t);
+            enqueue_kernel(Q, NO_WAIT, ONE, 1, &own, NULL, ^{});
+        });
+        *(global ulong *)o = as_ulong(parent);"""
+    with pytest.raises(pyopencl.Error, match="EXEC_STATUS_ERROR"):
+        run(ocl, body, 2)
+
+
+def test_odd_captures_and_names_build(ocl):
+    functions = """global int my_block_invoke = 3;
+    void never(queue_t q) { enqueue_kernel(q, 0, ONE, ^{}); }"""
+    body = """local int shared; int own, *generic_pointer = &my_block_invoke;
+        local int *l = &shared; private int *p = &own;
+        enqueue_kernel(Q, NO_WAIT, ONE, ^{ *o = *generic_pointer + (l && p); });
+        return;
+        enqueue_kernel(Q, NO_WAIT, ONE, ^{ *o = 0; });"""
+    assert run(ocl, body, 1, functions=functions) == [4]
 
 
 def test_objects_with_blocks_of_one_name_link_and_load_as_a_binary(ocl):

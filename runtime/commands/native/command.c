@@ -191,6 +191,16 @@ static void leave_queue(struct command *command)
     command_release(command);
 }
 
+void command_tell_dependants(struct command *command, int32_t status)
+{
+    for (struct edge *edge = command->dependants; edge; edge = edge->next) {
+        if (status < 0)
+            edge->dependant->failure = STATUS_PREREQUISITE_FAILED;
+        clear_obstacle(edge->dependant);
+    }
+    command->dependants = NULL;
+}
+
 void command_end(struct command *command, int32_t status)
 {
     /* First, so that an object that is released after the wait is freed there and then. */
@@ -201,11 +211,7 @@ void command_end(struct command *command, int32_t status)
     for (struct sleeper *sleeper = command->sleepers; sleeper; sleeper = sleeper->next)
         pthread_cond_signal(&sleeper->ended);
     command->sleepers = NULL;
-    for (struct edge *edge = command->dependants; edge; edge = edge->next) {
-        if (status < 0)
-            edge->dependant->failure = STATUS_PREREQUISITE_FAILED;
-        clear_obstacle(edge->dependant);
-    }
+    command_tell_dependants(command, status);
     if (command->queue)
         leave_queue(command);
 }

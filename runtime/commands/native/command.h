@@ -175,5 +175,7 @@ void command_close(struct command *command);
 /* Lets the commands go on that the device will run after it anyway. */
 void command_mark_issued(struct command *command);
 void command_end(struct command *command, int32_t status);
+/* Those that wait for it go on, as if it had ended with that status. */
+void command_tell_dependants(struct command *command, int32_t status);
 /* Releases the lock meanwhile. */
 void command_sleep_until_ended(struct command *command);

@@ -16,7 +16,6 @@ struct device_event *device_event_create(struct device_events *owner, struct com
         owner->first->previous = event;
     owner->first = event;
     owner->count++;
-    owner->open_user_events += is_user;
     return event;
 }
 
@@ -69,7 +68,6 @@ void device_event_end(struct device_event *event, int32_t status)
 {
     if (has_ended(event))
         return;
-    event->owner->open_user_events -= event->is_user;
     command_end(event->command, status);
     device_event_capture(event, event->times);
     if (!event->references)
@@ -82,6 +80,8 @@ void device_events_abandon(struct device_events *owner)
         next = event->next;
         if (event->is_user)
             device_event_end(event, STATUS_OUT_OF_RESOURCES);
+        else if (!has_ended(event))
+            command_tell_dependants(event->command, STATUS_OUT_OF_RESOURCES);
     }
 }
 

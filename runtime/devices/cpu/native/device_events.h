@@ -7,7 +7,7 @@
 /* Those of one tree. */
 struct device_events {
     struct device_event *first;
-    uint32_t count, open_user_events;
+    uint32_t count;
 };
 /* python: end */
 
@@ -30,7 +30,7 @@ void device_event_release(struct device_event *event);
 void device_event_capture(struct device_event *event, uint64_t *times);
 /* Ends its command, unless that has ended. */
 void device_event_end(struct device_event *event, int32_t status);
-/* Fails the user events whose status was never set. */
+/* Fails whatever still waits for any of them. */
 void device_events_abandon(struct device_events *owner);
 /* Frees those that kernels have not released. */
 void device_events_clear(struct device_events *owner);

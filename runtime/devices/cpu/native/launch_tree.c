@@ -143,10 +143,10 @@ static void drop_pending(struct node *node)
     }
 }
 
-/* Once no kernel of the tree can run, none can set a user event, so what waits for one fails. */
+/* Once no kernel of the tree can run, no event will end any more, so what waits for one fails. */
 static void settle(struct launch_tree *tree)
 {
-    if (tree->busy || !tree->events.open_user_events || tree->is_settling)
+    if (tree->busy || !tree->events.count || tree->is_settling)
         return;
     tree->is_settling = true;
     jobs_collect();
