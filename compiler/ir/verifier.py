@@ -39,7 +39,9 @@ def verify(function: Function) -> None:
         for phi in block.phis:
             matches = sorted(map(id, phi.targets)) == sorted(map(id, sources[block]))
             require(matches, "a phi does not list its block's predecessors")
-            for value, source in zip(phi.operands, phi.targets, strict=True):
+            pairs = set(zip(phi.operands, phi.targets, strict=True))
+            require(len(pairs) == len(set(phi.targets)), "a phi has two values for one block")
+            for value, source in pairs:
                 require(value.type is phi.type, "a phi merges different types")
                 require(available(value, source, len(place)), "a phi's value does not reach it")
         for each in (*block.body, block.end):

@@ -24,9 +24,9 @@ def narrow_counters(function: Function) -> None:
         return
     narrow: dict[Value, Value] = {}
     for phi, block in phis.items():
-        pairs = zip(phi.operands, phi.targets, strict=True)
-        sources = [(_low_half(Builder(function, source), value), source) for value, source in pairs]
-        narrow[phi] = Builder(function, block).phi(I32, sources)
+        values = dict(zip(phi.targets, phi.operands, strict=True))  # a switch's edges share one
+        low = {source: _low_half(Builder(function, source), values[source]) for source in values}
+        narrow[phi] = Builder(function, block).phi(I32, [(low[to], to) for to in phi.targets])
     truncations = filter(_truncates, function.instructions())
     substitute(function, {t: narrow[t.operands[0]] for t in truncations if t.operands[0] in narrow})
     rewrite(function, _truncate_sum)

@@ -11,6 +11,7 @@ from lanecl.compiler.frontend.kernel_module import scalar_ir
 from lanecl.compiler.ir.module import Module
 from lanecl.compiler.ir.printer import print_function
 from lanecl.compiler.ir.verifier import verify
+from lanecl.compiler.passes.narrow import narrow_counters
 from lanecl.compiler.passes.normal_loops import normalise_loops
 from tests.support.building import build_source
 
@@ -92,6 +93,23 @@ def test_a_local_variable_is_placed_within_a_vector_of_addresses():
     function = lowered(f"  store {addresses}, ptr %p, align 8", tile=0)
     verify(function)
     assert "@tile" not in print_function(function)
+
+
+def test_a_narrowed_value_is_the_same_on_every_edge_of_a_switch():
+    function = lowered("""  %wide = load i64, ptr %p, align 8
+  switch i32 %n, label %other [
+    i32 1, label %done
+    i32 5, label %done
+  ]
+other:
+  br label %done
+done:
+  %x = phi i64 [ %wide, %0 ], [ %wide, %0 ], [ 0, %other ]
+  %low = trunc i64 %x to i32
+  store i32 %low, ptr %q, align 4""")
+    narrow_counters(function)
+    verify(function)
+    assert "phi i32" in print_function(function)
 
 
 def test_kernels_that_optimise_alike_are_compiled_once_and_no_others():
