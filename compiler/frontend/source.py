@@ -24,6 +24,7 @@ SOURCE_NAME = "<source>"
 # Older compilers only warn of these, so programs in use have them.
 _LENIENCIES = ("incompatible-pointer-types", "int-conversion", "implicit-int", "return-mismatch")
 _UNDECLARED = re.compile(r"undeclared identifier '(\w+)'")
+_PTX_OUTPUT = re.compile(rb'("[=+]&?)[hlfd]("\s*\()')
 _QUIETLY = b"#pragma clang system_header\n"
 _UNREPEATABLE = re.compile(rb"__(?:DATE__|TIME__|TIMESTAMP__|has_include|has_embed)")
 
@@ -66,7 +67,9 @@ class Compilation:
             clang.Run([*self._arguments, "-Eonly"]).finish()  # only to learn which
             included = self._included()
         self._snapshot = Snapshot(included, self._search_path)
-        self._overlay.write(_overlay(self._snapshot.files | self._files))
+        files = self._snapshot.files | self._files
+        self._read = _with_plain_outputs(files) if options.is_for_card else files  # kept open
+        self._overlay.write(_overlay(self._read))
         self._run = clang.Run([*self._arguments, "-emit-llvm"])
 
     def _finish_with_prototypes(self) -> tuple[int, str, str]:
@@ -136,6 +139,15 @@ class Compilation:
     def dependencies(self) -> dict[bytes, bytes | None] | None:
         """As the protocol's BuildReply has them."""
         return None if self._may_hold(_UNREPEATABLE) else self._snapshot.digests(self._paths)
+
+
+def _with_plain_outputs(files: dict[str, clang.MemoryFile]) -> dict[str, clang.MemoryFile]:
+    """Clang knows no output but "=r" for SPIR. The back end finds PTX's letter from the type."""
+    edited = {}
+    for file in set(files.values()):
+        text, count = _PTX_OUTPUT.subn(rb"\1r\2", file.read())
+        edited[file] = clang.MemoryFile(text) if count else file
+    return {path: edited[file] for path, file in files.items()}
 
 
 def _overlay(files: Mapping[str, clang.MemoryFile]) -> bytes:

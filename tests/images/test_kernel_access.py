@@ -191,6 +191,7 @@ def test_queries(images):
     ("kind", "pitch", "channels"),
     [(cl.MEM_OBJECT_IMAGE1D_ARRAY, "slice", 1), (cl.MEM_OBJECT_IMAGE2D, "row", 4)],
 )
+@pytest.mark.cpu("it reads the host's memory without a map")
 def test_offsets_past_31_bits(images, kind, pitch, channels):
     """Only the three rows are ever touched, so the gigabytes between them cost nothing."""
     distance, row_bytes = 5 << 28, 16 * channels

@@ -7,6 +7,7 @@ import pytest
 
 
 @pytest.mark.parametrize("options", ["", "-cl-std=CL3.0"])
+@pytest.mark.cpu("a card has clocks of its own")
 def test_every_scope_reads_the_hosts_monotonic_clock(ocl, options):
     source = """kernel void k(global ulong4 *out) {
         ulong first = clock_read_device(), second = as_ulong(clock_read_hilo_work_group()), third;

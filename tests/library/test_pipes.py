@@ -6,6 +6,7 @@ import pytest
 
 from tests.spirv.modules import kernel_module
 
+pytestmark = pytest.mark.cpu("a card has no pipes")
 STD = "-cl-std=CL3.0"
 PLAIN = """
 kernel void put(write_only pipe T p, global T *data, global int *status) {

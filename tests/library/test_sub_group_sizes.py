@@ -6,7 +6,7 @@ import pytest
 
 from lanecl.compiler.backends.cpu.targets import TARGETS
 from lanecl.compiler.instruction_sets import HOST
-from lanecl.compiler.protocol import SUB_GROUP_SIZES
+from lanecl.compiler.protocol import SUB_GROUP_SIZES, WARP_SIZE
 from lanecl.runtime import cl
 from lanecl.runtime.devices.cpu import machine
 from lanecl.runtime.ffi import ffi
@@ -83,12 +83,18 @@ def compare(out, size):
             assert np.ma.allequal(row[part], wanted), (text, first, row[part], wanted)
 
 
+def skip_unless_offered(ocl, size):
+    if ocl.device.type & pyopencl.device_type.GPU and size != WARP_SIZE:
+        pytest.skip("a card has one size")
+
+
 def arguments():
     return np.zeros((len(EXPRESSIONS), COUNT), "i8"), X.copy(), np.zeros(1, "i4")
 
 
 @every_size
 def test_functions_at_a_required_size(ocl, size):
+    skip_unless_offered(ocl, size)
     found = ocl.run(source(size), (67, 4, 1), *arguments(), local=GROUP, options="-cl-std=CL3.0")
     compare(found[0], size)
 
@@ -110,6 +116,7 @@ def test_other_instruction_sets_and_plans(size, isa, plan, tmp_path):
 ])  # fmt: skip
 def test_blocks_go_from_a_buffer_to_an_image_and_back(ocl, size, suffix, dtype, count):
     """The image is one pixel and one row too small, and is read from before its corner."""
+    skip_unless_offered(ocl, size)
     kernels = ocl.build(f"""#define SIZED kernel __attribute__((intel_reqd_sub_group_size({size})))
         SIZED void put(global {dtype} *p, write_only image2d_t image) {{
             {dtype}{count} block = intel_sub_group_block_read{suffix}{count}(p);
@@ -132,6 +139,7 @@ def test_blocks_go_from_a_buffer_to_an_image_and_back(ocl, size, suffix, dtype, 
 SIZE = "kernel void k(global int *out) { out[get_global_id(0)] = sub_group_reduce_add(1); }"
 
 
+@pytest.mark.cpu("a card has one size")
 def test_queries_and_the_chosen_local_size_follow_the_required_size(api, ocl):
     def ask(kernel, name):
         sizes, handle = ffi.new("size_t[]", [100]), ffi.cast("cl_kernel", kernel.int_ptr)
@@ -151,6 +159,7 @@ def test_queries_and_the_chosen_local_size_follow_the_required_size(api, ocl):
         assert (ocl.run(wide, items, np.zeros(items, "i4"))[0] == 64).all()
 
 
+@pytest.mark.cpu("a card has one size")
 def test_the_setting_changes_the_default_even_with_a_warm_cache(run_python):
     script = f"""
         import numpy as np

@@ -6,7 +6,7 @@ from lanecl.compiler.frontend.errors import BuildError
 from lanecl.compiler.frontend.program import build
 
 
-def build_source(source, options=""):
+def build_source(source, options="", **further):
     """Builds an executable in this process. Raises BuildError with the log."""
     reply = build(
         {
@@ -17,6 +17,7 @@ def build_source(source, options=""):
             "headers": {},
             "spec_constants": {},
             "directory": os.getcwdb(),
+            **further,
         }
     )
     if not reply["unit"]:

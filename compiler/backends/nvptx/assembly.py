@@ -8,6 +8,7 @@ from lanecl.compiler.ir.types import I32, I64, LOCAL, VOID
 from lanecl.compiler.ir.values import Access, Instruction, Value
 
 SHARED_ADDRESS = "__nvptx_shared_address"
+_REGISTERS = {32: "r", 64: "l"}  # by bits, for floats too
 
 
 def adapt_inline_assembly(job: Job) -> None:
@@ -20,12 +21,18 @@ def adapt_inline_assembly(job: Job) -> None:
     def adapt(out: Builder, each: Instruction) -> Value | None:
         if each.op != "call" or each.callee.constraints is None:
             return None
-        inputs = (c for c in each.callee.constraints.split(",") if "*" in c or c[:1] != "=")
+        constraints = each.callee.constraints.split(",")
+        inputs = [c for c in constraints if "*" in c or c[:1] != "="]
+        results = each.type.members if each.type.kind == "struct" else [each.type]
+        outputs = (n for n, c in enumerate(constraints) if c in ("=r", "=&r"))
+        for place, type in zip(outputs, results, strict=False):
+            constraints[place] = constraints[place][:-1] + _REGISTERS.get(type.bits, "h")
         each.operands = [
             shared(out, value, c) if value.type.space == LOCAL and c in ("r", "l") else value
             for value, c in zip(each.operands, inputs, strict=False)
         ]
-        each.detail = each.callee._replace(attributes=each.callee.attributes.plus("convergent"))
+        attributes = each.callee.attributes.plus("convergent")
+        each.detail = each.callee._replace(attributes=attributes, constraints=",".join(constraints))
         return out.append(each)
 
     job.module.rewrite(adapt, "asm")

@@ -1,0 +1,47 @@
+"""Compiles kernels for a card, and assembles the PTX, with no card and no driver."""
+
+import subprocess
+from importlib.metadata import files
+
+from lanecl.compiler.backends.nvptx import llvm
+from lanecl.compiler.backends.nvptx.pipeline import compile_kernel
+from lanecl.compiler.frontend.kernel_module import scalar_ir
+from tests.support.building import build_source
+
+MANY = {"global_size": (1 << 22, 1, 1), "local_size": (256, 1, 1), "zero_offset": True}
+MANY |= {"disjoint": True, "aligned": True}
+INLINE_PTX = """#pragma OPENCL EXTENSION cl_nv_pragma_unroll : enable
+kernel void k(global double *out) {
+    local float shared[64];
+    uint lane, id = get_local_id(0);
+    float x;
+    double wide;
+    shared[id] = id;
+    asm volatile("bar.sync 0;" ::: "memory");
+    asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+    asm volatile("ld.shared.f32 %0, [%1];" : "=f"(x) : "r"(shared + (id ^ 1)));
+    asm("add.f32 %0, %0, %0;" : "+f"(x));
+    asm("cvt.f64.f32 %0, %1;" : "=d"(wide) : "f"(x));
+    asm volatile("st.global.f64 [%0], %1;" :: "l"(out + id), "d"(wide + lane) : "memory");
+}"""
+
+
+def jobs(unit, plan="general", isa="sm_90", watch=None, **facts):
+    for kernel in unit["manifest"]["kernels"]:
+        request = {"kernel": kernel, "facts": facts, "plan": plan, "isa": isa}
+        yield compile_kernel(scalar_ir(unit["ir"], kernel["name"], "nvptx"), request, watch)
+
+
+def for_card(source, options=""):
+    return build_source(source, f"-w {options}", lacks=())
+
+
+def assembled(job, folder):
+    """The job's PTX, which NVIDIA's assembler has accepted, and which needs nothing outside."""
+    ptxas = next(each for each in files("nvidia-cuda-nvcc") if each.name == "ptxas").locate()
+    (folder / "k.ptx").write_bytes(ptx := llvm.ptx(job))
+    command = [ptxas, "-O0", f"-arch=sm_{job.card}", "k.ptx"]
+    result = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    assert b".extern .func" not in ptx
+    return ptx.decode()
