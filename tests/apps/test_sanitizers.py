@@ -21,7 +21,9 @@ def test_soak_and_hosts(sanitizer, tmp_path):
         "OCL_ICD_VENDORS": tmp_path / "driver/vendors",
         "ASAN_OPTIONS": "detect_leaks=0",  # Python is never finalised; the soak test finds leaks
     }
-    soak, host = (compile_c(GUEST / f"{n}.c", tmp_path / n, flag) for n in ("soak", "host"))
+    names = "soak", "host", "children"
+    soak, host, children = (compile_c(GUEST / f"{n}.c", tmp_path / n, flag) for n in names)
+    hosts = [host, "racing_threads"], [host, "exit_in_flight"]
     # Older sanitizers cannot place their shadow memory in a widely randomised address space.
-    for command in ([soak, 100_000], [host, "racing_threads"], [host, "exit_in_flight"]):
+    for command in ([soak, 100_000], [children, 100], *hosts):
         assert not run("setarch", "--addr-no-randomize", *command, **variables).stderr

@@ -44,6 +44,12 @@ def test_a_million_calls_from_sixteen_threads(tmp_path):
     assert late_kib - early_kib < 4096
 
 
+def test_a_million_children_leave_nothing_behind(tmp_path):
+    children = compile_c(GUEST / "children.c", tmp_path / "children")
+    early_kib, late_kib = map(int, run(children, 400, LANECL_TUNING=0).stdout.split())
+    assert late_kib - early_kib < 4096
+
+
 @pytest.fixture(scope="module")
 def backlog(tmp_path_factory):
     program = compile_c(GUEST / "backlog.c", tmp_path_factory.mktemp("backlog") / "backlog")
