@@ -5,7 +5,7 @@ LANECL := $(PYTHON) -m lanecl
 export PYTHONPATH := $(CURDIR)/src
 export ZIG_GLOBAL_CACHE_DIR := $(CURDIR)/build/zig-cache
 
-.PHONY: bench figures demo test test-gpu test-apps lint native clean
+.PHONY: bench figures demo test test-gpu test-apps test-arm test-arm-quick lint native clean
 
 demo: native
 	@$(PYTHON) -c 'from lanecl.icd.abi import client_header; print(client_header())' >build/cl.h
@@ -28,6 +28,19 @@ test-apps: native
 	tools/install_test_apps.sh
 	$(if $(SETUP),$(PYTHON) -m pip install --quiet --editable '.[apps]')
 	$(PYTHON) -m pytest tests/apps
+
+# Under QEMU. The first part also emulates clang and LLVM; the others use the host's, to save time.
+ARM := PYTHON=$(PYTHON) tools/emulate_arm.sh
+RANDOM_KERNELS := -m lanecl run -- python3.11 -m tests.compiler.random_kernels.differential
+test-arm-quick: native
+	$(ARM) -m pytest tests/programs/test_binaries.py tests/library/test_processor.py \
+	    tests/guest/test_c_hosts.py -k 'version_1 or estimates or conversion or state_is_kept'
+
+test-arm: test-arm-quick
+	$(ARM) --host-compiler -m pytest tests/math tests/library tests/language tests/images
+	LANECL_PLAN=general $(ARM) --host-compiler $(RANDOM_KERNELS) 0 800
+	LANECL_PLAN=tuned $(ARM) --host-compiler $(RANDOM_KERNELS) 800 1000
+	LANECL_PLAN=tuned $(ARM) --host-compiler -m lanecl run -- python3.11 benchmarks/yardstick/check.py
 
 # For instance: make bench PARTS="yardstick latency" PEERS=/opt/peers
 PEERS ?= build/peers

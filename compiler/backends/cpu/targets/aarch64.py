@@ -7,6 +7,7 @@ import struct
 from lanecl.compiler.backends.cpu.targets import x86
 from lanecl.compiler.backends.cpu.targets.target import Elf, Target
 from lanecl.compiler.instruction_sets import INSTRUCTION_SETS
+from lanecl.compiler.ir.attributes import Attributes
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.types import FLOAT, I32
 from lanecl.compiler.ir.values import Value, constant
@@ -43,6 +44,10 @@ LARGEST_ALIGNMENT = 4096
 
 
 class AArch64(Target):
+    def function_attributes(self) -> Attributes:
+        """LLVM would schedule for a core that runs in order, and spill to keep it busy."""
+        return Attributes("nounwind", **{"tune-cpu": "neoverse-n1"})
+
     def estimate_lanes(self) -> int:
         return 4
 
