@@ -34,13 +34,13 @@ unpack() { # FOLDER ARCHITECTURE PACKAGE...: with all that they depend on
 # Only to save time: if the host's version differs, the emulated Python compiles what it imports.
 precompile() { "$host_python" -m compileall -qq -x '/(tests?|ziglang|f2py|encodings)/' "$@"; }
 
-if [ ! "$arm/ready" -nt pyproject.toml ]; then
+mapfile -t needed < <("$host_python" -c '
+from importlib.metadata import requires
+print(*(each for each in requires("lanecl") if "extra" not in each), sep="\n")')
+if [ "$(cat "$arm/ready" 2>/dev/null)" != "$root ${needed[*]}" ]; then
     rm -rf "$arm"
     unpack "$arm/qemu" amd64 qemu-user-static
     unpack "$root" arm64 python3.11 libpython3.11-dev libstdc++6 ocl-icd-opencl-dev
-    mapfile -t needed < <("$host_python" -c '
-from importlib.metadata import requires
-print(*(each for each in requires("lanecl") if "extra" not in each), sep="\n")')
     "$host_python" -m pip install -qq --no-compile --target "$site" --only-binary :all: \
         --python-version 3.11 --platform=manylinux{2014,_2_{17,26,27,28,34}}_aarch64 \
         "${needed[@]}" hypothesis numpy pyopencl pytest
@@ -48,7 +48,7 @@ print(*(each for each in requires("lanecl") if "extra" not in each), sep="\n")')
     # QEMU finds /usr/lib under the root, but not through a link.
     sed -i "s|'LIBDIR': '|&$root|" "$root"/usr/lib/python3.11/_sysconfigdata__aarch64*.py
     precompile "$root/usr/lib/python3.11" "$site"
-    touch "$arm/ready"
+    echo "$root ${needed[*]}" >"$arm/ready"
 fi
 
 host_zig=$("$host_python" -c 'import ziglang; print(ziglang.__path__[0])')/zig
