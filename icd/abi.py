@@ -93,10 +93,14 @@ def exports() -> str:
     """The second half of icd/native/platform.c."""
     answered = named_in("own_", PACKAGE / "icd/native/platform.c")
     lines = [
-        f"static inline {prototype(name, f'forward_{name}')} {{\n"
-        "    const struct dispatch *table = driver();\n"
+        # The start has a function of its own, so that later calls save no registers.
+        f"static __attribute__((noinline)) {prototype(name, f'first_{name}')} {{\n"
+        "    const struct dispatch *table = start_once();\n"
         f"    if (!table) {{ {refusal(name)} }}\n"
-        f"    return {call(name, f'table->{name}')};\n}}"
+        f"    return {call(name, f'table->{name}')};\n}}\n"
+        f"static inline {prototype(name, f'forward_{name}')} {{\n"
+        "    const struct dispatch *table = started();\n"
+        f"    return table ? {call(name, f'table->{name}')} : {call(name, f'first_{name}')};\n}}"
         for name in FUNCTION_NAMES
     ]
     for name in FUNCTION_NAMES:

@@ -36,6 +36,8 @@ GLIBC = "2.28"  # setup.py tags the wheel with it
 ZIG = [sys.executable, "-m", "ziglang", "cc", "-target", f"{HOST}-linux-gnu.{GLIBC}"]
 # Debian's pyconfig.h includes another from there, where Zig does not look for a named target.
 ZIG += ["-idirafter", "/usr/include"]
+# A launch passes through a dozen small files, whose calls would be a tenth of its cost.
+ZIG += ["-flto", "-fomit-frame-pointer"]
 FLAGS = ["-std=gnu11", "-D_GNU_SOURCE=1", "-O2", "-g", "-Wall", "-Wextra", "-fPIC", "-pthread"]
 FLAGS += ["-fsigned-char"]  # or it would depend on the architecture
 LINK_FLAGS = ["-shared", "-fvisibility=hidden", "-Wl,-Bsymbolic,-z,nodelete,--hash-style=gnu"]

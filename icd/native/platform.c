@@ -16,7 +16,7 @@
 
 #include "icd/native/start.h"
 
-static const struct dispatch *driver(void);
+static const struct dispatch *started(void), *start_once(void);
 
 #include "exports.h"
 
@@ -120,9 +120,8 @@ static __attribute__((noinline)) const struct dispatch *start_once(void) {
     return started_driver;
 }
 
-static inline const struct dispatch *driver(void) {
-    const struct dispatch *table = atomic_load_explicit(&started_driver, memory_order_acquire);
-    return table ? table : start_once();
+static inline const struct dispatch *started(void) {
+    return atomic_load_explicit(&started_driver, memory_order_acquire);
 }
 
 static cl_int own_clGetPlatformIDs(cl_uint capacity, cl_platform_id *platforms, cl_uint *count) {
