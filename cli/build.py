@@ -7,11 +7,14 @@ import os
 import re
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lanecl.compiler import protocol
-from lanecl.compiler.instruction_sets import INSTRUCTION_SETS
+from lanecl.compiler import extensions, protocol
+from lanecl.compiler.frontend.errors import BuildError
+from lanecl.compiler.instruction_sets import INSTRUCTION_SETS, PTX_VERSIONS, is_card
 from lanecl.compiler.server import allow_deep_nesting
 from lanecl.runtime import cl
 from lanecl.runtime.devices.cpu import machine
@@ -26,25 +29,28 @@ STAGES = {
     "scalar": "one kernel with its built-ins",
     "optimised": "one work-item after LLVM's optimiser",
     "vector": "the loops over work-items, in lanes",
-    "assembly": "machine code",
+    "assembly": "machine code, or a card's PTX",
     "times": "what each pass took; a pass's name shows the code after it",
 }
 LAST_PASS = {"optimised": "insert_yields", "vector": "complete_module"}
+LAST_PASS_FOR_CARDS = {"optimised": "parse", "vector": "make_entry"}
 
 
-def add_source_arguments(parser: ArgumentParser) -> None:
+def add_source_arguments(parser: ArgumentParser, cards: Sequence[str] = ()) -> None:
     add = parser.add_argument
     add("file", type=Path, help="OpenCL C, C++ for OpenCL (.clcpp), SPIR-V or SPIR")
     add("-D", dest="macros", action="append", default=[], metavar="NAME[=VALUE]", help="a macro")
     add("-I", dest="folders", action="append", default=[], metavar="FOLDER", help="for #include")
     add("--options", default="", metavar="TEXT", help="as for clBuildProgram; write --options=TEXT")
     add("--kernel", metavar="NAME", help="show only this kernel")
-    add("--isa", choices=INSTRUCTION_SETS, default=machine.isa(), help="to show code for")
+    add(
+        "--isa", choices=[*INSTRUCTION_SETS, *cards], default=machine.isa(), help="to show code for"
+    )
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.epilog = "example: lanecl build blur.cl -o blur.bin -D RADIUS=3 --options=-cl-std=CL3.0"
-    add_source_arguments(parser)
+    add_source_arguments(parser, [f"sm_{card}" for card in PTX_VERSIONS])
     add = parser.add_argument
     add("-o", "--output", type=Path, help="default: FILE's name with .bin, or stdout with --emit")
     stages = "; ".join(f"{name}: {meaning}" for name, meaning in STAGES.items())
@@ -56,7 +62,8 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def execute(arguments: Namespace) -> int:
-    reply = translate(arguments.file, options_of(arguments), arguments.is_object)
+    is_for_card = is_card(arguments.isa)
+    reply = translate(arguments.file, options_of(arguments), arguments.is_object, is_for_card)
     sys.stderr.write(reply["log"])
     unit = reply.get("unit")
     if not unit:
@@ -74,7 +81,9 @@ def execute(arguments: Namespace) -> int:
     return 0
 
 
-def translate(path: Path, options: bytes, is_object: bool = False) -> protocol.BuildReply:
+def translate(
+    path: Path, options: bytes, is_object: bool = False, is_for_card: bool = False
+) -> protocol.BuildReply:
     """Builds a file, with diagnostics that name it."""
     code = path.read_bytes()
     language: builder.Language
@@ -87,7 +96,10 @@ def translate(path: Path, options: bytes, is_object: bool = False) -> protocol.B
         code = b"#line 1 %s\n%s" % (_quoted(path), code.removeprefix(codecs.BOM_UTF8))
         standard = b"-cl-std=CLC++2021" if path.suffix == ".clcpp" else b""
         options = b"%s -I %s %s" % (standard, _word(path.parent), options)
-    reply = builder.translate("compile" if is_object else "build", language, code, {}, options, {})
+    lacks = extensions.NOT_ON_CARDS if is_for_card else tuple(extensions.OF_CARDS)
+    reply = builder.translate(
+        "compile" if is_object else "build", language, code, {}, options, {}, lacks
+    )
     if reply["log"].startswith("error:"):
         reply["log"] = f"{path}: {reply['log']}"
     return reply
@@ -135,7 +147,11 @@ def _emit(unit: protocol.Unit, arguments: Namespace) -> int:
 
         text = portable(unit["ir"])
     else:
-        text = b"\n".join(_stage(unit["ir"], kernel, arguments) for kernel in kernels)
+        try:
+            text = b"\n".join(_stage(unit["ir"], kernel, arguments) for kernel in kernels)
+        except BuildError as error:
+            print(f"{arguments.file}: {error}", file=sys.stderr)
+            return 1
     if arguments.output:
         arguments.output.write_bytes(text)
     else:
@@ -144,10 +160,20 @@ def _emit(unit: protocol.Unit, arguments: Namespace) -> int:
 
 
 def _stage(ir: bytes, kernel: protocol.Kernel, arguments: Namespace) -> bytes:
-    from lanecl.compiler.backends.cpu import generate, pipeline
     from lanecl.compiler.frontend.kernel_module import scalar_ir
 
-    shown, scalar = LAST_PASS.get(arguments.emit, arguments.emit), scalar_ir(ir, kernel["name"])
+    back_end = "nvptx" if is_card(arguments.isa) else "cpu"
+    generate, pipeline = (
+        import_module(f"lanecl.compiler.backends.{back_end}.{name}")
+        for name in ("generate", "pipeline")
+    )
+    last = LAST_PASS_FOR_CARDS if is_card(arguments.isa) else LAST_PASS
+    shown, scalar = (
+        last.get(arguments.emit, arguments.emit),
+        scalar_ir(ir, kernel["name"], back_end),
+    )
+    if shown not in (*STAGES, *pipeline.NAMES):
+        raise BuildError(f"error: code for {arguments.isa} has no stage {shown}")
     texts = [scalar.text()]
 
     def keep(name: str, code: Code) -> None:
@@ -158,7 +184,7 @@ def _stage(ir: bytes, kernel: protocol.Kernel, arguments: Namespace) -> bytes:
         request = request_for(ir, kernel, arguments.plan, arguments.isa)
         job = pipeline.compile_kernel(scalar, request, keep)
         if shown == "assembly":
-            return generate.machine_code(job, assembly=True)
+            return bytes(generate.assembly(job))
         if shown == "times":
             texts.append("".join(f"{1e3 * s:8.1f} ms  {name}\n" for name, s in job.seconds.items()))
     return texts[-1].encode("latin-1")
@@ -166,10 +192,11 @@ def _stage(ir: bytes, kernel: protocol.Kernel, arguments: Namespace) -> bytes:
 
 def stage(name: str) -> str:
     if name not in STAGES:
-        from lanecl.compiler.backends.cpu.pipeline import NAMES
+        from lanecl.compiler.backends.cpu import pipeline as cpu
+        from lanecl.compiler.backends.nvptx import pipeline as cards
 
-        if name not in NAMES:
-            raise ArgumentTypeError(f"choose from {', '.join([*STAGES, *NAMES])}")
+        if name not in (names := dict.fromkeys([*STAGES, *cpu.NAMES, *cards.NAMES])):
+            raise ArgumentTypeError(f"choose from {', '.join(names)}")
     return name
 
 
@@ -177,4 +204,5 @@ def plan(name: str) -> str:
     """argparse turns the ValueError for an unknown one into its message."""
     from lanecl.compiler.backends.cpu.plans import Plan
 
-    return Plan.named(name).name
+    Plan.named(name.replace("+rolled", ""))  # the one option that only cards have
+    return name

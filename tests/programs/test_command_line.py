@@ -58,3 +58,9 @@ def test_diagnostics_name_the_file_and_nothing_is_written(lanecl, tmp_path):
 def test_stages_can_be_shown(lanecl, stage, mark):
     result = lanecl("build", "my kernels/add.cl", "-DTEXT=1", "--emit", stage, "--isa", "avx2")
     assert mark in result.stdout
+
+
+def test_a_cards_stages_can_be_shown(lanecl):
+    words = "build", "my kernels/add.cl", "-DTEXT=1", "--isa", "sm_90", "--emit"
+    assert ".target sm_90" in lanecl(*words, "assembly", "--plan", "tuned+rolled").stdout
+    assert "ptx_kernel" in lanecl(*words, "make_entry").stdout

@@ -38,6 +38,10 @@ def _span_items(job: Job) -> int:
     return max(widths, default=1) if job.merges_groups else 1
 
 
+def assembly(job: Job) -> bytes:
+    return machine_code(job, assembly=True)
+
+
 def _variant(job: Job) -> Variant:
     recipe, object_file = job.recipe, machine_code(job)
     return {

@@ -1,11 +1,12 @@
-"""Gives inline PTX, and the compiler's own atomic built-ins, the meaning that they have in CUDA."""
+"""Gives inline PTX, and clang's own built-ins for atomics and traps, their meaning on a card."""
 
 from __future__ import annotations
 
 from lanecl.compiler.backends.nvptx.job import Job
 from lanecl.compiler.ir.builder import Builder
+from lanecl.compiler.ir.module import symbol
 from lanecl.compiler.ir.types import I32, I64, LOCAL, VOID
-from lanecl.compiler.ir.values import Access, Instruction, Value
+from lanecl.compiler.ir.values import Access, Callee, Instruction, Value
 
 SHARED_ADDRESS = "__nvptx_shared_address"
 _REGISTERS = {32: "r", 64: "l"}  # by bits, for floats too
@@ -51,3 +52,9 @@ def order_atomics(job: Job) -> None:
         return found
 
     job.module.rewrite(fenced, "atomicrmw")
+
+
+def exit_at_traps(job: Job) -> None:
+    """The work-item ends, as on the CPU. The card's own trap would end all its work for good."""
+    leave = Callee("llvm.nvvm.exit")
+    job.module.rewrite(lambda out, _: out.emit("call", VOID, (), leave), symbol("llvm.trap"))

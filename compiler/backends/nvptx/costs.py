@@ -26,7 +26,14 @@ COARSENING, LARGEST_COARSENED = 4, 400
 LARGEST_INLINED = 60_000
 
 _FREE = CASTS | {"phi", "extractelement", "insertelement", "shufflevector", "freeze"}
-_WITH_OTHERS = ("nvvm.bar", "nvvm.shfl", "nvvm.vote", "nvvm.activemask", "nvvm.read.ptx")
+_WITH_OTHERS = (
+    "nvvm.bar",
+    "nvvm.shfl",
+    "nvvm.vote",
+    "nvvm.activemask",
+    "nvvm.exit",
+    "nvvm.read.ptx",
+)
 
 
 def size(instructions: Iterable[Instruction]) -> int:
@@ -35,7 +42,7 @@ def size(instructions: Iterable[Instruction]) -> int:
 
 
 def involves_others(each: Instruction) -> bool:
-    """It may meet or wait for other threads."""
+    """It may meet or wait for other threads, or ends this one."""
     if each.op == "call":
         if name := intrinsic_name(each):
             return name.startswith(_WITH_OTHERS)

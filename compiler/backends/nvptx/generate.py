@@ -18,7 +18,7 @@ def generate(scalar: Module, request: GenerateRequest) -> Variant:
     job = compile_kernel(scalar, request)
     x, y, z = job.groups_per_block
     return {
-        "code": llvm.ptx(job),
+        "code": assembly(job),
         "entry": job.entry,
         "lanes": protocol.WARP_SIZE,
         "reason": "",
@@ -33,6 +33,10 @@ def generate(scalar: Module, request: GenerateRequest) -> Variant:
         "groups_per_block": (x, y, z),
         "alternatives": _alternatives(job),
     }
+
+
+def assembly(job: Job) -> bytes:
+    return llvm.ptx(job)
 
 
 def _alternatives(job: Job) -> list[str]:

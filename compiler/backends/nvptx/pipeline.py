@@ -23,6 +23,7 @@ PIPELINE: tuple[Pass[Job], ...] = (
     Pass(work_item.drop_debug_information),
     Pass(assembly.adapt_inline_assembly),
     Pass(assembly.order_atomics),
+    Pass(assembly.exit_at_traps),
     Pass(arithmetic.replace_library_calls),
     Pass(arithmetic.approximate_division, when=lambda job: not job.rounds_correctly),
     Pass(work_item.place_local_variables),

@@ -116,13 +116,18 @@ static constant double zeta_terms[] = {
     0x1.3b15d2b2fc10cp-31, 0x1.2f69a9fabe3e0p-32, 0x1.24932a337434cp-33, 0x1.1a7c26ec2523cp-34,
 };
 
-STEP double lgamma_near_two(double z)
+#define ONE_LESS_EULER 0x1.b0ee6072093cep-2
+#define ONE_LESS_EULER_2 (0x1.6cb90701fbfabp-58)
+
+STEP double after_first_term(double z)
 {
     double sum = 0;
     for (int k = sizeof zeta_terms / sizeof *zeta_terms - 1; k >= 0; k--)
         sum = zeta_terms[k] - z * sum;
-    return z * (z * sum + 0x1.b0ee6072093cep-2);
+    return z * (z * sum + ONE_LESS_EULER_2);
 }
+
+STEP double lgamma_near_two(double z) { return z * ONE_LESS_EULER + after_first_term(z); }
 
 /* For a negative x, where the result has zeros: gamma(x) = gamma(2 + z) / (x (x + 1) ... (1 + z)). */
 STEP double lgamma_from_near_two(double x)
@@ -133,7 +138,12 @@ STEP double lgamma_from_near_two(double x)
         double lost = product * (z - (factor - n)) + fused(product, factor, -next);
         product_low = product_low * factor + lost, product = next;
     }
-    return lgamma_near_two(z) - log(magnitude(product)) - product_low / product;
+    double rest = after_first_term(z) - product_low / product, f = magnitude(product) - 1;
+    if (f < -0.25 || f > 0.4)
+        return z * ONE_LESS_EULER + rest - log(magnitude(product));
+    /* Near a zero, the first terms of the two logarithms cancel, and do so exactly. */
+    double s = f / (2 + f);
+    return fused(z, ONE_LESS_EULER, -f) + (rest - s * (s * s * atanh_series(s * s) - f));
 }
 
 OUT_OF_LINE double __slow_lgamma(double x)

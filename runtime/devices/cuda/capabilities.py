@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from lanecl.compiler import protocol
+from lanecl.compiler.extensions import NOT_ON_CARDS
 from lanecl.runtime import cl
 from lanecl.runtime.devices.capabilities import Capabilities
 from lanecl.runtime.devices.cpu import machine
@@ -25,17 +26,7 @@ class CardCapabilities(Capabilities):
     shares_host_memory = can_partition = False
     svm = cl.DEVICE_SVM_COARSE_GRAIN_BUFFER | cl.DEVICE_SVM_FINE_GRAIN_BUFFER
     usm = cl.UNIFIED_SHARED_MEMORY_ACCESS_INTEL
-    lacks = (
-        "cl_khr_gl_sharing",
-        "cl_khr_gl_event",
-        "cl_khr_gl_depth_images",
-        "cl_khr_priority_hints",
-        "cl_khr_throttle_hints",
-        "cl_ext_buffer_device_address",
-        "__opencl_c_atomic_scope_all_devices",
-        "__opencl_c_device_enqueue",
-        "__opencl_c_pipes",
-    )
+    lacks = NOT_ON_CARDS
 
     def __init__(self, device: int) -> None:
         def attribute(which: int) -> int:

@@ -1,0 +1,135 @@
+"""Every pass of the cards' pipeline: what it adds to a small kernel's code, or takes away."""
+
+import pytest
+
+from lanecl.compiler.backends.nvptx import llvm
+from lanecl.compiler.backends.nvptx.pipeline import NAMES
+from lanecl.compiler.frontend.errors import BuildError
+from lanecl.compiler.frontend.kernel_module import scalar_ir
+from tests.compiler.nvptx.building import INLINE_PTX, MANY, for_card, jobs
+from tests.support.building import build_source
+
+LOOP = "for (int j = i; j < 999999999; j += get_global_size(0)) f[j] += g[j];"
+# The body, and text that appears or, after a minus, goes.
+CASES = {
+    "drop_debug_information": ("*f = 1;", "-!dbg"),
+    "adapt_inline_assembly": ('asm("" "x;" : "=l"(*(global long *)f) : "r"(l));', '"=l,r"(i32'),
+    "order_atomics": ("__sync_fetch_and_add((global int *)f, 1);", "fence seq_cst"),
+    "exit_at_traps": ("if (n) __builtin_trap();", "llvm.nvvm.exit"),
+    "replace_library_calls": ("*f = __builtin_elementwise_fmod(*f, *g);", "-frem"),
+    "approximate_division": ("*f /= *g;", "rcp.approx"),
+    "place_local_variables": ("local int a[4], b[4]; a[n] = b[i];", "to ptr), i64 16)"),
+    "choose_inlining": ("*f = 1;", "define internal void @k("),
+    "define_primitives": ("*f = get_local_size(0);", "ret i64 256"),
+    "fix_contraction": ("*f = *f * *g + 1;", "llvm.fma"),
+    "pin_conversions": ("*f = (uint)*g;", "nvvm.f2ui.rz"),
+    "optimise": ("*f = *g;", "ptr addrspace(1) noalias"),
+    "parse": ("*f = 1;", "-target triple"),
+    "coarsen": ("f[i] = g[i];", "block_id_0"),
+    "choose_unrolling": (LOOP, "phi i32"),
+    "optimise_again": ("f[i] = g[i];", "-lanecl.item.one"),
+    "convert_bytes": ("*f = n >> 8 & 255;", "i32 1258291200, i32 30017)"),
+    "hide_constant_operands": ("*f = rsqrt(3.0f);", "item_zero"),
+    "mark_read_only_loads": ("*f += *g;", "!invariant.load"),
+    "make_entry": ("*f = 1;", '"nvvm.reqntid"="256,1,1"'),
+}
+
+
+def kernel(body):
+    return f"""kernel void k(global float *f, global float *g, local int *l, int n) {{
+        int i = get_global_id(0); {body} }}"""
+
+
+def job_of(body, plan="tuned", options="", isa="sm_90", **facts):
+    return next(
+        jobs(for_card(kernel(body).replace("local int *l, ", ""), options), plan, isa, **facts)
+    )
+
+
+def ptx(*arguments, **facts):
+    return llvm.ptx(job_of(*arguments, **facts)).decode()
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_pass(name):
+    body, text = CASES[name]
+    source = kernel(body) if "(l)" in body else kernel(body).replace("local int *l, ", "")
+    unit = for_card(source, "-g" * ("dbg" in text))
+    texts = [scalar_ir(unit["ir"], "k", "nvptx").text()]
+    next(jobs(unit, "tuned", watch=lambda _, code: texts.append(code.text()), **MANY))
+    before, after = texts[NAMES.index(name) :][:2]
+    found = [text.removeprefix("-") in code for code in (before, after)]
+    assert found == [text[0] == "-", text[0] != "-"], f"{before}\n\n{after}"
+
+
+@pytest.mark.parametrize(
+    ("body", "facts", "count"),
+    [
+        ("*f += *g;", MANY, 1),
+        ("*f += *g;", {}, 0),
+        ("f[n] += (n > 3 ? f : g)[i];", MANY, 0),
+        ("*f += *g; **(global float *global *)(f + 2) = 1;", MANY, 0),
+        ("*f += *(volatile global float *)g;", MANY, 0),
+    ],
+)
+def test_only_what_nothing_writes_is_read_as_constant(body, facts, count):
+    assert ptx(body, "tuned+single", **facts).count("ld.global.nc") == count
+
+
+@pytest.mark.parametrize(
+    ("body", "changes", "groups"),
+    [
+        ("f[i] = 1;", {}, [4, 1, 1]),
+        ("f[i] = 1;", {"global_size": (2048, 2048, 1)}, [1, 4, 1]),
+        ("f[i] = 1;", {"global_size": (4096, 1, 1)}, [1, 1, 1]),
+        ("f[i] = 1;", {"zero_offset": False}, [1, 1, 1]),
+        ("f[i] = 1; barrier(CLK_GLOBAL_MEM_FENCE); g[i] = f[i ^ 1];", {}, [1, 1, 1]),
+        ("if (n == i) __builtin_trap(); f[i] = 1;", {}, [1, 1, 1]),
+    ],
+)
+def test_only_many_independent_groups_share_a_block(body, changes, groups):
+    assert job_of(body, **MANY | changes).groups_per_block == groups
+
+
+def test_a_loop_that_strides_is_unrolled_with_one_test_for_all_its_copies():
+    code = ptx(LOOP, **MANY)
+    assert code.count("st.global") >= 8 > code.count("setp")
+
+
+def test_the_first_group_is_read_unless_there_is_one_grid():
+    uneven = MANY | {"global_size": (1000, 1, 1)}
+    assert "[k_kernel_param_1]" in ptx("f[i] = 1;", "tuned", "-cl-std=CL3.0", **uneven)
+    assert "[k_kernel_param_1]" not in ptx("f[i] = 1;", **MANY)
+
+
+def test_nothing_is_left_for_the_assembler_to_fuse_and_exact_division_can_be_had():
+    code = ptx(
+        "float t = f[1] * g[1]; *f = sqrt(t + *g) / f[2];",
+        "general",
+        "-cl-fp32-correctly-rounded-divide-sqrt",
+    )
+    assert all(f"{name}.rn.f32" in code for name in ("mul", "add", "sqrt", "div"))
+
+
+def test_a_newer_card_takes_the_newest_that_is_known():
+    assert ".target sm_121" in ptx("*f = 1;", "general", "", "sm_990")
+
+
+@pytest.mark.parametrize(
+    ("body", "changes", "log"),
+    [
+        ("", {"isa": "sm_61"}, "sm_70 or newer"),
+        ("", {"local_size": (64, 32, 1)}, "at most 1024"),
+        ("float s; *f = __builtin_modff(*g, &s);", {}, "no __builtin_modf"),
+    ],
+)
+def test_what_a_card_cannot_do_is_named(body, changes, log):
+    with pytest.raises(BuildError, match=log):
+        job_of(body, **changes)
+
+
+def test_the_cpu_refuses_ptx_even_from_a_cards_binary():
+    with pytest.raises(BuildError, match="inline assembly"):
+        build_source(kernel('__asm__("exit;");'))
+    with pytest.raises(BuildError, match="only a card"):
+        scalar_ir(for_card(INLINE_PTX)["ir"], "k")
