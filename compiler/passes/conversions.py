@@ -25,6 +25,8 @@ def pin_conversions(module: Module, saturating: bool = False) -> None:
 def _saturated(builder: Builder, each: Instruction) -> Value | None:
     if each.op not in _CONVERSIONS:
         return None
+    if each.type.element.bits > 64:  # to saturate, LLVM would call compiler-rt
+        return _pinned(builder, each)
     whole = each.type.with_element(integer(max(each.type.element.bits, 32)))
     op = each.op if whole is each.type else "fptosi"
     return builder.cast("trunc", builder.intrinsic(f"{op}.sat", whole, each.operands[0]), each.type)

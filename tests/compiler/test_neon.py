@@ -10,6 +10,7 @@ from lanecl.compiler.backends.cpu.targets import TARGETS
 from lanecl.compiler.frontend.kernel_module import scalar_ir
 from lanecl.icd.home import PACKAGE
 from tests.compiler.direct import compiled, launch_facts
+from tests.language.test_every_build_launches import PROGRAMS
 from tests.support.building import build_source
 
 NEON = TARGETS["neon"]
@@ -75,6 +76,12 @@ def test_the_bound_on_the_stack_covers_a_frame(alignment):
     code = generate.machine_code(compiled(helper + kernel("b[i] = pick(b[i]);"), isa="neon"))
     bound = shared_object.stack_bytes(code, NEON) - shared_object.STACK_FOR_LIBRARIES
     assert 7600 + alignment <= bound < 32 << 10
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_nothing_is_asked_of_a_compilers_own_library(name):
+    called = set(re.findall(r"\tbl?\t(__\w+)", assembly(PROGRAMS[name])))
+    assert called <= {"__extendhfsf2", "__truncsfhf2", "__truncdfhf2"}  # those are ours
 
 
 def test_segments_suit_pages_of_64_kib():
