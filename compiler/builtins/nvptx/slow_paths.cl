@@ -139,7 +139,7 @@ STEP double lgamma_from_near_two(double x)
         product_low = product_low * factor + lost, product = next;
     }
     double rest = after_first_term(z) - product_low / product, f = magnitude(product) - 1;
-    if (f < -0.25 || f > 0.4)
+    if (f < -0.25 || f > 0.414)
         return z * ONE_LESS_EULER + rest - log(magnitude(product));
     /* Near a zero, the first terms of the two logarithms cancel, and do so exactly. */
     double s = f / (2 + f);
