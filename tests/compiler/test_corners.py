@@ -196,3 +196,15 @@ def test_an_undefined_constant_is_zero_and_removes_no_code(run, undefined, plan)
 
 def test_a_negative_float_wraps_as_an_unsigned_integer(run):
     np.testing.assert_array_equal(run("out[i] = (uint)(float)n;", "general", n=-5), 2**32 - 5)
+
+
+@pytest.mark.parametrize("plan", ["general+lanes", "tuned+lanes"])
+def test_a_vector_is_passed_to_calls_on_both_sides_of_a_barrier(tmp_path, plan):
+    source = """__attribute__((noinline)) int f(int2 v, int *t) { return *t += v.x * v.y; }
+        kernel void k(global int *out) {
+            int i = get_global_id(0), t = 1; int2 v = (int2)(out[i], out[i] + 1);
+            f(v, &t); barrier(CLK_GLOBAL_MEM_FENCE); out[i] = f(v, &t); }"""
+    shape, out = (ITEMS, 1, 1), IDS.astype(np.int32)
+    job = direct.compiled(source, plan, machine.isa(), **direct.launch_facts(shape, shape))
+    direct.run(job, tmp_path, shape, shape, out)
+    np.testing.assert_array_equal(out, 1 + 2 * IDS * (IDS + 1))

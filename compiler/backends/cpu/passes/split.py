@@ -125,8 +125,8 @@ class _Splitter:
             return [*operands[0][:start], *operands[1], *operands[0][start + count :]]
         if name.startswith("vector.reduce."):
             return [self.reduction(name.rpartition(".")[2], [v for vs in operands for v in vs])]
-        each.operands = [
-            builder.pure("pack", whole.type, leaves) if whole.type.composite else leaves[0]
+        each.operands = [  # A pack is never shared, as it must not cross a barrier.
+            builder.emit("pack", whole.type, leaves) if whole.type.composite else leaves[0]
             for whole, leaves in zip(each.operands, operands, strict=True)
         ]
         builder.append(each)
