@@ -48,6 +48,11 @@ def test_a_hot_loop_does_not_spill(name):
     assert "fmla" in hottest and not re.search(r"q\d+, \[sp", hottest)
 
 
+@pytest.mark.parametrize("plan", ["general", "scalar"])
+def test_a_choice_by_comparison_passes_on_no_signalling_nan(plan):
+    assert "fmaxnm" not in assembly(kernel("a[i] = a[i] > 0 ? a[i] : 0;"), plan)
+
+
 def test_a_transposition_inserts_nothing():
     text = assembly(kernel("float4 v = vload4(b[i], a); a[i] = v.x * v.y + v.z * v.w;"))
     assert "zip1" in text and not re.search(r"mov\tv\d+\.d\[1\], v", text)

@@ -66,6 +66,7 @@ def complete_module(job: Job) -> None:
             del module[PRIMITIVE + name]
             module.add(_estimate_function(name, job.recipe.target))
     job.module = module = module.copy()  # which prints the entry point, once
+    job.recipe.target.finish(module)
     if module.uses(HALF):
         _add_file(module, "half_conversions.ll")
     if "lanecl_call_pointer" in module:

@@ -9,8 +9,9 @@ from lanecl.compiler.backends.cpu.targets.target import Elf, Target
 from lanecl.compiler.instruction_sets import INSTRUCTION_SETS
 from lanecl.compiler.ir.attributes import Attributes
 from lanecl.compiler.ir.builder import Builder
-from lanecl.compiler.ir.types import FLOAT, I32
-from lanecl.compiler.ir.values import Value, constant
+from lanecl.compiler.ir.module import Module
+from lanecl.compiler.ir.types import FLOAT, HALF, I32
+from lanecl.compiler.ir.values import Constant, Instruction, Value, constant
 
 # Nothing here was timed. Where the instruction set gives no reason to differ, x86's value stands.
 COSTS = x86.COSTS._replace(
@@ -47,6 +48,9 @@ class AArch64(Target):
     def function_attributes(self) -> Attributes:
         """LLVM would schedule for a core that runs in order, and spill to keep it busy."""
         return Attributes("nounwind", **{"tune-cpu": "neoverse-n1"})
+
+    def finish(self, module: Module) -> None:
+        module.rewrite(_hide_compared, "fcmp")
 
     def estimate_lanes(self) -> int:
         return 4
@@ -102,6 +106,16 @@ class AArch64(Target):
             elif word & WITH_CONSTANT == AND and result == SP:
                 total += LARGEST_ALIGNMENT
         return total
+
+
+def _hide_compared(builder: Builder, each: Instruction) -> Value | None:
+    """LLVM would make fmaxnm of `x > 0 ? x : 0`, and that gives NaN for a signalling NaN."""
+    if each.op != "fcmp" or each.operands[0].type.element is HALF:
+        return None
+    for index, operand in enumerate(each.operands):
+        if not isinstance(operand, Constant):
+            each.operands[index] = builder.intrinsic("arithmetic.fence", operand.type, operand)
+    return builder.append(each)
 
 
 def _field(number: int, bits: int) -> int:

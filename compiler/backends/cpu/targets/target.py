@@ -8,6 +8,7 @@ from lanecl.compiler.backends.cpu.targets.costs import Costs
 from lanecl.compiler.ir.attributes import Attributes
 from lanecl.compiler.ir.builder import LIKELY, Builder
 from lanecl.compiler.ir.metadata import Node
+from lanecl.compiler.ir.module import Module
 from lanecl.compiler.ir.types import FLOAT, I32, VOID, Type, vector
 from lanecl.compiler.ir.values import Callee, Value, constant, undefined
 from lanecl.hints import NamedTuple
@@ -41,6 +42,9 @@ class Target(NamedTuple):
 
     def function_attributes(self) -> Attributes:
         return Attributes("nounwind")
+
+    def finish(self, module: Module) -> None:
+        """Changes what LLVM's code generator would get wrong."""
 
     def masks_access_to(self, element: Type) -> bool:
         return self.has_masked_access and element.size >= 4
