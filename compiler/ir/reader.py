@@ -187,6 +187,10 @@ class LineReader(Tokens):
             type = self.type()
             if self.at_type():
                 operands.append(self.typed())
+            # SPIR gives every variable a count. Only one of bytes can be __builtin_alloca's.
+            if operands and (count := number_of(operands[0])) and (count == 1 or type is not I8):
+                type = type if count == 1 else types.array(type, count)
+                operands.clear()
             made.type, made.detail = PTR, Allocation(type, self.attributes().align)
         else:
             self._typed_operands(made)

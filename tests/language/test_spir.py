@@ -48,6 +48,27 @@ def test_old_names_images_and_metadata(ocl):
     assert kernel.attributes == "reqd_work_group_size(2,1,1)"
 
 
+def test_variables_with_a_count(ocl):
+    text = """target triple = "spir64-unknown-unknown"
+define spir_kernel void @k(ptr addrspace(1) %out) {
+  %one = alloca i8, i64 1
+  %three = alloca i32, i64 3
+  store i8 2, ptr %one
+  %last = getelementptr i32, ptr %three, i64 2
+  store i32 7, ptr %last
+  %index = load i32, ptr addrspace(1) %out
+  %place = getelementptr i32, ptr %three, i32 %index
+  %found = load i32, ptr %place
+  store i32 %found, ptr addrspace(1) %out
+  ret void
+}
+!opencl.kernels = !{!0}
+!0 = !{ptr @k}
+"""
+    kernel = pyopencl.Kernel(program_of(ocl, text).build("-x spir -spir-std=1.2"), "k")
+    assert ocl.run(kernel, 1, np.int32([2]))[0] == 7
+
+
 @pytest.mark.parametrize(
     ("text", "cut"),
     [(MODULE, 200), (MODULE.replace("spir64", "spir"), None)],
