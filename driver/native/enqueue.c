@@ -2,7 +2,7 @@
 
 #include "driver/native/handles.h"
 #include "lanecl_api.h"
-#include "runtime/devices/cpu/native/scheduler.h"
+#include "runtime/scheduler/native/scheduler.h"
 #include <stdlib.h>
 
 enum { SHORT_WAIT_LIST = 16 };

@@ -2,10 +2,10 @@
 
 #include "driver/native/enqueue.h"
 #include "driver/native/handles.h"
-#include "runtime/commands/native/replay.h"
 #include "runtime/commands/native/launch.h"
-#include "runtime/devices/cpu/native/scheduler.h"
-#include "runtime/devices/cpu/native/transfer.h"
+#include "runtime/commands/native/replay.h"
+#include "runtime/scheduler/native/scheduler.h"
+#include "runtime/scheduler/native/transfer.h"
 #include <string.h>
 
 static void *recognise(uintptr_t handle, enum handle_kind kind)

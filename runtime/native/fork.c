@@ -1,9 +1,9 @@
 #include "runtime/native/fork.h"
 
+#include "runtime/devices/cuda/native/stream.h"
 #include "runtime/native/channel.h"
 #include "runtime/native/lock.h"
-#include "runtime/devices/cpu/native/scheduler.h"
-#include "runtime/devices/cuda/native/stream.h"
+#include "runtime/scheduler/native/scheduler.h"
 
 static void before(void)
 {

@@ -1,10 +1,11 @@
-/* Drives runtime/native alone, with more threads than cores. Usage: scheduler_checks NAME.
+/* Drives the runtime's C alone, with more threads than cores. Usage: scheduler_checks NAME.
  * Link it with --wrap=pthread_mutex_lock. */
 #include "runtime/native/channel.h"
 #include "runtime/native/processor.h"
-#include "runtime/devices/cpu/native/scheduler.h"
-#include "runtime/devices/cpu/native/transfer.h"
+#include "runtime/scheduler/native/scheduler.h"
+#include "runtime/scheduler/native/transfer.h"
 #include <assert.h>
+#include <fenv.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -264,9 +265,11 @@ static void *wait_and_tell_who_ran(void *unused)
 {
     struct probe *probe = new_probe(pieces(1, 1, 100), note_thread);
     set_float_mode(DEFAULT_FLOAT_MODE | FLUSH_DENORMALS);
+    fesetround(FE_UPWARD);
+    float_state own_mode = float_mode();
     assert(queue_submit(&in_order, &probe->command, 0, NULL, true));
     command_wait(&probe->command);
-    assert(float_mode() == (DEFAULT_FLOAT_MODE | FLUSH_DENORMALS));
+    assert(float_mode() == own_mode && fegetround() == FE_UPWARD);
     void *result = pthread_equal(probe->thread, pthread_self()) ? &in_order : unused;
     command_release(&probe->command);
     return result;

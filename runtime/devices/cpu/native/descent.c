@@ -1,9 +1,9 @@
 #include "runtime/devices/cpu/native/descent.h"
 
 #include "runtime/devices/cpu/native/groups.h"
-#include "runtime/devices/cpu/native/jobs.h"
 #include "runtime/native/clock.h"
 #include "runtime/native/lock.h"
+#include "runtime/scheduler/native/jobs.h"
 #include <stdlib.h>
 
 enum {

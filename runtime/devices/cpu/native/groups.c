@@ -3,10 +3,10 @@
 #include "runtime/commands/native/launch.h"
 #include "runtime/devices/cpu/native/check.h"
 #include "runtime/devices/cpu/native/stack.h"
-#include "runtime/devices/cpu/native/thread.h"
 #include "runtime/native/channel.h"
 #include "runtime/native/clock.h"
 #include "runtime/native/processor.h"
+#include "runtime/scheduler/native/thread.h"
 
 enum { SLICES = 64 }; /* of a launch whose route has a limit */
 

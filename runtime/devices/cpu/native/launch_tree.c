@@ -2,11 +2,11 @@
 
 #include "runtime/devices/cpu/native/descent.h"
 #include "runtime/devices/cpu/native/groups.h"
-#include "runtime/devices/cpu/native/jobs.h"
-#include "runtime/devices/cpu/native/scheduler.h"
 #include "runtime/native/channel.h"
 #include "runtime/native/clock.h"
 #include "runtime/native/lock.h"
+#include "runtime/scheduler/native/jobs.h"
+#include "runtime/scheduler/native/scheduler.h"
 #include <stdlib.h>
 
 enum { NO_WAIT, WAIT_KERNEL, WAIT_WORK_GROUP };

@@ -1,7 +1,7 @@
 #include "runtime/devices/cpu/native/requests.h"
 
-#include "runtime/devices/cpu/native/scheduler.h"
 #include "runtime/native/lock.h"
+#include "runtime/scheduler/native/scheduler.h"
 #include <stdlib.h>
 #include <string.h>
 

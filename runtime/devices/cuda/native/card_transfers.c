@@ -1,7 +1,7 @@
 #include "runtime/devices/cuda/native/card_commands.h"
 
-#include "runtime/devices/cpu/native/transfer.h"
 #include "runtime/devices/cuda/native/stream.h"
+#include "runtime/scheduler/native/transfer.h"
 #include <string.h>
 
 enum { STAGED_BYTES = 1 << 16 }; /* libcuda takes so many from pageable memory without waiting */

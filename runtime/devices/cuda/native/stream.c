@@ -1,9 +1,9 @@
 #include "runtime/devices/cuda/native/stream.h"
 
-#include "runtime/devices/cpu/native/scheduler.h"
-#include "runtime/devices/cpu/native/thread.h"
 #include "runtime/native/clock.h"
 #include "runtime/native/lock.h"
+#include "runtime/scheduler/native/scheduler.h"
+#include "runtime/scheduler/native/thread.h"
 #include <stdlib.h>
 
 enum {

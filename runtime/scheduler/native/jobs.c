@@ -1,8 +1,8 @@
-#include "runtime/devices/cpu/native/jobs.h"
+#include "runtime/scheduler/native/jobs.h"
 
-#include "runtime/devices/cpu/native/pool.h"
-#include "runtime/devices/cpu/native/thread.h"
 #include "runtime/native/clock.h"
+#include "runtime/scheduler/native/pool.h"
+#include "runtime/scheduler/native/thread.h"
 #include <stdlib.h>
 
 enum {

@@ -1,11 +1,11 @@
-#include "runtime/devices/cpu/native/scheduler.h"
+#include "runtime/scheduler/native/scheduler.h"
 
-#include "runtime/devices/cpu/native/jobs.h"
-#include "runtime/native/lock.h"
-#include "runtime/devices/cpu/native/pool.h"
-#include "runtime/devices/cpu/native/thread.h"
 #include "runtime/native/clock.h"
+#include "runtime/native/lock.h"
 #include "runtime/native/processor.h"
+#include "runtime/scheduler/native/jobs.h"
+#include "runtime/scheduler/native/pool.h"
+#include "runtime/scheduler/native/thread.h"
 
 enum {
     ROOM_KEPT_NS = 40000, /* how long room is kept for a thread that may come to wait */

@@ -2,7 +2,7 @@
  * All of it needs the lock. */
 #pragma once
 
-#include "runtime/devices/cpu/native/team.h"
+#include "runtime/scheduler/native/team.h"
 
 enum { SMALL_NS = 20000 }; /* below this, a command is not worth a wake-up */
 

@@ -1,4 +1,4 @@
-#include "runtime/devices/cpu/native/thread.h"
+#include "runtime/scheduler/native/thread.h"
 
 #include "lanecl_numbers.h"
 #include "runtime/native/channel.h"

@@ -1,4 +1,4 @@
-#include "runtime/devices/cpu/native/team.h"
+#include "runtime/scheduler/native/team.h"
 
 #include <stdlib.h>
 

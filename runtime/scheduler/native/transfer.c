@@ -1,4 +1,4 @@
-#include "runtime/devices/cpu/native/transfer.h"
+#include "runtime/scheduler/native/transfer.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
-#include "runtime/devices/cpu/native/pool.h"
+#include "runtime/scheduler/native/pool.h"
 
-#include "runtime/native/lock.h"
-#include "runtime/devices/cpu/native/thread.h"
 #include "runtime/native/clock.h"
+#include "runtime/native/lock.h"
 #include "runtime/native/processor.h"
+#include "runtime/scheduler/native/thread.h"
 #include <errno.h>
 #include <semaphore.h>
 #include <stdatomic.h>
