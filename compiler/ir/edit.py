@@ -138,7 +138,7 @@ def remove_unreachable(function: Function) -> None:
     """Folds branches on constants, and leaves the blocks in reverse postorder."""
     for block in function.blocks:
         # A block that nothing reached may never have been built.
-        if hasattr(block, "end") and (end := block.end).op == "br" and end.operands:
+        if block.is_ended and (end := block.end).op == "br" and end.operands:
             number = number_of(end.operands[0])
             if number is not None or end.targets[0] is end.targets[1]:
                 end.operands, end.targets = [], [end.targets[number == 0]]

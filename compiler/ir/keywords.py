@@ -61,7 +61,7 @@ def rewritten(tables: Tables, text: str, rule: Rule, keywords: Sequence[Keyword]
         printer.names.update((new, f"{prefix}{start}.{n}") for n, new in enumerate(made))
         if each.type is not VOID:
             printer.names[result] = line.partition(" = ")[0].strip()
-        made += [builder.block.end] if hasattr(builder.block, "end") else []
+        made += [builder.block.end] if builder.block.is_ended else []
         pieces += text[done:start], "\n".join(printer.lines(made))
         done = end
     return "".join(pieces) + text[done:]

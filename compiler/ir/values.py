@@ -214,6 +214,11 @@ class Block:
         self.body: list[Instruction] = []
 
     @property
+    def is_ended(self) -> bool:
+        """A block that is being built has no `end` yet."""
+        return hasattr(self, "end")
+
+    @property
     def successors(self) -> list[Block]:
         return self.end.targets
 

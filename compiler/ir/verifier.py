@@ -16,7 +16,7 @@ def verify(function: Function) -> None:
         if not condition:
             raise InvalidFunctionError(f"{function.name}: {problem}")
 
-    require(all(hasattr(block, "end") for block in function.blocks), "a block has no terminator")
+    require(all(block.is_ended for block in function.blocks), "a block has no terminator")
     order = reverse_postorder(function.blocks[0])
     require(set(order) == set(function.blocks), "the reachable blocks are not the listed ones")
     sources = predecessors(function)

@@ -15,7 +15,6 @@ from lanecl.compiler.ir.effects import is_volatile_copy
 from lanecl.compiler.ir.module import Module, symbol
 from lanecl.compiler.ir.values import Function, Global, constant
 
-LARGEST_STACK_FRAME = 8192  # bytes; larger variables belong in scratch memory
 PRIMITIVE = "__lanecl_"
 ANYWHERE = {
     PRIMITIVE + name
@@ -26,7 +25,12 @@ TRAP = "llvm.trap"  # only in the kernel itself can it end the work-item, and no
 
 
 def mark_for_inlining(
-    module: Module, kernel: str, local_variables: list[str], attributes: Attributes, largest: int
+    module: Module,
+    kernel: str,
+    local_variables: list[str],
+    attributes: Attributes,
+    largest: int,
+    largest_frame: int,
 ) -> list[str]:
     """Every function also gets the `attributes`.
 
@@ -43,7 +47,7 @@ def mark_for_inlining(
         if (
             not required.isdisjoint(used)
             or any(each.startswith(PRIMITIVE) and each not in ANYWHERE for each in used)
-            or _stack_bytes(module, functions[name]) > LARGEST_STACK_FRAME
+            or _stack_bytes(module, functions[name]) > largest_frame
             or _takes_overaligned_struct(functions[name])
         ):
             required.add(name)

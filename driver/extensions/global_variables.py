@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from lanecl.driver.entry import Address, CLError, entry_point, require
+from lanecl.driver.entry import Address, CLError, alias, require
 from lanecl.driver.execution.enqueue import Events
 from lanecl.driver.memory.svm import checked_place
+from lanecl.hints import Callable
 from lanecl.runtime import cl
 from lanecl.runtime.commands.operations import Copy, Place
 from lanecl.runtime.objects.program import Program
@@ -31,33 +32,26 @@ def _place(
     return build.executable.variables(), variable["offset"] + offset, 0, 0
 
 
-@entry_point
-def clEnqueueReadGlobalVariableINTEL(
-    queue: Queue,
-    program: Program,
-    name: str | None,
-    blocking: int,
-    size: int,
-    offset: int,
-    ptr: Address,
-    events: Events,
-) -> None:
-    source = _place(queue, program, name, size, offset, "read")
-    copy = Copy(checked_place(queue, "ptr", ptr, size), source, (size, 1, 1))
-    events.enqueue(cl.COMMAND_READ_GLOBAL_VARIABLE_INTEL, copy, blocking)
+def _transfer(command_type: int, access: str) -> Callable[..., None]:
+    def enqueue(
+        queue: Queue,
+        program: Program,
+        name: str | None,
+        blocking: int,
+        size: int,
+        offset: int,
+        ptr: Address,
+        events: Events,
+    ) -> None:
+        variable = _place(queue, program, name, size, offset, access)
+        host = checked_place(queue, "ptr", ptr, size)
+        target, source = (host, variable) if access == "read" else (variable, host)
+        events.enqueue(command_type, Copy(target, source, (size, 1, 1)), blocking)
+
+    return enqueue
 
 
-@entry_point
-def clEnqueueWriteGlobalVariableINTEL(
-    queue: Queue,
-    program: Program,
-    name: str | None,
-    blocking: int,
-    size: int,
-    offset: int,
-    ptr: Address,
-    events: Events,
-) -> None:
-    target = _place(queue, program, name, size, offset, "write")
-    copy = Copy(target, checked_place(queue, "ptr", ptr, size), (size, 1, 1))
-    events.enqueue(cl.COMMAND_WRITE_GLOBAL_VARIABLE_INTEL, copy, blocking)
+_read = _transfer(cl.COMMAND_READ_GLOBAL_VARIABLE_INTEL, "read")
+_write = _transfer(cl.COMMAND_WRITE_GLOBAL_VARIABLE_INTEL, "write")
+alias("clEnqueueReadGlobalVariableINTEL", _read)
+alias("clEnqueueWriteGlobalVariableINTEL", _write)

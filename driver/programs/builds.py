@@ -204,7 +204,7 @@ def _run(
     make: Callable[[Device], BuildReply],
 ) -> CLError | None:
     """Records each device's outcome in the program. Raises only if nothing was tried."""
-    in_use = any(lib.handle_references(kernel.handle) for kernel in program.kernels())
+    in_use = any(each.handle and lib.handle_references(each.handle) for each in program.kernels())
     require(not in_use, cl.INVALID_OPERATION, "the program has kernel objects")
     is_free = program.building.acquire(blocking=False)
     require(is_free, cl.INVALID_OPERATION, "another thread is building the program")

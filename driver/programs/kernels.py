@@ -70,7 +70,7 @@ def _has_one_definition(program: Program, name: str) -> bool:
 def _new_kernel(program: Program, name: str) -> Kernel:
     executables = program.executables().items()
     codes: dict[Device, Code] = {device: each.code(name) for device, each in executables}
-    return program.attach(Kernel(program.context, program, codes))
+    return Kernel(program, codes)
 
 
 @entry_point
@@ -110,8 +110,7 @@ def clCreateKernelsInProgram(
 
 @entry_point
 def clCloneKernel(source_kernel: Kernel) -> Kernel:
-    program: Program = source_kernel.program
-    return program.attach(source_kernel.clone())
+    return source_kernel.clone()
 
 
 alias("clRetainKernel", handles.retain, Resource=Kernel)

@@ -133,7 +133,7 @@ def clCreateProgramWithBuiltInKernels(
         require(known, cl.INVALID_VALUE, f"the device has no built-in kernel {name!r}")
     program = Program(context, "built-in", dict.fromkeys(devices, NO_BINARY))
     for device in devices:
-        unit = built_in_kernels.unit(names, device.capabilities.target)
+        unit = built_in_kernels.unit(names, device.capabilities.vector_bytes)
         binary = Binary(cl.PROGRAM_BINARY_TYPE_EXECUTABLE, unit)
         program.builds[device] = Build.succeeded(device, binary, b"", "")
     return program

@@ -16,7 +16,7 @@ from lanecl.runtime.tuning.code import Code
 
 class CheckedChildren:
     def __init__(self, root: Kernel, device: Device) -> None:
-        self._context, self._device, self._declared = root.context, device, root.declared
+        self._program, self._device, self._declared = root.program, device, root.declared
         pairs = zip(root.signature["arguments"], root.arguments, strict=True)
         self._buffers = [
             (
@@ -37,7 +37,7 @@ class CheckedChildren:
         launch = lib.command_launch(node.command)
         if not (code.checked and all(launch.group_count)):
             return
-        kernel, names = Kernel(self._context, None, {self._device: code}), {}
+        kernel, names = Kernel(self._program, {self._device: code}), {}
         ffi.memmove(kernel.values, launch + 1, len(kernel.values))
         for name, reach in self._declared.items():
             kernel.declare(name, reach)

@@ -8,7 +8,7 @@ from lanecl.runtime.check import CHECKS
 from lanecl.runtime.devices.device import Device
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.memory.buffers import Memory
-from lanecl.runtime.objects.context import Context
+from lanecl.runtime.objects.program import Program
 from lanecl.runtime.objects.resource import Resource
 from lanecl.runtime.tuning.code import Code
 
@@ -29,12 +29,13 @@ class Kernel(Resource):
 
     kind = "kernel"
 
-    def __init__(self, context: Context, program: Any, codes: Mapping[Device, Code]) -> None:
+    def __init__(self, program: Program, codes: Mapping[Device, Code]) -> None:
         self.codes = codes
         for code in codes.values():
             code.pin()  # so that a launch can pin it without Python
         super().__init__(ffi.new("struct kernel *"))
-        self.context, self.program = context, program
+        self.context, self.program = program.context, program
+        program.attach(self)
         self.signature = signature = next(iter(codes.values())).signature
         slots = [
             (_KINDS[each["kind"]], each["offset"], each["size"]) for each in signature["arguments"]
@@ -51,7 +52,7 @@ class Kernel(Resource):
         self.declared: dict[int, list[int] | bool] = {}
         self.pointers: Any = ()
         native = self.native
-        native.context = context.identity
+        native.context = self.context.identity
         native.arguments, native.argument_count = self.arguments, len(slots)
         native.values, native.argument_bytes = self.values, signature["argument_bytes"]
         native.codes, native.code_count = self._codes, len(codes)
@@ -72,7 +73,7 @@ class Kernel(Resource):
             code.unpin()
 
     def clone(self) -> Kernel:
-        clone = Kernel(self.context, self.program, self.codes)
+        clone = Kernel(self.program, self.codes)
         ffi.memmove(clone.arguments, self.arguments, ffi.sizeof(self.arguments))
         ffi.memmove(clone.values, self.values, len(self.values))
         for name, reach in self.declared.items():
@@ -82,7 +83,7 @@ class Kernel(Resource):
     def blocks_on(self, device: Device) -> list[Kernel]:
         """The children that it may enqueue, as `struct launch_tree` needs them."""
         if device not in self._blocks:
-            blocks = [Kernel(self.context, None, {device: c}) for c in self.codes[device].blocks]
+            blocks = [Kernel(self.program, {device: code}) for code in self.codes[device].blocks]
             for block in blocks:
                 captures = sum(each.kind != lib.ARGUMENT_LOCAL for each in block.arguments)
                 block.native.outlasts_launches = True

@@ -10,7 +10,6 @@ from lanecl.hints import Literal
 from lanecl.runtime import cl
 from lanecl.runtime.devices.device import Device, Executable
 from lanecl.runtime.objects.context import Context
-from lanecl.runtime.objects.kernel import Kernel
 from lanecl.runtime.objects.resource import Resource
 from lanecl.runtime.programs.builder import Language
 
@@ -76,7 +75,7 @@ class Program(Resource):
         self.spec_constant_sizes: dict[int, int] = {}
         self.spec_constants: dict[int, bytes] = {}
         self.building = _thread.allocate_lock()
-        self._kernels: set[ref[Kernel]] = set()
+        self._kernels: set[ref[Resource]] = set()
 
     def input(self, device: Device) -> tuple[Language, bytes, dict[int, bytes]]:
         """What the front end reads: the language, the code and its specialisation constants."""
@@ -97,9 +96,8 @@ class Program(Resource):
         builds = ((device, self.build_for(device)) for device in self.context.devices)
         return {device: build.executable for device, build in builds if build and build.executable}
 
-    def attach(self, kernel: Kernel) -> Kernel:
+    def attach(self, kernel: Resource) -> None:
         self._kernels.add(ref(kernel, self._kernels.discard))
-        return kernel
 
-    def kernels(self) -> list[Kernel]:
+    def kernels(self) -> list[Resource]:
         return [kernel for reference in self._kernels.copy() if (kernel := reference())]

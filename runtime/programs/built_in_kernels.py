@@ -14,7 +14,7 @@ VERSIONS = dict.fromkeys(
 MAX_GLOBAL_SIZE = (1 << 30, 1, 1)
 
 
-def unit(names: list[str], target: str) -> protocol.Unit:
+def unit(names: list[str], vector_bytes: int) -> protocol.Unit:
     """An executable of just these kernels."""
     from lanecl.runtime.programs import builder
 
@@ -23,7 +23,7 @@ def unit(names: list[str], target: str) -> protocol.Unit:
         file_name = f"{name.removeprefix('lanecl_')}.cl"
         with open(os.path.join(os.path.dirname(__file__), "kernels", file_name), "rb") as file:
             sources.append(file.read())
-    options = f"-cl-std=CL3.0 -D ISA_{target.upper()}".encode()
+    options = f"-cl-std=CL3.0 -D VECTOR_BYTES={vector_bytes}".encode()
     reply = builder.translate("build", "source", b"\n".join(sources), {}, options, {})
     if not (built := reply.get("unit")):
         raise CLError(cl.OUT_OF_RESOURCES, f"the built-in kernels do not build: {reply['log']}")

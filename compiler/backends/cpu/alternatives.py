@@ -6,6 +6,7 @@ Short runs time only the first few, and a plan that would give the same code is 
 from __future__ import annotations
 
 from collections.abc import Callable
+from math import inf
 
 from lanecl.compiler.analysis.flow import Flow
 from lanecl.compiler.analysis.shapes import Shapes
@@ -17,8 +18,6 @@ from lanecl.compiler.backends.cpu.tiling import weighted
 from lanecl.compiler.backends.cpu.width import moves_at_least
 from lanecl.compiler.ir.types import DOUBLE
 from lanecl.compiler.ir.values import ACCESSES, Instruction
-
-MANY = 1 << 20
 
 
 def alternatives(job: Job) -> list[str]:
@@ -56,14 +55,14 @@ def _in_lanes(job: Job, stores: dict[str, bool]) -> dict[str, bool]:
     recipe, bodies, geometry = job.recipe, [each.both[0] for each in job.bodies], job.geometry
     costs, scattered = job.costs, _share(job, _is_scattered)
     transposed = _share(job, lambda each, _: moves_at_least(each, costs.wide_access))
-    room = (geometry.width or MANY) * (geometry.height or 1)
+    room = (geometry.width or inf) * (geometry.height or 1)
     vectors = [body.tile.parts * body.tile.rows for body in bodies]
     types = {each.type for body in bodies for each in body.function.instructions()}
     # One vector of doubles takes two registers, so only fewer lanes can relieve a crowded body.
     first = ["half"] if DOUBLE in types and min(vectors) == 1 else []
     return dict.fromkeys(first, False) | {
         "packed": _share(job, _is_narrow) > costs.mostly_narrow
-        and (geometry.width or MANY) >= MOST_LANES,
+        and (geometry.width or inf) >= MOST_LANES,
         "unrolled": any(_walks_rows(body, costs.vector_access) for body in bodies),
         "single": scattered > costs.mostly_scattered
         or transposed > costs.mostly_transposed
@@ -77,7 +76,8 @@ def _in_lanes(job: Job, stores: dict[str, bool]) -> dict[str, bool]:
         "interleaved": "split_into_planes" in job.changed_by,
         "unfetched": "add_prefetches" in job.changed_by,
         "flat": any(body.tile.rows > 1 for body in bodies),
-        "half": recipe.target.mask_registers or (DOUBLE in types and recipe.lanes > 4),
+        "half": recipe.target.mask_registers
+        or (DOUBLE in types and recipe.lanes >= costs.fewest_halved),
         "inorder": "interchange_loops" in job.changed_by,
         "cautious": any(body.shapes.guesses for body in bodies),
     }

@@ -139,9 +139,8 @@ def split_into_planes(job: Job) -> bool:
 
 def divide_sums(job: Job) -> bool:
     target = job.recipe.target
-    return fission.divide_sums(
-        job.function, target.registers // 2 * target.bits // job.recipe.lanes
-    )
+    bits = target.registers // 2 * target.bits // job.recipe.lanes
+    return fission.divide_sums(job.function, bits, job.costs)
 
 
 def stream_outputs(job: Job) -> bool:

@@ -48,9 +48,9 @@ def choose_tile(
         vectors *= 2
     elif plan.has("narrow"):
         vectors = max(vectors // 2, 1)
-    most_parts = max((geometry.width or 1 << 20) // lanes, 1)
+    most_parts = max(geometry.width // lanes, 1) if geometry.width else vectors
     if shares_loads:
-        most_parts = min(most_parts, 1 if vectors <= 2 else 2)
+        most_parts = min(most_parts, costs.shared_row_parts, max(vectors // 2, 1))
     parts = _dividing(min(vectors, most_parts), (geometry.width or 0) // lanes, costs)
     return Tile(lanes, parts, _dividing(min(vectors // parts, height), height, costs))
 

@@ -14,7 +14,6 @@ from lanecl.compiler.backends.cpu.tiling import weighted
 from lanecl.compiler.ir.effects import intrinsic_name
 from lanecl.compiler.ir.values import Instruction, Value, made_by
 
-LOOP_OPERATIONS = 2  # its step and its test
 # These mostly become part of another machine instruction, or are the same in every lane.
 _NEARLY_FREE = {"getelementptr", "sext", "zext", "trunc", "bitcast", "phi", "id", "input"}
 
@@ -99,4 +98,4 @@ def _indexing(accesses: set[Instruction]) -> set[Instruction]:
 def _is_light(loop: Loop, costs: Costs) -> bool:
     work = [each for block in loop.blocks for each in block.body if each.op not in _NEARLY_FREE]
     accesses = sum(each.op in ("load", "store") for each in work)
-    return len(work) <= LOOP_OPERATIONS + costs.operations_an_access * accesses
+    return len(work) <= costs.loop_operations + costs.operations_an_access * accesses

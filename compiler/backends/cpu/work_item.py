@@ -56,8 +56,9 @@ def relax_volatile_constants(job: Job) -> None:
 
 def choose_inlining(job: Job) -> None:
     name, variables = job.kernel["name"], list(job.local_offsets)
+    limits = job.costs.largest_inlined, job.costs.largest_stack_frame
     job.polling_functions = mark_for_inlining(
-        job.module, name, variables, _attributes(job), job.costs.largest_inlined
+        job.module, name, variables, _attributes(job), *limits
     )
     job.module.function(name).linkage = "internal"
 

@@ -23,7 +23,7 @@ UNROLLED_TO_UNKNOWN_BOUND = 4
 # In LLVM's units. A private array stays in registers only if the loops over it are unrolled wholly.
 UNROLLED_WHOLLY = {"general": 400, "tuned": 700, "arrays": 3000, "unrolled": 3000}
 COARSENING, LARGEST_COARSENED = 4, 400
-LARGEST_INLINED = 60_000
+LARGEST_INLINED, LARGEST_STACK_FRAME = 60_000, 8192
 
 _FREE = CASTS | {"phi", "extractelement", "insertelement", "shufflevector", "freeze"}
 _WITH_OTHERS = (

@@ -67,7 +67,8 @@ def _shared(variable: str, offset: int) -> Value:
 
 
 def choose_inlining(job: Job) -> None:
-    mark_for_inlining(job.module, job.kernel["name"], [], Attributes(), costs.LARGEST_INLINED)
+    limits = costs.LARGEST_INLINED, costs.LARGEST_STACK_FRAME
+    mark_for_inlining(job.module, job.kernel["name"], [], Attributes(), *limits)
     for function in job.module.definitions():
         function.attributes = function.attributes.plus("no-builtins")
         function.linkage = "internal"

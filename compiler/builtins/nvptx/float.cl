@@ -86,15 +86,4 @@ OVERLOAD float __relaxed_sincos(float x, float *cosine_result)
     return flushed_sin(x);
 }
 
-#define FAST_LENGTHS(vector)                                                                       \
-    OVERLOAD float fast_length(vector p) { return flushed_sqrt(dot(p, p)); }                       \
-    OVERLOAD float fast_distance(vector p, vector q) { return fast_length(p - q); }                \
-    OVERLOAD vector fast_normalize(vector p)                                                       \
-    {                                                                                              \
-        return p * flushed_rsqrt(at_least(dot(p, p), FLT_MIN));                                    \
-    }
-
-FAST_LENGTHS(float)
-FAST_LENGTHS(float2)
-FAST_LENGTHS(float3)
-FAST_LENGTHS(float4)
+#include "math/fast_geometric.h"

@@ -4,7 +4,7 @@
  * memory, where it stays in the second-level cache, and passes strips of a over it. A work-item
  * keeps two columns of a strip's results in registers.
  */
-#ifdef ISA_AVX512
+#if VECTOR_BYTES >= 64
 #define LANES 16
 #define STRIP_ROWS 12
 #else

@@ -13,13 +13,12 @@ from collections.abc import Container
 
 from lanecl.compiler.analysis.flow import Flow, Loop
 from lanecl.compiler.backends.cpu.analysis.slopes import varying_along_x
+from lanecl.compiler.backends.cpu.targets.costs import Costs
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.edit import clone_blocks, rename_source, substitute, tidy
 from lanecl.compiler.ir.effects import is_pure
 from lanecl.compiler.ir.values import Function, Instruction, Value, made_by
 from lanecl.compiler.passes.normal_loops import normalise_loops
-
-SPILL = 2  # operations for each sum that does not fit: a load and a store
 
 
 def sums_of(loop: Loop) -> list[Instruction]:
@@ -28,7 +27,7 @@ def sums_of(loop: Loop) -> list[Instruction]:
     return [phi for phi in loop.header.phis if uses[phi] == 1 and phi.type.kind == "float"]
 
 
-def divide_sums(function: Function, bits: int) -> bool:
+def divide_sums(function: Function, bits: int, costs: Costs) -> bool:
     """`bits` is how much of each work-item's sums half of the registers hold."""
     carried = (sum(phi.type.bits for phi in block.phis) for block in function.blocks)
     if max(carried) < 2 * bits:
@@ -36,7 +35,7 @@ def divide_sums(function: Function, bits: int) -> bool:
     flow, results = normalise_loops(function), dict[Value, Value]()
     varying = varying_along_x(flow)
     for loop in (loop for loop in flow.loops if loop in flow.innermost and _only_reads(loop)):
-        if parts := _parts(loop, varying, bits):
+        if parts := _parts(loop, varying, bits, costs):
             results |= _repeat(flow, loop, parts[1:])
     substitute(function, results)
     tidy(function)
@@ -49,7 +48,7 @@ def _only_reads(loop: Loop) -> bool:
     return is_harmless and len(loop.exits) == 1
 
 
-def _parts(loop: Loop, varying: set[Value], bits: int) -> list[list[Instruction]]:
+def _parts(loop: Loop, varying: set[Value], bits: int, costs: Costs) -> list[list[Instruction]]:
     """Sums that load the same vectors stay together. Empty if spilling costs less than dividing."""
     place: dict[Value, int] = {each: at for at, each in enumerate(loop.instructions())}
     steps = {phi: _step(phi, place) for phi in sums_of(loop)}
@@ -59,7 +58,8 @@ def _parts(loop: Loop, varying: set[Value], bits: int) -> list[list[Instruction]
     parts = [sums[start : start + size] for start in range(0, len(sums), size)]
     apart = sum(len({each for phi in part for each in steps[phi]}) for part in parts)
     repeated = apart - len({each for step in steps.values() for each in step})
-    return parts if len(sums) >= 2 * size and repeated <= SPILL * (len(sums) - size) else []
+    spilled = costs.spilled_sum * (len(sums) - size)
+    return parts if len(sums) >= 2 * size and repeated <= spilled else []
 
 
 def _step(phi: Instruction, inside: Container[Value]) -> set[Value]:

@@ -11,6 +11,7 @@ class Costs(NamedTuple):
     # Build time
     long_kernel: int  # operations, from which a small first launch gets baseline code
     largest_inlined: int  # unoptimised instructions of a kernel
+    largest_stack_frame: int  # of a function that stays a call; scratch memory holds larger ones
     unroll_general: int  # loops up to this size, in LLVM's units, are unrolled in full
     unroll_tuned: int
     unroll_count: int  # the most copies of a loop that is unrolled in part
@@ -25,6 +26,7 @@ class Costs(NamedTuple):
     wide_access: int  # the same, within a loop
     bytes_an_operation: int  # transposed; beyond that, lanes lose
     operations_an_access: int  # in a loop over a segment; up to that, gathers lose
+    loop_operations: int  # that any loop has
     mostly_segments: float  # the share of the work from which such loops decide
     issued_together: int  # vector operations in a cycle
     latency: int  # of floating-point operations and products, in cycles
@@ -41,7 +43,9 @@ class Costs(NamedTuple):
     despite_spills: tuple[tuple[float, int], ...]  # up to this share carried, so many vectors
     left_over: float  # the share of a group that may miss its tiles
     rows_share: float  # of the loads, from which a tile takes several rows
+    shared_row_parts: int  # the most vectors in each of its rows then
     tiles_in_a_row: int  # from which a tile's lanes are taken to have one quotient
+    spilled_sum: int  # operations for each sum that has no register
     memory_operands: bool  # then values from before a loop need no register
     widest_guess: int  # the distance between lanes' values up to which they may be taken to agree
     shuffled_in_registers: int  # lanes, where each picks its own source; more are gathered
@@ -77,3 +81,4 @@ class Costs(NamedTuple):
     mostly_scattered: float
     mostly_transposed: float
     mostly_narrow: float
+    fewest_halved: int  # lanes, from which it times half as many for doubles

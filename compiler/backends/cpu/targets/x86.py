@@ -18,6 +18,7 @@ from lanecl.compiler.ir.values import Callee, Value
 COSTS = Costs(
     long_kernel=300,  # widening as many adds some 40 ms to a build
     largest_inlined=100_000,  # about a fifth remain after optimisation
+    largest_stack_frame=8192,  # a chain of calls then fits a thread's stack
     unroll_general=150,  # unrolling mostly adds to what is widened,
     unroll_tuned=400,  # as the tile gives the same parallelism
     unroll_count=4,  # four floats fill a 16-byte slot
@@ -31,6 +32,7 @@ COSTS = Costs(
     wide_access=32,  # in a loop, shorter ones need other lanes to hide their latency
     bytes_an_operation=8,  # about a shuffle for every 8 bytes
     operations_an_access=3,  # a gather costs about as much as scalar loads
+    loop_operations=2,  # its step and its test
     mostly_segments=0.5,
     issued_together=3,  # of three or four ports
     latency=4,
@@ -46,7 +48,9 @@ COSTS = Costs(
     despite_spills=((1 / 8, 4), (1 / 2, 2)),  # few carried values mean long chains
     left_over=1 / 8,  # the general body runs those
     rows_share=1 / 3,
+    shared_row_parts=2,  # a nearly square tile loads least
     tiles_in_a_row=4,  # three guesses in four are then right
+    spilled_sum=2,  # a load and a store
     memory_operands=True,
     widest_guess=1024,  # lanes further apart seldom fall on the same side of anything
     shuffled_in_registers=8,  # vpermd
@@ -79,6 +83,7 @@ COSTS = Costs(
     mostly_scattered=0.12,  # a gather takes as long as some eight other operations
     mostly_transposed=0.01,  # one such access is dozens of shuffles
     mostly_narrow=0.6,  # the rest then takes four registers for each operation
+    fewest_halved=8,  # below that, half a vector of floats would be empty
 )
 LAYOUT = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 ELF = Elf(machine=62, page=4096, absolute=1, imported=6, relative=8, through_slot=(9, 41, 42))

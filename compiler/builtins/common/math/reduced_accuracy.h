@@ -116,18 +116,7 @@ OVERLOAD float half_tan(float x)
     return (int)swap_bit(angle) < 0 ? cotangent : t;
 }
 
-#define FAST_LENGTHS(vector)                                                                       \
-    OVERLOAD float fast_length(vector p) { return half_sqrt(dot(p, p)); }                          \
-    OVERLOAD float fast_distance(vector p, vector q) { return fast_length(p - q); }                \
-    OVERLOAD vector fast_normalize(vector p)                                                       \
-    {                                                                                              \
-        return p * native_rsqrt(at_least(dot(p, p), FLT_MIN));                                     \
-    }
-
-FAST_LENGTHS(float)
-FAST_LENGTHS(float2)
-FAST_LENGTHS(float3)
-FAST_LENGTHS(float4)
+#include "fast_geometric.h"
 
 #define RELAXED(name)                                                                              \
     OVERLOAD float __relaxed_##name(float x) { return native_##name(x); }
