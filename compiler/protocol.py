@@ -263,7 +263,9 @@ class GenerateRequest(CheckRequest, BackgroundRequest):
 
 class GridReply(TypedDict, total=False):
     awaits_previous_grid: bool  # so a card may start it before that one has ended
-    groups_per_block: tuple[int, int, int]  # only where the facts prove one grid of uniform groups
+    groups_per_block: list[int]  # only where the facts prove one grid of uniform groups
+    items_per_thread: list[int]  # each divides the local size
+    is_reversible: bool  # the launch may have its blocks take the groups from last to first
 
 
 class Variant(CheckReply, GridReply):

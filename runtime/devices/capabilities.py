@@ -41,6 +41,7 @@ class Capabilities:
     svm: int  # CL_DEVICE_SVM_CAPABILITIES
     usm: int  # the capabilities of each kind of USM allocation
     threads = 1  # of the host, that share a launch's work-groups
+    time_weight = 1  # the seconds of a core that the tuner counts for one of this device
     uuid = b""  # if the hardware has one
     nv_attributes: Mapping[int, int] = {}  # noqa: RUF012 (cl_nv_device_attribute_query's answers)
     lacks: tuple[str, ...] = ()  # of the names in compiler/extensions.py

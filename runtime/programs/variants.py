@@ -50,6 +50,8 @@ class Variant:
         native.scratch_per_item = details["scratch_per_item"]
         native.awaits_previous_grid = details.get("awaits_previous_grid", False)
         native.groups_per_block = details.get("groups_per_block", (1, 1, 1))
+        native.items_per_thread = details.get("items_per_thread", (1, 1, 1))
+        native.is_reversible = details.get("is_reversible", False)
         native.stack_bytes = details["stack_bytes"]
         native.flushes_denormals = details["flushes_denormals"]
         self.identity = address_of(native)

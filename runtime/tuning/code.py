@@ -53,6 +53,7 @@ class Code(Resource):
         limits = module.capabilities
         native.launch_class, native.local_limit = module.launch_class, limits.local_memory_bytes
         native.group_limit, native.group_depth_limit = limits.max_group_size, limits.max_group_depth
+        native.time_weight = limits.time_weight
         native.notes_alignment = not limits.shares_host_memory
         native.program_data, native.local_bytes = program_data, signature["local_bytes"]
         native.word_count = (protocol.LAUNCH_ARGUMENTS + signature["argument_bytes"] + 7) // 8

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from lanecl.compiler.backends.nvptx import costs
 from lanecl.compiler.backends.nvptx.job import Job
 from lanecl.compiler.builtins import library
 from lanecl.compiler.frontend.errors import BuildError
@@ -21,6 +22,7 @@ from lanecl.compiler.ir.values import (
     number_of,
 )
 from lanecl.compiler.passes import contraction
+from lanecl.compiler.passes.work_items import PRIMITIVE
 
 _MANGLED = {HALF: "Dh", FLOAT: "f", DOUBLE: "d"}
 _FROM_LIBRARY = {
@@ -30,6 +32,7 @@ _FROM_LIBRARY = {
     "lround": "round",
     "llround": "round",
 }
+_INDEXING = ("sext", "zext", "getelementptr", "icmp")
 _DIVIDE, _BY_LITERAL = "__nvptx_divide", "__nvptx_divide_by_literal"
 
 
@@ -95,6 +98,30 @@ def _converted(out: Builder, each: Instruction) -> Value | None:
     name = f"nvvm.{source}2{'u' * (each.op == 'fptoui' and bits >= 32)}{letters}.rz"
     parts = (out.intrinsic(name, whole, part) for part in out.split(real))
     return out.gather([out.resize(part, each.type.element) for part in parts])
+
+
+def add_by_multiplying(job: Job) -> bool:
+    """a + b  ->  a * (a one from the launch) + b, in code that is mostly shifts and logic.
+
+    One unit does those and sums, at half the speed at which the card could start them. Products
+    have a unit of their own, which would be idle.
+    """
+    instructions = list(job.function.instructions())
+    if not costs.is_mostly_logic(instructions):
+        return False
+    indices = {
+        operand for each in instructions if each.op in _INDEXING for operand in each.operands
+    }
+
+    def multiply(out: Builder, each: Instruction) -> Value | None:
+        if each.op != "add" or each.type is not I32 or each in indices:
+            return None
+        one = out.add(out.pure("call", I32, (), Callee(f"{PRIMITIVE}zero")), 1)
+        assembly = Callee("mad.lo.s32 $0, $1, $2, $3;", constraints="=r,r,r,r")
+        return out.emit("call", I32, (each.operands[0], one, each.operands[1]), assembly)
+
+    rewrite(job.function, multiply)
+    return True
 
 
 def convert_bytes(job: Job) -> None:

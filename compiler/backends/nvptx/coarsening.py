@@ -14,17 +14,17 @@ import math
 from lanecl.compiler.backends.nvptx import costs
 from lanecl.compiler.backends.nvptx.entry import has_one_grid
 from lanecl.compiler.backends.nvptx.job import ITEM, Job
-from lanecl.compiler.ir.attributes import Attributes, Range
+from lanecl.compiler.backends.nvptx.primitives import bounded_id
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.edit import rewrite
 from lanecl.compiler.ir.types import I32
 from lanecl.compiler.ir.values import Function, Instruction, Named, Value, constant
-from lanecl.compiler.passes.work_items import PRIMITIVE, PURE, group_counts
+from lanecl.compiler.passes.work_items import PRIMITIVE, group_counts
 
 
 def coarsen(job: Job) -> bool:
     counts = group_counts(job.facts)
-    if not counts or not _may_share_blocks(job):
+    if not counts or "merge_items" in job.changed_by or not _may_share_blocks(job):
         return False
     factor = costs.COARSENING * (2 if "wide" in job.options else 1)
     while factor > 1 and job.items // factor < costs.ITEMS_TO_FILL_A_CARD:
@@ -56,12 +56,6 @@ def _may_share_blocks(job: Job) -> bool:
     return not any(costs.involves_others(each) or each.op == "alloca" for each in instructions)
 
 
-def _id(job: Job, out: Builder, name: str, end: int) -> Value:
-    callee = job.module.declare(PRIMITIVE + name, I32, (), PURE)
-    callee.result_attributes = Attributes("noundef", range=Range(I32, 0, end))
-    return out.call(callee)
-
-
 def _take_group_as_parameter(job: Job, axis: int) -> None:
     item, group, size = job.function, Named(I32), job.facts["local_size"][axis]
 
@@ -69,8 +63,8 @@ def _take_group_as_parameter(job: Job, axis: int) -> None:
         name = each.callee.name.removeprefix(PRIMITIVE) if each.op == "call" else ""
         if name != f"global_id_{axis}":
             return group if name == f"group_id_{axis}" else None
-        start = out.binary("mul", group, size, "nuw nsw")
-        return out.binary("add", start, _id(job, out, f"local_id_{axis}", size), "nuw nsw")
+        local = bounded_id(job, out, f"local_id_{axis}", size)
+        return out.binary("add", out.binary("mul", group, size, "nuw nsw"), local, "nuw nsw")
 
     rewrite(item, from_group)
     item.parameters = [*item.parameters, group]
@@ -83,7 +77,7 @@ def _take_group_as_parameter(job: Job, axis: int) -> None:
 def _run_groups(job: Job, out: Builder, axis: int, count: int) -> None:
     factor, item, passed = job.groups_per_block[axis], job.function, out.function.parameters
     blocks = math.ceil(count / factor)
-    block = _id(job, out, f"block_id_{axis}", blocks)
+    block = bounded_id(job, out, f"block_id_{axis}", blocks)
 
     def last() -> tuple[()]:
         for group in range((blocks - 1) * factor, count):

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from lanecl.compiler.ir.effects import intrinsic_name
-from lanecl.compiler.ir.values import CASTS, Instruction
+from lanecl.compiler.ir.values import CASTS, Function, Instruction, made_by
 from lanecl.compiler.passes.work_items import PRIMITIVE
 
 
@@ -16,7 +16,7 @@ class Unrolling(NamedTuple):
 
 
 PROCESSORS = 128  # about those of a large card
-FEW_ITEMS = PROCESSORS * 1024  # so other warps cannot hide a load's time, and registers are spare
+FEW_THREADS = PROCESSORS * 1024  # so other warps cannot hide a load's time, and registers are spare
 ITEMS_TO_FILL_A_CARD = PROCESSORS * 2048 * 2  # twice over, so that little is idle at the end
 UNROLLED_ALONE, UNROLLED_AMONG_MANY = Unrolling(16, 640), Unrolling(8, 240)
 UNROLLED_TO_UNKNOWN_BOUND = 4
@@ -24,8 +24,11 @@ UNROLLED_TO_UNKNOWN_BOUND = 4
 UNROLLED_WHOLLY = {"general": 400, "tuned": 700, "arrays": 3000, "unrolled": 3000}
 COARSENING, LARGEST_COARSENED = 4, 400
 LARGEST_INLINED, LARGEST_STACK_FRAME = 60_000, 8192
+MERGING, LARGEST_MERGED, FEWEST_MERGED = 4, 1500, PROCESSORS * 512
+FEWEST_LOGIC = 100
 
 _FREE = CASTS | {"phi", "extractelement", "insertelement", "shufflevector", "freeze"}
+_LOGIC = {"and", "or", "xor", "shl", "lshr", "ashr", "fshl", "fshr"}
 _WITH_OTHERS = (
     "nvvm.bar",
     "nvvm.shfl",
@@ -41,6 +44,12 @@ def size(instructions: Iterable[Instruction]) -> int:
     return sum(each.type.count or 1 for each in instructions if each.op not in _FREE)
 
 
+def is_mostly_logic(instructions: list[Instruction]) -> bool:
+    """As in hashes and ciphers."""
+    logic = size(each for each in instructions if (intrinsic_name(each) or each.op) in _LOGIC)
+    return logic >= FEWEST_LOGIC and 2 * logic >= size(instructions)
+
+
 def involves_others(each: Instruction) -> bool:
     """It may meet or wait for other threads, or ends this one."""
     if each.op == "call":
@@ -48,3 +57,17 @@ def involves_others(each: Instruction) -> bool:
             return name.startswith(_WITH_OTHERS)
         return not each.callee.name.startswith(PRIMITIVE) and "__slow_" not in each.callee.name
     return each.op in ("cmpxchg", "fence") or (each.op == "load" and not each.access.plain)
+
+
+def is_barrier(each: Instruction) -> bool:
+    return intrinsic_name(each) == "nvvm.barrier.cta.sync.aligned.all"
+
+
+def is_independent(function: Function) -> bool:
+    """Its work-items wait for each other at barriers alone, and no result tells their order."""
+    for each in function.instructions():
+        if involves_others(each) and not is_barrier(each):
+            return False
+        if any(made_by(operand, "atomicrmw") for operand in each.operands):
+            return False
+    return True

@@ -1,6 +1,6 @@
 """Makes the work-item's function the PTX kernel that the runtime launches:
 
-    .entry name(struct launch with the arguments, uint64_t first_group[3])
+    .entry name(struct launch with the arguments, uint64_t first_group[3] and is_reversed)
 
 A work-group is a block. A range may take several grids, each with its own `first_group`. Where the
 card allows, a grid may be started while the one before it runs, and then waits for that one here.
@@ -33,13 +33,20 @@ _FIELDS = {
     "printf_buffer": protocol.LAUNCH_PRINTF_BUFFER,
     "check_state": protocol.LAUNCH_CHECK_STATE,
 }
-_REGISTERS = {"local_id": "tid", "local_size": "ntid", "block_id": "ctaid"}
+_REGISTERS = {"local_id": "tid", "local_size": "ntid", "thread_id": "tid"}
+
+
+def _is_reversible(job: Job) -> bool:
+    """The runtime has every other launch start with its last groups, whose data is still cached."""
+    is_large = job.items > costs.FEW_THREADS and all(has_one_grid(job.facts, a) for a in range(3))
+    return is_large and "forwards" not in job.options and job.is_independent
 
 
 def make_entry(job: Job) -> None:
     function, replacements = job.function, dict[Value, Value]()
     out = Builder(function, function.blocks[0])
     body, out.block.body = out.block.body, []
+    job.is_reversible = _is_reversible(job)
     launch = _Launch(job, out)
     if job.awaits_previous_grid:
         _assembly(out, "griddepcontrol.wait; griddepcontrol.launch_dependents;", "~{memory}")
@@ -70,10 +77,11 @@ def _assembly(out: Builder, text: str, constraints: str, *operands: Value) -> Va
 
 def _spare_registers(job: Job) -> dict[str, str]:
     """The assembler would save registers for blocks that this launch does not have."""
-    if not job.has_few_items and "unrolled" not in job.options:
+    if not job.has_few_threads and "unrolled" not in job.options:
         return {}
     blocks = math.ceil(math.prod(group_counts(job.facts) or ()) / costs.PROCESSORS)
-    fitting = LARGEST_GROUP // math.prod(job.facts.get("local_size", (LARGEST_GROUP,)))
+    items = math.prod(job.facts.get("local_size", (LARGEST_GROUP,)))
+    fitting = LARGEST_GROUP * math.prod(job.items_per_thread) // items
     return {"nvvm.minctasm": str(min(blocks, fitting, 16))}
 
 
@@ -81,7 +89,8 @@ def _block_size(job: Job) -> dict[str, str]:
     """It bounds the registers of a thread, so that a block of that size can start."""
     size = job.facts.get("local_size")
     if size and all(has_uniform_groups(job.facts, axis) for axis in range(3)):
-        return {"nvvm.reqntid": ",".join(map(str, size))}
+        threads = (items // each for items, each in zip(size, job.items_per_thread, strict=True))
+        return {"nvvm.reqntid": ",".join(map(str, threads))}
     return {"nvvm.maxntid": str(math.prod(size) if size else LARGEST_GROUP)}
 
 
@@ -93,7 +102,8 @@ class _Launch:
     def __init__(self, job: Job, out: Builder) -> None:
         self.facts, self.out = job.facts, out
         size = protocol.LAUNCH_ARGUMENTS + round_up(job.kernel["argument_bytes"], 8)
-        self.block, self.first_group = _by_value(size), _by_value(24)
+        self.block, self.first_group = _by_value(size), _by_value(32)
+        self.is_reversible = job.is_reversible
 
     def value(self, name: str, type: Type) -> Value:
         if type is PTR:
@@ -118,9 +128,13 @@ class _Launch:
         if name in _REGISTERS:
             return self._register(_REGISTERS[name], axis, type)
         group = self._register("ctaid", axis, type)
+        if self.is_reversible:
+            mirrored = out.binary("sub", out.add(self._register("nctaid", axis, type), -1), group)
+            is_reversed = out.compare("ne", self._load(I32, self.first_group, 24), 0)
+            group = out.select(is_reversed, mirrored, group)
         if not has_one_grid(self.facts, axis):
             group = out.add(group, self._load(type, self.first_group, 8 * axis))
-        if name == "group_id":
+        if name in ("group_id", "block_id"):
             return group
         known = self.facts.get("local_size")
         size = known[axis] if known else self._along("enqueued_local_size", axis, type)

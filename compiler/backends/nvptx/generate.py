@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
 def generate(scalar: Module, request: GenerateRequest) -> Variant:
     job = compile_kernel(scalar, request)
-    x, y, z = job.groups_per_block
     return {
         "code": assembly(job),
         "entry": job.entry,
@@ -30,7 +29,9 @@ def generate(scalar: Module, request: GenerateRequest) -> Variant:
         "span_items": 0,
         "flushes_denormals": False,
         "awaits_previous_grid": job.awaits_previous_grid,
-        "groups_per_block": (x, y, z),
+        "groups_per_block": job.groups_per_block,
+        "items_per_thread": job.items_per_thread,
+        "is_reversible": job.is_reversible,
         "alternatives": _alternatives(job),
     }
 
@@ -42,6 +43,6 @@ def assembly(job: Job) -> bytes:
 def _alternatives(job: Job) -> list[str]:
     if not job.is_tuned or job.options:
         return []
-    options = ["single", "wide"] if "coarsen" in job.changed_by else []
+    options = ["single", "wide"] if job.changed_by & {"coarsen", "merge_items"} else []
     options += ["unrolled", "rolled"] if job.has_loops else []
     return [f"tuned+{each}" for each in options]

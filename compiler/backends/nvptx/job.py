@@ -47,11 +47,12 @@ class Job(Code):
         self.may_flush = FLUSH_DENORMALS in own or RELAXED_MATH in own
         self.is_disjoint = False  # each buffer is reached through its own argument alone
         self.groups_per_block = [1, 1, 1]
-        self.has_loops = False  # once LLVM has optimised
+        self.items_per_thread = [1, 1, 1]
+        self.is_reversible = False  # the launch says in which order its blocks take the groups
+        self.has_loops = self.is_independent = False  # once LLVM has optimised
         slots = (slot for each in scalar.definitions() for slot in scalar.allocas(each.name))
         self.has_arrays = any(slot.allocation.type.kind == "array" for slot in slots)
         self.items = math.prod(self.facts.get("global_size", (0,)))
-        self.has_few_items = 0 < self.items <= costs.FEW_ITEMS
         self._require_what_a_card_has()
 
     @property
@@ -61,8 +62,12 @@ class Job(Code):
         return only
 
     @property
+    def has_few_threads(self) -> bool:
+        return 0 < self.items // math.prod(self.items_per_thread) <= costs.FEW_THREADS
+
+    @property
     def ptx_version(self) -> int:
-        has_many = protocol.LAUNCH_ARGUMENTS + self.kernel["argument_bytes"] + 24 > _PARAMETER_BYTES
+        has_many = protocol.LAUNCH_ARGUMENTS + self.kernel["argument_bytes"] + 32 > _PARAMETER_BYTES
         return max(PTX_VERSIONS[self.card], 81 * has_many)
 
     @property

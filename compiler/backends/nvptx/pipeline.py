@@ -9,6 +9,7 @@ from lanecl.compiler.backends.nvptx.coarsening import coarsen
 from lanecl.compiler.backends.nvptx.entry import make_entry
 from lanecl.compiler.backends.nvptx.estimates import hide_constant_operands
 from lanecl.compiler.backends.nvptx.job import Job
+from lanecl.compiler.backends.nvptx.merging import merge_items
 from lanecl.compiler.backends.nvptx.primitives import define_primitives
 from lanecl.compiler.backends.nvptx.read_only import mark_read_only_loads
 from lanecl.compiler.backends.nvptx.unrolling import choose_unrolling
@@ -34,10 +35,14 @@ PIPELINE: tuple[Pass[Job], ...] = (
     Pass(work_item.optimise),
     # On one work-item's function:
     Pass(work_item.parse),
+    Pass(merge_items, when=lambda job: job.is_tuned and "single" not in job.options),
     Pass(coarsen, when=lambda job: job.is_tuned and "single" not in job.options),
     Pass(choose_unrolling, when=lambda job: job.is_tuned and "rolled" not in job.options),
     Pass(work_item.optimise_again, when=lambda job: job.changed_by),
     Pass(arithmetic.convert_bytes),
+    Pass(
+        arithmetic.add_by_multiplying, when=lambda job: job.is_tuned and "adding" not in job.options
+    ),
     Pass(hide_constant_operands),
     Pass(mark_read_only_loads),
     Pass(make_entry),

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from lanecl.compiler.backends.nvptx.assembly import SHARED_ADDRESS
 from lanecl.compiler.backends.nvptx.job import LARGEST_GROUP, Job
-from lanecl.compiler.ir.attributes import Attributes
+from lanecl.compiler.ir.attributes import Attributes, Range
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.types import I32, LOCAL, PTR, pointer
-from lanecl.compiler.ir.values import Value, constant
-from lanecl.compiler.passes.work_items import PREFIX, PURE, Geometry
+from lanecl.compiler.ir.values import Value, constant, wrap
+from lanecl.compiler.passes.work_items import PREFIX, PRIMITIVE, PURE, Geometry
 
 _CARD = "__nvptx_"
 
@@ -26,6 +26,15 @@ def define_primitives(job: Job) -> None:
                 out.leave(out.to_bits(shared))
             else:
                 out.leave(_Primitive(job.module, out, job.facts).build(name))
+
+
+def bounded_id(job: Job, out: Builder, name: str, end: int) -> Value:
+    """A primitive that `make_entry` will give a value below `end`."""
+    if end == 1:
+        return constant(I32, 0)
+    callee = job.module.declare(PRIMITIVE + name, I32, (), PURE)
+    callee.result_attributes = Attributes("noundef", range=Range(I32, 0, wrap(end, 32)))
+    return out.call(callee)
 
 
 class _Primitive(Geometry):

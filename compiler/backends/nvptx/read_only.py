@@ -10,6 +10,7 @@ from collections import defaultdict
 
 from lanecl.compiler.backends.nvptx.job import Job
 from lanecl.compiler.ir.metadata import Node
+from lanecl.compiler.ir.types import GLOBAL
 from lanecl.compiler.ir.values import Function, Instruction, Value
 
 _DERIVING = ("getelementptr", "addrspacecast", "phi", "select", "freeze")
@@ -25,6 +26,11 @@ def mark_read_only_loads(job: Job) -> None:
     for each in function.instructions():
         if each.op == "load" and each.access.plain and each.address in within:
             each.metadata = {**each.metadata, "invariant.load": Node("")}
+
+
+def buffer_loads(function: Function) -> list[Instruction]:
+    within = _derived_from(function, {p for p in function.parameters if p.type.space == GLOBAL})
+    return [e for e in function.instructions() if e.op == "load" and e.address in within]
 
 
 def _derived_from(function: Function, roots: set[Value]) -> set[Value]:

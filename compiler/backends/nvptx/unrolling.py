@@ -48,7 +48,7 @@ def _may_unroll(loop: Loop) -> bool:
 
 
 def _count(job: Job, loop: Loop) -> int:
-    limit = costs.UNROLLED_ALONE if job.has_few_items else costs.UNROLLED_AMONG_MANY
+    limit = costs.UNROLLED_ALONE if job.has_few_threads else costs.UNROLLED_AMONG_MANY
     most = limit.copies if _has_fixed_bound(loop) else costs.UNROLLED_TO_UNKNOWN_BOUND
     most = min(most, limit.size // costs.size(loop.instructions()))
     return 1 << max(most, 1).bit_length() - 1 + ("unrolled" in job.options)

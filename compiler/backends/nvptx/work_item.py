@@ -131,6 +131,7 @@ def parse(job: Job) -> None:
     del job.module[ITEM]
     flow = Flow(job.function)
     job.has_loops |= bool(flow.loops) or not flow.reducible
+    job.is_independent = job.is_tuned and costs.is_independent(job.function)
 
 
 def optimise_again(job: Job) -> None:

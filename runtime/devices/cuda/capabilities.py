@@ -26,6 +26,7 @@ class CardCapabilities(Capabilities):
     shares_host_memory = can_partition = False
     svm = cl.DEVICE_SVM_COARSE_GRAIN_BUFFER | cl.DEVICE_SVM_FINE_GRAIN_BUFFER
     usm = cl.UNIFIED_SHARED_MEMORY_ACCESS_INTEL
+    time_weight = 16  # its launches are short and their times steady, and the cores are free
     lacks = NOT_ON_CARDS
 
     def __init__(self, device: int) -> None:

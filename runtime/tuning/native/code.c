@@ -110,7 +110,8 @@ void code_record(struct code *code, struct pick pick, const uint64_t *words, uin
     double measured = (double)(sample.busy_ns + 1) / (double)sample.items;
     double estimate = measured > code->ns_per_item / 2 ? measured : code->ns_per_item / 2;
     __atomic_store(&code->ns_per_item, &estimate, __ATOMIC_RELAXED);
-    total_ns += sample.busy_ns;
+    uint64_t weighted_ns = sample.busy_ns * code->time_weight;
+    total_ns += weighted_ns;
     if (pick.variant->tally) { /* After a fork, two processes share it. */
         __atomic_add_fetch(&pick.variant->tally->busy_ns, sample.busy_ns, __ATOMIC_RELAXED);
         __atomic_add_fetch(&pick.variant->tally->launches, 1, __ATOMIC_RELAXED);
@@ -122,9 +123,9 @@ void code_record(struct code *code, struct pick pick, const uint64_t *words, uin
     entry[LOG_VARIANT] = (uintptr_t)pick.variant;
     entry[LOG_TRAITS] = traits;
     entry[LOG_ITEMS] = sample.items;
-    entry[LOG_BUSY_NS] = sample.variant_ns;
+    entry[LOG_BUSY_NS] = sample.variant_ns * code->time_weight;
     memcpy(entry + LOG_HEADER_WORDS, words, code->word_count * sizeof *words);
-    code->logged_ns += sample.busy_ns;
+    code->logged_ns += weighted_ns;
     if (code->wake_at_ns && code->logged_ns >= code->wake_at_ns &&
         channel_post(CHANNEL_TUNING, (uintptr_t)code))
         code->wake_at_ns = 0;

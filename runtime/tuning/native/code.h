@@ -34,8 +34,8 @@ struct variant {
     uintptr_t entry;
     uint64_t lanes, span_items, scratch_fixed, scratch_per_item, stack_bytes;
     bool flushes_denormals, may_wait;
-    bool awaits_previous_grid; /* these two are a card's: see protocol.Variant */
-    uint32_t groups_per_block[3];
+    bool awaits_previous_grid, is_reversible; /* these four are a card's: see protocol.Variant */
+    uint32_t groups_per_block[3], items_per_thread[3];
     struct tally *tally; /* NULL unless it is kept */
 };
 
@@ -63,6 +63,7 @@ struct code {
     uintptr_t program_data;
     uint64_t local_bytes;
     uint32_t word_count; /* of struct launch with its arguments */
+    uint32_t time_weight; /* the tuner counts a second of the device as this many of a core */
     uint64_t few_groups; /* a launch with that trait has fewer */
     uint64_t few_items;  /* the most that a launch with that trait has */
     struct route *routes; /* links are release and acquire, since code_covers takes no lock */

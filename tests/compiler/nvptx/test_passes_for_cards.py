@@ -10,6 +10,7 @@ from tests.compiler.nvptx.building import INLINE_PTX, MANY, for_card, jobs
 from tests.support.building import build_source
 
 LOOP = "for (int j = i; j < 999999999; j += get_global_size(0)) f[j] += g[j];"
+HASH = "uint x = i; " + "x += rotate(x, 5u) ^ x >> 3;" * 50 + "f[i] = x;"
 # The body, and text that appears or, after a minus, goes.
 CASES = {
     "drop_debug_information": ("*f = 1;", "-!dbg"),
@@ -25,10 +26,12 @@ CASES = {
     "pin_conversions": ("*f = (uint)*g;", "nvvm.f2ui.rz"),
     "optimise": ("*f = *g;", "ptr addrspace(1) noalias"),
     "parse": ("*f = 1;", "-target triple"),
+    "merge_items": ("f[i] = g[i]; barrier(0); g[i] = f[i];", "thread_id_0"),
     "coarsen": ("f[i] = g[i];", "block_id_0"),
     "choose_unrolling": (LOOP, "phi i32"),
     "optimise_again": ("f[i] = g[i];", "-lanecl.item.one"),
     "convert_bytes": ("*f = n >> 8 & 255;", "i32 1258291200, i32 30017)"),
+    "add_by_multiplying": (HASH, "mad.lo"),
     "hide_constant_operands": ("*f = rsqrt(3.0f);", "item_zero"),
     "mark_read_only_loads": ("*f += *g;", "!invariant.load"),
     "make_entry": ("*f = 1;", '"nvvm.reqntid"="256,1,1"'),
@@ -100,6 +103,19 @@ def test_the_first_group_is_read_unless_there_is_one_grid():
     uneven = MANY | {"global_size": (1000, 1, 1)}
     assert "[k_kernel_param_1]" in ptx("f[i] = 1;", "tuned", "-cl-std=CL3.0", **uneven)
     assert "[k_kernel_param_1]" not in ptx("f[i] = 1;", **MANY)
+
+
+@pytest.mark.parametrize(
+    ("body", "is_reversible"),
+    [
+        ("f[i] = 1; barrier(0); atomic_inc((global int *)g);", True),
+        ("f[atomic_inc((global int *)g)] = i;", False),
+        ("while (!((volatile global float *)f)[i / 512]) {}", False),
+    ],
+)
+def test_groups_run_backwards_only_if_nothing_can_tell(body, is_reversible):
+    assert job_of(body, **MANY).is_reversible == is_reversible
+    assert ("[k_kernel_param_1+24]" in ptx(body, **MANY)) == is_reversible
 
 
 def test_nothing_is_left_for_the_assembler_to_fuse_and_exact_division_can_be_had():

@@ -48,7 +48,10 @@ static int issue(struct command *command, void *stream)
     /* Such a kernel waits by itself, so the card may set it up while the one before still runs. */
     static const struct cuda_launch_attribute early_start = {
         CUDA_LAUNCH_PROGRAMMATIC_SERIALISATION, {1}};
-    uint64_t first[3];
+    /* A launch that starts where the one before it ended finds that data in the cache. */
+    bool *is_reversed = &((struct card_stream *)command->queue->stream)->is_reversed;
+    *is_reversed ^= variant->is_reversible;
+    uint64_t first[4] = {[3] = *is_reversed};
     void *parameters[] = {self->words, first};
     struct stretch x, y, z;
     for (first[2] = 0; first[2] < counts[2]; first[2] += z.groups) {
@@ -63,8 +66,10 @@ static int issue(struct command *command, void *stream)
                                            .stream = stream,
                                            .attributes = &early_start,
                                            .attribute_count = variant->awaits_previous_grid};
-                for (int d = 0; d < 3; d++)
+                for (int d = 0; d < 3; d++) {
                     grid.grid[d] = (grid.grid[d] - 1) / variant->groups_per_block[d] + 1;
+                    grid.block[d] /= variant->items_per_thread[d];
+                }
                 int result = cuda.launch(&grid, variant->entry, parameters, NULL);
                 if (result)
                     return result;

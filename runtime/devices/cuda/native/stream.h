@@ -29,6 +29,7 @@ struct card_stream {
     uint64_t reference_ns;
     bool is_polled; /* one thread at a time ends its commands */
     bool is_listed;
+    bool is_reversed; /* its latest reversible launch was */
     struct card_stream *next_spare, *next_listed;
 };
 
