@@ -8,8 +8,8 @@ A variant's entry point runs the work-groups [first, end), numbered with x faste
     void entry(const struct launch *, void *local, void *scratch, uint64_t first, uint64_t end);
 
 `local` and `scratch` belong to the calling thread, are aligned to MEMORY_ALIGNMENT and need no
-particular contents. `local` starts a page, and holds the kernel's own `local_bytes`, then its
-__local arguments.
+particular contents but for SCRATCH_STANDSTILL. `local` starts a page, and holds the kernel's own
+`local_bytes`, then its __local arguments.
 `scratch` follows it, and both have LOCAL_SLACK spare bytes on each side. The entry point needs the
 variant's `stack_bytes` of stack, and the default floating-point mode unless it `flushes_denormals`.
 The word before the launch leads to the runtime's side of device-side enqueue: see `struct node`.
@@ -31,6 +31,10 @@ LAUNCH_PROGRAM_DATA = 104  # the program-scope variables
 LAUNCH_PRINTF_BUFFER = 112  # see runtime/commands/printf.py
 LAUNCH_CHECK_STATE = 120  # NULL unless the run is checked
 LAUNCH_ARGUMENTS = 128  # each at its `offset`; no alignment is assumed
+
+SCRATCH_STANDSTILL = 960  # the offset of a `struct standstill`, which the runtime fills
+STANDSTILL_REJOINS = 60  # the bits for these in a report to it; two more follow
+STANDSTILL_WORKED, STANDSTILL_REJOINED = 1 << STANDSTILL_REJOINS, 2 << STANDSTILL_REJOINS
 
 MEMORY_ALIGNMENT = 128
 MAX_GROUP_SIZE = 4096

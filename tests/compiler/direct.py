@@ -11,6 +11,10 @@ from lanecl.compiler.backends.cpu.pipeline import compile_kernel
 from lanecl.compiler.frontend.kernel_module import scalar_ir
 from tests.support.building import build_source
 
+OPEN_NONE = ctypes.CFUNCTYPE(ctypes.c_uint64)(
+    lambda: 0
+)  # the answer to every report of a standstill
+
 
 def compiled(source, plan="general", isa="avx2", target=None, options="", **facts):
     """The job of the source's last kernel, which is verified after every pass."""
@@ -48,6 +52,8 @@ def run(result, folder, whole, local, *arguments):
     local_bytes = 1 << 16
     memory = np.zeros(local_bytes + scratch_bytes + 4096, np.uint8)
     start = (memory.ctypes.data + 2048) & -1024
+    report = start - memory.ctypes.data + local_bytes + protocol.SCRATCH_STANDSTILL
+    memory[report : report + 8].view(np.uintp)[0] = ctypes.cast(OPEN_NONE, ctypes.c_void_p).value
     entry = ctypes.CDLL(path)[name]
     entry.argtypes = [ctypes.c_char_p, *[ctypes.c_uint64] * 4]
     entry(bytes(block), start, start + local_bytes, 0, int(np.prod(groups)))

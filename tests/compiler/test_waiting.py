@@ -170,19 +170,23 @@ def test_a_sub_group_rejoins_after_a_lock(run):
     assert out.tolist() == over_sub_groups(3 * IDS + 3)
 
 
-@pytest.mark.parametrize(
-    "section",
-    [
-        "take(m); @ *m = 0;",
-        "while (atomic_inc(m)) atomic_dec(m); @ atomic_dec(m);",
-        "for (int j = 2; j < n;) if (try_lock(m)) { @ *m = 0; j++; }",
-    ],
-)
-def test_the_holder_of_a_lock_calls_a_non_uniform_function_alone(run, section):
-    count = "sub_group_non_uniform_reduce_add(1);"
-    inside = f"out[i] = out[63]; out[63] += {count}"
-    out = run(f"{section.replace('@', inside)} out[i] += 100 * {count}")
-    assert sorted(out % 100) == list(IDS) and (out // 100).tolist() == over_sub_groups(IDS >= 0)
+@pytest.mark.parametrize("first", ["sub_group_reduce_add", "sub_group_non_uniform_reduce_add"])
+def test_work_items_that_skip_a_lock_wait_in_the_next_round(run, first):
+    out = run(f"""for (int round = 0; round < n; round++) {{
+        out[i] += {first}(i);
+        if (i % 3 != round) {{ take(m); *m = 0; out[i] += sub_group_non_uniform_reduce_add(100); }}
+    }}""")
+    takers = sum(np.array(over_sub_groups(n != IDS % 3)) * (n != IDS % 3) for n in range(3))
+    assert out.tolist() == (over_sub_groups(3 * IDS) + 100 * takers).tolist()
+
+
+def test_a_branch_does_not_wait_for_the_other_one(run):
+    out = run("""for (int round = 1; round <= n; round++) {
+        out[i] += sub_group_reduce_add(1);
+        if (i & 1) while (m[i - 1] < round);
+        else m[i] += sub_group_non_uniform_reduce_max(1);
+    }""")
+    assert out.tolist() == over_sub_groups(IDS * 0 + 3)
 
 
 def test_a_sub_group_gathers_after_polling_a_flag_that_it_leaves_alone(run):

@@ -50,7 +50,7 @@ class _Primitive(Geometry):
             return None
         if name in POINTERS or name in ESTIMATES:
             return self._ask(name, function.result, PURE, *function.parameters)
-        if name in ("ballot", "shuffle32", "shuffle64"):
+        if name in ("whole_sub_group", "ballot", "shuffle32", "shuffle64"):
             return self._ask(name, function.result, CONVERGENT, *function.parameters)
         if name == "address_space":
             return self._address_space(function.parameters[0])

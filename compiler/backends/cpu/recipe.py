@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 
 from lanecl.compiler import protocol
-from lanecl.compiler.backends.cpu.analysis.critical_sections import needs_whole_sub_groups
 from lanecl.compiler.backends.cpu.plans import Plan
 from lanecl.compiler.backends.cpu.primitives import SUB_GROUP_PRIMITIVES
 from lanecl.compiler.backends.cpu.reasons import Cause, Reason
@@ -32,7 +31,6 @@ class Recipe(NamedTuple):
     checked: bool
     has_barriers: bool
     linear: bool = False  # lanes are taken from linear local ids, not along x
-    may_stay_apart: bool = False  # its sub-group functions are all non-uniform ones
     reason: Reason | None = None  # for having one lane
 
     @property
@@ -76,8 +74,7 @@ def recipe_for(scalar: Module, request: GenerateRequest, target: Target) -> Reci
         has_barriers=_uses(scalar, ("barrier",)),
     )
     if recipe.sub_groups:
-        lanes, whole = protocol.sub_group_size(request["kernel"]), needs_whole_sub_groups(scalar)
-        return recipe._replace(lanes=lanes, linear=True, may_stay_apart=not whole)
+        return recipe._replace(lanes=protocol.sub_group_size(request["kernel"]), linear=True)
     if recipe.debugging or plan.has("single"):
         return recipe.at_width_one(Reason(Cause.DEBUGGING if recipe.debugging else Cause.PLAN))
     if facts.get("few_groups") and not plan.has("lanes"):

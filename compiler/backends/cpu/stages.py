@@ -108,7 +108,7 @@ def find_address_spaces(job: Job) -> None:
 
 
 def insert_yields(job: Job) -> None:
-    yields.insert_yields(job.function, job.polling_functions, job.costs, job.recipe.may_stay_apart)
+    yields.insert_yields(job.function, job.polling_functions, job.costs)
 
 
 def choose_width(job: Job) -> None:

@@ -11,6 +11,7 @@ from lanecl.compiler.backends.cpu.launch import Launch
 from lanecl.compiler.backends.cpu.passes.frame import Place
 from lanecl.compiler.backends.cpu.passes.plain_atomics import perform
 from lanecl.compiler.backends.cpu.passes.regions import FINISHED
+from lanecl.compiler.backends.cpu.standstill import bit_of
 from lanecl.compiler.backends.cpu.widen.lanes import Lanes
 from lanecl.compiler.backends.cpu.widen.widener import Surroundings, widen
 from lanecl.compiler.ir.builder import LIKELY, Builder, Variable
@@ -28,7 +29,7 @@ Point = Sequence[Value]  # the x, y and z of a tile's first work-item within its
 class Sweep:
     def __init__(self, out: Lanes, launch: Launch, job: Job) -> None:
         self.out, self.launch, self.job = out, launch, job
-        self.regions, self.following, _ = job.regions
+        self.regions, self.following, _, self.standstill = job.regions
         self.restored: dict[Shared, Value] = {}
         self.span = launch.extent
         if job.recipe.linear:
@@ -52,6 +53,8 @@ class Sweep:
 
         for pending in paused.values():
             out.set(pending, ZERO)
+        if self.standstill:
+            self.standstill.begin(out)
         out.jump(starts[0])
         resumed = [self.regions[number] for number in paused]
         for number, start in starts.items():
@@ -77,7 +80,15 @@ class Sweep:
             with out.when(out.compare("ne", out.get(pending), 0)):
                 out.set(pending, ZERO)
                 self._region(self.job.bodies[number])
+        if self.standstill:
+            held: Value = constant(I64, 0)
+            for number in (number for number in paused if self.regions[number].is_breakable):
+                bit = out.multiply(out.resize(out.get(paused[number]), I64), bit_of(number))
+                held = out.binary("or", held, bit)
+            self.standstill.end_round(out, self.job.module, self.launch.scratch, held)
         out.continue_if(out.compare("eq", out.fold("or", map(out.get, paused.values())), 0), again)
+        if self.standstill:
+            self.standstill.note_progress(out)
 
     def _region(self, bodies: RegionBodies) -> None:
         out, (width, height, depth) = self.out, self.span

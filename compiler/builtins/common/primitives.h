@@ -46,6 +46,8 @@ GROUP_PRIMITIVE ulong __lanecl_ballot(uint value);
 GROUP_PRIMITIVE uint __lanecl_shuffle32(uint value, uint lane);
 GROUP_PRIMITIVE ulong __lanecl_shuffle64(ulong value, uint lane);
 GROUP_PRIMITIVE void __lanecl_sub_group_barrier(void);
+/* Promises that all of the sub-group's work-items come to the next ballot or shuffle. */
+GROUP_PRIMITIVE void __lanecl_whole_sub_group(void);
 
 /* 1 if fma() is one instruction. It is a constant by the time that LLVM optimises. */
 PURE_PRIMITIVE uint __lanecl_has_fma(void);

@@ -13,6 +13,7 @@ uint __lanecl_address_space(ulong address) {
 
 void __lanecl_barrier(void) { meet_in_block(0); }
 void __lanecl_sub_group_barrier(void) { meet_in_warp(WHOLE_WARP); }
+void __lanecl_whole_sub_group(void) {}
 
 uint __lanecl_sub_group_size(void) { return WARP_SIZE; }
 uint __lanecl_lane(void) { return lane_register(); }

@@ -202,6 +202,11 @@ void pool_end_work(bool is_pool_thread, bool may_wait)
     }
 }
 
+uint32_t pool_working(void)
+{
+    return pool.working;
+}
+
 bool pool_spin_for(const int32_t *status)
 {
     if (threads_awake() >= cores)

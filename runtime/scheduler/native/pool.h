@@ -35,6 +35,7 @@ bool pool_may_spin(bool has_work);
 /* Brackets the time in which a thread, ours or not, runs a command. */
 void pool_begin_work(bool is_pool_thread, bool may_wait);
 void pool_end_work(bool is_pool_thread, bool may_wait);
+uint32_t pool_working(void);
 
 /* For an application's thread: if a core is free, releases the lock and spins briefly until the
  * status is 0 or less. True if work was announced meanwhile. */

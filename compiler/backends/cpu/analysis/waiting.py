@@ -8,7 +8,7 @@ Needs normal loops and address spaces.
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 
 from lanecl.compiler.analysis.addresses import Roots
 from lanecl.compiler.analysis.divergence import Divergence
@@ -58,6 +58,16 @@ class WaitingLoops:
             return False
         polls = {each for each in self._loads_of_written(loop) if each.access.space == "global"}
         return bool(polls) and self._dependents(loop, polls).loop_ends
+
+    def ends_waits_of(self, loops: list[Loop]) -> Callable[[Instruction], bool]:
+        """A test for such writes. Any atomic or volatile one may be, as arguments may overlap."""
+        polled = {root for loop in loops for e in self._polls(loop) for root in self._objects(e)}
+        return lambda each: (
+            writes_memory(each)
+            and (
+                synchronises(each, self.polling_functions) or _overlap(self._objects(each), polled)
+            )
+        )
 
     def _polls(self, loop: Loop) -> set[Instruction]:
         found = {each for each in loop.instructions() if synchronises(each, self.polling_functions)}

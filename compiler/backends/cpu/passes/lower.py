@@ -33,6 +33,7 @@ from lanecl.compiler.passes.work_items import PRIMITIVE
 HINTS = {"lifetime.start", "lifetime.end", "invariant.start", "invariant.end", "prefetch"}
 HINTS |= {"sideeffect", "donothing", "trap", "ubsantrap"}
 ESTIMATES = {"rcp_estimate", "rsqrt_estimate", "round_to_int"}
+WHOLE = "whole"  # marks an operation that all of a sub-group's work-items come to
 
 
 def lower(function: Function, local_offsets: Mapping[str, int], debugging: bool) -> None:
@@ -44,6 +45,8 @@ def lower(function: Function, local_offsets: Mapping[str, int], debugging: bool)
             block.body = [each for each in block.body if each.op != "debug"]
     _place_local_variables(function, local_offsets)
     rewrite(function, _lower_instruction)
+    for block in function.blocks:
+        _mark_whole(block)
     leaving = [block for block in function.blocks if not block.successors]
     last = Builder(function)
     last.leave()
@@ -53,6 +56,16 @@ def lower(function: Function, local_offsets: Mapping[str, int], debugging: bool)
         returning.jump(last.block)
     _open_endless_loops(function, last.block)
     remove_unreachable(function)
+
+
+def _mark_whole(block: Block) -> None:
+    """The primitive that says so becomes a flag on the ballot or shuffle that follows it."""
+    is_whole = False
+    for each in block.body:
+        if is_whole and each.op in ("ballot", "shuffle"):
+            each.flags, is_whole = WHOLE, False
+        is_whole |= each.op == "whole_sub_group"
+    block.body = [each for each in block.body if each.op != "whole_sub_group"]
 
 
 def _open_endless_loops(function: Function, last: Block) -> None:
@@ -118,10 +131,10 @@ def _primitive(builder: Builder, call: Instruction, name: str) -> Value:
         return builder.pure("id", call.type, (), Input(stem, int(dimension)))
     if name in ESTIMATES:
         return builder.pure("estimate", call.type, call.operands, name)
-    if name in ("barrier", "ballot", "shuffle32", "shuffle64"):
+    if name in ("barrier", "whole_sub_group", "ballot", "shuffle32", "shuffle64"):
         return builder.emit(name.rstrip("2346"), call.type, call.operands)
     if name == "sub_group_barrier":
-        return builder.emit("lockstep", VOID, ())
+        return builder.emit("lockstep", VOID, (), flags=WHOLE)
     key = Input(stem, int(dimension)) if dimension.isdigit() else Input(name, 0)
     return builder.pure("input", call.type, (), key)
 

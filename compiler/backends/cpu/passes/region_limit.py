@@ -11,7 +11,8 @@ from __future__ import annotations
 from collections.abc import Container
 
 from lanecl.compiler.analysis.flow import Flow
-from lanecl.compiler.backends.cpu.passes.yields import Pause, yields_of
+from lanecl.compiler.backends.cpu.passes.rejoins import Pause
+from lanecl.compiler.backends.cpu.passes.yields import yields_of
 from lanecl.compiler.ir.types import VOID
 from lanecl.compiler.ir.values import Block, Instruction
 

@@ -24,7 +24,9 @@ from lanecl.compiler.backends.cpu.passes.crossing import lower_crossings, stored
 from lanecl.compiler.backends.cpu.passes.frame import Frame, Place
 from lanecl.compiler.backends.cpu.passes.inductions import share_counters
 from lanecl.compiler.backends.cpu.passes.region_limit import limit_region_copies
-from lanecl.compiler.backends.cpu.passes.yields import Pause, insert_rejoins, yields_of
+from lanecl.compiler.backends.cpu.passes.rejoins import AWAITED, Pause, insert_rejoins
+from lanecl.compiler.backends.cpu.passes.yields import yields_of
+from lanecl.compiler.backends.cpu.standstill import ONE, Standstill, bit_of
 from lanecl.compiler.backends.cpu.targets.costs import Costs
 from lanecl.compiler.ir.builder import Builder, Variable
 from lanecl.compiler.ir.edit import clone_blocks, remove_unreachable, rename_source, tidy
@@ -42,12 +44,14 @@ class Region(NamedTuple):
     function: Function
     successors: list[int]
     pending: Shared | None = None  # after a pause: whether any work-item is there
+    is_breakable: bool = False  # that pause is such a rejoin
 
 
 class Regions(NamedTuple):
     regions: list[Region]
     following: Shared  # the number of the region to run next
     homes: dict[Value, Shared | Place]  # of the values that cross a barrier
+    standstill: Standstill | None = None  # if a rejoin may be breakable
 
 
 def cut_at_barriers(function: Function, frame: Frame, costs: Costs) -> Regions:
@@ -59,19 +63,29 @@ def cut_at_barriers(function: Function, frame: Frame, costs: Costs) -> Regions:
     shapes = GroupShapes(flow, loads_agree=unlocked)
     if share_counters(function, shapes):
         shapes = GroupShapes(Flow(function), loads_agree=unlocked)
+    standstill = Standstill() if any(e.flags == AWAITED for e in function.instructions()) else None
+    if standstill:
+        standstill.note_work(shapes.flow)
     limit_region_copies(shapes.flow, shapes.divergence.partial, costs.region_copies)
     if yields_of(function):
         insert_rejoins(shapes.flow)
-    cutter = _Cutter(function, shapes, frame, following, costs)
+    cutter = _Cutter(function, shapes, frame, following, standstill, costs)
     regions = [cutter.region(number) for number in range(len(cutter.starts))]
-    return Regions(regions, following, cutter.homes)
+    return Regions(regions, following, cutter.homes, standstill)
 
 
 class _Cutter:
     def __init__(
-        self, function: Function, shapes: Shapes, frame: Frame, following: Shared, costs: Costs
+        self,
+        function: Function,
+        shapes: Shapes,
+        frame: Frame,
+        following: Shared,
+        standstill: Standstill | None,
+        costs: Costs,
     ) -> None:
         self.function, self.shapes, self.frame, self.following = function, shapes, frame, following
+        self.standstill = standstill
         ragged = any(each.op == "barrier" for b in shapes.divergence.partial for each in b.body)
         self.starts = [function.blocks[0]]
         self.leads_to: dict[Block, int] = {}
@@ -81,6 +95,8 @@ class _Cutter:
         self.waits_at = frame.reserve(4, 4) if ragged or self.pauses else None
         self.pending = {number: Shared(Variable(I32), UNIFORM) for number in self.pauses}
         self.flow = Flow(function)
+        rejoins = (number for number, pause in self.pauses.items() if pause is not Pause.YIELD)
+        self.leading_to = {number: self._pauses_before(number) for number in rejoins}
         self.sizes: dict[Value, int] = {}
         for block in self.flow.postorder_reversed:
             for each in block.body:
@@ -224,15 +240,16 @@ class _Cutter:
         lower_crossings(function)
         if self.waits_at or not successors:
             successors.add(FINISHED)
-        return Region(function, sorted(successors), self.pending.get(number))
+        is_breakable = self.pauses.get(number) is Pause.BREAKABLE_REJOIN
+        return Region(function, sorted(successors), self.pending.get(number), is_breakable)
 
     def _admit(self, entry: Builder, number: int, waiting: Value, leaving: Block) -> None:
         """Lets in the work-items that wait for this region, unless more may come to rejoin them."""
-        if self.pauses.get(number) is not Pause.REJOIN:
+        if self.pauses.get(number) in (None, Pause.YIELD):
             entry.continue_if(entry.compare("eq", waiting, number), leaving)
             return
         is_behind: Value = FALSE
-        behind = enumerate(self._pauses_before(number))
+        behind = enumerate(sorted(self._pauses_before(number, but_ahead=True)))
         for _, run in groupby(behind, lambda pair: pair[1] - pair[0]):
             numbers = [other for _, other in run]
             within = entry.compare("ult", entry.add(waiting, -numbers[0]), len(numbers))
@@ -242,20 +259,39 @@ class _Cutter:
         held = Builder(entry.function)
         held.emit("keep", VOID, (constant(I32, 1),), self.pending[number])
         held.jump(leaving)
-        entry.continue_if(entry.compare("eq", late, 0), held.block)
+        may_go = entry.compare("eq", late, 0)
+        if self.standstill and self.pauses[number] is Pause.BREAKABLE_REJOIN:
+            opened = entry.emit("restore", I64, (), self.standstill.opened)
+            is_open = entry.compare("ne", entry.binary("and", opened, bit_of(number)), 0)
+            entry.continue_if(entry.binary("or", may_go, is_open), held.block)
+            entry.emit("keep", VOID, (ONE,), self.standstill.has_rejoined)
+        else:
+            entry.continue_if(may_go, held.block)
 
-    def _pauses_before(self, number: int) -> list[int]:
-        """Those that lead to a rejoin. Of two rejoins in one loop, the earlier goes first."""
-        found, pending, seen = [], [self.starts[number]], set[Block]()
+    def _pauses_before(self, number: int, but_ahead: bool = False) -> set[int]:
+        """Those from which work-items can get to a rejoin."""
+        found, pending, seen = set(), [self.starts[number]], set[Block]()
         for block in pending:  # the list grows
             for source in set(self.flow.sources[block]) - seen:
                 seen.add(source)
                 cut = self.leads_to.get(source)
-                if cut in self.pauses and (self.pauses[cut] is Pause.YIELD or cut < number):
-                    found.append(cut)
-                if cut is None or cut in self.pauses:
+                if cut is None:
                     pending.append(source)
-        return sorted(found)
+                elif cut in self.pauses and not (but_ahead and self._is_ahead(cut, number)):
+                    found.add(cut)
+                    pending.append(source)
+        return found - {number}
+
+    def _is_ahead(self, other: int, number: int) -> bool:
+        """Of two rejoins in one loop, just one waits for the other: that for a whole sub-group, or
+        else the one that begins a round, or else the later."""
+        if other == number or number not in self.leading_to.get(other, ()):
+            return False
+        wholes = [self.pauses[each] is Pause.WHOLE_REJOIN for each in (other, number)]
+        if wholes[0] != wholes[1]:
+            return wholes[0]
+        earlier, later = (self.starts[each] for each in sorted((other, number)))
+        return (other < number) == self.flow.dominates(earlier, later)
 
     def _restore(self, entry: Builder, number: int) -> dict[Value, Value]:
         restored: dict[Value, Value] = {}

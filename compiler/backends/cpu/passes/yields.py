@@ -3,18 +3,16 @@
     while (!try_lock());   ->   for (n = 1; !try_lock(); n++) if (n % 8 == 0) yield();
 
 A yield ends a region, as a barrier does, but its work-item goes on without waiting for the others.
-Yields take a sub-group's lanes apart, so they rejoin before the next sub-group function.
 """
 
 from __future__ import annotations
 
 from collections.abc import Container
-from enum import Enum
 
 from lanecl.compiler.analysis.flow import Flow, Loop
-from lanecl.compiler.backends.cpu.analysis.critical_sections import critical_section
 from lanecl.compiler.backends.cpu.analysis.progress import is_same
 from lanecl.compiler.backends.cpu.analysis.waiting import WaitingLoops, synchronises
+from lanecl.compiler.backends.cpu.passes.rejoins import Pause, mark_awaited
 from lanecl.compiler.backends.cpu.targets.costs import Costs
 from lanecl.compiler.ir.builder import Builder, Variable
 from lanecl.compiler.ir.edit import rename_source, tidy
@@ -22,7 +20,6 @@ from lanecl.compiler.ir.effects import writes_memory
 from lanecl.compiler.ir.types import I32, VOID
 from lanecl.compiler.ir.values import (
     ACCESSES,
-    Block,
     Function,
     Input,
     Instruction,
@@ -34,30 +31,16 @@ from lanecl.compiler.ir.variables import promote
 from lanecl.compiler.passes.normal_loops import normalise_loops
 from lanecl.compiler.protocol import SUB_GROUP_SIZES
 
-SUB_GROUP_OPERATIONS = ("ballot", "shuffle", "lockstep")
-APART = "apart"  # marks one of them that runs for whichever work-items have come
 
-
-class Pause(Enum):
-    """The detail of a `barrier` that does not wait for the whole group."""
-
-    YIELD = "yield"
-    REJOIN = "rejoin"  # waits for those of the sub-group that may still come here
-
-
-def insert_yields(
-    function: Function, polling_functions: Container[str], costs: Costs, may_stay_apart: bool
-) -> None:
-    """`may_stay_apart`: no sub-group function needs all the work-items of its sub-group."""
+def insert_yields(function: Function, polling_functions: Container[str], costs: Costs) -> None:
     if not any(synchronises(each, polling_functions) for each in function.instructions()):
         return
     flow = normalise_loops(function)
     used = {operand for each in function.instructions() for operand in each.operands}
-    plans = []
-    for loop in list(WaitingLoops(flow, polling_functions)):
-        for each in critical_section(flow, loop, used) if may_stay_apart else ():
-            if each.op in SUB_GROUP_OPERATIONS:
-                each.flags = APART
+    waiting, plans = WaitingLoops(flow, polling_functions), []
+    if loops := list(waiting):
+        mark_awaited(flow, waiting.ends_waits_of(loops))
+    for loop in loops:
         blocks = flow.order[flow.position[loop.header] :][: len(loop.blocks)]
         steps = [each for b in blocks for each in b.body if synchronises(each, polling_functions)]
         retaking = _retaking(flow, loop, steps, used)
@@ -131,33 +114,3 @@ def _yield_before(
     builder.block.body, builder.block.end = rest, end
     for successor in end.targets:
         rename_source(successor, block, builder.block)
-
-
-def insert_rejoins(flow: Flow) -> None:
-    for block in flow.order:
-        for index, each in enumerate(block.body):
-            if _gathers(each) and _follows_yield(flow, block, index):
-                block.body.insert(index, Instruction("barrier", VOID, [], Pause.REJOIN))
-
-
-def _gathers(each: Instruction) -> bool:
-    return each.op in SUB_GROUP_OPERATIONS and each.flags != APART
-
-
-def _follows_yield(flow: Flow, start: Block, index: int) -> bool:
-    """Walks back, up to barriers and to sub-group functions that the same lanes came through."""
-    pending, seen = [(start, start.body[:index])], set[Block]()
-    for block, body in pending:  # the list grows
-        loop = flow.loop_of.get(block)
-        encloses = flow.dominates(block, start) and (not loop or start in loop)
-        for each in reversed(body):
-            if each.detail is Pause.YIELD:
-                return True
-            gathers = _gathers(each) or each.detail is Pause.REJOIN
-            if encloses if gathers else each.op == "barrier":
-                break
-        else:
-            new = set(flow.sources[block]) - seen
-            pending += [(source, source.body) for source in new]
-            seen |= new
-    return False

@@ -32,15 +32,15 @@ OVERLOAD void sub_group_barrier(cl_mem_fence_flags flags, memory_scope scope) {
     __lanecl_sub_group_barrier();
 }
 
-OVERLOAD int sub_group_any(int predicate) { return __lanecl_ballot(predicate) != 0; }
-OVERLOAD int sub_group_all(int predicate) { return __lanecl_ballot(!predicate) == 0; }
-OVERLOAD int sub_group_non_uniform_any(int predicate) { return sub_group_any(predicate); }
-OVERLOAD int sub_group_non_uniform_all(int predicate) { return sub_group_all(predicate); }
+OVERLOAD int sub_group_non_uniform_any(int predicate) { return __lanecl_ballot(predicate) != 0; }
+OVERLOAD int sub_group_non_uniform_all(int predicate) { return __lanecl_ballot(!predicate) == 0; }
+OVERLOAD int sub_group_any(int predicate) { return TOGETHER(sub_group_non_uniform_any(predicate)); }
+OVERLOAD int sub_group_all(int predicate) { return TOGETHER(sub_group_non_uniform_all(predicate)); }
 OVERLOAD int sub_group_elect(void) { return LOWEST_LANE(ACTIVE_LANES) == __lanecl_lane(); }
 
 #define ALL_EQUAL(T, S, U, BITS)                                                                   \
     OVERLOAD int sub_group_non_uniform_all_equal(T x) {                                            \
-        return sub_group_all(x == sub_group_broadcast_first(x));                                   \
+        return sub_group_non_uniform_all(x == sub_group_broadcast_first(x));                       \
     }
 EACH_SCALAR(ALL_EQUAL)
 

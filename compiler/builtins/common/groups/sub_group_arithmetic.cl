@@ -7,6 +7,7 @@
 /* Every work-item takes part, so the lanes below an active one are active: log2 steps do. */
 #define UNIFORM(T, NAME, OPERATION, IDENTITY)                                                      \
     OVERLOAD T sub_group_scan_inclusive_##NAME(T x) {                                              \
+        __lanecl_whole_sub_group();                                                                \
         UNROLLED for (uint distance = 1; distance < 64; distance *= 2)                             \
             if (distance < SUB_GROUP_SIZE) {                                                       \
                 T joined = OPERATION(sub_group_shuffle_up(x, distance), x);                        \

@@ -11,7 +11,7 @@
     OVERLOAD T sub_group_shuffle(T x, uint lane) {                                                 \
         return as_##T((U)SHUFFLE_##BITS(as_##U(x), lane));                                         \
     }                                                                                              \
-    OVERLOAD T sub_group_broadcast(T x, uint lane) { return sub_group_shuffle(x, lane); }          \
+    OVERLOAD T sub_group_broadcast(T x, uint lane) { return TOGETHER(sub_group_shuffle(x, lane)); }\
     OVERLOAD T sub_group_non_uniform_broadcast(T x, uint lane) {                                   \
         return sub_group_shuffle(x, lane);                                                         \
     }                                                                                              \

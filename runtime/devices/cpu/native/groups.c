@@ -3,6 +3,7 @@
 #include "runtime/commands/native/launch.h"
 #include "runtime/devices/cpu/native/check.h"
 #include "runtime/devices/cpu/native/stack.h"
+#include "runtime/devices/cpu/native/standstill.h"
 #include "runtime/native/channel.h"
 #include "runtime/native/clock.h"
 #include "runtime/native/processor.h"
@@ -62,7 +63,7 @@ static void call_entry(void *argument)
         set_float_mode(float_mode() & ~FLUSH_DENORMALS);
 }
 
-static bool run_groups(const struct launch_command *self, const struct variant *variant,
+static bool run_groups(const struct launch_command *self, struct variant *variant,
                        uint64_t first, uint64_t end)
 {
     const struct launch *launch = (const struct launch *)self->words;
@@ -80,6 +81,8 @@ static bool run_groups(const struct launch_command *self, const struct variant *
         return false;
     char *local = block + stack_bytes + VARIABLE_ALIGNMENT;
     char *scratch = local + self->local_bytes + LOCAL_SLACK;
+    *(struct standstill *)(scratch + SCRATCH_STANDSTILL) =
+        (struct standstill){standstill_report, self->code, .variant = variant};
     struct check_state *alone = lone_state(launch);
     if (alone) {
         check_begin(alone);
