@@ -73,9 +73,6 @@ IN_API = {
 IN_KERNELS_OF_CARDS = ("cl_nv_compiler_options", "cl_nv_pragma_unroll")
 OF_CARDS = dict.fromkeys(("cl_nv_device_attribute_query", *IN_KERNELS_OF_CARDS), (1, 0, 0))
 NOT_ON_CARDS = (
-    "cl_khr_gl_sharing",
-    "cl_khr_gl_event",
-    "cl_khr_gl_depth_images",
     "cl_khr_priority_hints",
     "cl_khr_throttle_hints",
     "cl_ext_buffer_device_address",

@@ -119,7 +119,7 @@ def clGetCommandQueueInfo(queue: AnyQueue, answer: Answer) -> None:
 
 @entry_point
 def clFlush(queue: Queue) -> None:
-    lib.scheduler_flush()
+    lib.queue_flush(queue.native)
 
 
 @entry_point

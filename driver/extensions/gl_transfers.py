@@ -33,16 +33,21 @@ def _look_up(queue: Queue, count: int, given: Pointer) -> list[Memory]:
 
 def _hand_over(context: Context, objects: list[Memory], *, to_gl: bool) -> None:
     """Copies what must be copied. An object that is on that side already keeps its contents."""
-    transfers = []
+    transfers, copied = [], []
     for memory in objects:
         shared = shared_object(memory)
         may_differ = shared.is_acquired and (shared.is_written or memory.native.kernel_writes)
         if may_differ == to_gl:
             transfers.append((shared, memory.address, memory.size))
+            copied.append(memory)
         elif to_gl and not shared.is_acquired:
             context.report(f"GL object {shared.name} is released, but was not acquired")
     try:
+        for memory in copied if to_gl else ():
+            memory.fetch_from_home()
         share_group(context).copy(transfers, to_gl=to_gl)
+        for memory in () if to_gl else copied:
+            memory.send_home()
     except CLError as error:
         context.report(str(error))
         raise

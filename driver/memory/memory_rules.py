@@ -129,30 +129,32 @@ def enqueue_map(
     operation: Operation = Migration(box_accesses(*box, writes=flags != cl.MAP_READ), on_host=True)
     if is_away and flags != cl.MAP_WRITE_INVALIDATE_REGION:
         operation = MappedCopy(memory, box, to_host=True)
-    allocated(lib.mapping_add(memory.native, address))
+    is_sent_back, is_buffer = is_away and flags != cl.MAP_READ, memory.native.is_buffer
+    written_bytes = box[1][0] if is_sent_back and is_buffer else 0
+    allocated(lib.mapping_add(memory.native, address, written_bytes))
     try:
         events.enqueue(command_type, operation, blocking)
     except BaseException:
         lib.mapping_remove(memory.native, address)
         raise
-    if is_away and flags != cl.MAP_READ:
+    if is_sent_back and not is_buffer:
         memory.mapped_for_writing.setdefault(address, []).append(box)
     return address
 
 
 def enqueue_unmap(events: Events, memory: Memory, address: int) -> None:
-    was_mapped = lib.mapping_remove(memory.native, address)
-    require(was_mapped, cl.INVALID_VALUE, f"mapped_ptr {address:#x} is no mapping of memobj")
+    size = lib.mapping_remove(memory.native, address)
+    require(size >= 0, cl.INVALID_VALUE, f"mapped_ptr {address:#x} is no mapping of memobj")
     try:
         # Nothing tells which of several maps at one address ends, so each unmap sends them all.
-        operations: list[Operation] = [
-            MappedCopy(memory, box, to_host=False)
-            for box in memory.mapped_for_writing.get(address, ())
-        ]
+        boxes = memory.mapped_for_writing.get(address, [])
+        if size:
+            boxes = [((memory, address - memory.address, 0, 0), (size, 1, 1))]
+        operations: list[Operation] = [MappedCopy(memory, box, to_host=False) for box in boxes]
         events.enqueue_in_turn(cl.COMMAND_UNMAP_MEM_OBJECT, operations or [Marker([memory])])
     except BaseException:
-        lib.mapping_add(memory.native, address)
+        lib.mapping_add(memory.native, address, size)
         raise
     native = memory.native
-    if memory.mapped_for_writing and address not in native.maps[0 : native.map_count]:
+    if boxes and all(native.maps[i].address != address for i in range(native.map_count)):
         memory.mapped_for_writing.pop(address, None)

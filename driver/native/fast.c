@@ -173,6 +173,15 @@ cl_int fast_clEnqueueWriteBuffer(cl_command_queue handle, cl_mem buffer, cl_bool
                                        wait_list, event);
 }
 
+static struct command *copy_mapped(const struct queue *queue, struct memory *memory, size_t offset,
+                                   size_t size, bool to_host)
+{
+    uintptr_t host = memory->host_address + offset, home = memory->address + offset;
+    if (host == home || !size)
+        return using(command_create_empty(1), memory);
+    return copy(queue, to_host ? host : home, to_host ? home : host, size, memory);
+}
+
 void *fast_clEnqueueMapBuffer(cl_command_queue handle, cl_mem buffer, cl_bool blocking,
                               cl_map_flags flags, size_t offset, size_t size, WAIT_LIST_AND_EVENT,
                               cl_int *error)
@@ -180,11 +189,13 @@ void *fast_clEnqueueMapBuffer(cl_command_queue handle, cl_mem buffer, cl_bool bl
     struct queue *queue = recognise_queue(handle, count, wait_list);
     struct memory *memory = recognise_range(queue, buffer, offset, size);
     struct command *command;
-    if (memory && memory->host_reads && memory->host_writes && !queue->device_class &&
+    if (memory && memory->host_reads && memory->host_writes &&
         flags <= CL_MAP_WRITE_INVALIDATE_REGION &&
-        (command = using(command_create_empty(1), memory))) {
-        uintptr_t address = memory->address + offset;
-        if (mapping_add(memory, address)) {
+        (command = copy_mapped(queue, memory, offset,
+                               flags == CL_MAP_WRITE_INVALIDATE_REGION ? 0 : size, true))) {
+        uintptr_t address = memory->host_address + offset;
+        bool is_sent_back = memory->host_address != memory->address && flags != CL_MAP_READ;
+        if (mapping_add(memory, address, is_sent_back ? size : 0)) {
             cl_int code =
                 enqueue(queue, command, CL_COMMAND_MAP_BUFFER, blocking, count, wait_list, event);
             if (code)
@@ -205,16 +216,18 @@ cl_int fast_clEnqueueUnmapMemObject(cl_command_queue handle, cl_mem object, void
     struct queue *queue = recognise_queue(handle, count, wait_list);
     struct memory *memory = native_of(object, HANDLE_MEMORY);
     struct command *command;
-    if (queue && !queue->device_class && memory && memory->context == queue->context &&
-        (command = using(command_create_empty(1), memory))) {
-        if (mapping_remove(memory, (uintptr_t)mapped)) {
-            cl_int code = enqueue(queue, command, CL_COMMAND_UNMAP_MEM_OBJECT, false, count,
-                                  wait_list, event);
-            if (code)
-                mapping_add(memory, (uintptr_t)mapped);
-            return code;
-        }
-        command_release(command);
+    uintptr_t address = (uintptr_t)mapped;
+    int64_t size;
+    if (queue && memory && memory->context == queue->context &&
+        (memory->is_buffer || memory->host_address == memory->address) &&
+        (size = mapping_remove(memory, address)) >= 0) {
+        command = copy_mapped(queue, memory, address - memory->host_address, size, false);
+        cl_int code = command ? enqueue(queue, command, CL_COMMAND_UNMAP_MEM_OBJECT, false, count,
+                                        wait_list, event)
+                              : CL_OUT_OF_HOST_MEMORY;
+        if (code)
+            mapping_add(memory, address, size);
+        return code;
     }
     return python_clEnqueueUnmapMemObject(handle, object, mapped, count, wait_list, event);
 }
@@ -288,9 +301,10 @@ cl_int fast_clGetEventInfo(cl_event event, QUERY)
 
 cl_int fast_clFlush(cl_command_queue handle)
 {
-    if (!recognise(handle, HANDLE_QUEUE))
+    struct queue *queue = recognise(handle, HANDLE_QUEUE);
+    if (!queue)
         return python_clFlush(handle);
-    scheduler_flush();
+    queue_flush(queue);
     return CL_SUCCESS;
 }
 

@@ -66,14 +66,14 @@ class Memory(Addressed):
             self.copies = Copies(self.address, size, has_contents)
         # Where it stays on one device, launches and the fast paths need only its address there.
         address = self.address_on(context.home) if context.home else self.address
-        self.mapped_for_writing: dict[int, list[Any]] = {}  # boxes, by their address on the host
+        self.mapped_for_writing: dict[int, list[Any]] = {}  # an image's boxes, by their address
         if host_address and not parent:
             self.send_home()
 
         super().__init__(allocated(lib.memory_create()))
         native = self.native
         native.context, native.address, native.size = context.identity, address, size
-        native.is_buffer = isinstance(self, Buffer)
+        native.host_address, native.is_buffer = self.address, isinstance(self, Buffer)
         native.host_reads = not flags & (cl.MEM_HOST_WRITE_ONLY | cl.MEM_HOST_NO_ACCESS)
         # Sharing with GL must hear of writes, which a fast path would not tell it.
         native.host_writes = self.host_writes and not context.gl
@@ -86,9 +86,13 @@ class Memory(Addressed):
         return self.copies.address_on(device, self.address) if self.copies else self.address
 
     def send_home(self, source: int = 0) -> None:
-        """Passes its first contents on, from the host's copy or `source`, if it has a home."""
+        """Passes its contents on, from the host's copy or `source`, if it has a home."""
         if self.context.home and self.copies:
             self.copies.allocation(self.context.home).write(0, source or self.address, self.size)
+
+    def fetch_from_home(self) -> None:
+        if self.context.home and self.copies:
+            self.copies.allocation(self.context.home).read(0, self.address, self.size)
 
     def fix_address(self) -> None:
         """Lets kernels reach it by pointers, as cl_ext_buffer_device_address does."""

@@ -105,6 +105,8 @@ struct command_class {
 struct queue_class {
     /* Under the lock, which it releases meanwhile. True if a command of the queue has ended. */
     bool (*await)(struct command *target);
+    /* Likewise. Issues the commands that are held back to go together. */
+    void (*flush)(struct queue *queue);
     struct command *(*create_copy)(const struct place *target, const struct place *source,
                                    const struct extent *extent, uint32_t uses);
 };

@@ -95,6 +95,9 @@ struct launch_command {
     struct pick pick;
     uint64_t sliced_ns, sliced_groups; /* relaxed: sums, which the end of the launch orders */
     uint32_t traits;
+    uint8_t admission; /* these three are a card's */
+    bool is_reversed;
+    uint64_t untimed_ns;
     uint64_t local_bytes;
     struct node *node; /* NULL unless it may enqueue. Kernels find it here, before the launch. */
     uint64_t words[]; /* a struct launch, then the arguments */

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
+from lanecl.hints import Any
 from lanecl.runtime import cl
 from lanecl.runtime.devices.cuda.library import ask, call, try_call
 from lanecl.runtime.errors import require
 from lanecl.runtime.ffi import ffi
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 _ALIGNMENT = 256  # of all that libcuda allocates
 _PORTABLE_AND_MAPPED = 3

@@ -1,34 +1,52 @@
-"""Has the card's driver assemble and load a kernel's PTX. That driver caches what it assembles."""
+"""Has the card's driver assemble a kernel's PTX, keeps the result in the cache, and loads it."""
 
 from __future__ import annotations
 
+from lanecl.hints import Any
+from lanecl.runtime.devices.cuda.capabilities import CardCapabilities
 from lanecl.runtime.devices.cuda.library import ask, call, check, try_call
-from lanecl.runtime.ffi import ffi
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from lanecl.runtime.ffi import ffi, lib
+from lanecl.runtime.programs import cache
 
 _LOG_BYTES = 4096
 _ERROR_LOG, _ERROR_LOG_SIZE = 5, 6  # of CUjit_option
+_PTX = 1  # of CUjitInputType
 _MOST_DYNAMIC_SHARED_BYTES = 8  # of CUfunction_attribute
+
+
+def assemble(card: Any, ptx: bytes, subject: str) -> bytes:
+    log = ffi.new("char[]", _LOG_BYTES)
+    options = ffi.new("int[]", [_ERROR_LOG, _ERROR_LOG_SIZE])
+    values = ffi.new("void *[]", [log, ffi.cast("void *", _LOG_BYTES - 1)])
+    text, link = ffi.new("char[]", ptx), ffi.new("uintptr_t *")
+    start, size = ffi.new("char **"), ffi.new("size_t *")
+    call(card, "cuLinkCreate_v2", len(options), options, values, link)
+    try:
+        result = try_call(card, "cuLinkAddData_v2", link[0], _PTX, text, len(text))
+        result = result or try_call(card, "cuLinkComplete", link[0], start, size)
+        check(result, f"assembling {subject} {ffi.string(log).decode(errors='replace')}".strip())
+        return bytes(ffi.buffer(start[0], size[0]))
+    finally:
+        try_call(card, "cuLinkDestroy", link[0])
 
 
 class LoadedPtx:
     """The code stays loaded as long as this object lives."""
 
-    def __init__(self, card: Any, ptx: bytes, symbol: str, local_bytes: int) -> None:
+    def __init__(self, card: Any, capabilities: CardCapabilities, ptx: bytes, symbol: str) -> None:
         self._card, self._module = card, ffi.new("uintptr_t *")
-        log = ffi.new("char[]", _LOG_BYTES)
-        options = ffi.new("int[]", [_ERROR_LOG, _ERROR_LOG_SIZE])
-        values = ffi.new("void *[]", [log, ffi.cast("void *", _LOG_BYTES - 1)])
-        text = ffi.new("char[]", ptx)
-        result = try_call(card, "cuModuleLoadDataEx", self._module, text, 2, options, values)
-        check(result, f"loading {symbol} {ffi.string(log).decode(errors='replace')}".strip())
+        store, driver = cache.shared(), ask(ffi.NULL, "cuDriverGetVersion", "int")
+        key = store.key(ptx, capabilities.target, driver)
+        if not (code := store.load(key)):
+            code = assemble(card, ptx, symbol)
+            store.store(key, code)
+        self._code = ffi.new("char[]", code)  # libcuda may load it lazily
+        call(card, "cuModuleLoadData", self._module, self._code)
         name = ffi.new("char[]", symbol.encode())
         self.entry: int = ask(card, "cuModuleGetFunction", "uintptr_t", self._module[0], name)
+        local_bytes = capabilities.dynamic_shared_bytes
         call(card, "cuFuncSetAttribute", self.entry, _MOST_DYNAMIC_SHARED_BYTES, local_bytes)
 
     def __del__(self) -> None:
         if self._module[0]:
-            try_call(self._card, "cuModuleUnload", self._module[0])
+            lib.card_unload(self._card, self._module[0])

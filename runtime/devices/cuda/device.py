@@ -2,27 +2,21 @@
 
 from __future__ import annotations
 
-import _thread
-
+from lanecl.compiler import protocol
+from lanecl.hints import TYPE_CHECKING, Any, Sequence
 from lanecl.runtime import cl
 from lanecl.runtime.commands.create import using
 from lanecl.runtime.devices.cuda.allocations import CardMemory, ManagedMemory, PinnedMemory
 from lanecl.runtime.devices.cuda.capabilities import CardCapabilities
 from lanecl.runtime.devices.cuda.code import LoadedPtx
-from lanecl.runtime.devices.cuda.library import ask, call, check, describe
-from lanecl.runtime.devices.device import Device
-from lanecl.runtime.errors import CLError, require
+from lanecl.runtime.devices.cuda.library import ask, call, describe
+from lanecl.runtime.devices.device import Allocation, Command, Device, Executable, Shared, Triple
+from lanecl.runtime.errors import CLError, allocated, require
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.log import log
+from lanecl.runtime.objects.resource import Resource
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
-    from typing import Any
-
-    from lanecl.compiler import protocol
-    from lanecl.runtime.devices.device import Allocation, Command, Executable, Shared, Triple
-    from lanecl.runtime.objects.resource import Resource
     from lanecl.runtime.programs.variants import Loaded
 
 OLDEST_DRIVER = 12000  # CUDA 12.0, as cuDriverGetVersion counts
@@ -39,26 +33,16 @@ class Card(Device):
         capabilities = CardCapabilities(device)
         super().__init__(capabilities, capabilities.processors)
         self.launch_class = lib.card_launch_class()
-        self._device, self._card = device, ffi.new("struct card *")
+        self._card = ffi.new("struct card *", {"device": device})
         self._own_queue = ffi.new("struct queue *", {"resource": [1], "threads": 1})
-        self._opening = _thread.allocate_lock()
-
-    def _opened(self) -> Any:
-        """A context takes time and memory, so a card that is only listed gets none."""
-        with self._opening:
-            if not self._card.context:
-                self._card.context = ask(ffi.NULL, "cuCtxCreate_v2", "uintptr_t", 0, self._device)
-                ask(ffi.NULL, "cuCtxPopCurrent_v2", "uintptr_t")
-            if not self._own_queue.stream:
-                self._attach(self._own_queue)
-        return self._card
+        self._attach(self._own_queue)
 
     def _attach(self, queue: Any) -> None:
-        check(lib.stream_take(self._card, queue), "making a stream")
+        allocated(lib.stream_take(self._card, queue))
         queue.device_class = lib.card_queue_class()
 
     def open_queue(self, queue: Any) -> None:
-        self._opened()
+        lib.card_prepare(self._card)
         self._attach(queue)
 
     def close_queue(self, queue: Any) -> None:
@@ -66,7 +50,6 @@ class Card(Device):
             lib.stream_give_back(queue)
 
     def run_now(self, command: Command) -> None:
-        self._opened()
         if lib.queue_run_now(self._own_queue, command):
             raise CLError(cl.OUT_OF_RESOURCES, self.latest_failure())
 
@@ -74,13 +57,13 @@ class Card(Device):
         return f"a command failed on the {self.capabilities.name}: {describe(self._card.failure)}"
 
     def allocate(self, size: int) -> Allocation:
-        return CardMemory(self._opened(), size)
+        return CardMemory(self._card, size)
 
     def allocate_shared(self, size: int, alignment: int, usm_type: int) -> Shared:
-        return _SHARED_KINDS.get(usm_type, ManagedMemory)(self._opened(), size, alignment)
+        return _SHARED_KINDS.get(usm_type, ManagedMemory)(self._card, size, alignment)
 
     def allocate_printf_buffer(self, size: int) -> Any:
-        memory = ManagedMemory(self._opened(), size)
+        memory = ManagedMemory(self._card, size)
         return ffi.gc(ffi.cast("char *", memory.address), lambda _: memory)
 
     def load(self, ir: bytes, manifest: protocol.Manifest) -> Executable:
@@ -89,7 +72,7 @@ class Card(Device):
         return CompiledOnDemand(ir, manifest, self)
 
     def load_code(self, code: bytes, symbol: str, path: str | None) -> Loaded:
-        return LoadedPtx(self._opened(), code, symbol, self.capabilities.dynamic_shared_bytes)
+        return LoadedPtx(self._card, self.capabilities, code, symbol)
 
     def copy(
         self, target: Triple, source: Triple, extent: Triple, uses: Sequence[Resource]

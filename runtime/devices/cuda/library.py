@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
+from lanecl.hints import Any
 from lanecl.runtime import cl
 from lanecl.runtime.errors import CLError
 from lanecl.runtime.ffi import ffi, lib
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 _OUT_OF_MEMORY = 2
 
 
 def try_call(card: Any, name: str, *arguments: Any) -> int:
     """Returns the CUresult. Arguments are integers or C pointers, and `card` may be NULL."""
-    words = ffi.new("uintptr_t[6]", [int(ffi.cast("uintptr_t", each)) for each in arguments])
+    words = ffi.new("uintptr_t[8]", [int(ffi.cast("uintptr_t", each)) for each in arguments])
     result: int = lib.cuda_call(card, name.encode(), words)
     return result
 

@@ -25,32 +25,42 @@ void memory_destroy(struct memory *memory)
     slab_free(&records, memory);
 }
 
-bool mapping_add(struct memory *memory, uintptr_t address)
+bool mapping_add(struct memory *memory, uintptr_t address, uint64_t written_bytes)
 {
     runtime_lock();
     if (memory->map_count == memory->map_capacity) {
         uint32_t capacity = 2 * memory->map_capacity + 2;
-        uintptr_t *longer = realloc(memory->maps, capacity * sizeof *longer);
+        struct mapping *longer = realloc(memory->maps, capacity * sizeof *longer);
         if (longer) {
             memory->maps = longer;
             memory->map_capacity = capacity;
         }
     }
     bool has_room = memory->map_count < memory->map_capacity;
-    if (has_room)
-        memory->maps[memory->map_count++] = address;
+    if (has_room) {
+        /* Nothing tells which of several maps at one address ends, so each covers them all. */
+        for (uint32_t i = 0; memory->host_address != memory->address && i < memory->map_count; i++) {
+            struct mapping *other = &memory->maps[i];
+            if (other->address == address && other->written_bytes > written_bytes)
+                written_bytes = other->written_bytes;
+            else if (other->address == address)
+                other->written_bytes = written_bytes;
+        }
+        memory->maps[memory->map_count++] = (struct mapping){address, written_bytes};
+    }
     runtime_unlock();
     return has_room;
 }
 
-bool mapping_remove(struct memory *memory, uintptr_t address)
+int64_t mapping_remove(struct memory *memory, uintptr_t address)
 {
     runtime_lock();
     uint32_t place = memory->map_count;
-    while (place && memory->maps[place - 1] != address)
+    while (place && memory->maps[place - 1].address != address)
         place--;
+    int64_t written_bytes = place ? (int64_t)memory->maps[place - 1].written_bytes : -1;
     if (place)
         memory->maps[place - 1] = memory->maps[--memory->map_count];
     runtime_unlock();
-    return place;
+    return written_bytes;
 }

@@ -109,7 +109,7 @@ static bool wake_one(void)
     if (pool.sleeping) {
         pool.sleeping--;
         call_after_unlock(post_ticket);
-    } else if (thread_start(serve)) {
+    } else if (thread_start(serve, NULL)) {
         pool.started++;
     } else {
         return false;
@@ -158,7 +158,7 @@ void pool_review_again(bool soon)
     if (soon)
         monitor.short_rounds = SHORT_ROUNDS;
     uint64_t period_ns = soon ? SHORT_PERIOD_NS : LONG_PERIOD_NS;
-    if (!monitor.started && !(monitor.started = thread_start(watch))) {
+    if (!monitor.started && !(monitor.started = thread_start(watch, NULL))) {
         pool_wake(1);
     } else if (!monitor.period_ns || period_ns < monitor.period_ns) {
         monitor.period_ns = period_ns;

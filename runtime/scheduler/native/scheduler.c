@@ -247,6 +247,15 @@ void scheduler_flush(void)
     runtime_unlock();
 }
 
+void queue_flush(struct queue *queue)
+{
+    runtime_lock();
+    jobs_wake_threads(WAKE_ALL);
+    if (queue->device_class)
+        queue->device_class->flush(queue);
+    runtime_unlock();
+}
+
 /* A waiting thread helps only with what it waits for: anything else might never end.
  * Children have the queue and the position of the launch that they descend from. */
 static struct command *work_for_waiter(struct command *target, uint64_t awaited_positions)

@@ -10,6 +10,8 @@ void scheduler_configure(uint32_t threads);
 bool command_conclude(struct command *command, int32_t status);
 /* Starts the small commands that were left for a waiting thread. */
 void scheduler_flush(void);
+/* The same, and those that the queue's device holds back. */
+void queue_flush(struct queue *queue);
 /* These two run pending work on the calling thread. The first returns the final status. */
 int32_t command_wait(struct command *command);
 void queue_finish(struct queue *queue);

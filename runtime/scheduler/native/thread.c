@@ -47,14 +47,14 @@ void thread_configure(void)
             cpu_ranks[cpu] = rank++;
 }
 
-bool thread_start(void *(*function)(void *))
+bool thread_start(void *(*function)(void *), void *argument)
 {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, POOL_STACK_BYTES);
     pthread_t thread;
     signals_block();
-    bool started = pthread_create(&thread, &attributes, function, NULL) == 0;
+    bool started = pthread_create(&thread, &attributes, function, argument) == 0;
     signals_restore();
     pthread_attr_destroy(&attributes);
     if (started) {

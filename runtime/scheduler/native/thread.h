@@ -7,7 +7,7 @@
 
 /* Notes the CPUs that the pool will use: those of the calling thread. */
 void thread_configure(void);
-bool thread_start(void *(*function)(void *));
+bool thread_start(void *(*function)(void *), void *argument);
 uint32_t thread_cpu_count(void);
 /* The place of the current CPU among the pool's. */
 uint32_t thread_cpu_rank(void);

@@ -110,7 +110,7 @@ void code_record(struct code *code, struct pick pick, const uint64_t *words, uin
     double measured = (double)(sample.busy_ns + 1) / (double)sample.items;
     double estimate = measured > code->ns_per_item / 2 ? measured : code->ns_per_item / 2;
     __atomic_store(&code->ns_per_item, &estimate, __ATOMIC_RELAXED);
-    uint64_t weighted_ns = sample.busy_ns * code->time_weight;
+    uint64_t weighted_ns = (sample.busy_ns + sample.untimed_ns) * code->time_weight;
     total_ns += weighted_ns;
     if (pick.variant->tally) { /* After a fork, two processes share it. */
         __atomic_add_fetch(&pick.variant->tally->busy_ns, sample.busy_ns, __ATOMIC_RELAXED);

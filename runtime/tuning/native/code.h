@@ -70,6 +70,7 @@ struct code {
     uint64_t few_items;  /* the most that a launch with that trait has */
     struct route *routes; /* links are release and acquire, since code_covers takes no lock */
     double ns_per_item; /* a cautious estimate for the next launch; 0 before the first */
+    uint64_t untimed_ns; /* by that estimate, since a card last timed a launch */
 
     uint64_t *log; /* a ring of the latest logged launches */
     uint64_t log_capacity, log_count;
@@ -107,6 +108,7 @@ struct sample {
     uint64_t busy_ns;    /* summed over the threads */
     uint64_t variant_ns; /* the same, had the picked variant run every group */
     uint64_t items;
+    uint64_t untimed_ns; /* of the launches before it that were not recorded */
 };
 
 /* For a launch that will not be recorded. It takes no lock, and gives NULLs if there is no route. */

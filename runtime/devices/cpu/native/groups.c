@@ -131,7 +131,7 @@ static void account(struct command *command, uint64_t busy_ns)
 {
     struct launch_command *self = (struct launch_command *)command;
     uint64_t groups = command->job.work.count;
-    struct sample sample = {busy_ns, busy_ns, product(command_launch(command)->global_size)};
+    struct sample sample = {busy_ns, busy_ns, product(command_launch(command)->global_size), 0};
     if (self->sliced_groups && self->sliced_groups < groups)
         sample.variant_ns = self->sliced_ns / self->sliced_groups * groups;
     code_record(self->code, self->pick, self->words, self->traits, sample);

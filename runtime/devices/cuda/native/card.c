@@ -1,9 +1,14 @@
 #include "runtime/devices/cuda/native/card.h"
 
+#include "runtime/scheduler/native/thread.h"
 #include <dlfcn.h>
+#include <pthread.h>
+#include <stdlib.h>
 
 struct cuda_functions cuda;
 static void *library;
+static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
+static bool is_exiting; /* under `opening` */
 
 const char *cuda_open(void)
 {
@@ -13,12 +18,68 @@ const char *cuda_open(void)
     if (!(cuda.name = dlsym(library, #symbol)))                                                    \
         return "libcuda.so.1 is too old: it lacks " #symbol;
     CUDA_FUNCTIONS(CUDA_LOOK_UP)
+    cuda.add_edges = dlsym(library, "cuGraphAddDependencies_v2");
     return NULL;
 }
 
-int card_enter(const struct card *card)
+/* Under `opening`. A context takes time and memory, so a card that is only listed gets none. */
+static int open_context(struct card *card)
 {
-    return cuda.push_context(card->context);
+    uintptr_t context;
+    int result = card->context ? 0 : cuda.create_context(&context, 0, card->device);
+    if (!card->context && !result) {
+        card_leave();
+        __atomic_store_n(&card->context, context, __ATOMIC_RELEASE);
+    }
+    return result;
+}
+
+static void *prepare(void *card)
+{
+    pthread_mutex_lock(&opening);
+    if (!is_exiting)
+        open_context(card); /* Whoever needs it tries again, and learns of a failure. */
+    pthread_mutex_unlock(&opening);
+    return NULL;
+}
+
+/* It runs before libcuda's own handlers, which were registered earlier. */
+static void await_preparation(void)
+{
+    pthread_mutex_lock(&opening);
+    is_exiting = true;
+    pthread_mutex_unlock(&opening);
+}
+
+void card_prepare(struct card *card)
+{
+    if (!__atomic_load_n(&card->context, __ATOMIC_RELAXED) && !atexit(await_preparation))
+        thread_start(prepare, card);
+}
+
+void cards_reset_in_child(void)
+{
+    opening = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+}
+
+int card_enter(struct card *card)
+{
+    int result = 0;
+    if (!__atomic_load_n(&card->context, __ATOMIC_ACQUIRE)) {
+        pthread_mutex_lock(&opening);
+        result = open_context(card);
+        pthread_mutex_unlock(&opening);
+    }
+    return result ? result : cuda.push_context(card->context);
+}
+
+void card_unload(struct card *card, uintptr_t module)
+{
+    __atomic_add_fetch(&card->unloads, 1, __ATOMIC_RELAXED);
+    if (!card_enter(card)) {
+        cuda.unload(module);
+        card_leave();
+    }
 }
 
 void card_leave(void)
@@ -27,15 +88,15 @@ void card_leave(void)
     cuda.pop_context(&ours);
 }
 
-int cuda_call(const struct card *card, const char *name, const uintptr_t *a)
+int cuda_call(struct card *card, const char *name, const uintptr_t *a)
 {
-    /* The ABI passes six of these in registers, and a function ignores those that it lacks. */
-    int (*function)(uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t) =
-        dlsym(library, name);
+    /* The ABI gives each a word, and a function ignores those that it lacks. */
+    typedef uintptr_t word;
+    int (*function)(word, word, word, word, word, word, word, word) = dlsym(library, name);
     int result = !function ? CUDA_ERROR_NOT_FOUND : card ? card_enter(card) : 0;
     if (result)
         return result;
-    result = function(a[0], a[1], a[2], a[3], a[4], a[5]);
+    result = function(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7]);
     if (card)
         card_leave();
     return result;

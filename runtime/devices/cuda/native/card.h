@@ -8,15 +8,20 @@
 
 /* python: begin */
 struct card {
-    uintptr_t context;
+    int32_t device;
+    uintptr_t context; /* 0 until it is first needed; release and acquire */
+    uint64_t unloads;  /* of modules. Relaxed: the publication of later code orders it. */
     int32_t failure; /* the latest command's CUresult. Relaxed: that command's status orders it. */
     struct card_stream *spare_streams;
 };
 
 /* NULL, or why libcuda cannot be used. */
 const char *cuda_open(void);
-/* Calls a function of libcuda with up to six integers or addresses. `card` may be NULL. */
-int cuda_call(const struct card *card, const char *name, const uintptr_t *arguments);
+/* Calls a function of libcuda with up to eight integers or addresses. `card` may be NULL. */
+int cuda_call(struct card *card, const char *name, const uintptr_t *arguments);
+/* Has another thread make the context, which takes as long as building a program does. */
+void card_prepare(struct card *card);
+void card_unload(struct card *card, uintptr_t module);
 /* python: end */
 
 enum {
@@ -28,7 +33,9 @@ enum {
     CUDA_EVENT_DISABLE_TIMING = 2,
     CUDA_POINTER_MEMORY_TYPE = 2,
     CUDA_MEMORY_UNIFIED = 4,
-    CUDA_LAUNCH_PROGRAMMATIC_SERIALISATION = 6
+    CUDA_LAUNCH_PROGRAMMATIC_SERIALISATION = 6,
+    CUDA_PORT_PROGRAMMATIC = 1,
+    CUDA_EDGE_PROGRAMMATIC = 1
 };
 
 /* CUDA_MEMCPY3D */
@@ -54,8 +61,32 @@ struct cuda_launch {
     unsigned attribute_count;
 };
 
+/* CUDA_KERNEL_NODE_PARAMS_v2 */
+struct cuda_kernel_node {
+    uintptr_t entry;
+    unsigned grid[3], block[3], shared_bytes;
+    const void **parameters;
+    void *extra, *kernel, *context;
+};
+
+/* CUgraphEdgeData */
+struct cuda_edge {
+    uint8_t from_port, to_port, type, reserved[5];
+};
+
 /* The functions that commands need: our name, the symbol and the parameters. */
 #define CUDA_FUNCTIONS(F)                                                                          \
+    F(create_context, cuCtxCreate_v2, uintptr_t *, unsigned, int)                                  \
+    F(unload, cuModuleUnload, uintptr_t)                                                           \
+    F(create_graph, cuGraphCreate, void **, unsigned)                                              \
+    F(add_node, cuGraphAddKernelNode_v2, void **, void *, void **, size_t,                         \
+      const struct cuda_kernel_node *)                                                             \
+    F(edit_node, cuGraphExecKernelNodeSetParams_v2, void *, void *,                                \
+      const struct cuda_kernel_node *)                                                             \
+    F(instantiate, cuGraphInstantiateWithFlags, void **, void *, uint64_t)                         \
+    F(start_graph, cuGraphLaunch, void *, void *)                                                  \
+    F(destroy_executable, cuGraphExecDestroy, void *)                                              \
+    F(destroy_graph, cuGraphDestroy, void *)                                                       \
     F(push_context, cuCtxPushCurrent_v2, uintptr_t)                                                \
     F(pop_context, cuCtxPopCurrent_v2, uintptr_t *)                                                \
     F(create_stream, cuStreamCreate, void **, unsigned)                                            \
@@ -69,13 +100,16 @@ struct cuda_launch {
     F(copy_box, cuMemcpy3DAsync_v2, const struct cuda_box_copy *, void *)                          \
     F(set_bytes, cuMemsetD8Async, uintptr_t, uint8_t, size_t, void *)                              \
     F(set_words, cuMemsetD32Async, uintptr_t, uint32_t, size_t, void *)                            \
-    F(launch, cuLaunchKernelEx, const struct cuda_launch *, uintptr_t, void **, void **)
+    F(launch, cuLaunchKernelEx, const struct cuda_launch *, uintptr_t, const void **, void **)
 
 #define CUDA_FIELD(name, symbol, ...) int (*name)(__VA_ARGS__);
 extern struct cuda_functions {
     CUDA_FUNCTIONS(CUDA_FIELD)
+    /* NULL before CUDA 12.3 */
+    int (*add_edges)(void *graph, void **from, void **to, const struct cuda_edge *, size_t count);
 } cuda;
 
 /* Each card_enter that returns 0 needs a card_leave. */
-int card_enter(const struct card *card);
+int card_enter(struct card *card);
 void card_leave(void);
+void cards_reset_in_child(void);

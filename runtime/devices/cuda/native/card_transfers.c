@@ -158,6 +158,6 @@ struct command *card_create_fill(const struct place *target, const struct extent
 
 const struct queue_class *card_queue_class(void)
 {
-    static const struct queue_class class = {stream_await, card_create_copy};
+    static const struct queue_class class = {stream_await, stream_flush, card_create_copy};
     return &class;
 }

@@ -11,6 +11,7 @@ enum {
     SPIN_NS = 20000000,  /* beyond this, the polling thread's delay is lost in the wait */
     POLL_NS = 20000,     /* the kernel's timer slack comes on top */
     RARE_POLL_NS = 500000, /* while the application enqueues, since libcuda has a lock too */
+    HELD_NS = 300000,      /* a row that has not filled by then is issued */
     FEW_COMMANDS = 4,
     LINGER_NS = 50000000 /* waking the polling thread would double a launch's cost */
 };
@@ -21,27 +22,18 @@ static pthread_cond_t has_work = PTHREAD_COND_INITIALIZER;
 static bool poller_runs, poller_sleeps;
 static uint64_t adoptions;
 
-int stream_take(struct card *card, struct queue *queue)
+bool stream_take(struct card *card, struct queue *queue)
 {
     runtime_lock();
     struct card_stream *stream = card->spare_streams;
     if (stream)
         card->spare_streams = stream->next_spare;
     runtime_unlock();
-    if (!stream) {
-        void *handle;
-        int result = card_enter(card);
-        if (!result) {
-            result = cuda.create_stream(&handle, CUDA_STREAM_NON_BLOCKING);
-            card_leave();
-        }
-        if (result || !(stream = calloc(1, sizeof *stream)))
-            return result ? result : CUDA_ERROR_OUT_OF_MEMORY;
+    if (!stream && (stream = calloc(1, sizeof *stream))) {
         stream->card = card;
-        stream->handle = handle;
+        batch_reset(&stream->batch);
     }
-    queue->stream = stream;
-    return 0;
+    return (queue->stream = stream);
 }
 
 void stream_give_back(struct queue *queue)
@@ -61,18 +53,18 @@ static void spare(struct card_stream *stream, struct mark *mark)
     }
 }
 
-struct work stream_plan(struct command *command, bool wants_time, bool may_block)
+/* Without a mark, a command is seen to end only with a later one, or when all have. */
+static struct work plan(struct command *command, bool needs_mark, bool is_timed, bool may_block)
 {
     struct card_stream *stream = command->queue->stream;
-    bool is_timed = wants_time || command->event.profiled;
-    /* Without a mark, a command is seen to end only with a later one, or when all have. */
-    if (is_timed || command->flags || !command->queue->in_order ||
-        ++stream->unmarked == MOST_UNMARKED) {
+    if (is_timed || needs_mark || ++stream->unmarked == MOST_UNMARKED) {
         struct mark *mark = stream->spare_marks[is_timed];
         if (mark)
             stream->spare_marks[is_timed] = mark->next_spare;
-        else if ((mark = calloc(1, sizeof *mark)))
-            mark->is_timed = is_timed;
+        else
+            mark = calloc(1, sizeof *mark);
+        if (mark)
+            mark->is_timed = is_timed, mark->last_position = command->position;
         command->mark = mark;
         stream->unmarked = 0;
     }
@@ -83,25 +75,62 @@ struct work stream_plan(struct command *command, bool wants_time, bool may_block
                          .may_wait = may_block};
 }
 
-static int record(void **event, bool is_timed, void *stream)
+struct work stream_plan(struct command *command, bool wants_time, bool may_block)
 {
-    int result = *event ? 0 : cuda.create_event(event, is_timed ? 0 : CUDA_EVENT_DISABLE_TIMING);
-    return result ? result : cuda.record_event(*event, stream);
+    struct card_stream *stream = command->queue->stream;
+    batch_end_streak(&stream->batch);
+    return plan(command, command->flags || !command->queue->in_order,
+                wants_time || command->event.profiled, may_block);
+}
+
+struct work stream_plan_short(struct command *command, bool wants_time, enum admission *admission)
+{
+    struct card_stream *stream = command->queue->stream;
+    *admission = ISSUE_ALONE;
+    if (command->event.profiled || command->flags & COMMAND_HAS_EPILOGUE ||
+        !command->queue->in_order || !__atomic_load_n(&stream->handle, __ATOMIC_ACQUIRE))
+        return stream_plan(command, wants_time, false);
+    bool row_has_mark = stream->unmarked < stream->batch.planned; /* one serves all of a row */
+    *admission = batch_admit(&stream->batch, command);
+    if (*admission >= HOLD)
+        return plan(command, command->flags && !row_has_mark, false, false);
+    return plan(command, command->flags, wants_time || *admission == ISSUE_TIMED, false);
+}
+
+static void issue_batch(struct card_stream *stream)
+{
+    batch_issue(&stream->batch, stream->card, __atomic_load_n(&stream->handle, __ATOMIC_ACQUIRE));
+}
+
+/* A queue is made without waiting for the card's context, so its stream comes later. */
+static int open_stream(struct card_stream *stream)
+{
+    int result = 0;
+    if (!__atomic_load_n(&stream->handle, __ATOMIC_ACQUIRE)) {
+        void *handle;
+        pthread_mutex_lock(&stream->batch.lock);
+        if (!stream->handle && !(result = cuda.create_stream(&handle, CUDA_STREAM_NON_BLOCKING)))
+            __atomic_store_n(&stream->handle, handle, __ATOMIC_RELEASE);
+        pthread_mutex_unlock(&stream->batch.lock);
+    }
+    return result;
 }
 
 bool stream_issue(struct command *command, int (*issue)(struct command *, void *stream))
 {
     struct card_stream *stream = command->queue->stream;
     struct mark *mark = command->mark;
+    issue_batch(stream);
     int result = card_enter(stream->card);
     if (!result) {
-        if (mark && mark->is_timed) {
+        result = open_stream(stream);
+        if (mark && mark->is_timed && !result) {
             mark->issued_ns = clock_ns();
-            result = record(&mark->start, true, stream->handle);
+            result = mark_record(&mark->start, true, stream->handle);
         }
         result = result ? result : issue(command, stream->handle);
         if (mark && !result)
-            result = record(&mark->end, mark->is_timed, stream->handle);
+            result = mark_record(&mark->end, mark->is_timed, stream->handle);
         card_leave();
     }
     if (result) {
@@ -111,6 +140,30 @@ bool stream_issue(struct command *command, int (*issue)(struct command *, void *
         runtime_unlock();
     }
     return !result;
+}
+
+void stream_hold(struct command *command, const struct grid *grid, const uint64_t *words,
+                 uint32_t word_count, bool is_last)
+{
+    struct card_stream *stream = command->queue->stream;
+    if (!batch_add(&stream->batch, command, grid, words, word_count) || is_last)
+        issue_batch(stream);
+}
+
+/* Under the lock, which it releases if anything is held. */
+static void flush(struct card_stream *stream)
+{
+    batch_end_streak(&stream->batch);
+    if (batch_holds(&stream->batch, stream->oldest ? stream->newest->position : 0)) {
+        runtime_unlock();
+        issue_batch(stream);
+        runtime_lock();
+    }
+}
+
+void stream_flush(struct queue *queue)
+{
+    flush(queue->stream);
 }
 
 struct span {
@@ -168,6 +221,7 @@ static bool poll_stream(struct card_stream *stream)
     bool may_ask = last && !stream->is_polled;
     while (may_ask && !last->mark && last->next_issued)
         last = last->next_issued;
+    may_ask = may_ask && !batch_holds(&stream->batch, last->position);
     stream->is_polled |= may_ask;
     runtime_unlock();
 
@@ -185,9 +239,13 @@ static bool poll_stream(struct card_stream *stream)
     stream->is_polled &= !may_ask;
     if (result == CUDA_ERROR_NOT_READY)
         return false;
+    uint64_t covered = last->mark ? last->mark->last_position : 0;
     while (stream->oldest != last)
         end_oldest(stream, result, span);
-    end_oldest(stream, result, span);
+    uint64_t position = last->position;
+    do
+        end_oldest(stream, result, span);
+    while (position++ < covered && stream->oldest && stream->oldest->position <= covered);
     scheduler_take_ready();
     return true;
 }
@@ -196,10 +254,13 @@ bool stream_await(struct command *target)
 {
     struct card_stream *stream = target->queue->stream;
     uint64_t deadline = clock_ns() + SPIN_NS;
+    for (struct card_stream *each = listed; each; each = each->next_listed)
+        if (each == stream || (!target->is_issued && each->oldest)) /* It may wait for any. */
+            flush(each);
     while (stream->oldest && clock_ns() < deadline)
         if (poll_stream(stream) || command_status(target) <= STATUS_COMPLETE)
             return true;
-    return false;
+    return command_status(target) <= STATUS_COMPLETE;
 }
 
 static void *poll_all(void *unused)
@@ -210,6 +271,8 @@ static void *poll_all(void *unused)
         uint64_t pause_ns = adoptions - seen > FEW_COMMANDS ? RARE_POLL_NS : POLL_NS;
         seen = adoptions;
         for (struct card_stream *each = listed; each; each = each->next_listed) {
+            if (each->oldest && clock_ns() - each->batch.opened_ns > HELD_NS)
+                flush(each);
             while (each->oldest && poll_stream(each)) {}
             is_busy |= each->oldest != NULL;
         }
@@ -227,13 +290,14 @@ void stream_adopt(struct command *command)
     *(stream->oldest ? &stream->newest->next_issued : &stream->oldest) = command;
     stream->newest = command;
     command_start(stream->oldest);
+    stream->batch.latest_ns = clock_ns();
     adoptions++;
     if (!stream->is_listed) {
         stream->is_listed = true;
         stream->next_listed = listed;
         listed = stream;
     }
-    poller_runs = poller_runs || thread_start(poll_all);
+    poller_runs = poller_runs || thread_start(poll_all, NULL);
     if (poller_sleeps)
         pthread_cond_signal(&has_work);
     poller_sleeps = false;
@@ -241,10 +305,12 @@ void stream_adopt(struct command *command)
 
 void streams_reset_in_child(void)
 {
+    cards_reset_in_child();
     poller_runs = poller_sleeps = false;
     has_work = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     for (struct card_stream *each = listed; each; each = each->next_listed) {
         each->is_polled = false;
+        batch_reset(&each->batch);
         while (each->oldest)
             end_oldest(each, CUDA_ERROR_NOT_INITIALIZED, (struct span){0});
     }
