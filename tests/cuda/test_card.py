@@ -167,3 +167,7 @@ def test_libcuda_is_left_alone_until_a_card_is_asked_for(run_python, devices, ki
         assert "libcuda" not in open("/proc/self/maps").read()
     """
     run_python(PRELUDE + script, LANECL_DEVICES=devices, OCL_ICD_PLATFORM_SORT="none")
+
+
+def test_a_program_may_end_while_the_card_is_being_opened(device, run_python):
+    run_python(PRELUDE + "        card = on(cl.device_type.GPU)")
