@@ -47,6 +47,7 @@ WARP_SIZE = 32
 STATIC_SHARED_BYTES = 1024  # the most that PTX may declare; a kernel's local memory is dynamic
 WIDEST_LOAD = 16  # a card's, in bytes
 GRID_WIDTH, GRID_HEIGHT = (1 << 31) - 1, 65535  # a CUDA grid's groups along x, and along y or z
+PTX_LEVEL = b"// opt-level "  # with a digit, may start PTX: how far the assembler is to optimise
 SMALL_ID_LIMIT = 1 << 31
 SEAL_BYTES = 20
 IMAGE_ARGUMENT_BYTES = 64
@@ -82,6 +83,8 @@ class OptionalKernelFields(TypedDict, total=False):
     required_sub_group_size: int
     default_sub_group_size: int  # added as a program is loaded, and so never stored
     required_sub_groups: int  # in a work-group: SPIR-V's SubgroupsPerWorkgroup
+    has_new_assembly: bool  # it reaches a function with inline PTX that no earlier kernel does
+    is_verbose: bool  # a card tells the build log what it uses
     # Only in a kernel that uses device-side enqueue. With -g, a failed enqueue says why.
     enqueue_errors: Literal["plain", "detailed"]
 

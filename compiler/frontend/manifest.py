@@ -6,7 +6,7 @@ from functools import cache
 from math import prod
 
 from lanecl.compiler.frontend.errors import BuildError
-from lanecl.compiler.frontend.options import UNIFORM_GROUPS
+from lanecl.compiler.frontend.options import UNIFORM_GROUPS, VERBOSE
 from lanecl.compiler.frontend.variables import INITIALISER
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.metadata import Metadata, Node
@@ -53,11 +53,15 @@ def describe(module: Module, data_bytes: int) -> Manifest:
         return 0, sum(type.size for type in slots if type.kind in ("array", "struct"))
 
     kernels: dict[str, Kernel] = {}
+    with_assembly = set(module.users("asm")) if module.uses("asm") else set()
     for function in module.kernels():
         reached = module.reach([function.name])
         local_bytes, private_bytes = map(sum, zip(*map(memory, reached), strict=True))
         prints = "printf" in reached
         kernels[function.name] = describe_kernel(function, local_bytes, private_bytes, prints)
+        if not with_assembly.isdisjoint(reached):
+            kernels[function.name]["has_new_assembly"] = True
+            with_assembly.difference_update(reached)
     initialiser = kernels.pop(INITIALISER, None)
     return {"kernels": list(kernels.values()), "data_bytes": data_bytes, "initialiser": initialiser}
 
@@ -91,6 +95,8 @@ def describe_kernel(function: Function, local: int, private: int, prints: bool) 
         "uniform_groups": UNIFORM_GROUPS in function.attributes,
         "prints": prints,
     }
+    if VERBOSE in function.attributes:
+        kernel["is_verbose"] = True
     _add_requirements(kernel, metadata)
     return kernel
 

@@ -11,6 +11,8 @@ UNIFORM_GROUPS = "uniform-work-group-size"
 FOR_CARD = "lanecl-for-card"  # so its inline assembly is PTX
 OPT_DISABLE = "lanecl-opt-disable"
 ROUND_CORRECTLY = "lanecl-round-correctly"
+VERBOSE = "lanecl-verbose"
+MOST_REGISTERS, ASSEMBLER_LEVEL = "lanecl-maxrregcount-", "lanecl-opt-level-"  # and the number
 
 _STANDARDS = (
     "CL1.0",
@@ -41,6 +43,7 @@ _FLAGS: dict[str, list[str]] = {
     "-cl-fp32-correctly-rounded-divide-sqrt": [],
     "-cl-kernel-arg-info": [],
     "-cl-mad-enable": [],
+    "-cl-nv-verbose": [],
     "-cl-opt-disable": ["-debug-info-kind=limited", *_DEBUG],
     "-cl-single-precision-constant": ["-cl-single-precision-constant"],
     "-cl-strict-aliasing": [],
@@ -51,9 +54,9 @@ _FLAGS: dict[str, list[str]] = {
     "-spir-std=1.2": [],
     "-w": ["-w"],
 }
-# Those of cl_nv_compiler_options are hints, which the tuner's measurements replace.
+# Those of cl_nv_compiler_options. Code is always for the card at hand, whatever `arch` says.
 _NVIDIA_WITH_VALUE = ("-cl-nv-maxrregcount", "-cl-nv-opt-level", "-cl-nv-arch")
-_NVIDIA = re.compile(r"-cl-nv-(verbose|(maxrregcount|opt-level)=\d+|(arch|cstd)=[\w.]+)")
+_NVIDIA = re.compile(r"-cl-nv-(?:(maxrregcount|opt-level)=(\d{1,9})|(?:arch|cstd)=[\w.]+)")
 _LINK_FLAGS = ("-create-library", "-enable-link-options")
 
 # What outlives compilation does so as an attribute of each function.
@@ -61,6 +64,7 @@ _MARKS = {
     "-cl-denorms-are-zero": FLUSH_DENORMALS,
     "-cl-fast-relaxed-math": RELAXED_MATH,
     "-cl-fp32-correctly-rounded-divide-sqrt": ROUND_CORRECTLY,
+    "-cl-nv-verbose": VERBOSE,
     "-cl-opt-disable": OPT_DISABLE,
     "-cl-uniform-work-group-size": UNIFORM_GROUPS,
 }
@@ -81,6 +85,7 @@ class Options:
         self.source_path = ""  # where debuggers find the source
         self.flags: set[str] = set()
         self.is_for_card = False
+        self._numbers: dict[str, str] = {}  # marks, by their option
         self.directory = os.fsdecode(directory)
         words = iter(split_words(text))
         for word in words:
@@ -111,12 +116,15 @@ class Options:
             self.standard = word.removeprefix("-cl-std=").upper()
             if self.standard not in _STANDARDS:
                 raise OptionError(f"option '{word}' names none of {', '.join(_STANDARDS)}")
-        elif word != "-xspir" and not _NVIDIA.fullmatch(word):
+        elif setting := _NVIDIA.fullmatch(word):
+            if setting[1]:
+                self._numbers[setting[1]] = f"lanecl-{setting[1]}-{int(setting[2])}"
+        elif word != "-xspir":
             raise OptionError(f"unknown option '{word}'")
 
     def marks(self) -> list[str]:
         chosen = [mark for flag, mark in _MARKS.items() if flag in self.flags]
-        return chosen + [FOR_CARD] * self.is_for_card
+        return chosen + [*self._numbers.values()] + [FOR_CARD] * self.is_for_card
 
 
 def creates_library(link_options: bytes) -> bool:

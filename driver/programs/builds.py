@@ -220,7 +220,12 @@ def _run(
                 if unit := reply.get("unit"):
                     whole = cl.PROGRAM_BINARY_TYPE_EXECUTABLE
                     binary = Binary(whole if unit["manifest"] else stage.partial_type, unit)
-                    program.builds[device] = Build.succeeded(device, binary, options, build.log)
+                    made = Build.succeeded(device, binary, options, build.log)
+                    if refusal := made.review(device):
+                        build.log += refusal
+                        error = CLError(stage.failed, refusal)
+                    else:
+                        program.builds[device] = made
                 else:
                     error = stage.error(reply)
                     if was_built and reply["status"] == "bad_options":

@@ -6,6 +6,7 @@ import json
 from contextlib import suppress
 
 from lanecl import settings
+from lanecl.runtime.check import CHECKS
 from lanecl.runtime.check.state import CheckedLaunch
 from lanecl.runtime.check.wording import Record, printable, record_of, text_of
 from lanecl.runtime.log import write_all
@@ -37,8 +38,10 @@ def publish(launch: CheckedLaunch) -> None:
     for identity, record in folded.items():
         entries.append({"identity": identity, "finding": record})
         _print_once(identity, text_of(record))
-    for gap in gaps:
-        text = f"kernel '{launch.kernel_name}': {gap}"
+    notes = [f"kernel '{launch.kernel_name}': {gap}" for gap in gaps]
+    if kinds := " and ".join(kind for kind in CHECKS if kind in launch.device.unchecked):
+        notes.append(f"{kinds} are not checked on the {launch.device.name}: use --as-gpu for those")
+    for text in notes:
         if _print_once(text, f"lanecl: note: {printable(text)}\n"):
             entries.append({"gap": text})
     if entries and (path := settings.CHECK_LOG.text()):

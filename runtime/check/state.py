@@ -15,12 +15,12 @@ from lanecl import settings
 from lanecl.compiler import protocol
 from lanecl.hints import Any
 from lanecl.runtime import cl
-from lanecl.runtime.devices.device import Addressed
+from lanecl.runtime.devices.device import Addressed, Device
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.memory.storage import Storage
 from lanecl.runtime.memory.svm import Block
 from lanecl.runtime.objects.kernel import Kernel
-from lanecl.runtime.objects.resource import address_of
+from lanecl.runtime.objects.resource import address_of, pinned_resource
 
 FINDING = struct.Struct("IIQqqQ3Q")
 OBJECT = struct.Struct("4Q")
@@ -75,7 +75,15 @@ class Extent:
 
 
 class CheckedLaunch:
-    def __init__(self, kernel: Kernel, checked: protocol.Checked, launch: Any, data_bytes: int):
+    def __init__(
+        self,
+        kernel: Kernel,
+        device: Device,
+        checked: protocol.Checked,
+        launch: Any,
+        data_bytes: int,
+    ) -> None:
+        self.device = device.capabilities
         self.kernel_name, self.sites = kernel.signature["name"], checked["sites"]
         self.local_size, self.global_size = list(launch.local_size), list(launch.global_size)
         self.group_count, self.offset = list(launch.group_count), list(launch.global_offset)
@@ -85,7 +93,7 @@ class CheckedLaunch:
         values = ffi.cast("char *", launch) + protocol.LAUNCH_ARGUMENTS
         for extent in self.objects:
             if extent.argument is not None:
-                _measure_argument(extent, kernel, ffi.buffer(values, len(kernel.values))[:])
+                _measure_argument(extent, kernel, device, ffi.buffer(values, len(kernel.values))[:])
             elif extent.space == "global":
                 extent.base, extent.size = launch.program_data, data_bytes
         shared = kernel.context.shared
@@ -93,7 +101,10 @@ class CheckedLaunch:
         blocks = [Extent.of_block(each, False) for each in live]
         blocks += [Extent.of_block(each, True) for each in shared.freed]
         count = len(self.objects)
-        self._bytes = ffi.new("char[]", OBJECTS_START + (count + len(blocks)) * OBJECT.size)
+        size = OBJECTS_START + (count + len(blocks)) * OBJECT.size
+        self._bytes = device.allocate_for_launch(size)
+        self._view = ffi.buffer(self._bytes, size)
+        self._view[:OBJECTS_START] = bytes(OBJECTS_START)
         self.header = header = ffi.cast("struct check_state *", self._bytes)
         header.object_count, header.nonce = count, int.from_bytes(os.urandom(8), "big")
         header.block_count = len(blocks)
@@ -110,7 +121,7 @@ class CheckedLaunch:
         self.objects += sorted(blocks, key=lambda each: each.base)
         for index, each in enumerate(self.objects):
             fields = each.base, each.size, each.shadow, each.flags
-            OBJECT.pack_into(ffi.buffer(self._bytes), OBJECTS_START + index * OBJECT.size, *fields)
+            OBJECT.pack_into(self._view, OBJECTS_START + index * OBJECT.size, *fields)
         launch.check_state = address_of(self._bytes)
 
     def _plan_shadows(self, checked: protocol.Checked) -> None:
@@ -160,7 +171,7 @@ class CheckedLaunch:
     def findings(self) -> list[Finding]:
         if not self.header.finding_count:
             return []
-        table = ffi.buffer(self._bytes)[HEADER_BYTES:OBJECTS_START]
+        table = self._view[HEADER_BYTES:OBJECTS_START]
         found = []
         for key, object, count, offset, size, other, *id in FINDING.iter_unpack(table):
             if key:
@@ -182,7 +193,7 @@ class CheckedLaunch:
         return Access(cell & 0x3FFF, how, id, bool(cell >> 28 & 1))
 
 
-def _measure_argument(extent: Extent, kernel: Kernel, values: bytes) -> None:
+def _measure_argument(extent: Extent, kernel: Kernel, device: Device, values: bytes) -> None:
     argument = kernel.arguments[extent.argument]
     value = values[argument.offset : argument.offset + argument.size]
     if extent.space == "local":
@@ -190,7 +201,10 @@ def _measure_argument(extent: Extent, kernel: Kernel, values: bytes) -> None:
     elif extent.space == "image":
         extent.image_size = IMAGE_EXTENT.unpack_from(value)
     elif memory := argument.memory:
-        extent.base, extent.size = memory.address, memory.size
+        extent.base, extent.size = (
+            pinned_resource(address_of(memory)).address_on(device),
+            memory.size,
+        )
         extent.flags = READS * (not memory.kernel_reads) | WRITES * (not memory.kernel_writes)
     elif address := int.from_bytes(value, "little"):
         shared = kernel.context.shared

@@ -25,7 +25,7 @@ STANDARD_OUTPUT = 1
 def attach(command: Command, device: Device, name: str, report: Callable[[str], None]) -> None:
     """Gives a launch of the kernel `name` a buffer, which goes to standard output at its end."""
     size = HEADER.size + PRINTF_BYTES
-    storage = device.allocate_printf_buffer(size)
+    storage = device.allocate_for_launch(size)
     HEADER.pack_into(ffi.buffer(storage, size), 0, 0, PRINTF_BYTES, 0)
     lib.command_launch(command).printf_buffer = address_of(storage)
 

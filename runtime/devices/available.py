@@ -6,7 +6,6 @@ import _thread
 
 from lanecl import settings
 from lanecl.runtime import cl
-from lanecl.runtime.check import CHECKS
 from lanecl.runtime.devices.cpu.device import CPU
 from lanecl.runtime.devices.device import Device
 from lanecl.runtime.errors import CLError
@@ -30,8 +29,6 @@ def look_for_cards() -> str:
 def _add_cards() -> str:
     if _CHOICE == "cpu":
         return f"{settings.DEVICES.name} is cpu"
-    if CHECKS:
-        return "a checked run offers the CPU alone, which --as-gpu lets count as a GPU"
     if problem := lib.cuda_open():  # first, so that a machine without the library loads no more
         return str(ffi.string(problem).decode(errors="replace"))
     from lanecl.runtime.devices.cuda.device import find_cards

@@ -42,6 +42,7 @@ class Capabilities:
     usm: int  # the capabilities of each kind of USM allocation
     threads = 1  # of the host, that share a launch's work-groups
     time_weight = 1  # the seconds of a core that the tuner counts for one of this device
+    unchecked: tuple[str, ...] = ()  # the kinds of check that its kernels cannot make
     uuid = b""  # if the hardware has one
     nv_attributes: Mapping[int, int] = {}  # noqa: RUF012 (cl_nv_device_attribute_query's answers)
     lacks: tuple[str, ...] = ()  # of the names in compiler/extensions.py

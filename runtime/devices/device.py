@@ -10,7 +10,7 @@ from lanecl.runtime.memory.storage import Storage
 from lanecl.runtime.objects.resource import Resource
 
 if TYPE_CHECKING:
-    from lanecl.runtime.programs.variants import Loaded
+    from lanecl.runtime.programs.variants import Loaded, Variant
     from lanecl.runtime.tuning.code import Code
 
 
@@ -41,6 +41,9 @@ class Executable(Protocol):
     signatures: dict[str, protocol.Kernel]
 
     def code(self, name: str) -> Code: ...
+
+    def general_variant(self, name: str) -> Variant:
+        """Builds what a kernel's first launch is likely to need."""
 
     def variables(self) -> Addressed:
         """The block of program-scope variables, with their first values in it."""
@@ -91,13 +94,17 @@ class Device(Resource):
         """Memory with one address everywhere. `usm_type` is a CL_MEM_TYPE, or 0 for SVM."""
         return Storage(size, alignment)
 
-    def allocate_printf_buffer(self, size: int) -> Any:
-        """A `char *` that owns its memory."""
+    def allocate_for_launch(self, size: int) -> Any:
+        """A `char *` that owns its memory, in which a kernel leaves something for the host."""
         # Unlike a bytearray's, these pages cost nothing until a kernel prints to them.
         return ffi.new("char[]", size)
 
     def load(self, ir: bytes, manifest: protocol.Manifest) -> Executable:
         raise NotImplementedError
+
+    def review(self, executable: Executable) -> str:
+        """What it adds to the log of a build. Raises if that must fail after all."""
+        return ""
 
     def load_code(self, code: bytes, symbol: str, path: str | None) -> Loaded:
         """`path` is a file that holds the same code, if there is one."""

@@ -10,8 +10,9 @@ from lanecl.runtime.devices.device import Addressed, Device
 from lanecl.runtime.errors import CLError
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.log import log
-from lanecl.runtime.programs.variants import Module
+from lanecl.runtime.programs.variants import Generator, Module, Variant
 from lanecl.runtime.tuning.kernel_code import KernelCode
+from lanecl.runtime.tuning.record import GENERAL
 
 _PAGE_BYTES = 4096
 
@@ -61,6 +62,9 @@ class CompiledOnDemand:
             code.blocks = self._blocks
             self._codes.setdefault(name, code)
         return self._codes[name]
+
+    def general_variant(self, name: str) -> Variant:
+        return Generator(self._module, self.signatures[name], []).get(GENERAL, {})
 
     def variables(self) -> Addressed:
         self._data.initialise()

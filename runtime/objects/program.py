@@ -9,6 +9,7 @@ from lanecl.compiler import protocol
 from lanecl.hints import Literal
 from lanecl.runtime import cl
 from lanecl.runtime.devices.device import Device, Executable
+from lanecl.runtime.errors import CLError
 from lanecl.runtime.objects.context import Context
 from lanecl.runtime.objects.resource import Resource
 from lanecl.runtime.programs.builder import Language
@@ -52,6 +53,14 @@ class Build:
             manifest["blocks"] = [_on(device, block) for block in manifest.get("blocks", [])]
             build.executable = device.load(binary.unit["ir"], manifest)
         return build
+
+    def review(self, device: Device) -> str:
+        """Lets the device add to the log. Returns its reason, if it refuses the program."""
+        try:
+            self.log += device.review(self.executable) if self.executable else ""
+        except CLError as error:
+            return f"error: {error}"
+        return ""
 
 
 def _on(device: Device, kernel: protocol.Kernel) -> protocol.Kernel:

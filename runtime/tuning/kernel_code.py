@@ -91,7 +91,8 @@ class KernelCode(Code):
                 self._add_fallback(launch, traits)
 
     def _start(self) -> None:
-        checks = [] if self._is_initialiser else CHECKS
+        unchecked = CHECKS if self._is_initialiser else self._module.capabilities.unchecked
+        checks = [kind for kind in CHECKS if kind not in unchecked]
         self.generator = Generator(self._module, self.signature, checks)
         if not _TUNES or self._is_initialiser:
             return

@@ -2,7 +2,7 @@
 
 Each file is a diff from the faulty program to the repaired one. A comment at the end of a line
 names the fault that is reported there. Kernels run 64 work-items in groups of 16, and a
-parameter's name says what it gets.
+parameter's name says what it gets. Further arguments, such as `bounds`, choose among the files.
 """
 
 import re
@@ -62,10 +62,10 @@ def arguments(context):
     }
 
 
-def run(repaired):
+def run(repaired, stems):
     context = pyopencl.create_some_context(interactive=False)
     queue = pyopencl.CommandQueue(context)
-    for path in FILES:
+    for path in (each for each in FILES if each.stem in stems or not stems):
         source = source_of(path, repaired)
         program = pyopencl.Program(context, source).build("-w")
         for name, parameters in KERNEL.findall(source):
@@ -76,4 +76,4 @@ def run(repaired):
 
 
 if __name__ == "__main__":
-    run("--repaired" in sys.argv)
+    run("--repaired" in sys.argv, set(sys.argv[1:]) - {"--repaired"})

@@ -1,5 +1,7 @@
 """What only a card's code does: inline PTX, its own arithmetic, and the forms of tuned code."""
 
+import re
+
 import numpy as np
 import pyopencl
 import pytest
@@ -54,15 +56,31 @@ def test_every_plan_is_right_and_gives_the_same_bits(device, run_python):
 
 
 def test_inline_ptx_and_nvidias_options(ocl):
-    options = "-cl-nv-verbose -cl-nv-maxrregcount=64"
+    options = "-w -cl-nv-opt-level=1 -cl-nv-maxrregcount=64"
     (out,) = ocl.run(INLINE_PTX, 64, np.zeros(64, "f8"), local=64, options=options)
     assert out.tolist() == [i % 32 + 2 * (i ^ 1) for i in range(64)]
 
 
 def test_ptx_that_the_driver_refuses_is_an_error(ocl):
     source = 'kernel void k(global int *out) { asm volatile("no.such.instruction;"); *out = 1; }'
-    with pytest.raises(pyopencl.Error):
-        ocl.run(source, 1, np.zeros(1, "i4"))
+    with pytest.raises(pyopencl.Error, match=r"(?s)BUILD_PROGRAM_FAILURE.*such"):
+        ocl.build(source)
+
+
+@pytest.mark.filterwarnings("ignore::pyopencl.CompilerWarning")
+def test_the_verbose_log_shows_that_the_limit_on_registers_is_kept(context, device):
+    source = """kernel void k(global float16 *x, int n) {
+        float16 a = x[0], b = x[1], c = x[2];
+        while (n--) a = a * b + c, b = b * c + a, c = c * a + b;
+        x[get_global_id(0)] = a;
+    }"""
+
+    def registers(options):
+        program = pyopencl.Program(context, source).build(f"-cl-nv-verbose {options}")
+        log = program.get_build_info(device, pyopencl.program_build_info.LOG)
+        return int(re.search(r"'k' uses (\d+) registers", log)[1])
+
+    assert registers("-cl-nv-maxrregcount=32") <= 32 < registers("")
 
 
 @pytest.mark.parametrize(

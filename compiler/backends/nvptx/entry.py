@@ -33,6 +33,7 @@ _FIELDS = {
     "printf_buffer": protocol.LAUNCH_PRINTF_BUFFER,
     "check_state": protocol.LAUNCH_CHECK_STATE,
 }
+_BLOCK_REGISTERS, _THREAD_REGISTERS = 1 << 16, range(24, 256)
 _REGISTERS = {"local_id": "tid", "local_size": "ntid", "thread_id": "tid"}
 
 
@@ -77,10 +78,13 @@ def _assembly(out: Builder, text: str, constraints: str, *operands: Value) -> Va
 
 def _spare_registers(job: Job) -> dict[str, str]:
     """The assembler would save registers for blocks that this launch does not have."""
+    items = math.prod(job.facts.get("local_size", (LARGEST_GROUP,)))
+    if job.most_registers:  # a limit above what the block leaves would keep it from starting
+        fitting = min(_BLOCK_REGISTERS // round_up(items, 128) & -8, _THREAD_REGISTERS[-1])
+        return {"nvvm.maxnreg": str(max(min(job.most_registers, fitting), _THREAD_REGISTERS[0]))}
     if not job.has_few_threads and "unrolled" not in job.options:
         return {}
     blocks = math.ceil(math.prod(group_counts(job.facts) or ()) / costs.PROCESSORS)
-    items = math.prod(job.facts.get("local_size", (LARGEST_GROUP,)))
     fitting = LARGEST_GROUP * math.prod(job.items_per_thread) // items
     return {"nvvm.minctasm": str(min(blocks, fitting, 16))}
 

@@ -37,7 +37,9 @@ def generate(scalar: Module, request: GenerateRequest) -> Variant:
 
 
 def assembly(job: Job) -> bytes:
-    return llvm.ptx(job)
+    if job.assembler_level is None:
+        return llvm.ptx(job)
+    return b"%s%d\n%s" % (protocol.PTX_LEVEL, min(job.assembler_level, 4), llvm.ptx(job))
 
 
 def _alternatives(job: Job) -> list[str]:

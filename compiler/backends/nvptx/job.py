@@ -4,12 +4,19 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from lanecl.compiler import protocol
 from lanecl.compiler.backends.nvptx import costs
 from lanecl.compiler.frontend.errors import BuildError
-from lanecl.compiler.frontend.options import FLUSH_DENORMALS, RELAXED_MATH, ROUND_CORRECTLY
+from lanecl.compiler.frontend.options import (
+    ASSEMBLER_LEVEL,
+    FLUSH_DENORMALS,
+    MOST_REGISTERS,
+    RELAXED_MATH,
+    ROUND_CORRECTLY,
+)
 from lanecl.compiler.instruction_sets import PTX_VERSIONS
 from lanecl.compiler.ir.module import Module
 from lanecl.compiler.ir.values import Function
@@ -45,6 +52,8 @@ class Job(Code):
         self.rounds_correctly = ROUND_CORRECTLY in marks
         own = scalar.function(self.kernel["name"]).attributes
         self.may_flush = FLUSH_DENORMALS in own or RELAXED_MATH in own
+        self.most_registers = _number_after(MOST_REGISTERS, own)
+        self.assembler_level = _number_after(ASSEMBLER_LEVEL, own)
         self.is_disjoint = False  # each buffer is reached through its own argument alone
         self.groups_per_block = [1, 1, 1]
         self.items_per_thread = [1, 1, 1]
@@ -79,6 +88,10 @@ class Job(Code):
         if items > LARGEST_GROUP:
             limit = f"a card's work-groups have at most {LARGEST_GROUP} work-items"
             raise BuildError(f"error: '{name}' needs {items}, but {limit}")
+
+
+def _number_after(stem: str, marks: Iterable[str]) -> int | None:
+    return next((int(each.removeprefix(stem)) for each in marks if each.startswith(stem)), None)
 
 
 def _known_card(isa: str) -> int:

@@ -64,7 +64,11 @@ def _may_merge(job: Job) -> bool:
     facts, function = job.facts, job.function
     if not facts.get("zero_offset") or facts.get("large_ids") or "local_size" not in facts:
         return False
-    if not job.is_independent or not all(has_uniform_groups(facts, axis) for axis in range(3)):
+    if (
+        job.most_registers
+        or not job.is_independent
+        or not all(has_uniform_groups(facts, axis) for axis in range(3))
+    ):
         return False
     if costs.size(function.instructions()) > costs.LARGEST_MERGED or not Flow(function).reducible:
         return False

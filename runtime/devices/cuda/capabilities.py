@@ -27,6 +27,7 @@ class CardCapabilities(Capabilities):
     svm = cl.DEVICE_SVM_COARSE_GRAIN_BUFFER | cl.DEVICE_SVM_FINE_GRAIN_BUFFER
     usm = cl.UNIFIED_SHARED_MEMORY_ACCESS_INTEL
     time_weight = 16  # its launches are short and their times steady, and the cores are free
+    unchecked = ("barriers", "races")  # both need work-items that take turns
     lacks = NOT_ON_CARDS
 
     def __init__(self, device: int) -> None:

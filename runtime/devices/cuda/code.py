@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from lanecl.compiler.protocol import PTX_LEVEL
 from lanecl.hints import Any
 from lanecl.runtime.devices.cuda.capabilities import CardCapabilities
 from lanecl.runtime.devices.cuda.library import ask, call, check, try_call
@@ -9,15 +10,18 @@ from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.programs import cache
 
 _LOG_BYTES = 4096
-_ERROR_LOG, _ERROR_LOG_SIZE = 5, 6  # of CUjit_option
+_ERROR_LOG, _ERROR_LOG_SIZE, _LEVEL = 5, 6, 7  # of CUjit_option
 _PTX = 1  # of CUjitInputType
 _MOST_DYNAMIC_SHARED_BYTES = 8  # of CUfunction_attribute
 
 
 def assemble(card: Any, ptx: bytes, subject: str) -> bytes:
     log = ffi.new("char[]", _LOG_BYTES)
-    options = ffi.new("int[]", [_ERROR_LOG, _ERROR_LOG_SIZE])
-    values = ffi.new("void *[]", [log, ffi.cast("void *", _LOG_BYTES - 1)])
+    settings = {_ERROR_LOG: log, _ERROR_LOG_SIZE: _LOG_BYTES - 1}
+    if ptx.startswith(PTX_LEVEL):
+        settings[_LEVEL] = int(chr(ptx[len(PTX_LEVEL)]))
+    options = ffi.new("int[]", list(settings))
+    values = ffi.new("void *[]", [ffi.cast("void *", each) for each in settings.values()])
     text, link = ffi.new("char[]", ptx), ffi.new("uintptr_t *")
     start, size = ffi.new("char **"), ffi.new("size_t *")
     call(card, "cuLinkCreate_v2", len(options), options, values, link)

@@ -62,7 +62,7 @@ class Card(Device):
     def allocate_shared(self, size: int, alignment: int, usm_type: int) -> Shared:
         return _SHARED_KINDS.get(usm_type, ManagedMemory)(self._card, size, alignment)
 
-    def allocate_printf_buffer(self, size: int) -> Any:
+    def allocate_for_launch(self, size: int) -> Any:
         memory = ManagedMemory(self._card, size)
         return ffi.gc(ffi.cast("char *", memory.address), lambda _: memory)
 
@@ -70,6 +70,11 @@ class Card(Device):
         from lanecl.runtime.devices.executable import CompiledOnDemand
 
         return CompiledOnDemand(ir, manifest, self)
+
+    def review(self, executable: Executable) -> str:
+        from lanecl.runtime.devices.cuda.early import assemble_early
+
+        return assemble_early(self._card, executable)
 
     def load_code(self, code: bytes, symbol: str, path: str | None) -> Loaded:
         return LoadedPtx(self._card, self.capabilities, code, symbol)

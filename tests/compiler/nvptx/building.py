@@ -5,6 +5,7 @@ from importlib.metadata import files
 
 from lanecl.compiler.backends.nvptx import llvm
 from lanecl.compiler.backends.nvptx.pipeline import compile_kernel
+from lanecl.compiler.check.instrument import instrument
 from lanecl.compiler.frontend.kernel_module import scalar_ir
 from tests.support.building import build_source
 
@@ -26,10 +27,13 @@ kernel void k(global double *out) {
 }"""
 
 
-def jobs(unit, plan="general", isa="sm_90", watch=None, **facts):
+def jobs(unit, plan="general", isa="sm_90", watch=None, checks=(), **facts):
     for kernel in unit["manifest"]["kernels"]:
         request = {"kernel": kernel, "facts": facts, "plan": plan, "isa": isa}
-        yield compile_kernel(scalar_ir(unit["ir"], kernel["name"], "nvptx"), request, watch)
+        scalar = scalar_ir(unit["ir"], kernel["name"], "nvptx")
+        if checks:
+            scalar, _ = instrument(scalar, kernel, checks, "nvptx")
+        yield compile_kernel(scalar, request, watch)
 
 
 def for_card(source, options=""):

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from lanecl.compiler.instruction_sets import PTX_VERSIONS
+from tests.check import corpus
 from tests.compiler.nvptx.building import INLINE_PTX, MANY, assembled, for_card, jobs
 from tests.compiler.random_kernels import generator
 from tests.language.test_every_build_launches import PROGRAMS
@@ -94,6 +95,15 @@ def test_random_kernels(plan, tmp_path):
 def test_spirv(name, tmp_path):
     code = modules.compile_source(samples.SOURCES[name])
     check(build_source("", language="spirv", code=code), tmp_path)
+
+
+@pytest.mark.parametrize(
+    "path", [f for f in corpus.FILES if f.stem != "races"], ids=lambda path: path.stem
+)
+def test_checked_kernels(path, tmp_path):
+    unit = for_card(corpus.source_of(path, repaired=False), "-g")
+    codes = [assembled(job, tmp_path) for job in jobs(unit, checks=["bounds", "division"])]
+    assert any("__serial_check_record" in code for code in codes)
 
 
 # This assembler no longer knows the cards before sm_75, and calls sm_101 sm_110.

@@ -3,6 +3,7 @@
 import pytest
 
 from lanecl.compiler.backends.nvptx import llvm
+from lanecl.compiler.backends.nvptx.generate import assembly
 from lanecl.compiler.backends.nvptx.pipeline import NAMES
 from lanecl.compiler.frontend.errors import BuildError
 from lanecl.compiler.frontend.kernel_module import scalar_ir
@@ -125,6 +126,24 @@ def test_nothing_is_left_for_the_assembler_to_fuse_and_exact_division_can_be_had
         "-cl-fp32-correctly-rounded-divide-sqrt",
     )
     assert all(f"{name}.rn.f32" in code for name in ("mul", "add", "sqrt", "div"))
+
+
+@pytest.mark.parametrize(
+    ("asked", "facts", "given"), [(40, {}, 40), (200, {}, 64), (200, MANY, 200), (1, {}, 24)]
+)
+def test_a_limit_on_registers_holds_as_far_as_a_block_can_still_start(asked, facts, given):
+    assert f".maxnreg {given}\n" in ptx("*f = 1;", "tuned", f"-cl-nv-maxrregcount={asked}", **facts)
+
+
+def test_the_assembler_is_told_its_level():
+    assert assembly(job_of("", options="-cl-nv-opt-level 1")).startswith(b"// opt-level 1\n")
+
+
+def test_a_build_assembles_each_function_with_inline_ptx_once():
+    source = """void f(void) { asm volatile("exit;"); }
+        kernel void a(void) {} kernel void b(void) { f(); } kernel void c(void) { f(); }"""
+    kernels = for_card(source)["manifest"]["kernels"]
+    assert [each["name"] for each in kernels if each.get("has_new_assembly")] == ["b"]
 
 
 def test_a_newer_card_takes_the_newest_that_is_known():
