@@ -1,7 +1,8 @@
 """Refuses the attributes and pragmas that change a program's meaning and that clang skips.
 
 Clang at most warns of them, and a program may turn warnings off. So a program that has one of the
-words is preprocessed, and the result is searched. Other unknown attributes and pragmas are hints.
+words, in its text or its warnings, is preprocessed and the result is searched. opencl.h catches the
+names that macros paste together. Other unknown attributes and pragmas are hints.
 """
 
 from __future__ import annotations

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from lanecl.compiler.builtins import library
 from lanecl.compiler.builtins.mangling import function_name
-from lanecl.compiler.frontend import constructs
+from lanecl.compiler.frontend import constructs, limits
 from lanecl.compiler.frontend.errors import BuildError
 from lanecl.compiler.frontend.options import FLUSH_DENORMALS
 from lanecl.compiler.frontend.variables import CONSTRUCTORS, program_variables
@@ -111,6 +111,8 @@ def check(module: Module) -> None:
             message = f"{kind} '{_readable(name)}' is used but never defined"
             raise PlacedError(message, user, symbol(name))
     _check_recursion(module, [each.name for each in module.definitions()])
+    for fault in limits.faults(module):
+        raise PlacedError(fault.message, fault.symbol)
 
 
 def is_provided(declared: Function | Global) -> bool:

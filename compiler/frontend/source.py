@@ -117,7 +117,7 @@ class Compilation:
                 " the program may be nested too deeply, or need more than the memory limit of"
                 f" {settings.COMPILER_MIB.number()} MiB ({settings.COMPILER_MIB.name})"
             )
-        if self._may_hold(directives.WORDS):
+        if self._may_hold(directives.WORDS) or directives.WORDS.search(os.fsencode(log)):
             directives.check(clang.Run([*self._arguments, "-E"]).finish()[1].replace(_FOLDER, ""))
         return module
 

@@ -10,7 +10,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from itertools import chain
+from itertools import accumulate, chain
 
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.attributes import NO_ATTRIBUTES, Attributes
@@ -279,6 +279,18 @@ class Module:
                 count += bool(target) and target in passed
                 passed.add(defined)
         return count
+
+    def loop_depth_bound(self, name: str) -> int:
+        """The most back edges that pass over one place in the function's text."""
+        places, changes = dict[str, int](), [0]
+        for defined, target in LABEL.findall(next(self._bodies(name))):
+            if defined:
+                places[defined] = len(changes)
+                changes.append(0)
+            elif target in places:
+                changes[places[target]] += 1
+                changes.append(-1)
+        return max(accumulate(changes))
 
     def operations(self) -> int:
         """Roughly, with one for each element of a short vector."""

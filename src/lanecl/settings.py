@@ -99,6 +99,10 @@ DEVICE_QUEUE_BYTES = limit(64 << 20, "bytes", "The size of a queue on the device
 DEVICE_EVENTS = limit(1 << 16, "events", "Those that a launch and its children have at once.")
 VARIABLE_ALIGNMENT = limit(4096, "bytes", "The alignment of a variable or a type.")
 TYPE_DEPTH = limit(512, "levels", "The nesting of structs, unions and arrays in a type.")
+LOOP_DEPTH = limit(128, "levels", "The nesting of loops, with those in called functions.")
+SUB_GROUP_PRIVATE_BYTES = limit(
+    16 << 20, "bytes", "A work-item's variables, in a kernel that calls sub-group functions."
+)
 SPIRV_TYPE_BYTES = limit(1 << 40, "bytes", "The size of a SPIR-V type.")
 SPIRV_CONSTANT_BYTES = limit(256 << 20, "bytes", "The constants of a SPIR-V module, as text.")
 IMAGE_2D_SIZE = limit(32768, "pixels", "The width and height of a 1D or 2D image.")

@@ -14,6 +14,8 @@ KERNEL = "kernel void k(global int *o) { *o = 1; }\n"
     [
         ("__attribute__((intel_reqd_sub_group_size(3)))" + KERNEL, "intel_reqd_sub_group_size(3)"),
         ("\n__attribute__((reqd_sub_group_size(4)))" + KERNEL, "<source>:2: error: attribute 'req"),
+        ('#define A(x) __attribute__((qcom_reqd_##x##_group_size("half")))\nA(sub)' + KERNEL,
+         "attribute 'qcom_reqd_sub_group_size'"),
         ("__attribute__((destructor)) void f() {}" + KERNEL, "attribute 'destructor'"),
         (
             'struct __attribute__((packed, scalar_storage_order("big-endian"))) S { int i; };',
@@ -31,6 +33,11 @@ KERNEL = "kernel void k(global int *o) { *o = 1; }\n"
 )  # fmt: skip
 def test_refusal_names_it_even_without_warnings(ocl, source, expected):
     assert expected in str(failure(ocl, source, "-w"))
+
+
+def test_a_name_that_a_macro_pastes_is_refused(ocl):
+    source = "#define A(x) __attribute__((__reqd_##x##_group_size__(4)))\nA(sub)" + KERNEL
+    assert "error: attribute 'reqd_sub_group_size" in str(failure(ocl, source))
 
 
 def test_hints_and_what_is_met_anyway_build(ocl):

@@ -151,6 +151,13 @@ def nested_calls(depth, attribute=""):
     kernel void k(global int *o) {{ *o = (f{depth}(o[get_global_id(0)]) >> 20) + 6; }}"""
 
 
+def nested_loops(depth, count):
+    """`count` functions that call each other, each from within `depth` loops."""
+    loops = "for (int j = 0; j < a; j++)" * depth
+    functions = (f"void f{n + 1}(int a) {{ {loops} f{n}(a); }}" for n in range(count))
+    return "void f0(int a) {}" + "".join(functions) + in_kernel(f"f{count}(n);")
+
+
 def in_kernel(body):
     return f"kernel void k(global int *o) {{ int i = get_global_id(0), n = o[i]; {body} }}"
 
@@ -159,6 +166,7 @@ NESTED = {
     "struct": nested_struct(settings.TYPE_DEPTH),
     "array": nested_array(settings.TYPE_DEPTH),
     "calls": nested_calls(1200),
+    "calls beside loops": nested_calls(140).replace("{ return", "{ while (a < 0) a /= 2; return"),
     "sum": in_kernel(f"o[i] = 7{' + n ^ i' * 1500};"),
     "pointers": in_kernel(f"global int *p = o; {'p += *p;' * 400} *p = 7;"),
     "branches": in_kernel("".join(f"if (o[i + {n}] == 0) " for n in range(127)) + "o[i] = 7;"),
@@ -186,6 +194,10 @@ REFUSED = {
     "'cbrtf'": in_kernel("*o = __builtin_cbrtf(n);"),
     "llvm.canonicalize": in_kernel("*o = __builtin_elementwise_canonicalize((half)n);"),
     "nested more than 512": nested_struct(settings.TYPE_DEPTH + 1),
+    "loops are nested more than 128": nested_loops(settings.LOOP_DEPTH + 1, 1),
+    "128 levels deep, in 'f13'": nested_loops(10, 20),
+    "where sub-group functions are called": "int f(int n) { int a[3 << 20]; return a[n] = n; }"
+    + in_kernel("*o = sub_group_reduce_add(f(n) + f(i));"),
     "512 levels deep": nested_array(settings.TYPE_DEPTH + 1),
 }
 

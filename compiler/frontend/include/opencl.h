@@ -323,3 +323,9 @@ typedef int clk_profiling_info;
 #define as_ptrdiff_t(...) __builtin_astype((__VA_ARGS__), ptrdiff_t)
 #define as_intptr_t(...) __builtin_astype((__VA_ARGS__), intptr_t)
 #define as_uintptr_t(...) __builtin_astype((__VA_ARGS__), uintptr_t)
+
+// Attributes that clang would skip. As macros, they are also caught where their names are pasted.
+#define __LANECL_REFUSE(message) _Pragma(#message)
+#define __LANECL_REFUSED(name) __LANECL_REFUSE(GCC error "attribute '" #name "' is not supported")
+#define qcom_reqd_sub_group_size(...) __LANECL_REFUSED(qcom_reqd_sub_group_size)
+#define intel_reqd_workgroup_walk_order(...) __LANECL_REFUSED(intel_reqd_workgroup_walk_order)
