@@ -6,7 +6,7 @@ import numpy as np
 import pyopencl
 import pytest
 
-from tests.compiler.nvptx.building import INLINE_PTX
+from tests.compiler.nvptx.building import INLINE_PTX, LOW_BITS
 
 PLANS = ("general", "tuned", "tuned+single", "tuned+wide", "tuned+unrolled", "tuned+rolled")
 SCRIPT = '''
@@ -53,6 +53,16 @@ SCRIPT = '''
 
 def test_every_plan_is_right_and_gives_the_same_bits(device, run_python):
     assert len({run_python(SCRIPT, LANECL_PLAN=plan).stdout for plan in PLANS}) == 1
+
+
+def test_a_store_of_the_low_bits_of_a_float_does_not_convert_it(ocl):
+    x = np.float32([2.3, 4.7, 8.1, 1.37, 5.9, 7.7])
+    outputs = np.zeros(3, "u1"), np.zeros(1, "u2"), np.zeros(1, "u4"), np.zeros(5, "u1")
+    _, c, s, i, p = ocl.run(LOW_BITS, 1, x, *outputs)
+    sums, half = (x + 1).view("u1").reshape(-1, 4), np.float16(x[3:4]) + 1
+    assert c.tolist() == [sums[0, 0], half.view("u1")[0], sums[5, 0]]
+    assert (s[0], i[0]) == (sums[1].view("u2")[0], (np.float64(x[2:3]) + 0.1).view("u4")[0])
+    assert (p[1:] == sums[4]).all()
 
 
 def test_inline_ptx_and_nvidias_options(ocl):

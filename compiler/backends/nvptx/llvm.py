@@ -7,6 +7,7 @@ from functools import cache
 from lanecl.compiler import libllvm, llvm
 from lanecl.compiler.backends.nvptx import costs
 from lanecl.compiler.backends.nvptx.job import Job
+from lanecl.compiler.backends.nvptx.narrow_stores import store_through_integers
 from lanecl.compiler.ir.module import Module
 
 TRIPLE = "nvptx64-nvidia-cuda"
@@ -35,4 +36,5 @@ def optimise(source: Module, job: Job) -> Module:
 
 def ptx(job: Job) -> bytes:
     """Each sum and product has its rounding stated, so the driver's assembler fuses none."""
-    return llvm.generate_code(job.module, _machine(job.card, job.ptx_version), {}, assembly=True)
+    machine = _machine(job.card, job.ptx_version)
+    return store_through_integers(llvm.generate_code(job.module, machine, {}, assembly=True))

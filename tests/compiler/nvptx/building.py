@@ -25,6 +25,15 @@ kernel void k(global double *out) {
     asm("cvt.f64.f32 %0, %1;" : "=d"(wide) : "f"(x));
     asm volatile("st.global.f64 [%0], %1;" :: "l"(out + id), "d"(wide + lane) : "memory");
 }"""
+LOW_BITS = """typedef struct __attribute__((packed)) { char c; float f; } Packed;
+kernel void k(global float *in, global uchar *c, global ushort *s, global uint *i,
+              global Packed *p) {
+    local uchar shared[2];
+    c[0] = as_uint(in[0] + 1), s[0] = as_uint(in[1] + 1), i[0] = as_ulong(in[2] + 0.1);
+    c[1] = as_ushort((half)in[3] + 1), p->f = in[4] + 1;
+    shared[get_local_id(0)] = as_uint(in[5] + 1);
+    c[2] = shared[0];
+}"""
 
 
 def jobs(unit, plan="general", isa="sm_90", watch=None, checks=(), **facts):

@@ -1,12 +1,13 @@
 """NVIDIA's assembler accepts the PTX of the other tests' kernels, and of the built-ins."""
 
+import re
 from pathlib import Path
 
 import pytest
 
 from lanecl.compiler.instruction_sets import PTX_VERSIONS
 from tests.check import corpus
-from tests.compiler.nvptx.building import INLINE_PTX, MANY, assembled, for_card, jobs
+from tests.compiler.nvptx.building import INLINE_PTX, LOW_BITS, MANY, assembled, for_card, jobs
 from tests.compiler.random_kernels import generator
 from tests.language.test_every_build_launches import PROGRAMS
 from tests.library.test_lanes import FAMILIES
@@ -104,6 +105,12 @@ def test_checked_kernels(path, tmp_path):
     unit = for_card(corpus.source_of(path, repaired=False), "-g")
     codes = [assembled(job, tmp_path) for job in jobs(unit, checks=["bounds", "division"])]
     assert any("__serial_check_record" in code for code in codes)
+
+
+def test_no_store_is_narrower_than_a_register_that_may_hold_a_float(tmp_path):
+    (job,) = jobs(for_card(LOW_BITS))
+    stores = re.findall(r"st\.\w+\.b(\d+)\s+\[.*\], (%?[a-z]+)", assembled(job, tmp_path))
+    assert set(stores) == {("8", "low"), ("16", "low"), ("32", "low")}
 
 
 # This assembler no longer knows the cards before sm_75, and calls sm_101 sm_110.
