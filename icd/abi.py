@@ -82,6 +82,7 @@ def relays() -> str:
         absent = f"return no_platform({signature(name)[1][2][1]});" if lists_platforms else ""
         lines += [
             f"{EXPORT} {prototype(name, name)} {{\n"
+            # Sequentially consistent, as the default; threads that race store the same address.
             f"    static __typeof__({name}) *_Atomic relayed;\n"
             f'    if (!relayed && !(relayed = find("{name}"))) {{ {absent or refusal(name)} }}\n'
             f"    return {call(name, 'relayed')};\n}}\n"

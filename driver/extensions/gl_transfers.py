@@ -81,7 +81,7 @@ def _wait(context: Context, command: Command) -> None:
     """Waits, unless the command may need this thread to set a user event. Then the call that sets
     the last user event does the waiting."""
     deadline = time.monotonic() + USER_EVENT_SECONDS
-    while context.open_user_events and lib.command_event(command).status > cl.COMPLETE:
+    while context.open_user_events and lib.command_status(command) > cl.COMPLETE:
         if time.monotonic() > deadline:
             context.after_user_events.append(lambda: lib.command_wait(command))
             return

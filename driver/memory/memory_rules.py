@@ -155,6 +155,5 @@ def enqueue_unmap(events: Events, memory: Memory, address: int) -> None:
     except BaseException:
         lib.mapping_add(memory.native, address, size)
         raise
-    native = memory.native
-    if boxes and all(native.maps[i].address != address for i in range(native.map_count)):
+    if boxes and not lib.mapping_exists(memory.native, address):
         memory.mapped_for_writing.pop(address, None)

@@ -47,6 +47,8 @@ struct answer {
 /* NULL unless it is remembered. `handle` must be live. */
 const struct answer *handle_answer(uintptr_t handle, uintptr_t device, uint32_t name);
 
+/* All but `references` and `answers` is written before the application has the handle, or after it
+ * has given it up. So whatever passes the handle to another thread orders that too. */
 struct handle {
     struct icd_object for_loader;
     enum handle_kind kind;

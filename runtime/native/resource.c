@@ -12,6 +12,11 @@ bool resource_unpin(struct resource *resource)
     return __atomic_sub_fetch(&resource->pins, 1, __ATOMIC_ACQ_REL) == 0;
 }
 
+bool resource_has_pins(const struct resource *resource)
+{
+    return __atomic_load_n(&resource->pins, __ATOMIC_ACQUIRE);
+}
+
 bool resource_try_pin(struct resource *resource)
 {
     uint64_t pins = __atomic_load_n(&resource->pins, __ATOMIC_RELAXED);

@@ -56,7 +56,7 @@ def _forget_if_unpinned(identity: int) -> None:
     # `resource` outlasts the lock, since its end may call the application.
     with _lock:
         resource = _pinned.get(identity)
-        if resource and not resource.counter.pins:
+        if resource and not lib.resource_has_pins(resource.counter):
             del _pinned[identity]
 
 

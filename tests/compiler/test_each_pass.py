@@ -3,7 +3,8 @@
 The file's function goes through the pipeline up to that pass, though not through LLVM's optimiser
 before a later one. A line `;- TEXT` must be in the code before the pass and not after it, and a
 line `;+ TEXT` the other way round. In both, a bare `%` stands for any value or block.
-`;plan NAME` and `;facts {...}` set those, and `;after NAME` leaves out the passes that follow NAME.
+`;plan NAME`, `;isa NAME` and `;facts {...}` set those, and `;after NAME` leaves out the passes that
+follow NAME.
 """
 
 import ast
@@ -16,7 +17,7 @@ from lanecl.compiler.analysis.flow import Flow
 from lanecl.compiler.backends.cpu.job import Job
 from lanecl.compiler.backends.cpu.pipeline import NAMES, SPECIALISING, VECTORISING
 from lanecl.compiler.backends.cpu.recipe import recipe_for
-from lanecl.compiler.backends.cpu.targets.x86 import TARGETS
+from lanecl.compiler.backends.cpu.targets import TARGETS
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.module import Module
 from lanecl.compiler.ir.values import Allocation
@@ -35,7 +36,7 @@ def job_of(text, settings):
     kernel = {"name": name, "arguments": ARGUMENTS, "required_group_size": None, "local_bytes": 512}
     request = {"kernel": kernel | {"uniform_groups": False}, "plan": settings["plan"]}
     request["facts"] = ast.literal_eval(settings["facts"])
-    job = Job(module, request["kernel"], recipe_for(module, request, TARGETS["avx2"]))
+    job = Job(module, request["kernel"], recipe_for(module, request, TARGETS[settings["isa"]]))
     job.local_variables = {0: Allocation(types.array(types.I32, 128), 4)}
     job.local_offsets, job.polling_functions, job.has_lines = {"tile": 0}, [], False
     return job
@@ -57,7 +58,8 @@ def shown(job):
 
 def before_and_after(name, text):
     passes = SPECIALISING if name in NAMES[: len(SPECIALISING)] else VECTORISING
-    settings = {"plan": "general", "facts": "{}"} | dict(re.findall(r"^;(\w+) (.*)", text, re.M))
+    settings = {"plan": "general", "facts": "{}", "isa": "avx2"}
+    settings |= dict(re.findall(r"^;(\w+) (.*)", text, re.M))
     job, names = job_of(text, settings), [each.name for each in passes]
     at = names.index(name)
     run_passes(passes[: names.index(settings["after"]) + 1 if "after" in settings else at], job)

@@ -66,6 +66,18 @@ def test_a_barrier_for_the_device_orders_memory_only_where_that_is_needed():
     assert not compiled(shared, options="-cl-std=CL3.0").module.uses("fence", name="k.kernel")
 
 
+@pytest.mark.parametrize("plan", ["general", "scalar", "tuned"])
+@pytest.mark.parametrize("flag", ["int", "Pair"])
+def test_a_volatile_flag_orders_the_data_that_it_announces(plan, flag):
+    start = f"volatile global {flag} *flags = (global {flag} *)b; {flag} seen = {{1}};"
+    wait = "do seen = flags[i]; while (!*(int *)&seen); a[i] += 1;"
+    signal, waiter = (
+        assembly("typedef struct { int a, b, c; } Pair;" + kernel(start + body), plan)
+        for body in ("a[i] = 1; flags[i] = seen;", wait)
+    )
+    assert "dmb\tish\n" in signal and "dmb\tishld" in waiter
+
+
 def test_atomics_acquire_and_release_and_call_no_library():
     text = assembly(kernel("a[i] = atomic_xchg(b, i);"))
     assert "ldaxr" in text and "stlxr" in text and "\tbl\t" not in text

@@ -48,6 +48,7 @@ VECTORISING: tuple[Pass[Job], ...] = (
     Pass(stages.insert_yields),
     Pass(stages.study_groups),
     Pass(stages.choose_width, when=stages.may_narrow),
+    Pass(stages.order_volatile, when=stages.is_weakly_ordered),
     Pass(stages.expand, when=stages.in_lanes),
     Pass(stages.split_composites, when=stages.in_lanes),
     FunctionPass(narrow_products, when=stages.in_lanes),

@@ -21,6 +21,7 @@ from lanecl.compiler.backends.cpu.passes import (
     prefetch,
     regions,
     split,
+    volatile_order,
     yields,
 )
 from lanecl.compiler.backends.cpu.passes import lower as lowering
@@ -50,6 +51,10 @@ def is_optimised(job: Job) -> bool:
 
 def is_tuned(job: Job) -> bool:
     return job.recipe.plan.tuned
+
+
+def is_weakly_ordered(job: Job) -> bool:
+    return job.recipe.target.weakly_ordered
 
 
 def in_lanes(job: Job) -> bool:
@@ -121,6 +126,10 @@ def choose_width(job: Job) -> None:
 def study_groups(job: Job) -> None:
     job.may_wait = groups_may_wait(job.function, job.polling_functions)
     job.merges_groups = not job.recipe.linear and groups_can_merge(job.function, job.arguments)
+
+
+def order_volatile(job: Job) -> None:
+    volatile_order.order_volatile(job.function, job.polling_functions)
 
 
 def expand(job: Job) -> None:

@@ -3,6 +3,8 @@
 #include "pipes.h"
 
 #define HELPER static inline __attribute__((always_inline))
+/* On a CPU each ADD acquires and releases, so the counters' chain orders a slot's copy after the
+ * commit that passed it on. NOW is a hint that an ADD confirms, or follows an ADD that orders it. */
 #define NOW(field) (*(volatile global long *)&(field))
 #define ADD(field, amount) atom_add((volatile global long *)&(field), (long)(amount))
 

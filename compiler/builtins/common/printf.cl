@@ -1,7 +1,7 @@
 /* Appends one printf call to the launch's buffer; runtime/commands/printf.py describes the record. */
 
 typedef struct {
-    volatile uint used;
+    volatile uint used; /* it only shares out room: the launch's end orders the records */
     uint capacity;
     volatile ulong dropped;
     uchar records[];

@@ -20,7 +20,7 @@ struct queue {
     bool needs_migrations; /* a device of its context has memory of its own */
     const struct queue_class *device_class; /* NULL if the host's threads do its commands' work */
     void *stream;                    /* the class's own */
-    uint64_t submitted;
+    uint64_t submitted; /* a free reads it unlocked, as it must await only what came before it */
     struct command *oldest, *newest; /* of those that have not ended */
     struct command *barrier;
     /* A command has failed for that reason since the last finish. Relaxed: its status orders it. */
@@ -133,7 +133,7 @@ struct command {
     struct event event;
     const struct command_class *class;
     uint32_t references; /* a release is acq_rel, so the last one sees all that others did */
-    uint32_t flags;
+    uint32_t flags;      /* they change only before its submission */
     struct queue *queue; /* NULL in a user event */
     uint64_t position;
     struct command *earlier, *later;

@@ -52,12 +52,27 @@ bool mapping_add(struct memory *memory, uintptr_t address, uint64_t written_byte
     return has_room;
 }
 
-int64_t mapping_remove(struct memory *memory, uintptr_t address)
+/* Counted from 1, or 0 if there is none. */
+static uint32_t place_of(const struct memory *memory, uintptr_t address)
 {
-    runtime_lock();
     uint32_t place = memory->map_count;
     while (place && memory->maps[place - 1].address != address)
         place--;
+    return place;
+}
+
+bool mapping_exists(const struct memory *memory, uintptr_t address)
+{
+    runtime_lock();
+    bool exists = place_of(memory, address);
+    runtime_unlock();
+    return exists;
+}
+
+int64_t mapping_remove(struct memory *memory, uintptr_t address)
+{
+    runtime_lock();
+    uint32_t place = place_of(memory, address);
     int64_t written_bytes = place ? (int64_t)memory->maps[place - 1].written_bytes : -1;
     if (place)
         memory->maps[place - 1] = memory->maps[--memory->map_count];

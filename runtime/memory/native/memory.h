@@ -19,7 +19,7 @@ struct memory {
     uint64_t size;
     bool is_buffer, host_reads, host_writes, kernel_reads, kernel_writes;
     bool is_shared; /* kernels may also reach it through pointers stored in memory */
-    uint32_t map_count, map_capacity;
+    uint32_t map_count, map_capacity; /* a query reads the count unlocked: it may be stale anyway */
     struct mapping *maps; /* those that the application has yet to unmap */
 };
 
@@ -29,4 +29,5 @@ void memory_destroy(struct memory *memory);
 bool mapping_add(struct memory *memory, uintptr_t address, uint64_t written_bytes);
 /* Returns its `written_bytes`, or -1 if nothing of `memory` is mapped at `address`. */
 int64_t mapping_remove(struct memory *memory, uintptr_t address);
+bool mapping_exists(const struct memory *memory, uintptr_t address);
 /* python: end */

@@ -27,7 +27,7 @@ struct guard {
 };
 
 struct tally {
-    uint64_t busy_ns, launches;
+    uint64_t busy_ns, launches; /* relaxed: sums, which are read when the program has ended */
 };
 
 struct variant {
@@ -47,7 +47,8 @@ struct route {
     const struct guard *guards;
     int32_t rank; /* higher ones come first */
     bool is_closed; /* relaxed: a stale value leads to code that is still right */
-    struct variant *turns[MAX_TURNS]; /* see route_fill */
+    /* See route_fill. Release and acquire, since code_pick_any takes the first without the lock. */
+    struct variant *turns[MAX_TURNS];
     uint32_t turn_count, next_turn;
     uint8_t second_turns[256]; /* by a hash of the launch that is owed one; or 0 */
     uint64_t logged_from_ns, cpu_clock_from_ns;
@@ -69,12 +70,14 @@ struct code {
     uint64_t few_groups; /* a launch with that trait has fewer */
     uint64_t few_items;  /* the most that a launch with that trait has */
     struct route *routes; /* links are release and acquire, since code_covers takes no lock */
-    double ns_per_item; /* a cautious estimate for the next launch; 0 before the first */
+    /* A cautious estimate for the next launch; 0 before the first. Relaxed: it is only a hint. */
+    double ns_per_item;
     uint64_t untimed_ns; /* by that estimate, since a card last timed a launch */
 
     uint64_t *log; /* a ring of the latest logged launches */
     uint64_t log_capacity, log_count;
-    uint64_t logged_ns, wake_at_ns;
+    uint64_t logged_ns; /* the tuner reads it unlocked, as a hint that the log is worth taking */
+    uint64_t wake_at_ns;
 };
 
 /* All of these take the lock themselves, if they need it. */

@@ -52,7 +52,7 @@ struct launch_tree {
     bool tells_why;          /* a failed enqueue returns more than CLK_ENQUEUE_FAILURE */
     bool is_checked, is_traced; /* Python sees each child before and after its run, or after */
     uint32_t troubles;          /* relaxed: a stale value lets one more child run */
-    uint32_t busy;              /* nodes that are ready, running or with Python; a hint unlocked */
+    uint32_t busy;              /* nodes that are ready, running or with Python; a relaxed hint */
     struct device_events events;
     bool is_settling;
 };
