@@ -6,12 +6,13 @@ import subprocess
 import sys
 import tempfile
 import textwrap
+from pathlib import Path
 
 import pytest
 
 from lanecl.icd.home import LIBRARY, PACKAGE, vendors_folder
 
-ROOT = PACKAGE.parent.parent
+ROOT = Path(__file__).parent.parent
 
 
 def pytest_configure(config):
