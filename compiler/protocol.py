@@ -76,6 +76,7 @@ ArgumentKind = Literal["global", "constant", "local", "value", "sampler", "image
 class OptionalFields(TypedDict, total=False):
     max_bytes: int  # of a pointer's buffer or __local block: SPIR-V's MaxByteOffset
     base_type: str  # of an image whose type_name is a typedef
+    fields: list[list[int]]  # the offset and size of a small struct's integers
     alignment: int  # of a __local block whose type needs more than MEMORY_ALIGNMENT
 
 

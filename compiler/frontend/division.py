@@ -1,8 +1,9 @@
 """Keeps integer division from trapping, before LLVM can assume that it never would.
 
-    a / b   ->   b == -1 ? -a : a / (b == 0 || b == -1 ? 1 : b)
+    a / b   ->   q = a / (b == 0 || b == -1 ? 1 : b); b == -1 ? -q : q
 
-The new divisor depends on the old one alone, so it is uniform whenever that was.
+The new divisor depends on the old one alone, so it is uniform whenever that was. So is the result
+whenever the quotient is.
 """
 
 from __future__ import annotations
@@ -32,5 +33,5 @@ def _guarded(builder: Builder, each: Instruction) -> Value | None:
     result = builder.emit(each.op, type, (dividend, safe))
     if each.op != "sdiv":
         return result
-    negated = builder.binary("sub", constant(type, 0), dividend)
+    negated = builder.binary("sub", constant(type, 0), result)
     return builder.select(builder.compare("eq", divisor, -1), negated, result)

@@ -40,6 +40,7 @@ _ACCESSES: dict[str, Literal["none", "read_only", "write_only", "read_write"]] =
 _INTEGERS = {I8: "char", I16: "short", I32: "int", I64: "long"}
 _REALS = {types.HALF: "half", types.FLOAT: "float", types.DOUBLE: "double"}
 _SIZES = ("reqd_work_group_size", "work_group_size_hint", "intel_reqd_sub_group_size")
+_LARGEST_SPECIALISED = 256  # bytes of a struct
 _SUB_GROUPS = "required_num_sub_groups"
 
 
@@ -162,10 +163,26 @@ def _arguments(kernel: Function) -> list[Argument]:
             arguments[-1]["base_type"] = fact("base_type", index)
         if kind == "local" and parameter.attributes.align > MEMORY_ALIGNMENT:
             arguments[-1]["alignment"] = parameter.attributes.align
+        if copied and (fields := _integer_fields(copied)):
+            arguments[-1]["fields"] = fields
         if limit := fact("max_bytes", index):
             arguments[-1]["max_bytes"] = int(limit)
         offset += round_up(size, 8)
     return arguments
+
+
+def _integer_fields(type: Type) -> list[list[int]]:
+    """Those worth specialising on, as SYCL's ranges are. Smaller ones are often just padding."""
+    if type.kind != "struct" or type.size > _LARGEST_SPECIALISED or _holds_table(type):
+        return []
+    return [[offset, leaf.size] for offset, leaf in type.leaves if leaf in (I32, I64)]
+
+
+def _holds_table(type: Type) -> bool:
+    """Then each work-item might need a copy of the specialised struct, to index it."""
+    is_padding = type.element is I8 and type.count < 8
+    is_table = type.kind == "array" and type.count > 3 and not is_padding
+    return is_table or any(map(_holds_table, type.members))
 
 
 def _attributes(metadata: Metadata) -> str:

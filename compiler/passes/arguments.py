@@ -22,20 +22,22 @@ def is_passed_in_place(parameter: Named, argument: Argument) -> bool:
 def specialised(out: Builder, own: Value, argument: Argument, constants: dict[int, bytes]) -> Value:
     """What to pass in place of the value `own`."""
     start = argument["offset"]
-    if argument["kind"] == "image" and (fixed := _fixed_parts(constants, start)):
-        descriptor = copy_of(out, own, argument["size"], 8)
+    if fixed := _fixed_parts(constants, argument):
+        copy = copy_of(out, own, argument["size"], protocol.MEMORY_ALIGNMENT)
         for offset, data in fixed.items():
             part = constant(types.integer(8 * len(data)), int.from_bytes(data, "little"))
-            out.store(part, out.offset(descriptor, offset), 8)
-        return descriptor
+            out.store(part, out.offset(copy, offset))
+        return copy
     if own.type.kind == "int" and len(constants.get(start, b"")) == argument["size"]:
         return constant(own.type, int.from_bytes(constants[start], "little"))
     return own
 
 
-def _fixed_parts(constants: dict[int, bytes], image: int) -> dict[int, bytes]:
-    starts = (start for start, _ in protocol.IMAGE_PARTS.values())
-    return {start: constants[image + start] for start in starts if image + start in constants}
+def _fixed_parts(constants: dict[int, bytes], argument: Argument) -> dict[int, bytes]:
+    """Of an image's descriptor or a struct."""
+    is_image, slot = argument["kind"] == "image", argument["offset"]
+    parts = protocol.IMAGE_PARTS.values() if is_image else argument.get("fields", ())
+    return {start: constants[slot + start] for start, _ in parts if slot + start in constants}
 
 
 def copy_of(out: Builder, slot: Value, size: int, align: int) -> Value:

@@ -10,6 +10,7 @@ from lanecl.runtime.ffi import lib
 FactSet = frozenset[tuple[str | int, Any]]
 
 _SIZES_BYTES = 24
+_LEAST_ADDRESS = 1 << 32  # DPC++ passes pointers as integers, and no later process has the same
 _IMAGE_PART_NAMES = {first: name for name, (first, _) in protocol.IMAGE_PARTS.items()}
 _TRAITS = {
     "small_ids": lib.TRAIT_SMALL_IDS,
@@ -34,10 +35,19 @@ def _constant_spans(signature: protocol.Kernel) -> list[tuple[int, int]]:
     return spans
 
 
+def _field_spans(signature: protocol.Kernel) -> list[tuple[int, int]]:
+    """The same for the integers within structs."""
+    return [
+        (argument["offset"] + offset, argument["offset"] + offset + size)
+        for argument in signature["arguments"]
+        for offset, size in argument.get("fields", ())
+    ]
+
+
 def relevant_bits(signature: protocol.Kernel) -> int:
     """A mask for a launch, read as one integer. The bits under it are its configuration."""
     mask = (1 << 8 * protocol.LAUNCH_GROUP_COUNT) - 1
-    for start, end in _constant_spans(signature):
+    for start, end in _constant_spans(signature) + _field_spans(signature):
         mask |= (1 << 8 * (end - start)) - 1 << 8 * (protocol.LAUNCH_ARGUMENTS + start)
     return mask
 
@@ -55,6 +65,9 @@ def of_launch(signature: protocol.Kernel, launch: bytes, traits: int) -> FactSet
     arguments = launch[protocol.LAUNCH_ARGUMENTS :]
     for start, end in _constant_spans(signature):
         found[start] = arguments[start:end]
+    for start, end in _field_spans(signature):
+        if abs(int.from_bytes(arguments[start:end], "little", signed=True)) < _LEAST_ADDRESS:
+            found[start] = arguments[start:end]
     return frozenset(found.items())
 
 
@@ -84,5 +97,6 @@ def describe(signature: protocol.Kernel, facts: protocol.Facts) -> str:
         if owner["kind"] == "image":
             words.append(f"{owner['name']}.{_IMAGE_PART_NAMES[offset - owner['offset']]}")
         else:
-            words.append(f"{owner['name']}={int.from_bytes(data, 'little')}")
+            field = f"+{offset - owner['offset']}" if "fields" in owner else ""
+            words.append(f"{owner['name']}{field}={int.from_bytes(data, 'little')}")
     return " ".join(words) or "none"

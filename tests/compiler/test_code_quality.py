@@ -48,6 +48,7 @@ def test_a_divergent_branch_is_masked():
         "(uint)i * 1u + n",
         "clamp(i - 2, 0, n)",
         "i % n",
+        "i - i / n * n",
         "i ^ n",
         "i >> 1",
     ],

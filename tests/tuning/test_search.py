@@ -177,3 +177,30 @@ def test_kernel_objects_that_last_one_launch_are_tuned_too(run):
             del kernel
     """)
     assert having(lines, "built in", "plan tuned,")
+
+
+def test_a_kernel_is_specialised_on_the_integers_within_a_struct(run):
+    """But not on one that looks like an address. Each field's guard is then tried."""
+    lines = run("""
+        fields = np.dtype([("step", "u4"), ("n", "u4"), ("far", "u8")])
+        kernel = ocl.kernel('''typedef struct { uint step; struct { uint n; } inner; ulong far; } S;
+        kernel void k(global uint *out, S s) {
+            uint x = get_global_id(0);
+            for (uint turn = 0; turn < s.inner.n; turn++)
+                x = x * 3 + s.step;
+            out[get_global_id(0)] = x + (s.far >> 32);
+        }''')
+
+        def launch(step=1, n=500, far=1):
+            kernel(ocl.queue, (SIZE,), (64,), out, np.array((step, n, far << 32), fields)[()])
+            added = np.uint32((step * (3**n - 1) // 2 + far) % 2**32)
+            want = start * np.uint32(3**n % 2**32) + added
+            assert np.array_equal(ocl.get(out, np.uint32)[:SIZE], want[:SIZE])
+
+        for _ in turns_until("chose plan"):
+            launch()
+        for change in [dict(step=2), dict(n=3), dict(far=2)] * 2:
+            launch(**change)
+        """)
+    assert having(lines, "plan tuned", "s+0=1 s+4=500")
+    assert not having(lines, "s+8")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from lanecl.compiler.analysis.shapes import Shapes
 from lanecl.compiler.backends.cpu.passes.split import reinterpret
 from lanecl.compiler.backends.cpu.reasons import Cause, NotInLanesError, Reason
-from lanecl.compiler.backends.cpu.widen import vector_memory
+from lanecl.compiler.backends.cpu.widen import strides, vector_memory
 from lanecl.compiler.backends.cpu.widen.addressing import (
     Addresses,
     Pattern,
@@ -146,6 +146,8 @@ class Accesses:
         self, each: Instruction, spot: Spot, build: Callable[[Addresses], Sequence[Value]]
     ) -> Sequence[Value]:
         """Tests at run time for contiguous or equal lanes, where those are likely."""
+        if strided := strides.strided_address(self.values, each, spot):
+            return strides.at_stride(self.values, each, strided, build)
         out, where = self.out, addresses_of(self.values, each, spot)
         if not (self.likely and isinstance(where, Scattered) and where.indices):
             return build(where)
