@@ -24,7 +24,7 @@ sys.path.append(str(Path(__file__).resolve().parent.parent))
 from comparison import Driver, geomean
 
 HERE = Path(__file__).resolve().parent
-NATIVE = "native"
+NATIVE, LATER = "native", "later processes"
 NATIVE_WARM_UP_SECONDS = 0.3
 TIMED_SECONDS = 0.6
 
@@ -39,6 +39,7 @@ class Method:
     timed: float
     rounds: int
     timeout: float
+    processes: int  # of the subject, whose last is compared with its second
 
 
 @dataclass(frozen=True)
@@ -111,6 +112,11 @@ def measure(job: Job, drivers: list[Driver], method: Method, logs: Path) -> dict
             for driver in drivers:
                 log = logs / f"{job.name}.{driver.name}.{turn}.log"
                 runs[driver.name].append(run_job(job, driver, homes[driver], pace, log))
+        for turn in range(method.rounds, method.processes):
+            log = logs / f"{job.name}.{drivers[0].name}.{turn}.log"
+            runs.setdefault(LATER, []).append(
+                run_job(job, drivers[0], homes[drivers[0]], method, log)
+            )
         if job.native:
             brief = replace(method, kind=NATIVE, warm_up=NATIVE_WARM_UP_SECONDS)
             log = logs / f"{job.name}.{NATIVE}.log"
@@ -127,16 +133,24 @@ def ratio(speeds: Mapping[str, float], subject: str, peers: Iterable[str]) -> fl
 
 
 def workload_row(name: str, runs: Mapping[str, list[Run]], names: Sequence[str]) -> Record:
-    results = {who: merge([run.workloads[name] for run in each]) for who, each in runs.items()}
+    records = {who: [run.workloads[name] for run in each] for who, each in runs.items()}
+    subject, *peers = names
+    later = records.pop(LATER, [])
+    results = {who: merge(each) for who, each in records.items()}
+    if any("error" in record for record in later):
+        results[subject] = merge(records[subject] + later)
     passed = {who: record for who, record in results.items() if "error" not in record}
     rates = {who: record["rate"] for who, record in passed.items()}
-    subject, *peers = names
-    return {
+    row = {
         "unit": next((record["unit"] for record in passed.values()), ""),
         "ratio": ratio(rates, subject, peers),
         "vs": {who: ratio(rates, subject, [who]) for who in (*peers, NATIVE)},
         "results": results,
     }
+    if later and subject in passed:
+        speeds = [record["rate"] for record in records[subject] + later]
+        row["convergence"] = {"rates": speeds, "second_over_last": speeds[1] / speeds[-1]}
+    return row
 
 
 def process_row(runs: Mapping[str, list[Run]], names: Sequence[str], turns: slice) -> Record:
@@ -155,7 +169,7 @@ def summarise(rows: Results, processes: Results, names: Sequence[str]) -> Record
     known = {name: value for name, value in ratios.items() if value is not None}
     worst = min(known, key=known.__getitem__, default=None)
     others = (*names[1:], NATIVE)
-    return {
+    summary = {
         "steady": {
             "vs_best": geomean(known.values()),
             "passing_vs_best": geomean(value for value in known.values() if value),
@@ -168,6 +182,11 @@ def summarise(rows: Results, processes: Results, names: Sequence[str]) -> Record
         "wrong": sum("wrong" in row["results"][names[0]] for row in rows.values()),
         "failed": [name for name, value in known.items() if value == 0],
     }
+    converging = ((name, row.get("convergence")) for name, row in rows.items())
+    if shares := {name: each["second_over_last"] for name, each in converging if each}:
+        slowest = min(shares, key=shares.__getitem__)
+        summary["second_over_last"] = {"name": slowest, "ratio": shares[slowest]}
+    return summary
 
 
 def number(value: float | None) -> str:
@@ -188,6 +207,9 @@ def print_job(rows: Results, processes: Results, names: Sequence[str]) -> None:
     for name, row in rows.items():
         cells = [cell(row["results"].get(who)) for who in (*names, NATIVE)]
         print_row(name, row["unit"], [*cells, number(row["ratio"])])
+        if convergence := row.get("convergence"):
+            rates = " ".join(map(number, convergence["rates"]))
+            print(f"  by process: {rates}; second over last {convergence['second_over_last']:.2f}")
         for who, record in row["results"].items():
             if "error" in record:
                 print(f"  {who}: {' '.join(record['error'].split())[:200]}")
@@ -204,6 +226,8 @@ def print_summary(summary: Record) -> None:
     for state in ("cold", "warm"):
         print(f"{state + ' process':<14} {number(summary[state]['vs_best'])} vs the faster peer")
     print(f"{'worst':<14} {number(worst['ratio'])} {worst['name'] or ''}")
+    if slowest := summary.get("second_over_last"):
+        print(f"{'second / last':<14} {number(slowest['ratio'])} {slowest['name']}, the worst")
     if failed := summary["failed"]:
         print(f"{'FAILED':<14} {', '.join(failed)}; the rest: {number(steady['passing_vs_best'])}")
 
@@ -230,6 +254,7 @@ def main() -> int:
     add("--only", nargs="+", default=[], metavar="NAME", help="JOB or JOB.WORKLOAD")
     add("--device-type", choices=("cpu", "gpu"), default="cpu")
     add("--rounds", type=int, default=2, metavar="N", help="processes per driver (default: 2)")
+    add("--processes", type=int, default=0, metavar="N", help="run the subject until its Nth")
     add("--warm-up", type=float, default=2, metavar="S", help="for each workload (default: 2)")
     add("--quick", action="store_true", help="only show that the jobs work: hardly any warm-up")
     add("--timeout", type=float, default=300, metavar="S", help="for each process (default: 300)")
@@ -238,10 +263,12 @@ def main() -> int:
     args = parser.parse_args()
 
     names = [driver.name for driver in args.driver]
-    if len({*names, NATIVE}) <= len(names):
+    if len({*names, NATIVE, LATER}) < len(names) + 2:
         parser.error(f"driver names must differ, from each other and from {NATIVE!r}")
     if args.rounds < 2:
         parser.error("--rounds must be at least 2: one cold and one warm")
+    if args.processes and args.processes <= args.rounds:
+        parser.error("--processes must be more than --rounds")
     if not (files := sorted(args.suite.glob("jobs/*.py"))):
         parser.error(f"no jobs/*.py in {args.suite}")
     only = [name for argument in args.only for name in argument.split(",")]
@@ -250,7 +277,7 @@ def main() -> int:
     except LookupError as error:
         parser.error(str(error))
     warm_up, timed = (0.1, 0.1) if args.quick else (args.warm_up, TIMED_SECONDS)
-    method = Method(args.device_type, warm_up, timed, args.rounds, args.timeout)
+    method = Method(args.device_type, warm_up, timed, args.rounds, args.timeout, args.processes)
 
     for job in jobs:
         install(job)
