@@ -67,6 +67,7 @@ class Rule(Enum):
     LANES_AGREE = auto()
     UNCLAMPED = auto()
     UNSATURATED = auto()
+    NOT_NEGATIVE = auto()
     LOW_BITS_KEPT = auto()
     ONE_QUOTIENT = auto()
 

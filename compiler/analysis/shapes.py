@@ -210,7 +210,7 @@ class Shapes:
             found = self.guesses[value]
             return (
                 [value.operands[found.moving]]
-                if found.rule in (Rule.UNCLAMPED, Rule.SELECTED)
+                if found.rule in (Rule.UNCLAMPED, Rule.SELECTED, Rule.NOT_NEGATIVE)
                 else []
             )
         if value.op == "freeze":

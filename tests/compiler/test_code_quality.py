@@ -47,6 +47,8 @@ def test_a_divergent_branch_is_masked():
         "n - i",
         "(uint)i * 1u + n",
         "clamp(i - 2, 0, n)",
+        "abs(i - 3)",
+        "i > n ? 2 * n - i : i",
         "i % n",
         "i - i / n * n",
         "i ^ n",

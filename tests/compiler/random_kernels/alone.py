@@ -1,6 +1,6 @@
 """Statements in which a work-item needs no other: stores, atomics, pointers, unions, long loops."""
 
-from tests.compiler.random_kernels.expressions import INPUT_LENGTH, Code, cast, fill, same
+from tests.compiler.random_kernels.expressions import INPUT_LENGTH, TYPES, Code, cast, fill, same
 from tests.compiler.random_kernels.writer import SLOTS
 
 COUNTERS = 8  # four sums, and one for each of EXTREMES
@@ -155,6 +155,26 @@ def long_loop(k):
     k.assign(same(total))
 
 
+def pixel(k):
+    """A few small neighbours, which travel in words. Some lie at the end of a page."""
+    type, name = k.rng.choice(["uchar", "uchar", "uchar", "short", "uint"]), k.fresh("e")
+    count = k.rng.choice([3, 3, 3, 5, 6, 7])
+    at = k.declare("int", k.make.index(INPUT_LENGTH * 32 // TYPES[type][0] // count)).c
+    k.line(f"global const {type} *{name} = (global const {type} *)in + {count} * {at};", "")
+    members = [Code(f"{name}[{i}]", f"views['{type}'][{count} * {at} + {i}]") for i in range(count)]
+    mixed = " + ".join(f"{{}} * {2 * i + 1}" for i in range(count))
+    k.assign(cast("uint", fill(mixed, mixed, *(cast("uint", each) for each in members))))
+    if k.uses_groups:
+        k.line(f"vstore3((uchar3)({name}[2], {name}[0], {name}[1] ^ 1), lid, pixels);", "")
+        back = fill(
+            "((volatile local uchar *)pixels)[3 * lid + {3}]",
+            "[{2}, {0}, {1} ^ 1][{3}] & 255",
+            *members[:3],
+            k.make.index(3),
+        )
+        k.assign(back)
+
+
 def many_sums(k):
     """A block of a matrix product, in small whole numbers, which floats hold exactly."""
     name, at = k.fresh("m"), k.declare("int", k.make.index(INPUT_LENGTH - 16)).c
@@ -174,4 +194,4 @@ def many_sums(k):
 
 COMMON = [compute, compute, compute, write, write]
 RARE = [atomic, atomic, record, call, union, pointer, near_overflow, strided_loop, long_loop]
-RARE += [many_sums]
+RARE += [many_sums, pixel, pixel]

@@ -66,6 +66,8 @@ class Expressions:
                 fill("({} / ({} + 1))", "quotient({}, {} + 1)", a, s),
                 fill("({0} % ({1} + 1))", "({0} - quotient({0}, {1} + 1) * ({1} + 1))", a, s),
                 fill("min({}, {})", "min({}, {})", a, s),
+                fill("(int)abs({} - {})", "abs({} - {})", a, s),
+                fill("({0} > {1} ? 2 * {1} - {0} : {0})", "min({0}, 2 * {1} - {0})", a, s),
                 fill("({0} > 0 ? {0} - 1 : {1})", "({0} - 1 if {0} > 0 else {1})", a, s),
                 cast("int", cast(rng.choice(["uchar", "char", "ushort"]), a)),
                 cast("int", cast(rng.choice(["uchar", "char"]), fill("{} + 122", "{} + 122", a))),

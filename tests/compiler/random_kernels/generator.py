@@ -18,6 +18,7 @@ PROLOGUE = f"""
     local uint ring[{together.LARGEST_GROUP}];
     local uint4 quads[{together.LARGEST_GROUP // 2}];
     local ushort rows[{together.LARGEST_GROUP // 2}][3];
+    local uchar pixels[3 * {together.LARGEST_GROUP}];
     ulong far = get_global_id(0);
     int x = far - get_global_offset(0), y = get_global_id(1) - get_global_offset(1);
     int n = get_global_size(0), gid = (get_global_id(2) * get_global_size(1) + y) * n + x;

@@ -12,6 +12,12 @@ from tests.compiler.random_kernels.expressions import (
 )
 
 SLOTS = 8  # output words of each work-item
+LAYOUTS = [
+    f"gid * {SLOTS} + {{}}",
+    "{} * n + gid",
+    "{} * n + n - 1 - gid",
+    "({0} < 3) * (gid * 3 + {0}) + ({0} >= 3) * ({0} * n + gid)",
+]
 
 
 class Writer:
@@ -20,7 +26,7 @@ class Writer:
         self.variables = {f"v{index}": rng.choice(COMMON_TYPES) for index in range(4)}
         self.make = Expressions(rng, self.variables)
         self.lines, self.depth, self.names = [], 1, 0
-        self.layout = rng.choice([f"gid * {SLOTS} + {{}}", "{} * n + gid", "{} * n + n - 1 - gid"])
+        self.layout = rng.choice(LAYOUTS)
 
     def line(self, c, python, *parts):
         self.lines.append(Code(*("    " * self.depth + text for text in fill(c, python, *parts))))

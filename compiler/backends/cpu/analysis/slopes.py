@@ -13,6 +13,7 @@ from lanecl.compiler.ir.values import Instruction, Value, made_by, number_of
 
 DEEPEST_EXPRESSION = 12
 PASSED_THROUGH = {"sext", "zext", "trunc", "freeze", "smin", "smax", "umin", "umax", "usub.sat"}
+PASSED_THROUGH |= {"abs"}
 QUOTIENTS = {"udiv", "sdiv", "lshr"}
 
 Seed = Callable[[Instruction], int | None]
@@ -30,6 +31,8 @@ def slope(value: Value, seed: Seed, depth: int = DEEPEST_EXPRESSION) -> int:
         return slope(value.operands[0], seed, depth - 1) * (
             by if operation == "mul" else 1 << by % 64
         )
+    if operation == "select":  # the other arm is a border's, or its mirror image
+        return max(slope(arm, seed, depth - 1) for arm in value.operands[1:])
     weights = {"add": (1, 1), "or": (1, 1), "sub": (1, -1)}.get(operation, ())
     if operation == "getelementptr":
         weights = (1, value.indexed.size)

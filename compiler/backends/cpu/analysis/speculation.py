@@ -30,6 +30,8 @@ def _guess(each: Instruction, shape_of: Shapes, costs: Costs, by_vector: bool) -
     spread = [index for index, shape in enumerate(shapes) if shape.offsets]
     if each.op == "icmp" and by_row and not spread:
         return Guess(Rule.ROWS_AGREE, 0, UNIFORM)
+    if each.op == "select" and spread == [1, 2]:  # an index and its mirror image at a border
+        spread = [index for index in spread if shapes[index].reach[0] == 0]
     if len(spread) != 1 or each.operands[spread[0]].type.kind != "int":
         return None
     moving = spread[0]
@@ -52,6 +54,8 @@ def _guess(each: Instruction, shape_of: Shapes, costs: Costs, by_vector: bool) -
         return Guess(Rule.LANES_AGREE, moving, UNIFORM)
     if operation in ("smin", "smax", "umin", "umax"):
         return Guess(Rule.UNCLAMPED, moving, kept)
+    if operation == "abs":
+        return Guess(Rule.NOT_NEGATIVE, 0, kept) if low == 0 else None
     if operation == "usub.sat" and moving == 0:
         return Guess(Rule.UNSATURATED, 0, kept)
     block = high.bit_length()

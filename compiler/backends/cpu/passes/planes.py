@@ -22,7 +22,7 @@ from lanecl.compiler.backends.cpu.tiling import weighted
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.edit import remove_dead_code, rewrite
 from lanecl.compiler.ir.types import I64, PTR
-from lanecl.compiler.ir.values import Function, Input, Instruction, Value
+from lanecl.compiler.ir.values import Function, Input, Instruction, Value, is_undefined
 
 
 def split_into_planes(
@@ -51,10 +51,12 @@ def split_into_planes(
             layouts.update(dict.fromkeys(accesses, (array, element, size // element)))
     order = {each: at for at, each in enumerate([*function.parameters, *function.instructions()])}
 
-    def move(builder: Builder, each: Instruction) -> None:
+    def move(builder: Builder, each: Instruction) -> Value | None:
         if each in layouts:
             each.operands[-1] = _in_plane(builder, each, *layouts[each], order)
             each.detail = each.access._replace(align=1)
+        is_padding = each in layouts and each.op == "store" and is_undefined(each.operands[0])
+        return each if is_padding else None
 
     if layouts:
         rewrite(function, move)

@@ -90,6 +90,11 @@ class _Row:
         )
         return self.out.binary("sub", self.base, self.other)
 
+    def not_negative(self) -> Value:
+        self.in_order(signed=True)
+        self.conditions.append(self.out.compare("sge", self.base, 0))
+        return self.base
+
     def low_bits_kept(self) -> Value:
         out, block = self.out, (1 << self.high.bit_length()) - 1
         changed = out.negate(self.other) if self.operation == "and" else self.other
@@ -120,6 +125,7 @@ _TESTS = {
     Rule.LANES_AGREE: _Row.lanes_agree,
     Rule.UNCLAMPED: _Row.unclamped,
     Rule.UNSATURATED: _Row.unsaturated,
+    Rule.NOT_NEGATIVE: _Row.not_negative,
     Rule.LOW_BITS_KEPT: _Row.low_bits_kept,
     Rule.ONE_QUOTIENT: _Row.one_quotient,
 }

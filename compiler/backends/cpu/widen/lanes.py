@@ -45,6 +45,13 @@ class Lanes(Builder):
             self.cast("sext", value, self.truth) if value.type is I1 else value, self.lanes
         )
 
+    def cast(self, op: str, value: Value, type: Type, flags: str = "") -> Value:
+        """Across blocks, LLVM would pack the lanes of a truncation and unpack them again."""
+        source = made_by(value, "trunc") if op == "zext" else None
+        if source and source.operands[0].type is type and type.composite:
+            return self.binary("and", source.operands[0], (1 << value.type.element.bits) - 1)
+        return super().cast(op, value, type, flags)
+
     def as_mask(self, conditions: Value) -> Value:
         return self.cast("sext", conditions, self.wide(I1))
 

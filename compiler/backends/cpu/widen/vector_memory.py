@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from lanecl.compiler.backends.cpu.passes.split import reinterpret
+from lanecl.compiler.backends.cpu.widen import triples
 from lanecl.compiler.backends.cpu.widen.addressing import (
     Addresses,
     Pattern,
@@ -16,10 +18,11 @@ from lanecl.compiler.backends.cpu.widen.transposition import load_lanes, store_l
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.attributes import NO_ATTRIBUTES, Attributes
 from lanecl.compiler.ir.builder import LIKELY
-from lanecl.compiler.ir.types import VOID, Type
+from lanecl.compiler.ir.types import I32, VOID, Type
 from lanecl.compiler.ir.values import Access, Callee, Value, numbers_of, zero
 
 UNALIGNED = Attributes(align=1)
+SMALLEST_PAGE = 4096
 
 
 def load(out: Lanes, where: Addresses, mask: Value, element: Type, count: int) -> Sequence[Value]:
@@ -62,6 +65,9 @@ def _is_sparse(mask: Value) -> bool:
 def _gather(
     out: Lanes, where: Addresses, mask: Value, element: Type, count: int
 ) -> Sequence[Value]:
+    is_masked = mask is not out.all_on and out.target.masks_access_to(I32)
+    if element.size < 4 and (count * element.size > 2 or is_masked):
+        return _gather_in_words(out, where, mask, element, count)
     natively = out.target.masks_access_to(element) and (
         mask is not out.all_on or out.target.costs.prefers_gathers
     )
@@ -71,6 +77,42 @@ def _gather(
         rest = (out.as_conditions(mask), zero(type))
         return [out.emit("call", type, (pointers, *rest), gather)]
     return load_lanes(out, lane_by_lane(out, where, mask), element, count)
+
+
+def _gather_in_words(
+    out: Lanes, where: Addresses, mask: Value, element: Type, count: int
+) -> Sequence[Value]:
+    """Small elements travel four bytes at a time, as the three of a pixel do."""
+    total, piece = count * element.size, types.integer(element.bits)
+    if total < 4:
+        words = [_words_that_overhang(out, where, mask, total)]
+    else:
+        words = [*_gather(out, where, mask, I32, total // 4)]
+    if total > 4 and total % 4:
+        last = where._replace(base=out.offset(where.base, total - 4))
+        words.append(out.binary("lshr", _gather(out, last, mask, I32, 1)[0], 8 * (-total % 4)))
+    return [out.from_bits(v, out.wide(element)) for v in reinterpret(out, words, piece, count)]
+
+
+def _words_that_overhang(out: Lanes, where: Addresses, mask: Value, size: int) -> Value:
+    """Each starts with a lane's `size` bytes. The rest is read too, if it is in their page."""
+    if isinstance(where, Scattered) and where.indices:
+        start = out.broadcast(out.resize(out.to_bits(where.base), I32))
+        places = out.add(start, out.multiply(out.resize(where.indices, I32), where.scale))
+    else:
+        places = out.resize(out.to_bits(as_vector(out, where)), I32)
+    within = out.binary("and", places, SMALLEST_PAGE - 1)
+    is_late = out.as_mask(out.compare("sgt", within, SMALLEST_PAGE - 4))
+
+    def exactly(address: list[Value]) -> Sequence[Value]:
+        return [out.resize(out.load(types.integer(8 * size), address[0]), I32)]
+
+    return out.choose(
+        out.negate(out.any(out.binary("and", is_late, mask))),
+        lambda: _gather(out, where, mask, I32, 1),
+        lambda: out.one_by_one(mask, [as_vector(out, where)], [I32], exactly, unroll=False),
+        LIKELY,
+    )[0]
 
 
 def _elements(where: Pattern, size: int, count: int) -> list[list[int]] | None:
@@ -85,6 +127,8 @@ def _load_pattern(out: Lanes, where: Pattern, element: Type, count: int) -> Sequ
     size = element.size
     if where.has_stride(size):
         return [out.load(out.wide(element), where.first(out, at * size)) for at in range(count)]
+    if count == 3 and size in (1, 4) and where.has_stride(3 * size) and out.lanes > 4:
+        return triples.load(out, where.first(out), element)
     wanted = _elements(where, size, count)
     if wanted and (count * size < out.target.costs.transposed_from or size < 4):
         needed = sorted({number for member in wanted for number in member})
@@ -143,6 +187,9 @@ def blend_into(out: Lanes, address: Value, mask: Value, value: Value) -> None:
 def _store_pattern(out: Lanes, where: Pattern, members: Sequence[Value]) -> Sequence[Value]:
     """Writes each run of neighbouring elements at once, and nothing between the runs."""
     size, count = members[0].type.element.size, len(members)
+    if count == 3 and size in (1, 4) and where.has_stride(3 * size) and out.lanes > 4:
+        triples.store(out, where.first(out), members)
+        return ()
     wanted = _elements(where, size, count)
     if wanted and (count * size < out.target.costs.transposed_from or size < 4):
         source = {wanted[at][lane]: (at, lane) for lane in range(out.lanes) for at in range(count)}
