@@ -37,7 +37,7 @@ SUFFIX = re.compile(r', (?:align (\d+)|comdat\S*|section "[^"]*"|(![\w.]+ !\d+))
 ORDERINGS = {"unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"}
 LINKAGES = {"external", "internal", "private", "weak", "weak_odr", "linkonce", "linkonce_odr"}
 LINKAGES |= {"common", "available_externally", "extern_weak", "appending", "hidden"}
-CONVENTIONS = {"spir_kernel", "spir_func", "fastcc", "coldcc"}
+CONVENTIONS = {"spir_kernel", "spir_func", "fastcc", "preserve_allcc", "coldcc"}
 IGNORED = {"dso_local", "protected", "unnamed_addr", "local_unnamed_addr"}
 
 

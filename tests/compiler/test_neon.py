@@ -39,13 +39,27 @@ def test_what_has_lanes_on_x86_has_them_here(path):
         assert neon.recipe.lanes == 4 or x86.recipe.lanes == 1
 
 
-@pytest.mark.parametrize("name", ["sgemm_naive", "nbody", "kmeans", "conv2d"])
+@pytest.mark.parametrize(
+    "name", ["sgemm_naive", "nbody", "kmeans", "conv2d", "lennard_jones", "mandelbrot"]
+)
 def test_a_hot_loop_does_not_spill(name):
     source = (YARDSTICK / f"{name}.cl").read_text()
     sizes = ((512, 512), (16, 16)) if "_id(1)" in source else ((4096,), (256,))
     blocks = re.split(r"(?m)^\.LBB.*", assembly(source, "tuned", **launch_facts(*sizes)))
     hottest = max(blocks, key=lambda block: block.count("fmla"))
     assert "fmla" in hottest and not re.search(r"q\d+, \[sp", hottest)
+
+
+def test_a_polynomial_loads_its_coefficients_and_copies_nothing():
+    text = assembly(kernel("a[i] = exp(a[i]);"), "tuned", **launch_facts((4096,), (256,)))
+    hottest = max(re.split(r"(?m)^\.LBB.*", text), key=lambda block: block.count("fmla"))
+    assert 8 * hottest.count("\tmov\tv") < hottest.count("fmla") and "[sp" not in hottest
+
+
+def test_a_slow_path_keeps_its_callers_vectors():
+    text = assembly(kernel("a[i] = sin(a[i]);"))
+    slow_path = text[text.index("__slow_sinf:") :].partition("\tret")[0]
+    assert "\tbl\tsinf" in slow_path and "q31" in slow_path
 
 
 @pytest.mark.parametrize("plan", ["general", "scalar"])
@@ -107,7 +121,7 @@ def test_segments_suit_pages_of_64_kib():
     start, size = shared_object.FILE_HEADER.size, shared_object.SEGMENT.size
     code, data = shared_object.SEGMENT.iter_unpack(linked[start : start + 2 * size])
     assert code[7] == data[7] == 1 << 16 and (data[3] - data[2]) % (1 << 16) == 0
-    assert (code[6] - 1) >> 16 < data[3] >> 16
+    assert (code[6] - 1) >> 16 < data[3] >> 16 and len(linked) < 1 << 14
 
 
 @pytest.mark.parametrize("address", [0x10, 0x2FF8, 0x300008, 0x500000, 0x7654321])

@@ -60,7 +60,8 @@ def stack_bytes(object_file: bytes, target: Target) -> int:
 
 
 class _Linker:
-    """Addresses equal file offsets. Code and constants come first, then whatever is written to."""
+    """Code and constants come first. What is written to lies a page further on, so that it can have
+    other permissions. `image` has that gap, and the file does not."""
 
     def __init__(self, object_file: bytes, target: Target) -> None:
         self.file, self.target, self.elf = object_file, target, target.elf
@@ -102,7 +103,8 @@ class _Linker:
         stub_bytes = len(self.target.jump_through(0, 0))
         stubs = self._append(bytes(stub_bytes * len(self.imports)))
         code_end = len(self.image)
-        data = slots = self._append(bytes(8 * len(self.symbols)), self.elf.page)
+        self.image += bytes(self.elf.page)
+        data = slots = self._append(bytes(8 * len(self.symbols)))
         self._place(SHF_WRITE)
         addresses = [self.starts.get(home, 0) + value for _, home, value, _ in self.symbols]
         dynamic = []
@@ -193,7 +195,12 @@ class _Linker:
         ]
         for title, (_, contents) in zip(titles[3:], debug, strict=True):
             sections.append(_section(title, SHT_PROGBITS, 0, self._append(contents), len(contents)))
-        table = self._append(b"".join(SECTION.pack(*section) for section in sections))
+
+        def in_file(place: int) -> int:
+            return place - self.elf.page if place >= data else place
+
+        sections = [section._replace(offset=in_file(section.offset)) for section in sections]
+        table = in_file(self._append(b"".join(SECTION.pack(*section) for section in sections)))
         segments = [  # type, permissions, start, size, alignment
             (PT_LOAD, 5, 0, code_end, self.elf.page),
             (PT_LOAD, 6, data, end - data, self.elf.page),
@@ -206,7 +213,8 @@ class _Linker:
         )
         for type, permissions, start, length, alignment in segments:
             headers += SEGMENT.pack(
-                type, permissions, start, start, start, length, length, alignment
+                type, permissions, in_file(start), start, start, length, length, alignment
             )
         self.image[: len(headers)] = headers
+        del self.image[code_end : code_end + self.elf.page]
         return bytes(self.image)

@@ -21,7 +21,7 @@ from lanecl.compiler.backends.cpu.targets.target import Target
 from lanecl.compiler.ir.edit import clone_function
 from lanecl.compiler.ir.effects import is_pure
 from lanecl.compiler.ir.types import DOUBLE
-from lanecl.compiler.ir.values import ACCESSES, Function, Instruction, Value
+from lanecl.compiler.ir.values import ACCESSES, Block, Constant, Function, Instruction, Value
 from lanecl.compiler.passes.normal_loops import normalise_loops
 
 
@@ -62,7 +62,7 @@ def _only_computes(flow: Flow) -> bool:
 
 
 def _fitting(flow: Flow, shapes: Shapes, lanes: int, target: Target) -> int:
-    """How many vectors the loops have registers for."""
+    """How many vectors the loops have registers for, or else the straight code."""
 
     def cost(value: Value) -> float:
         varying = isinstance(value, Instruction) and shapes(value).offsets is None
@@ -74,13 +74,22 @@ def _fitting(flow: Flow, shapes: Shapes, lanes: int, target: Target) -> int:
         return 0 if target.costs.memory_operands else sum(map(cost, _from_outside(loop)))
 
     loops = flow.innermost
-    peak = extra + max((_pressure(flow, loop, cost) + kept(loop) for loop in loops), default=0)
+    straight = 0 if loops or target.costs.memory_operands else _pressure(flow.order, cost)
+    peaks = (_pressure([b for b in flow.order if b in e], cost) + kept(e) for e in loops)
+    peak = extra + max(peaks, default=straight)
     carried = extra + max((sum(map(cost, e.header.phis)) + kept(e) for e in loops), default=0)
     fitting = (n for share, n in target.costs.despite_spills if carried <= share * target.registers)
     despite_spills = max(fitting, default=1)
+    hot = (each for part in loops or flow.order for each in part.instructions() if cost(each))
+    constants = {value for e in hot if e.op != "phi" for value in e.operands if _is_real(value)}
+    registers = target.registers - min(len(constants), target.costs.kept_constants)
     if any(sum(map(cost, sums_of(loop))) >= target.costs.most_vectors for loop in flow.innermost):
-        return max(int(target.registers / (peak + 1)), 1)  # they hide each other's latency
-    return max(int(target.costs.register_overuse * target.registers / (peak + 1)), despite_spills)
+        return max(int(registers / (peak + 1)), 1)  # they hide each other's latency
+    return max(int(target.costs.register_overuse * registers / (peak + 1)), despite_spills)
+
+
+def _is_real(value: Value) -> bool:
+    return isinstance(value, Constant) and value.type.kind == "float"
 
 
 def _from_outside(loop: Loop) -> set[Value]:
@@ -119,10 +128,10 @@ def _rows_share_loads(flow: Flow, shapes: Shapes, costs: Costs) -> bool:
     )
 
 
-def _pressure(flow: Flow, loop: Loop, cost: Callable[[Value], float]) -> float:
-    """The most registers that one vector needs in a loop, apart from values from before it."""
-    instructions = [each for block in flow.order if block in loop for each in block.instructions()]
-    defined, carried = set(instructions), set(loop.header.phis)
+def _pressure(blocks: list[Block], cost: Callable[[Value], float]) -> float:
+    """The most registers that one vector needs in them, apart from values from before them."""
+    instructions = [each for block in blocks for each in block.instructions()]
+    defined, carried = set(instructions), set(blocks[0].phis)
     live: set[Value] = {value for phi in carried for value in phi.operands if value in defined}
     worst = now = sum(map(cost, live))
     for each in reversed(instructions):

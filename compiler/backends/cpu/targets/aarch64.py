@@ -7,24 +7,30 @@ import struct
 from lanecl.compiler.backends.cpu.targets import x86
 from lanecl.compiler.backends.cpu.targets.target import Elf, Target
 from lanecl.compiler.instruction_sets import INSTRUCTION_SETS
+from lanecl.compiler.ir import types
 from lanecl.compiler.ir.attributes import Attributes
 from lanecl.compiler.ir.builder import Builder
-from lanecl.compiler.ir.module import Module
+from lanecl.compiler.ir.module import Module, symbol
 from lanecl.compiler.ir.types import FLOAT, HALF, I32
-from lanecl.compiler.ir.values import Constant, Instruction, Value, constant
+from lanecl.compiler.ir.values import Constant, Global, Instruction, Value, constant, is_zero
 
 # Nothing here was timed. Where the instruction set gives no reason to differ, x86's value stands.
 COSTS = x86.COSTS._replace(
     issued_together=2,  # most cores have two vector pipes, and the largest four
     memory_operands=False,
     register_overuse=1.0,  # each use of a spilled value is an instruction more
+    despite_spills=(),
+    kept_constants=10,  # the others are made or loaded again at each use
     shuffled_in_registers=4,  # tbl picks within one register
     cheap_block=18,  # testing a mask takes a reduction, and a move to a scalar register
     reads_signs=False,  # bsl picks bit by bit
     interleaves_pairs=False,  # LLVM makes a copy and an insertion of it
     prefers_gathers=False,  # there are none
+    streaming_tried=1 << 62,  # cores notice by themselves that whole lines are written
+    streaming_preferred=1 << 62,
 )
 LAYOUT = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128-Fn32"
+ADDENDS, SLOW_PATH, KEEPS_REGISTERS = "lanecl.addends", "__slow_", "preserve_allcc"
 # An estimate of 8 bits, and the factor of a step of Newton's method, which doubles them.
 ESTIMATES = {"rcp_estimate": ("frecpe", "frecps"), "rsqrt_estimate": ("frsqrte", "frsqrts")}
 
@@ -51,6 +57,8 @@ class AArch64(Target):
 
     def finish(self, module: Module) -> None:
         module.rewrite(_hide_compared, "fcmp")
+        _load_addends(module)
+        _spare_callers(module)
 
     def estimate_lanes(self) -> int:
         return 4
@@ -114,8 +122,45 @@ def _hide_compared(builder: Builder, each: Instruction) -> Value | None:
         return None
     for index, operand in enumerate(each.operands):
         if not isinstance(operand, Constant):
-            each.operands[index] = builder.intrinsic("arithmetic.fence", operand.type, operand)
+            each.operands[index] = builder.emit("freeze", operand.type, [operand])
     return builder.append(each)
+
+
+def _load_addends(module: Module) -> None:
+    """fmla overwrites its addend, so each step of a polynomial needs a new copy of its coefficient.
+
+    A load makes one without a vector operation, and leaves the registers to the variables. Each use
+    has its own entry in a table that is not marked constant, or LLVM would load once and copy.
+    """
+    addends: list[Value] = []
+    ends = [0]
+
+    def load_addend(builder: Builder, each: Instruction) -> Value | None:
+        addend = each.operands[2]
+        if not isinstance(addend, Constant) or is_zero(addend) or each.type.bits % 128:
+            return None
+        each.operands[2] = builder.load(each.type, builder.offset(symbol(ADDENDS), ends[-1]), 16)
+        addends.append(addend)
+        ends.append(ends[-1] + each.type.size)
+        return builder.append(each)
+
+    module.rewrite(load_addend, symbol("llvm.fma"))
+    if addends:
+        table = types.struct(tuple(each.type for each in addends), packed=True)
+        module.add(Global(ADDENDS, table, constant(table, tuple(addends)), align=16))
+
+
+def _spare_callers(module: Module) -> None:
+    """A rare call, as of sin for a huge angle, must not make its caller spill every vector."""
+    slow = [each for each in module.definitions() if SLOW_PATH in each.name]
+
+    def call(builder: Builder, each: Instruction) -> Value:
+        each.detail = each.callee._replace(convention=KEEPS_REGISTERS)
+        return builder.append(each)
+
+    for function in slow:
+        function.convention = KEEPS_REGISTERS
+    module.rewrite(call, *(symbol(each.name) for each in slow))
 
 
 def _field(number: int, bits: int) -> int:

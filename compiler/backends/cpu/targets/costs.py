@@ -47,6 +47,7 @@ class Costs(NamedTuple):
     tiles_in_a_row: int  # from which a tile's lanes are taken to have one quotient
     spilled_sum: int  # operations for each sum that has no register
     memory_operands: bool  # then values from before a loop need no register
+    kept_constants: int  # the most registers that are set aside for constants
     widest_guess: int  # the distance between lanes' values up to which they may be taken to agree
     shuffled_in_registers: int  # lanes, where each picks its own source; more are gathered
     least_row: int  # the divisor from which an access tests whether its lanes have one quotient

@@ -52,6 +52,7 @@ COSTS = Costs(
     tiles_in_a_row=4,  # three guesses in four are then right
     spilled_sum=2,  # a load and a store
     memory_operands=True,
+    kept_constants=0,  # they are read as memory operands
     widest_guess=1024,  # lanes further apart seldom fall on the same side of anything
     shuffled_in_registers=8,  # vpermd
     least_row=12,  # half of the vectors then lie in one row, and the others often join two
