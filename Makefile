@@ -16,7 +16,9 @@ demo: native
 	$(LANECL) run -- $(PYTHON) examples/mandelbrot.py build/mandelbrot.png
 
 test: lint native
-	$(PYTHON) -m pytest --ignore tests/apps
+	rm -rf build/test-cache
+	$(PYTHON) -m pytest --ignore tests/apps --keep-cache=build/test-cache
+	$(PYTHON) -m tests.compiler.nvptx.every_kernel build/test-cache
 	@# Many of the library's small vector kernels have just run at width 1.
 	LANECL_PLAN=general+lanes $(PYTHON) -m pytest tests/library
 

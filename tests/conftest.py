@@ -15,9 +15,16 @@ from lanecl.icd.home import LIBRARY, PACKAGE, vendors_folder
 ROOT = Path(__file__).parent.parent
 
 
+def pytest_addoption(parser):
+    parser.addoption("--keep-cache", metavar="FOLDER", help="leave the driver's cache there")
+
+
 def pytest_configure(config):
-    cache = tempfile.mkdtemp(prefix="lanecl-tests-")
-    config.add_cleanup(lambda: shutil.rmtree(cache, ignore_errors=True))
+    if kept := config.getoption("--keep-cache"):
+        cache = os.path.abspath(kept)
+    else:
+        cache = tempfile.mkdtemp(prefix="lanecl-tests-")
+        config.add_cleanup(lambda: shutil.rmtree(cache, ignore_errors=True))
     os.environ.setdefault("LANECL_DEVICES", "cpu")  # `make test-gpu` says otherwise
     os.environ.update(
         OCL_ICD_VENDORS=str(vendors_folder()),
