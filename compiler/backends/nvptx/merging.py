@@ -44,6 +44,9 @@ def merge_items(job: Job) -> bool:
     for word in job.options:
         if word[0] == "m" and word[1].isdigit():
             return _merge(job, [int(each) for each in word[1:4]], "c" in word)
+    if "merged" in job.options:
+        sizes = job.facts["local_size"]
+        return _merge(job, [2 - size % 2 for size in sizes], False)
     has_barriers = any(map(costs.is_barrier, job.function.instructions()))
     counts = _counts(job, costs.MERGING * (2 if "wide" in job.options else 1))
     return (has_barriers or job.has_loops) and max(counts) > 1 and _merge(job, counts, False)
@@ -87,7 +90,8 @@ def _merge(job: Job, counts: list[int], is_adjacent: bool) -> bool:
     apart = (each for stretch in stretches for block in stretch.blocks for each in block.body)
     if any(map(costs.is_barrier, apart)):
         return False
-    if not any(map(_is_saved, set(function.instructions()) - parting.varying)):
+    shared = set(function.instructions()) - parting.varying
+    if not any(map(_is_saved, shared)) and not job.options:
         return False
     _copy_for_each(function, parting, stretches, list(itertools.product(*map(range, counts))))
     job.functions, job.items_per_thread = [function], counts

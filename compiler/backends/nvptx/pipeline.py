@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from lanecl.compiler.backends.nvptx import arithmetic, assembly, work_item
 from lanecl.compiler.backends.nvptx.coarsening import coarsen
+from lanecl.compiler.backends.nvptx.early_loads import load_early
 from lanecl.compiler.backends.nvptx.entry import make_entry
 from lanecl.compiler.backends.nvptx.estimates import hide_constant_operands
 from lanecl.compiler.backends.nvptx.job import Job
@@ -45,6 +46,7 @@ PIPELINE: tuple[Pass[Job], ...] = (
     ),
     Pass(hide_constant_operands),
     Pass(mark_read_only_loads),
+    Pass(load_early, when=lambda job: job.is_tuned and "late" not in job.options),
     Pass(make_entry),
 )
 NAMES = [each.name for each in PIPELINE]

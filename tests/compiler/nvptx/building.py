@@ -34,6 +34,25 @@ kernel void k(global float *in, global uchar *c, global ushort *s, global uint *
     shared[get_local_id(0)] = as_uint(in[5] + 1);
     c[2] = shared[0];
 }"""
+SHARING = """kernel void sums(global int *x, global int *sums, global int *total, int n) {
+    local int tile[256];
+    int i = get_global_id(0), own = get_local_id(0), kept[2] = {0, 0};
+    if (i < n) kept[i & 1] = x[i];
+    tile[own] = kept[own & 1];
+    for (int step = 128; step; step /= 2) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (own < step) tile[own] += tile[own + step];
+    }
+    atomic_add(total, kept[0] + kept[1]);
+    if (!own) sums[get_group_id(0)] = tile[0];
+}
+kernel void products(global int *a, global int *b, global int *c, int m, int n, int k) {
+    int x = get_global_id(0), y = get_global_id(1), sum = 0;
+    if (x >= n || y >= m) return;
+    for (int i = 0; i < k; i++) sum += a[y * k + i] * b[i * n + x];
+    c[y * n + x] = sum;
+    for (int turns = sum % 7; turns && sum % 3 == 0; turns--) c[y * n + x] += a[y * k];
+}"""
 
 
 def jobs(unit, plan="general", isa="sm_90", watch=None, checks=(), **facts):

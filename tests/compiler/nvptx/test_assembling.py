@@ -7,7 +7,15 @@ import pytest
 
 from lanecl.compiler.instruction_sets import PTX_VERSIONS
 from tests.check import corpus
-from tests.compiler.nvptx.building import INLINE_PTX, LOW_BITS, MANY, assembled, for_card, jobs
+from tests.compiler.nvptx.building import (
+    INLINE_PTX,
+    LOW_BITS,
+    MANY,
+    SHARING,
+    assembled,
+    for_card,
+    jobs,
+)
 from tests.compiler.random_kernels import generator
 from tests.language.test_every_build_launches import PROGRAMS
 from tests.library.test_lanes import FAMILIES
@@ -86,7 +94,7 @@ def test_arguments_images_atomics_and_generic_pointers(options, tmp_path):
     check(for_card(FURTHER, f"{CL3} {options}"), tmp_path)
 
 
-@pytest.mark.parametrize("plan", ["general", "tuned", "tuned+unrolled"])
+@pytest.mark.parametrize("plan", ["general", "tuned", "tuned+unrolled", "tuned+merged"])
 def test_random_kernels(plan, tmp_path):
     sources = (generator.RandomKernel(100 * len(plan) + seed).source for seed in range(12))
     check(for_card(generator.HELPERS + "".join(sources), generator.OPTIONS), tmp_path, plan)
@@ -111,6 +119,11 @@ def test_no_store_is_narrower_than_a_register_that_may_hold_a_float(tmp_path):
     (job,) = jobs(for_card(LOW_BITS))
     stores = re.findall(r"st\.\w+\.b(\d+)\s+\[.*\], (%?[a-z]+)", assembled(job, tmp_path))
     assert set(stores) == {("8", "low"), ("16", "low"), ("32", "low")}
+
+
+def test_work_items_that_share_a_thread(tmp_path):
+    for job in jobs(for_card(SHARING), "tuned+merged", **MANY | {"local_size": (256, 2, 1)}):
+        assert ".reqntid 128, 1, 1" in assembled(job, tmp_path)
 
 
 # This assembler no longer knows the cards before sm_75, and calls sm_101 sm_110.

@@ -12,6 +12,8 @@ from tests.support.building import build_source
 
 LOOP = "for (int j = i; j < 999999999; j += get_global_size(0)) f[j] += g[j];"
 HASH = "uint x = i; " + "x += rotate(x, 5u) ^ x >> 3;" * 50 + "f[i] = x;"
+MEETING = "f[i] = g[i]; barrier(CLK_GLOBAL_MEM_FENCE); g[i] = f[i ^ 1];"
+SQUARE = {"global_size": (2048, 2048, 1), "local_size": (16, 16, 1)}
 # The body, and text that appears or, after a minus, goes.
 CASES = {
     "drop_debug_information": ("*f = 1;", "-!dbg"),
@@ -27,7 +29,7 @@ CASES = {
     "pin_conversions": ("*f = (uint)*g;", "nvvm.f2ui.rz"),
     "optimise": ("*f = *g;", "ptr addrspace(1) noalias"),
     "parse": ("*f = 1;", "-target triple"),
-    "merge_items": ("f[i] = g[i]; barrier(0); g[i] = f[i];", "thread_id_0"),
+    "merge_items": (MEETING, "thread_id_0"),
     "coarsen": ("f[i] = g[i];", "block_id_0"),
     "choose_unrolling": (LOOP, "phi i32"),
     "optimise_again": ("f[i] = g[i];", "-lanecl.item.one"),
@@ -54,7 +56,7 @@ def ptx(*arguments, **facts):
     return llvm.ptx(job_of(*arguments, **facts)).decode()
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [name for name in NAMES if name != "load_early"])
 def test_pass(name):
     body, text = CASES[name]
     source = kernel(body) if "(l)" in body else kernel(body).replace("local int *l, ", "")
@@ -93,6 +95,38 @@ def test_only_what_nothing_writes_is_read_as_constant(body, facts, count):
 )
 def test_only_many_independent_groups_share_a_block(body, changes, groups):
     assert job_of(body, **MANY | changes).groups_per_block == groups
+
+
+@pytest.mark.parametrize(
+    ("body", "changes", "items"),
+    [
+        (MEETING, {}, [4, 1, 1]),
+        (MEETING, SQUARE, [1, 4, 1]),
+        (MEETING, {"global_size": (4096, 1, 1)}, [1, 1, 1]),
+        (MEETING, {"local_size": (32, 1, 1)}, [1, 1, 1]),
+        ("if (i >= n) return;" + MEETING, {}, [1, 1, 1]),
+        (MEETING + "f[atomic_inc((global int *)g)] = 2;", {}, [1, 1, 1]),
+        (MEETING + "f[i] = sub_group_reduce_add(f[i]);", {}, [1, 1, 1]),
+        ("for (int j = 0; j < n; j++) f[i] += g[i + j];", {}, [1, 1, 1]),
+        ("if (i < n) for (int j = 0; j < n; j++) f[i] += g[j];", {}, [4, 1, 1]),
+    ],
+)
+def test_work_items_share_a_thread_where_that_saves_a_barrier_or_a_load(body, changes, items):
+    assert job_of(body, options="-cl-std=CL3.0", **MANY | changes).items_per_thread == items
+
+
+@pytest.mark.parametrize(
+    ("between", "is_early"),
+    [
+        ("if (g[i] > 1) f[i] = 1;", True),
+        ("if (g[i] > 1) { f[i] = 1; return; }", False),
+        ("if (g[i] > 1) { f[i] = 1; __builtin_trap(); }", False),
+        ("if (g[i] > 1) f[i++] = 1;", False),
+    ],
+)
+def test_a_load_passes_a_branch_if_it_is_made_either_way(between, is_early):
+    code = ptx(f"{between} f[n] = g[i + n];", "tuned+single", **MANY)
+    assert (code.rindex("ld.global.nc") < code.index("bra")) == is_early
 
 
 def test_a_loop_that_strides_is_unrolled_with_one_test_for_all_its_copies():

@@ -1,0 +1,31 @@
+"""Work-items that share a thread, and groups that run backwards, give what they would alone."""
+
+import pytest
+
+SCRIPT = """
+    import numpy as np
+    import pyopencl as cl
+    from tests.compiler.nvptx.building import SHARING
+    from tests.support.kernels import Harness
+
+    device = cl.get_platforms()[0].get_devices(cl.device_type.GPU)[0]
+    ocl = Harness(cl.CommandQueue(cl.Context([device])))
+    program, rng = ocl.build(SHARING), np.random.default_rng(1)
+    for _ in range(2):  # once in each order
+        x = rng.integers(0, 99, 1_000_003, "i4")
+        arguments = x, np.zeros(3907, "i4"), np.zeros(1, "i4"), np.int32(x.size)
+        _, sums, total = ocl.run(program.sums, 3907 * 256, *arguments, local=256)
+        assert (sums == np.add.reduceat(x, np.arange(0, x.size, 256))).all() and total == x.sum()
+    a, b = rng.integers(0, 99, (1001, 13), "i4"), rng.integers(0, 99, (13, 999), "i4")
+    want = a @ b
+    want += np.where(want % 3, 0, a[:, :1] * (want % 7))
+    for _ in range(2):
+        sizes = np.int32([1001, 999, 13])
+        _, _, c = ocl.run(program.products, (1008, 1008), a, b, 0 * want, *sizes, local=(16, 16))
+        assert (c == want).all()
+"""
+
+
+@pytest.mark.parametrize("plan", ["tuned", "tuned+wide", "tuned+merged"])
+def test_barriers_bounds_checks_and_loops_that_part(device, run_python, plan):
+    run_python(SCRIPT, LANECL_PLAN=plan)
