@@ -127,6 +127,9 @@ def enqueue_map(
     address = memory.address + box[0][1]
     is_away = memory.context.home and memory.copies
     operation: Operation = Migration(box_accesses(*box, writes=flags != cl.MAP_READ), on_host=True)
+    memory.prepare_map(box[1][0] * box[1][1] * box[1][2])
+    if memory.gl and flags != cl.MAP_READ:
+        memory.gl.is_written = True
     if is_away and flags != cl.MAP_WRITE_INVALIDATE_REGION:
         operation = MappedCopy(memory, box, to_host=True)
     is_sent_back, is_buffer = is_away and flags != cl.MAP_READ, memory.native.is_buffer

@@ -137,13 +137,14 @@ cl_int fast_clEnqueueNDRangeKernel(cl_command_queue queue_handle, cl_kernel kern
                                          local, count, wait_list, event);
 }
 
-static struct command *copy(const struct queue *queue, uintptr_t target, uintptr_t source,
-                            size_t size, struct memory *memory)
+static struct command *transfer(const struct queue *queue, struct memory *memory, size_t offset,
+                                uintptr_t host, size_t size, bool to_host)
 {
-    struct place to = {.address = target}, from = {.address = source};
-    struct extent extent = {size, 1, 1};
-    const struct queue_class *device = queue->device_class;
-    return using((device ? device->create_copy : command_create_copy)(&to, &from, &extent, 1),
+    struct place own = {.address = memory->address + offset}, other = {.address = host};
+    if (queue->device_class)
+        return using(queue->device_class->create_transfer(own.address, host, size, to_host), memory);
+    return using(command_create_copy(to_host ? &other : &own, to_host ? &own : &other,
+                                     &(struct extent){size, 1, 1}, 1),
                  memory);
 }
 
@@ -154,7 +155,7 @@ cl_int fast_clEnqueueReadBuffer(cl_command_queue handle, cl_mem buffer, cl_bool 
     struct memory *memory = recognise_range(queue, buffer, offset, size);
     struct command *command;
     if (memory && memory->host_reads && host &&
-        (command = copy(queue, (uintptr_t)host, memory->address + offset, size, memory)))
+        (command = transfer(queue, memory, offset, (uintptr_t)host, size, true)))
         return enqueue(queue, command, CL_COMMAND_READ_BUFFER, blocking, count, wait_list, event);
     return python_clEnqueueReadBuffer(handle, buffer, blocking, offset, size, host, count,
                                       wait_list, event);
@@ -167,7 +168,7 @@ cl_int fast_clEnqueueWriteBuffer(cl_command_queue handle, cl_mem buffer, cl_bool
     struct memory *memory = recognise_range(queue, buffer, offset, size);
     struct command *command;
     if (memory && memory->host_writes && host &&
-        (command = copy(queue, memory->address + offset, (uintptr_t)host, size, memory)))
+        (command = transfer(queue, memory, offset, (uintptr_t)host, size, false)))
         return enqueue(queue, command, CL_COMMAND_WRITE_BUFFER, blocking, count, wait_list, event);
     return python_clEnqueueWriteBuffer(handle, buffer, blocking, offset, size, host, count,
                                        wait_list, event);
@@ -176,10 +177,9 @@ cl_int fast_clEnqueueWriteBuffer(cl_command_queue handle, cl_mem buffer, cl_bool
 static struct command *copy_mapped(const struct queue *queue, struct memory *memory, size_t offset,
                                    size_t size, bool to_host)
 {
-    uintptr_t host = memory->host_address + offset, home = memory->address + offset;
-    if (host == home || !size)
+    if (memory->host_address == memory->address || !size)
         return using(command_create_empty(1), memory);
-    return copy(queue, to_host ? host : home, to_host ? home : host, size, memory);
+    return transfer(queue, memory, offset, memory->host_address + offset, size, to_host);
 }
 
 void *fast_clEnqueueMapBuffer(cl_command_queue handle, cl_mem buffer, cl_bool blocking,
@@ -189,7 +189,7 @@ void *fast_clEnqueueMapBuffer(cl_command_queue handle, cl_mem buffer, cl_bool bl
     struct queue *queue = recognise_queue(handle, count, wait_list);
     struct memory *memory = recognise_range(queue, buffer, offset, size);
     struct command *command;
-    if (memory && memory->host_reads && memory->host_writes &&
+    if (memory && memory->host_reads && memory->host_writes && !memory->may_be_pinned &&
         flags <= CL_MAP_WRITE_INVALIDATE_REGION &&
         (command = copy_mapped(queue, memory, offset,
                                flags == CL_MAP_WRITE_INVALIDATE_REGION ? 0 : size, true))) {

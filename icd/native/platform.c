@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -157,6 +158,24 @@ static bool is_settled(cl_device_type type) {
     return access("/dev/nvidiactl", F_OK) && access("/dev/dxg", F_OK);
 }
 
+static void *initialise_cuda(void *unused) {
+    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    int (*initialise)(unsigned) = library ? dlsym(library, "cuInit") : NULL;
+    if (initialise) initialise(0);
+    return unused;
+}
+
+/* CUDA takes longer to start than Python does, so they start together. The driver's own cuInit then
+ * waits for this one. Nothing joins the thread, since the caller may hold the lock of dlopen. */
+static void start_cuda_early(void) {
+    pthread_t thread;
+    sigset_t all, hosts;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &hosts);
+    if (!pthread_create(&thread, NULL, initialise_cuda, NULL)) pthread_detach(thread);
+    pthread_sigmask(SIG_SETMASK, &hosts, NULL);
+}
+
 /* Loaders sort platforms by their numbers of devices, and programs ask each platform for a GPU. */
 static cl_int own_clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint capacity,
                                  cl_device_id *devices, cl_uint *count) {
@@ -164,6 +183,7 @@ static cl_int own_clGetDeviceIDs(cl_platform_id platform, cl_device_type type, c
     bool is_other = type == CL_DEVICE_TYPE_ACCELERATOR ||
                     (type == CL_DEVICE_TYPE_GPU && !getenv("LANECL_AS_GPU"));
     bool is_valid = platform == PLATFORM && (devices ? capacity > 0 : count != NULL);
+    if (is_valid && !started() && !is_settled(type) && !obstacle()) start_cuda_early();
     if (!is_valid || !(is_other || (is_ours && !devices)) || !is_settled(type))
         return forward_clGetDeviceIDs(platform, type, capacity, devices, count);
     if (count) *count = is_ours;

@@ -90,6 +90,10 @@ class Device(Resource):
         """Only a device that does not share the host's memory is asked."""
         raise NotImplementedError
 
+    def pin_pages(self, address: int, size: int) -> object:
+        """Speeds up copies to and from these bytes of the host, while the result lives."""
+        return None
+
     def allocate_shared(self, size: int, alignment: int, usm_type: int) -> Shared:
         """Memory with one address everywhere. `usm_type` is a CL_MEM_TYPE, or 0 for SVM."""
         return Storage(size, alignment)

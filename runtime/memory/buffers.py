@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
+
 from lanecl.compiler.protocol import MEMORY_ALIGNMENT
 from lanecl.hints import TYPE_CHECKING, Any, Callable
 from lanecl.runtime import cl
-from lanecl.runtime.devices.device import Addressed, Device
+from lanecl.runtime.devices.device import Addressed, Device, Shared
 from lanecl.runtime.errors import allocated
 from lanecl.runtime.ffi import lib
 from lanecl.runtime.memory.storage import Storage
@@ -13,7 +15,17 @@ from lanecl.runtime.objects.context import Context
 
 if TYPE_CHECKING:
     from lanecl.runtime.memory.copies import Copies
-    from lanecl.runtime.opengl.objects import Shared
+    from lanecl.runtime.opengl import objects
+
+_PAGE_BYTES = os.sysconf("SC_PAGE_SIZE")
+
+
+def _allocate(context: Context, flags: int, size: int) -> Shared:
+    if flags & cl.MEM_ALLOC_HOST_PTR:
+        return context.allocate_shared(size, MEMORY_ALIGNMENT, cl.MEM_TYPE_HOST_INTEL)
+    if context.home:  # on pages of its own, which may come to be pinned
+        return Storage(size + -size % _PAGE_BYTES, _PAGE_BYTES)
+    return Storage(size)
 
 
 class Memory(Addressed):
@@ -26,9 +38,10 @@ class Memory(Addressed):
     type = cl.MEM_OBJECT_BUFFER
     native: Any = None
     parent: Memory | None = None
-    has_fixed_address = _is_listed = False
+    has_fixed_address = _is_listed = _was_mapped = False
+    _pinning: object = None
     copies: Copies | None = None  # only if a device uses a copy in memory of its own
-    gl: Shared | None = None  # the OpenGL object that it, or its parent, stands for
+    gl: objects.Shared | None = None  # the OpenGL object that it, or its parent, stands for
 
     def __init__(
         self,
@@ -52,11 +65,7 @@ class Memory(Addressed):
         elif host_address:
             self.address = self.host_address = host_address
         else:
-            self._storage = (
-                context.allocate_shared(size, MEMORY_ALIGNMENT, cl.MEM_TYPE_HOST_INTEL)
-                if flags & cl.MEM_ALLOC_HOST_PTR
-                else Storage(size)
-            )
+            self._storage = _allocate(context, flags, size)
             self.address, self.host_address = self._storage.address, 0
         is_in_block = bool(self.host_address and context.shared.containing(self.host_address))
         if (context.home or context.migrates) and not (parent or is_in_block):
@@ -81,6 +90,9 @@ class Memory(Addressed):
         native.kernel_writes = not flags & cl.MEM_READ_ONLY
         self.has_fixed_address = bool(parent and parent.has_fixed_address)
         native.is_shared = is_in_block or self.has_fixed_address
+        native.may_be_pinned = bool(
+            context.home and not (parent or host_address or flags & cl.MEM_ALLOC_HOST_PTR)
+        )
 
     def address_on(self, device: Device) -> int:
         return self.copies.address_on(device, self.address) if self.copies else self.address
@@ -89,6 +101,14 @@ class Memory(Addressed):
         """Passes its contents on, from the host's copy or `source`, if it has a home."""
         if self.context.home and self.copies:
             self.copies.allocation(self.context.home).write(0, source or self.address, self.size)
+
+    def prepare_map(self, size: int) -> None:
+        """Pinning costs about as much as a copy, so it waits for the second map of a large part."""
+        if self.native.may_be_pinned and self._was_mapped and self.context.home:
+            self.native.may_be_pinned = False
+            if size >= self.size // 4 or self.size < 1 << 20:
+                self._pinning = self.context.home.pin_pages(self.address, self.size)
+        self._was_mapped = True
 
     def fetch_from_home(self) -> None:
         if self.context.home and self.copies:
@@ -108,6 +128,7 @@ class Memory(Addressed):
     def __del__(self) -> None:
         for destructor in reversed(self.destructors):
             destructor()
+        self._pinning = None  # before its pages are freed
         if self._is_listed:
             self.context.shared.remove_buffer(self.address)
         if self.native:

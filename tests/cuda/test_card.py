@@ -171,3 +171,20 @@ def test_libcuda_is_left_alone_until_a_card_is_asked_for(run_python, devices, ki
 
 def test_a_program_may_end_while_the_card_is_being_opened(device, run_python):
     run_python(PRELUDE + "        card = on(cl.device_type.GPU)")
+
+
+@pytest.mark.parametrize("count", [100, 3_000_001])
+def test_a_buffer_that_is_mapped_again_and_again(ocl, count):
+    kernel, both = ocl.kernel(STEP), cl.map_flags.READ | cl.map_flags.WRITE
+    for _ in range(3):  # later buffers get the pages of earlier ones
+        buffer = ocl.put(np.zeros(count, "u4"))
+        for n in range(5):
+            mapped, _ = cl.enqueue_map_buffer(ocl.queue, buffer, both, 0, count, "u4")
+            np.testing.assert_array_equal(mapped, after_steps(n))
+            mapped[:] = 3 * mapped
+            mapped.base.release()
+            view = buffer.get_sub_region(0, 4 * count)
+            mapped, _ = cl.enqueue_map_buffer(ocl.queue, view, both, 0, count, "u4")
+            mapped[:] = mapped // 3
+            mapped.base.release()
+            kernel(ocl.queue, (count,), None, buffer, np.uint32(n))

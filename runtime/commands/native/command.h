@@ -107,8 +107,8 @@ struct queue_class {
     bool (*await)(struct command *target);
     /* Likewise. Issues the commands that are held back to go together. */
     void (*flush)(struct queue *queue);
-    struct command *(*create_copy)(const struct place *target, const struct place *source,
-                                   const struct extent *extent, uint32_t uses);
+    /* Between the device's memory and the application's. It has room for one command_use. */
+    struct command *(*create_transfer)(uintptr_t own, uintptr_t host, size_t size, bool to_host);
 };
 
 /* The part of a command that the scheduler owns. */

@@ -9,7 +9,7 @@ from lanecl.runtime.errors import require
 from lanecl.runtime.ffi import ffi
 
 _ALIGNMENT = 256  # of all that libcuda allocates
-_PORTABLE_AND_MAPPED = 3
+_PORTABLE, _PORTABLE_AND_MAPPED = 1, 3
 _ATTACH_GLOBAL = 1
 _OWN_STREAM = 2  # CU_STREAM_PER_THREAD, which waits for no queue's stream
 
@@ -76,3 +76,15 @@ class ManagedMemory(_Allocation):
     def __del__(self) -> None:
         self._sizes.pop(self._start, None)
         super().__del__()
+
+
+class Registration:
+    """Pins pages of the host's memory, if libcuda will. Copies are right either way."""
+
+    def __init__(self, card: Any, address: int, size: int) -> None:
+        self._card, self._address = card, address
+        self._has_failed = try_call(card, "cuMemHostRegister_v2", address, size, _PORTABLE)
+
+    def __del__(self) -> None:
+        if not self._has_failed:
+            try_call(self._card, "cuMemHostUnregister", self._address)

@@ -6,7 +6,12 @@ from lanecl.compiler import protocol
 from lanecl.hints import TYPE_CHECKING, Any, Sequence
 from lanecl.runtime import cl
 from lanecl.runtime.commands.create import using
-from lanecl.runtime.devices.cuda.allocations import CardMemory, ManagedMemory, PinnedMemory
+from lanecl.runtime.devices.cuda.allocations import (
+    CardMemory,
+    ManagedMemory,
+    PinnedMemory,
+    Registration,
+)
 from lanecl.runtime.devices.cuda.capabilities import CardCapabilities
 from lanecl.runtime.devices.cuda.code import LoadedPtx
 from lanecl.runtime.devices.cuda.library import ask, call, describe
@@ -58,6 +63,9 @@ class Card(Device):
 
     def allocate(self, size: int) -> Allocation:
         return CardMemory(self._card, size)
+
+    def pin_pages(self, address: int, size: int) -> object:
+        return Registration(self._card, address, size)
 
     def allocate_shared(self, size: int, alignment: int, usm_type: int) -> Shared:
         return _SHARED_KINDS.get(usm_type, ManagedMemory)(self._card, size, alignment)

@@ -19,6 +19,7 @@ struct memory {
     uint64_t size;
     bool is_buffer, host_reads, host_writes, kernel_reads, kernel_writes;
     bool is_shared; /* kernels may also reach it through pointers stored in memory */
+    bool may_be_pinned; /* Python decides that at a map. Either value leads to a right map. */
     uint32_t map_count, map_capacity; /* a query reads the count unlocked: it may be stale anyway */
     struct mapping *maps; /* those that the application has yet to unmap */
 };

@@ -36,6 +36,9 @@ static int open_context(struct card *card)
 
 static void *prepare(void *card)
 {
+    /* A caller in a library's constructor holds the lock of dlopen, which libcuda may need. This
+     * thread then waits here, and the caller makes the context itself. */
+    dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
     pthread_mutex_lock(&opening);
     if (!is_exiting)
         open_context(card); /* Whoever needs it tries again, and learns of a failure. */

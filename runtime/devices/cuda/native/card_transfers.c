@@ -147,6 +147,16 @@ struct command *card_create_copy(const struct place *target, const struct place 
     return (struct command *)self;
 }
 
+static struct command *create_transfer(uintptr_t own, uintptr_t host, size_t size, bool to_host)
+{
+    bool may_block = (to_host || size > STAGED_BYTES) && is_pageable(host);
+    struct place target = {.address = to_host ? host : own};
+    struct transfer *self = create(&target, &(struct extent){size, 1, 1}, may_block, 1);
+    if (self)
+        self->source = (struct place){.address = to_host ? own : host};
+    return (struct command *)self;
+}
+
 struct command *card_create_fill(const struct place *target, const struct extent *extent,
                                  const char *pattern, size_t pattern_bytes, uint32_t uses)
 {
@@ -158,6 +168,6 @@ struct command *card_create_fill(const struct place *target, const struct extent
 
 const struct queue_class *card_queue_class(void)
 {
-    static const struct queue_class class = {stream_await, stream_flush, card_create_copy};
+    static const struct queue_class class = {stream_await, stream_flush, create_transfer};
     return &class;
 }

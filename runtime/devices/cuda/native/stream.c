@@ -214,8 +214,23 @@ static void end_oldest(struct card_stream *stream, int result, struct span span)
         command_start(stream->oldest);
 }
 
-/* Ends the commands up to the first mark, if the card has passed it. Releases the lock to ask. */
-static bool poll_stream(struct card_stream *stream)
+/* Whether the card has passed `last`. To ask an event over and over is quicker than to ask the
+ * stream, unless the call that issued `last` has done the waiting. */
+static int ask(struct card_stream *stream, const struct command *last, uint64_t deadline)
+{
+    if (!last->mark && (!deadline || last->job.work.may_wait))
+        return cuda.query_stream(stream->handle);
+    int result = last->mark ? 0 : mark_record(&stream->tail, false, stream->handle);
+    if (!result)
+        do
+            result = cuda.query_event(last->mark ? last->mark->end : stream->tail);
+        while (result == CUDA_ERROR_NOT_READY && clock_ns() < deadline);
+    return result;
+}
+
+/* Ends the commands up to the first mark, if the card passes it by the deadline, which may be 0.
+ * Releases the lock to ask. */
+static bool poll_stream(struct card_stream *stream, uint64_t deadline)
 {
     struct command *last = stream->oldest;
     bool may_ask = last && !stream->is_polled;
@@ -229,7 +244,7 @@ static bool poll_stream(struct card_stream *stream)
     int result = may_ask ? card_enter(stream->card) : CUDA_ERROR_NOT_READY;
     if (!result) {
         const struct mark *mark = last->mark;
-        result = mark ? cuda.query_event(mark->end) : cuda.query_stream(stream->handle);
+        result = ask(stream, last, deadline);
         if (!result && mark && mark->is_timed)
             span = measure(stream, mark);
         card_leave();
@@ -258,7 +273,7 @@ bool stream_await(struct command *target)
         if (each == stream || (!target->is_issued && each->oldest)) /* It may wait for any. */
             flush(each);
     while (stream->oldest && clock_ns() < deadline)
-        if (poll_stream(stream) || command_status(target) <= STATUS_COMPLETE)
+        if (poll_stream(stream, target->is_issued ? deadline : 0) || command_status(target) <= STATUS_COMPLETE)
             return true;
     return command_status(target) <= STATUS_COMPLETE;
 }
@@ -273,7 +288,7 @@ static void *poll_all(void *unused)
         for (struct card_stream *each = listed; each; each = each->next_listed) {
             if (each->oldest && clock_ns() - each->batch.opened_ns > HELD_NS)
                 flush(each);
-            while (each->oldest && poll_stream(each)) {}
+            while (each->oldest && poll_stream(each, 0)) {}
             is_busy |= each->oldest != NULL;
         }
         uint64_t now = clock_ns();

@@ -16,6 +16,7 @@ struct card_stream {
     struct card *card;
     void *handle; /* NULL until a command is issued; release and acquire */
     struct command *oldest, *newest; /* of those that are issued and have not ended */
+    void *tail;                      /* an event behind them all, for the thread that polls */
     uint32_t unmarked;               /* since the last mark */
     struct mark *spare_marks[2];     /* by `is_timed` */
     struct mark *reference;          /* the latest timed one that has ended, at `reference_ns` */
