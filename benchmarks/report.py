@@ -19,7 +19,7 @@ from comparison import geomean
 ROOT = Path(__file__).resolve().parent.parent
 PAGES = ("README.md", "docs/performance.md")
 FIGURES = re.compile(r"(<!-- figures: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
-TITLES = {"pocl": "PoCL", "intel": "Intel", "native": "No OpenCL"}
+TITLES = {"pocl": "PoCL", "intel": "Intel", "nvidia": "NVIDIA", "native": "No OpenCL"}
 LATENCIES = {
     "start_cold_ms": "Process start to first result, empty caches, ms",
     "start_warm_ms": "The same, warm caches, ms",
@@ -40,7 +40,9 @@ def markdown(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def number(value: float | None) -> str:
-    return "-" if value is None else f"{value:,.{2 if value < 10 else 1 if value < 100 else 0}f}"
+    if value is None:
+        return "-"
+    return f"{value:,.{3 if value < 0.1 else 2 if value < 10 else 1 if value < 100 else 0}f}"
 
 
 def cell(result: Record | None, key: str) -> str:
@@ -67,6 +69,15 @@ def kernels(results: Record) -> str:
     ]
     heading = ["Workload", *(f"{title}, ms" for title in titles(names)), "Ratio"]
     return markdown(heading, [*rows, mean_row(len(names), summary["run"]["vs_best"])])
+
+
+def kernels_elsewhere(results: Record) -> str:
+    cold, warm = (number(results["summary"][each]["vs_best"]) for each in ("cold", "warm"))
+    return (
+        f"Measured on {results['machine']}.\n\n{kernels(results)}\n"
+        f"The mean ratio for a kernel's first result is {cold} with empty caches,"
+        f" and {warm} with warm ones.\n"
+    )
 
 
 def applications(results: Record) -> str:
@@ -142,6 +153,9 @@ TABLES: dict[str, tuple[Callable[..., str], Sequence[str]]] = {
     "apps": (applications, ["apps"]),
     "latency": (latency, ["latency"]),
     "math": (math, ["math"]),
+    "many_cores": (kernels_elsewhere, ["many_cores"]),
+    "gpu": (kernels_elsewhere, ["gpu"]),
+    "gpu_latency": (latency, ["gpu_latency"]),
 }
 CHARTED = {"apps": "Applications", "yardstick": "Kernels in GPU style", "kinds": "Other kernels"}
 

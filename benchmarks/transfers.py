@@ -7,6 +7,8 @@ buffer with CL_MEM_ALLOC_HOST_PTR.
 """
 
 import time
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pyopencl as cl
@@ -14,11 +16,11 @@ import pyopencl as cl
 SIZE, REPEATS = 64 << 20, 8
 
 
-def speed(queue: cl.CommandQueue, target: object, source: object) -> float:
+def speed(copy: Callable[[], object]) -> float:
     times = []
     for _ in range(REPEATS):
         start = time.perf_counter()
-        cl.enqueue_copy(queue, target, source)
+        copy()
         times.append(time.perf_counter() - start)
     return SIZE / min(times) / 1e9
 
@@ -32,16 +34,21 @@ def measure(device: cl.Device) -> list[float]:
     expected, speeds = np.random.default_rng(1).integers(0, 256, SIZE, np.uint8), []
     for host in (pinned, np.empty(SIZE, np.uint8)):
         host[:] = expected
-        speeds.append(speed(queue, buffer, host))
+        speeds.append(speed(partial(cl.enqueue_copy, queue, buffer, host)))
         host[:] = 0
-        speeds.append(speed(queue, host, buffer))
+        speeds.append(speed(partial(cl.enqueue_copy, queue, host, buffer)))
         assert np.array_equal(host, expected), "the copy is wrong"
     pinned.base.release()
-    return speeds
+
+    def map_both_ways() -> None:
+        cl.enqueue_map_buffer(queue, buffer, both, 0, SIZE, np.uint8)[0].base.release().wait()
+
+    return [*speeds, 2 * speed(map_both_ways)]
 
 
 def main() -> None:
-    print(f"{'GB/s':16}{'pinned write':>16}{'pinned read':>16}{'write':>16}{'read':>16}")
+    titles = "pinned write", "pinned read", "write", "read", "map and unmap"
+    print(f"{'GB/s':16}" + "".join(f"{each:>16}" for each in titles))
     for platform in cl.get_platforms():
         for device in platform.get_devices(cl.device_type.GPU)[:1]:
             print(f"{platform.name:16}" + "".join(f"{each:16.1f}" for each in measure(device)))
