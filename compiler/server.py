@@ -72,10 +72,10 @@ def _start_loading_llvm() -> None:
 
 
 @cache
-def _load_back_end() -> None:
+def _load_back_end(for_card: bool) -> None:
     import_module("lanecl.compiler.frontend.kernel_module")
     with suppress(ImportError):  # `generate` reports it
-        import_module("lanecl.compiler.backends.cpu.generate")
+        import_module(f"lanecl.compiler.backends.{'nvptx' if for_card else 'cpu'}.generate")
     gc.freeze()
 
 
@@ -151,7 +151,10 @@ def serve() -> None:
         may_end.acquire()
         _thread.start_new_thread(_end_with_client, (replies.fileno(), may_end))
         _start_loading_llvm()
-        for prepare in (lambda: import_module("lanecl.compiler.frontend.program"), _load_back_end):
+        for prepare in (
+            lambda: import_module("lanecl.compiler.frontend.program"),
+            lambda: _load_back_end("card" in sys.argv[2:]),
+        ):
             if not select.select([requests], [], [], 0)[0]:
                 prepare()  # nothing is asked yet, so this is free
         # An idle compiler would hold its memory.

@@ -31,8 +31,8 @@ DEFERRED_VERSION = b"; lanecl deferred SPIR-V 1\n"
 _EMIT_INLINE = "-fgnu89-inline"
 
 
-def build(request: BuildRequest, meanwhile: Callable[[], object] = lambda: None) -> BuildReply:
-    """`meanwhile` is called while clang runs."""
+def build(request: BuildRequest, meanwhile: Callable[[bool], object] = bool) -> BuildReply:
+    """`meanwhile` is called while clang runs, and is told whether the build is for a card."""
     try:
         options = Options(request["options"], request["directory"])
     except OptionError as error:
@@ -45,10 +45,10 @@ def build(request: BuildRequest, meanwhile: Callable[[], object] = lambda: None)
 
 
 def _build_source(
-    request: BuildRequest, options: Options, meanwhile: Callable[[], object]
+    request: BuildRequest, options: Options, meanwhile: Callable[[bool], object]
 ) -> BuildReply:
     compilation = Compilation(request, options)
-    meanwhile()
+    meanwhile(options.is_for_card)
     try:
         unit = _unit(compilation.finish(), options.marks(), request["action"])
     except linker.PlacedError as error:

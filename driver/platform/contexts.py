@@ -67,7 +67,7 @@ def _create(given: Pointer, devices: list[Device], callback: Pointer, data: Poin
     def notify(message: str) -> None:
         callback(message.encode(errors="replace"), ffi.NULL, 0, data)
 
-    builder.expect_build()
+    builder.expect_build(devices[0].capabilities.target, devices[0].expect_code)
     context = Context(devices, properties.as_given(given, found), notify if callback else None)
     if system := window_system(found):
         from lanecl.runtime.opengl.share_group import ShareGroup

@@ -146,8 +146,8 @@ def _translate(
     options: bytes | None,
     headers: dict[bytes, bytes],
 ) -> BuildReply:
-    lacks = device.capabilities.lacks
-    return builder.translate(action, *program.input(device), options or b"", headers, lacks)
+    given, lacks = program.input(device), device.capabilities.lacks
+    return builder.translate(action, *given, options or b"", headers, lacks, device.expect_code)
 
 
 def _check_callback(pfn_notify: Pointer, user_data: Pointer) -> None:

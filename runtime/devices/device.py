@@ -106,6 +106,9 @@ class Device(Resource):
     def load(self, ir: bytes, manifest: protocol.Manifest) -> Executable:
         raise NotImplementedError
 
+    def expect_code(self) -> None:
+        """It will soon be asked to load code that is in no cache."""
+
     def review(self, executable: Executable) -> str:
         """What it adds to the log of a build. Raises if that must fail after all."""
         return ""

@@ -6,17 +6,19 @@ import os
 
 from lanecl import settings
 from lanecl.compiler import extensions, protocol
-from lanecl.hints import Any, Literal
+from lanecl.compiler.instruction_sets import is_card
+from lanecl.hints import Any, Callable, Literal
 from lanecl.runtime import check
 from lanecl.runtime.programs import cache, compiler_pool, tallies
 
 Language = Literal["source", "spirv", "spir"]
 
 
-def expect_build() -> None:
+def expect_build(target: str, on_miss: Callable[[], object]) -> None:
     """Hides the compiler's start behind the application's own, if a build is sure to need it."""
     if cache.shared().is_cold():
-        compiler_pool.warm_up()
+        compiler_pool.warm_up(is_card(target))
+        on_miss()
 
 
 def translate(
@@ -27,6 +29,7 @@ def translate(
     options: bytes,
     headers: dict[bytes, bytes],
     lacks: tuple[str, ...] = tuple(extensions.OF_CARDS),
+    on_miss: Callable[[], object] = lambda: None,
 ) -> protocol.BuildReply:
     request: protocol.BuildRequest = {
         "action": action,
@@ -44,6 +47,7 @@ def translate(
         return reply
     from lanecl.runtime.programs.build_locks import build_once
 
+    on_miss()
     return build_once(key, lambda: _stored(key, request), lambda: _translate(key, request))
 
 

@@ -23,10 +23,10 @@ class _Pool:
         self.turn = 0
         self.foreground_ended = 0.0
 
-    def start(self) -> CompilerProcess:
+    def start(self, for_card: bool = False) -> CompilerProcess:
         from lanecl.runtime.programs.compiler_process import CompilerProcess
 
-        process = CompilerProcess()
+        process = CompilerProcess(for_card)
         self.processes.add(process)
         return process
 
@@ -76,13 +76,13 @@ def _leave_to_parent() -> None:
 os.register_at_fork(after_in_child=_leave_to_parent)
 
 
-def warm_up() -> None:
+def warm_up(for_card: bool) -> None:
     """Starts a process ahead of the first request. That request reports a failure to start."""
     from lanecl.runtime.programs.compiler_process import CompilerError
 
     try:
         if not _pool.processes:
-            _pool.idle.append(_pool.start())
+            _pool.idle.append(_pool.start(for_card))
     except CompilerError:
         return
 

@@ -59,9 +59,11 @@ def _file_behind(descriptor: int) -> tuple[int, int] | None:
     return status.st_dev, status.st_ino
 
 
-def _spawn(streams: list[int]) -> int:
+def _spawn(streams: list[int], for_card: bool) -> int:
     flags = "-I", "-X", "utf8", "-X", "faulthandler"
+    command: tuple[str, ...]
     command = sys.executable, *flags, "-c", _BOOTSTRAP, os.path.dirname(lanecl.__path__[0])
+    command += ("card",) * for_card
     names = (*_INHERITED, *(variable.name for variable in settings.VARIABLES))
     variables = [f"{name}={os.environ[name]}" for name in names if name in os.environ]
     arguments, environment = (
@@ -77,7 +79,8 @@ def _spawn(streams: list[int]) -> int:
 class CompilerProcess:
     """Serves one request at a time. It is not our child, and ends when the pipes close."""
 
-    def __init__(self) -> None:
+    def __init__(self, for_card: bool = False) -> None:
+        """`for_card` says which back end it loads while it has no request."""
         self._descriptors: dict[int, object] = {}
         child_outputs = []
         try:
@@ -92,7 +95,7 @@ class CompilerProcess:
             self._replies, self._errors = readers
             os.set_blocking(self._errors, False)
             os.set_blocking(child_outputs[1], False)  # it is read only after a crash
-            self.pid = _spawn([child_input, *child_outputs])
+            self.pid = _spawn([child_input, *child_outputs], for_card)
         except OSError as error:
             self.close()
             raise CompilerError(f"the compiler could not be started: {error}") from None

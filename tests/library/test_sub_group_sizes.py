@@ -84,8 +84,8 @@ def compare(out, size):
 
 
 def skip_unless_offered(ocl, size):
-    if ocl.device.type & pyopencl.device_type.GPU and size != WARP_SIZE:
-        pytest.skip("a card has one size")
+    if ocl.device.type & pyopencl.device_type.GPU and size > WARP_SIZE:
+        pytest.skip("a card has none wider than a warp")
 
 
 def arguments():
@@ -139,7 +139,7 @@ def test_blocks_go_from_a_buffer_to_an_image_and_back(ocl, size, suffix, dtype, 
 SIZE = "kernel void k(global int *out) { out[get_global_id(0)] = sub_group_reduce_add(1); }"
 
 
-@pytest.mark.cpu("a card has one size")
+@pytest.mark.cpu("a card has no sub-groups of 64")
 def test_queries_and_the_chosen_local_size_follow_the_required_size(api, ocl):
     def ask(kernel, name):
         sizes, handle = ffi.new("size_t[]", [100]), ffi.cast("cl_kernel", kernel.int_ptr)
@@ -159,7 +159,7 @@ def test_queries_and_the_chosen_local_size_follow_the_required_size(api, ocl):
         assert (ocl.run(wide, items, np.zeros(items, "i4"))[0] == 64).all()
 
 
-@pytest.mark.cpu("a card has one size")
+@pytest.mark.cpu("a card's default is its warp")
 def test_the_setting_changes_the_default_even_with_a_warm_cache(run_python):
     script = f"""
         import numpy as np

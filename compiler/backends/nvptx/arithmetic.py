@@ -33,6 +33,8 @@ _FROM_LIBRARY = {
     "llround": "round",
 }
 _INDEXING = ("sext", "zext", "getelementptr", "icmp")
+_ADD = Callee("add.s32 $0, $1, $2;", constraints="=r,r,r")
+_MULTIPLY_ADD = Callee("mad.lo.s32 $0, $1, $2, $3;", constraints="=r,r,r,r")
 _DIVIDE, _BY_LITERAL = "__nvptx_divide", "__nvptx_divide_by_literal"
 
 
@@ -104,7 +106,8 @@ def add_by_multiplying(job: Job) -> bool:
     """a + b  ->  a * (a one from the launch) + b, in code that is mostly shifts and logic.
 
     One unit does those and sums, at half the speed at which the card could start them. Products
-    have a unit of their own, which would be idle.
+    have a unit of their own, which would be idle. Where the sums stay sums, they still become
+    assembly, since LLVM's search for related sums would take longer than all the rest of the build.
     """
     instructions = list(job.function.instructions())
     if not costs.is_mostly_logic(instructions):
@@ -116,9 +119,10 @@ def add_by_multiplying(job: Job) -> bool:
     def multiply(out: Builder, each: Instruction) -> Value | None:
         if each.op != "add" or each.type is not I32 or each in indices:
             return None
+        if not job.is_tuned or "adding" in job.options:
+            return out.emit("call", I32, each.operands, _ADD)
         one = out.add(out.pure("call", I32, (), Callee(f"{PRIMITIVE}zero")), 1)
-        assembly = Callee("mad.lo.s32 $0, $1, $2, $3;", constraints="=r,r,r,r")
-        return out.emit("call", I32, (each.operands[0], one, each.operands[1]), assembly)
+        return out.emit("call", I32, (each.operands[0], one, each.operands[1]), _MULTIPLY_ADD)
 
     rewrite(job.function, multiply)
     return True

@@ -20,8 +20,9 @@ FEW_THREADS = PROCESSORS * 1024  # so other warps cannot hide a load's time, and
 ITEMS_TO_FILL_A_CARD = PROCESSORS * 2048 * 2  # twice over, so that little is idle at the end
 UNROLLED_ALONE, UNROLLED_AMONG_MANY = Unrolling(16, 640), Unrolling(8, 240)
 UNROLLED_TO_UNKNOWN_BOUND = 4
-# In LLVM's units. A private array stays in registers only if the loops over it are unrolled wholly.
-UNROLLED_WHOLLY = {"general": 400, "tuned": 700, "arrays": 3000, "unrolled": 3000}
+UNROLLED_WHOLLY = {"general": 400, "tuned": 700, "unrolled": 3000}  # in LLVM's units
+# A private array stays in registers only if the loops over it are unrolled wholly.
+UNROLLED_FOR_AN_ELEMENT = (50, 3000)  # in general code, and in tuned code
 COARSENING, LARGEST_COARSENED = 4, 400
 LARGEST_INLINED, LARGEST_STACK_FRAME = 60_000, 8192
 MERGING, LARGEST_MERGED, FEWEST_MERGED = 4, 1500, PROCESSORS * 512

@@ -19,6 +19,7 @@ from lanecl.compiler.frontend.options import (
 )
 from lanecl.compiler.instruction_sets import PTX_VERSIONS
 from lanecl.compiler.ir.module import Module
+from lanecl.compiler.ir.types import Type
 from lanecl.compiler.ir.values import Function
 from lanecl.compiler.passes.work_items import facts_of
 from lanecl.compiler.pipeline import Code
@@ -45,6 +46,8 @@ class Job(Code):
         self.kernel, self.facts = request["kernel"], facts_of(request)
         self.card = _known_card(request["isa"])
         kind, *self.options = request["plan"].split("+")
+        usual = self.kernel.get("default_sub_group_size", protocol.WARP_SIZE)
+        self.sub_group_size = self.kernel.get("required_sub_group_size", usual)
         self.is_tuned = kind == "tuned"
         self.entry = re.sub(r"\W", "_", self.kernel["name"], flags=re.ASCII) + "_kernel"
         self.entry = "_" * self.entry[0].isdigit() + self.entry
@@ -60,7 +63,7 @@ class Job(Code):
         self.is_reversible = False  # the launch says in which order its blocks take the groups
         self.has_loops = self.is_independent = False  # once LLVM has optimised
         slots = (slot for each in scalar.definitions() for slot in scalar.allocas(each.name))
-        self.has_arrays = any(slot.allocation.type.kind == "array" for slot in slots)
+        self.longest_array = max((_elements(slot.allocation.type) for slot in slots), default=0)
         self.items = math.prod(self.facts.get("global_size", (0,)))
         self._require_what_a_card_has()
 
@@ -88,6 +91,17 @@ class Job(Code):
         if items > LARGEST_GROUP:
             limit = f"a card's work-groups have at most {LARGEST_GROUP} work-items"
             raise BuildError(f"error: '{name}' needs {items}, but {limit}")
+        if self.sub_group_size > protocol.WARP_SIZE:
+            raise BuildError(
+                f"error: a card has no sub-groups of {self.sub_group_size}, in '{name}'"
+            )
+
+
+def _elements(type: Type) -> int:
+    """Of an array, or of the longest in a struct."""
+    if type.kind == "struct":
+        return max(map(_elements, type.members), default=0)
+    return type.count * max(_elements(type.element), 1) if type.kind == "array" else 0
 
 
 def _number_after(stem: str, marks: Iterable[str]) -> int | None:

@@ -14,27 +14,32 @@ TRIPLE = "nvptx64-nvidia-cuda"
 
 
 @cache
-def _machine(card: int, version: int) -> libllvm.Handle:
+def _machine_of(card: int, version: int, level: int) -> libllvm.Handle:
     libllvm.start_all_targets()
     features = f"+ptx{version}"
-    return libllvm.target_machine(TRIPLE, f"sm_{card}", features, 3, "default", "jitdefault")
+    return libllvm.target_machine(TRIPLE, f"sm_{card}", features, level, "default", "jitdefault")
+
+
+def _machine(job: Job) -> libllvm.Handle:
+    return _machine_of(job.card, job.ptx_version, 3 if job.is_tuned else 2)
 
 
 def _unrolling(job: Job) -> llvm.Options:
-    """In tuned code, `choose_unrolling` says which loops are unrolled in part."""
+    """Loops are unrolled in part by the card's assembler, unless `choose_unrolling` has spoken."""
     is_tuned = job.is_tuned and "rolled" not in job.options
-    kind = "arrays" if job.has_arrays else "tuned" if is_tuned else "general"
-    size = costs.UNROLLED_WHOLLY["unrolled" if "unrolled" in job.options else kind]
-    return {**llvm.unrolling(size, partly=not is_tuned), "unroll-partial-threshold": 240}
+    kind = "unrolled" if "unrolled" in job.options else "tuned" if is_tuned else "general"
+    for_arrays = job.longest_array * costs.UNROLLED_FOR_AN_ELEMENT[job.is_tuned]
+    size = min(costs.UNROLLED_WHOLLY[kind] + for_arrays, costs.UNROLLED_WHOLLY["unrolled"])
+    return {**llvm.unrolling(size, partly=False), "unroll-partial-threshold": 240}
 
 
 def optimise(source: Module, job: Job) -> Module:
-    machine = _machine(job.card, job.ptx_version)
+    machine = _machine(job)
     source.target = {"datalayout": libllvm.data_layout(machine), "triple": TRIPLE}
     return llvm.optimise(source, machine, libllvm.default_passes(3), _unrolling(job))
 
 
 def ptx(job: Job) -> bytes:
     """Each sum and product has its rounding stated, so the driver's assembler fuses none."""
-    machine = _machine(job.card, job.ptx_version)
+    machine = _machine(job)
     return store_through_integers(llvm.generate_code(job.module, machine, {}, assembly=True))

@@ -41,9 +41,7 @@ PIPELINE: tuple[Pass[Job], ...] = (
     Pass(choose_unrolling, when=lambda job: job.is_tuned and "rolled" not in job.options),
     Pass(work_item.optimise_again, when=lambda job: job.changed_by),
     Pass(arithmetic.convert_bytes),
-    Pass(
-        arithmetic.add_by_multiplying, when=lambda job: job.is_tuned and "adding" not in job.options
-    ),
+    Pass(arithmetic.add_by_multiplying),
     Pass(hide_constant_operands),
     Pass(mark_read_only_loads),
     Pass(load_early, when=lambda job: job.is_tuned and "late" not in job.options),

@@ -14,7 +14,11 @@ _CARD = "__nvptx_"
 
 
 def define_primitives(job: Job) -> None:
-    constants = {"may_flush": job.may_flush, "rounds_correctly": job.rounds_correctly}
+    constants: dict[str, int] = {
+        "may_flush": job.may_flush,
+        "rounds_correctly": job.rounds_correctly,
+    }
+    constants["sub_group_size"] = job.sub_group_size
     for function in job.module.declarations():
         if function.name.startswith((PREFIX, _CARD)):
             function.linkage, function.attributes = "internal", Attributes("alwaysinline")

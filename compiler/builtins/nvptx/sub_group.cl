@@ -1,15 +1,16 @@
 /* The sub-group functions that every work-item of the sub-group must reach. */
+#define SIZE __nvptx_sub_group_size()
 #include "warp.h"
 
-OVERLOAD int sub_group_any(int predicate) { return vote(WHOLE_WARP, predicate) != 0; }
-OVERLOAD int sub_group_all(int predicate) { return vote(WHOLE_WARP, !predicate) == 0; }
+OVERLOAD int sub_group_any(int predicate) { return lanes_with(predicate) != 0; }
+OVERLOAD int sub_group_all(int predicate) { return lanes_with(!predicate) == 0; }
 
 #define COLLECTIVES(T, NAME, OPERATION, IDENTITY)                                                  \
     WARP_SCAN(T, NAME, OPERATION)                                                                  \
     OVERLOAD T sub_group_scan_inclusive_##NAME(T x) { return warp_scan_##NAME(x); }                \
     OVERLOAD T sub_group_scan_exclusive_##NAME(T x) {                                              \
-        T before = from_lane(warp_scan_##NAME(x), __lanecl_lane() - 1);                            \
-        return __lanecl_lane() ? before : (T)(IDENTITY);                                           \
+        T before = from_lane(warp_scan_##NAME(x), LANE - 1);                                       \
+        return LANE ? before : (T)(IDENTITY);                                                      \
     }                                                                                              \
     OVERLOAD T sub_group_reduce_##NAME(T x) { return from_lane(warp_scan_##NAME(x), last_lane()); }
 

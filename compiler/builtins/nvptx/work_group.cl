@@ -1,12 +1,13 @@
 /* Work-group collectives. Each warp scans its own values, and leaves its total in the group's
  * scratch memory. The first barrier waits until the collective before has finished with that. */
+#define SIZE WARP_SIZE
 #include "warp.h"
 
 #define COLLECTIVES(T, NAME, OPERATION, IDENTITY)                                                  \
     WARP_SCAN(T, NAME, OPERATION)                                                                  \
     static OVERLOAD T total_of_warps_##NAME(T scanned, uint warps) {                               \
         __lanecl_barrier();                                                                        \
-        if (__lanecl_lane() == last_lane())                                                        \
+        if (LANE == last_lane())                                                                   \
             SHARED(T)[(uint)get_local_linear_id() / WARP_SIZE] = scanned;                          \
         __lanecl_barrier();                                                                        \
         T total = (T)(IDENTITY);                                                                   \
@@ -20,9 +21,9 @@
         return OPERATION(before, scanned);                                                         \
     }                                                                                              \
     OVERLOAD T work_group_scan_exclusive_##NAME(T x) {                                             \
-        T scanned = warp_scan_##NAME(x), in_warp = from_lane(scanned, __lanecl_lane() - 1);        \
+        T scanned = warp_scan_##NAME(x), in_warp = from_lane(scanned, LANE - 1);                   \
         T before = total_of_warps_##NAME(scanned, (uint)get_local_linear_id() / WARP_SIZE);        \
-        return __lanecl_lane() ? (T)OPERATION(before, in_warp) : before;                           \
+        return LANE ? (T)OPERATION(before, in_warp) : before;                                      \
     }                                                                                              \
     OVERLOAD T work_group_reduce_##NAME(T x) {                                                     \
         uint items = get_local_size(0) * get_local_size(1) * get_local_size(2);                    \

@@ -21,7 +21,7 @@ class CardCapabilities(Capabilities):
     vendor, vendor_id = "NVIDIA Corporation", 0x10DE
     vector_bytes = 1
     sub_group_size = group_size_multiple = protocol.WARP_SIZE
-    sub_group_sizes = (protocol.WARP_SIZE,)
+    sub_group_sizes = tuple(each for each in protocol.SUB_GROUP_SIZES if each <= protocol.WARP_SIZE)
     local_memory_type = cl.LOCAL
     shares_host_memory = can_partition = False
     svm = cl.DEVICE_SVM_COARSE_GRAIN_BUFFER | cl.DEVICE_SVM_FINE_GRAIN_BUFFER

@@ -6,9 +6,12 @@ from lanecl.compiler.protocol import PTX_LEVEL
 from lanecl.hints import Any
 from lanecl.runtime.devices.cuda.capabilities import CardCapabilities
 from lanecl.runtime.devices.cuda.library import ask, call, check, try_call
+from lanecl.runtime.errors import CLError
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.programs import cache
+from lanecl.runtime.service import start_thread
 
+_EMPTY_KERNEL = b".version 7.0\n.target sm_70\n.address_size 64\n.visible .entry empty() { ret; }"
 _LOG_BYTES = 4096
 _ERROR_LOG, _ERROR_LOG_SIZE, _LEVEL = 5, 6, 7  # of CUjit_option
 _PTX = 1  # of CUjitInputType
@@ -32,6 +35,21 @@ def assemble(card: Any, ptx: bytes, subject: str) -> bytes:
         return bytes(ffi.buffer(start[0], size[0]))
     finally:
         try_call(card, "cuLinkDestroy", link[0])
+
+
+def load_assembler_in_background(card: Any) -> None:
+    """The driver loads it at its first use, which takes longer than a small kernel does."""
+
+    def load() -> None:
+        try:
+            assemble(card, _EMPTY_KERNEL, "an empty kernel")
+        except CLError:  # real code will meet it too
+            return
+
+    try:
+        start_thread(load)
+    except RuntimeError:  # the process may have no more threads
+        return
 
 
 class LoadedPtx:

@@ -13,7 +13,7 @@ from lanecl.runtime.devices.cuda.allocations import (
     Registration,
 )
 from lanecl.runtime.devices.cuda.capabilities import CardCapabilities
-from lanecl.runtime.devices.cuda.code import LoadedPtx
+from lanecl.runtime.devices.cuda.code import LoadedPtx, load_assembler_in_background
 from lanecl.runtime.devices.cuda.library import ask, call, describe
 from lanecl.runtime.devices.device import Allocation, Command, Device, Executable, Shared, Triple
 from lanecl.runtime.errors import CLError, allocated, require
@@ -33,6 +33,7 @@ class Card(Device):
     """It has a CUDA context of its own, so that a kernel's fault spares the application's."""
 
     capabilities: CardCapabilities
+    _is_assembler_loaded = False
 
     def __init__(self, device: int) -> None:
         capabilities = CardCapabilities(device)
@@ -78,6 +79,11 @@ class Card(Device):
         from lanecl.runtime.devices.executable import CompiledOnDemand
 
         return CompiledOnDemand(ir, manifest, self)
+
+    def expect_code(self) -> None:
+        if not self._is_assembler_loaded:
+            self._is_assembler_loaded = True
+            load_assembler_in_background(self._card)
 
     def review(self, executable: Executable) -> str:
         from lanecl.runtime.devices.cuda.early import assemble_early

@@ -29,7 +29,7 @@ def units(cache):
 
 def is_for_cards(kernel):
     return (
-        kernel.get("required_sub_group_size", WARP_SIZE) == WARP_SIZE
+        kernel.get("required_sub_group_size", WARP_SIZE) <= WARP_SIZE
         and "enqueue_errors" not in kernel
         and all(each["kind"] not in ("pipe", "queue") for each in kernel["arguments"])
     )

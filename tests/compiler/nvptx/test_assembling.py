@@ -18,6 +18,7 @@ from tests.compiler.nvptx.building import (
 )
 from tests.compiler.random_kernels import generator
 from tests.language.test_every_build_launches import PROGRAMS
+from tests.library import test_sub_group_sizes
 from tests.library.test_lanes import FAMILIES
 from tests.library.values import CL3, expression_kernel
 from tests.math.test_lanes import CALLS, FLOAT_CALLS
@@ -124,6 +125,12 @@ def test_no_store_is_narrower_than_a_register_that_may_hold_a_float(tmp_path):
 def test_work_items_that_share_a_thread(tmp_path):
     for job in jobs(for_card(SHARING), "tuned+merged", **MANY | {"local_size": (256, 2, 1)}):
         assert ".reqntid 128, 1, 1" in assembled(job, tmp_path)
+
+
+@pytest.mark.parametrize(("size", "bounds"), [(8, 6175), (32, 31)])
+def test_a_small_sub_group_is_a_segment_of_a_warp(size, bounds, tmp_path):
+    (job,) = jobs(for_card(test_sub_group_sizes.source(size), CL3))
+    assert set(re.findall(r"shfl.sync.*, (\d+), \S+;", assembled(job, tmp_path))) == {str(bounds)}
 
 
 # This assembler no longer knows the cards before sm_75, and calls sm_101 sm_110.
