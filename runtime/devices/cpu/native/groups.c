@@ -113,6 +113,8 @@ static bool run(struct command *command, uint64_t first, uint64_t end)
         if (successor && __atomic_load_n(&self->sliced_ns, __ATOMIC_RELAXED) >= limit_ns)
             return run_groups(self, successor, first, end);
         uint64_t slice = work->count / SLICES + 1;
+        if (work->grain > 1) /* or lanes that span groups would be timed half empty */
+            slice += work->grain - 1 - (slice - 1) % work->grain;
         slice -= slice > work->row ? slice % work->row : 0;
         uint64_t count = end - first < slice ? end - first : slice, start_ns = clock();
         if (!run_groups(self, variant, first, first + count))
