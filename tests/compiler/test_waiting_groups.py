@@ -20,6 +20,10 @@ KERNEL = "kernel void k(global int *p, volatile global int *v, local int *l, int
         ("for (int i = 0; i < n; i++) { *l = p[i]; barrier(3); p[i + 1] = l[1]; }", False),
         ("p[0] = atomic_inc(p + 1) + *v;", False),
         ("for (int i = 0; i < n; i++) atomic_inc(p + p[i]);", False),
+        ("for (int i = 0; i < n; i++) if (!atomic_inc(p + i)) p[atomic_inc(p)] = i;", False),
+        ("int a, b = *v; do a = b; while ((b = atomic_cmpxchg(p, a, a * 3)) != a);", False),
+        ("for (int i = 0; i < n && !*v; i++) {}", True),
+        ("do { if (!get_local_id(0)) *l = *v; barrier(3); n = *l; barrier(3); } while (n);", True),
         ("while (atomic_xchg(l, 1)) {}", False),
     ],
 )

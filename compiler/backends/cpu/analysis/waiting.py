@@ -52,6 +52,9 @@ class WaitingLoops:
             dependent = self._dependents(loop, polls)
         return dependent.loop_ends
 
+    def ends_by_polls(self, loop: Loop) -> bool:
+        return self._dependents(loop, self._polls(loop)).loop_ends
+
     def waits_on_plain_loads(self, loop: Loop) -> bool:
         """Whether its end depends on global memory that a fence or a barrier has it read anew."""
         if not any(each.op in ("fence", "lockstep", "barrier") for each in loop.instructions()):
