@@ -28,6 +28,7 @@ static bool find_sections(struct library *library) {
     const Elf64_Ehdr *header = (void *)library->bytes;
     size_t size = library->status.st_size;
     if (size < sizeof *header || memcmp(header, ELFMAG, SELFMAG)) return false;
+    if (header->e_phoff + header->e_phnum * sizeof(Elf64_Phdr) > size) return false;
     if (header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr) > size) return false;
     const Elf64_Shdr *sections = (void *)(library->bytes + header->e_shoff);
     for (int i = 0; i < header->e_shnum; i++) {
@@ -96,6 +97,14 @@ static void rename_symbols(struct library *library, bool is_module) {
     replace_in_names(library, "QXModExport_", "PyModExport_");
 }
 
+/* Older LeakSanitizers crash on thread-local storage that starts 16 bytes into a page. */
+static void align_thread_storage(struct library *library) {
+    const Elf64_Ehdr *header = (void *)library->bytes;
+    Elf64_Phdr *segments = (void *)(library->bytes + header->e_phoff);
+    for (int i = 0; i < header->e_phnum; i++)
+        if (segments[i].p_type == PT_TLS && segments[i].p_align < 32) segments[i].p_align = 32;
+}
+
 static bool write_library(int file, const struct library *library) {
     struct rlimit limit; /* a write past it would end the host with SIGXFSZ */
     getrlimit(RLIMIT_FSIZE, &limit);
@@ -151,6 +160,7 @@ void load_copy(struct copy *copy, const char *folder, const char *original, bool
         bool fits = format_path(copy->name, "%s/copies%s", folder, strrchr(original, '/'));
         if (!fits || !is_current(copy->name, &library.status)) {
             rename_symbols(&library, is_module);
+            align_thread_storage(&library);
             if (!(fits && store(copy->name, &library)) &&
                 (memory = store_in_memory(copy->name, &library)) < 0)
                 problem = strerror(errno);

@@ -1,5 +1,6 @@
 /* Starts the private Python, isolated from the host's environment. It is never finalised. */
 #include <Python.h>
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/stat.h>
@@ -22,7 +23,17 @@ static PyStatus add_search_path(PyConfig *config, const char *folder, const char
     return status;
 }
 
+static void *allocate_arena(void *context, size_t size) { return (void)context, calloc(1, size); }
+
+static void free_arena(void *context, void *arena, size_t size) {
+    (void)context, (void)size;
+    free(arena);
+}
+
 static PyStatus initialise(const char *folder) {
+    /* LeakSanitizer does not look into memory from mmap, and would report all that it refers to. */
+    if (dlsym(RTLD_DEFAULT, "__lsan_do_leak_check"))
+        PyObject_SetArenaAllocator(&(PyObjectArenaAllocator){NULL, allocate_arena, free_arena});
     PyPreConfig preconfig;
     PyPreConfig_InitIsolatedConfig(&preconfig);
     preconfig.utf8_mode = 1;

@@ -1,9 +1,9 @@
 #include "runtime/native/slab.h"
 
 #include "runtime/native/lock.h"
-#include <sys/mman.h>
+#include <stdlib.h>
 
-enum { QUARANTINED_RECORDS = 2048 };
+enum { QUARANTINED_RECORDS = 2048, ALIGNMENT = 4096 };
 
 static char **link_of(const struct slab *slab, char *record)
 {
@@ -16,11 +16,11 @@ static void *carve(struct slab *slab)
     if (!count || slab->used_in_block == (size_t)SLAB_FIRST_RECORDS << (count - 1)) {
         if (count == SLAB_BLOCKS)
             return NULL;
-        void *block = mmap(NULL, slab->record_bytes * SLAB_FIRST_RECORDS << count,
-                           PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (block == MAP_FAILED)
+        /* Not mmap, into whose memory a host's LeakSanitizer does not look. */
+        char *block = calloc(1, (slab->record_bytes * SLAB_FIRST_RECORDS << count) + ALIGNMENT);
+        if (!block)
             return NULL;
-        slab->blocks[count++] = block;
+        slab->blocks[count++] = block + -(uintptr_t)block % ALIGNMENT;
         slab->used_in_block = 0;
         __atomic_store_n(&slab->block_count, count, __ATOMIC_RELEASE);
     }

@@ -19,7 +19,6 @@ def test_soak_and_hosts(sanitizer, tmp_path):
     assert f"__{sanitizer[0]}san_".encode() in (tmp_path / "lanecl/runtime/_native.so").read_bytes()
     variables = {
         "OCL_ICD_VENDORS": tmp_path / "driver/vendors",
-        "ASAN_OPTIONS": "detect_leaks=0",  # Python is never finalised; the soak test finds leaks
     }
     names = "soak", "host", "children"
     soak, host, children = (compile_c(GUEST / f"{n}.c", tmp_path / n, flag) for n in names)

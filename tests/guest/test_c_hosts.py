@@ -38,6 +38,13 @@ def test_environment_meant_for_another_python(host, tmp_path):
     assert not run(host, "state_is_kept", cwd=tmp_path, PYTHONVERBOSE=1, **junk).stderr
 
 
+@pytest.mark.parametrize("scenario", ["plain", "racing_threads"])
+def test_leak_sanitizer_finds_nothing(scenario, tmp_path):
+    host = compile_c(GUEST / "host.c", tmp_path / "host", "-fsanitize=address")
+    # Older sanitizers cannot place their shadow memory in a widely randomised address space.
+    assert not run("setarch", "--addr-no-randomize", host, scenario).stderr
+
+
 def test_a_million_calls_from_sixteen_threads(tmp_path):
     soak = compile_c(GUEST / "soak.c", tmp_path / "soak")
     early_kib, late_kib = map(int, run(soak, 1_000_000).stdout.split())
