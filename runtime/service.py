@@ -5,11 +5,19 @@ from __future__ import annotations
 import _thread
 import os
 
-from lanecl.hints import Callable
+from lanecl.hints import Callable, TypeVar
 from lanecl.runtime.ffi import lib
 from lanecl.runtime.log import log
 
+T = TypeVar("T")
+
 _own_threads: set[int] = set()
+
+
+def free_after_fork(lock: T) -> T:
+    """For a module's lock, which a thread that the child lacks may have held."""
+    os.register_at_fork(after_in_child=lock._at_fork_reinit)  # type: ignore[attr-defined]
+    return lock
 
 
 def on_own_thread() -> bool:

@@ -12,6 +12,7 @@ from lanecl.runtime.devices import available
 from lanecl.runtime.devices.device import Device
 from lanecl.runtime.errors import Unavailable
 from lanecl.runtime.ffi import lib
+from lanecl.runtime.service import free_after_fork
 
 _KNOWN_TYPES = (
     cl.DEVICE_TYPE_DEFAULT
@@ -20,7 +21,7 @@ _KNOWN_TYPES = (
     | cl.DEVICE_TYPE_ACCELERATOR
     | cl.DEVICE_TYPE_CUSTOM
 )
-_publishing = _thread.allocate_lock()
+_publishing = free_after_fork(_thread.allocate_lock())
 
 
 def devices_of_type(device_type: int) -> list[Device]:

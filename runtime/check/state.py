@@ -21,6 +21,7 @@ from lanecl.runtime.memory.storage import Storage
 from lanecl.runtime.memory.svm import Block
 from lanecl.runtime.objects.kernel import Kernel
 from lanecl.runtime.objects.resource import address_of, pinned_resource
+from lanecl.runtime.service import free_after_fork
 
 FINDING = struct.Struct("IIQqqQ3Q")
 OBJECT = struct.Struct("4Q")
@@ -39,7 +40,7 @@ Finding = namedtuple("Finding", "fault site how object count offset bytes other 
 Access = namedtuple("Access", "site how id is_one_of_many")
 
 _shadow: list[Storage] = []
-_shadow_lock = _thread.allocate_lock()
+_shadow_lock = free_after_fork(_thread.allocate_lock())
 
 
 def _shadow_memory() -> Storage:

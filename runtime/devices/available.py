@@ -10,11 +10,12 @@ from lanecl.runtime.devices.cpu.device import CPU
 from lanecl.runtime.devices.device import Device
 from lanecl.runtime.errors import CLError
 from lanecl.runtime.ffi import ffi, lib
+from lanecl.runtime.service import free_after_fork
 
 _CHOICE = settings.DEVICES.text()
 DEVICES: list[Device] = [] if _CHOICE == "gpu" else [CPU]  # the first is the default
 
-_searching = _thread.allocate_lock()
+_searching = free_after_fork(_thread.allocate_lock())
 _outcome: list[str] = []
 
 

@@ -8,15 +8,13 @@ free what they own in `__del__`, and must form no cycles.
 from __future__ import annotations
 
 import _thread
-import os
 
 from lanecl.hints import Any
 from lanecl.runtime.ffi import ffi, lib
-from lanecl.runtime.service import Service
+from lanecl.runtime.service import Service, free_after_fork
 
 _pinned: dict[int, Resource] = {}
-_lock = _thread.RLock()  # The garbage collector may unpin at any point.
-os.register_at_fork(after_in_child=_lock._at_fork_reinit)  # type: ignore[attr-defined]
+_lock = free_after_fork(_thread.RLock())  # The garbage collector may unpin at any point.
 
 
 def address_of(pointer: Any) -> int:

@@ -11,13 +11,13 @@ from lanecl.runtime.opengl import gl
 from lanecl.runtime.opengl.objects import Contents, Shared
 from lanecl.runtime.opengl.thread import GlThread
 from lanecl.runtime.opengl.window_systems import WindowSystem
-from lanecl.runtime.service import on_own_thread
+from lanecl.runtime.service import free_after_fork, on_own_thread
 
 # An object, and the address and size of its copy in memory.
 Transfer = tuple[Shared, int, int]
 
 _open_groups: set[ShareGroup] = set()
-_lock = _thread.RLock()  # for opening and closing
+_lock = free_after_fork(_thread.RLock())  # for opening and closing
 
 
 def _close_groups_on(display: int) -> None:
