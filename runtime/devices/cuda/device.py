@@ -14,8 +14,10 @@ from lanecl.runtime.devices.cuda.allocations import (
 )
 from lanecl.runtime.devices.cuda.capabilities import CardCapabilities
 from lanecl.runtime.devices.cuda.code import LoadedPtx, load_assembler_in_background
+from lanecl.runtime.devices.cuda.early import assemble_early
 from lanecl.runtime.devices.cuda.library import ask, call, describe
 from lanecl.runtime.devices.device import Allocation, Command, Device, Executable, Shared, Triple
+from lanecl.runtime.devices.executable import CompiledOnDemand
 from lanecl.runtime.errors import CLError, allocated, require
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.log import log
@@ -76,8 +78,6 @@ class Card(Device):
         return ffi.gc(ffi.cast("char *", memory.address), lambda _: memory)
 
     def load(self, ir: bytes, manifest: protocol.Manifest) -> Executable:
-        from lanecl.runtime.devices.executable import CompiledOnDemand
-
         return CompiledOnDemand(ir, manifest, self)
 
     def expect_code(self) -> None:
@@ -86,8 +86,6 @@ class Card(Device):
             load_assembler_in_background(self._card)
 
     def review(self, executable: Executable) -> str:
-        from lanecl.runtime.devices.cuda.early import assemble_early
-
         return assemble_early(self._card, executable)
 
     def load_code(self, code: bytes, symbol: str, path: str | None) -> Loaded:
