@@ -2,6 +2,7 @@
 
 The card's assembler may move those past any store. A buffer is one if it is `constant`, or if it
 is disjoint from the others and LLVM has found that nothing is written through its argument.
+The same goes for a `read_only` image that is disjoint.
 """
 
 from __future__ import annotations
@@ -22,10 +23,20 @@ def mark_read_only_loads(job: Job) -> None:
         is_unwritten = job.is_disjoint and "readonly" in parameter.attributes
         if argument["kind"] == "constant" or (argument["kind"] == "global" and is_unwritten):
             roots.add(parameter)
+        elif (argument["kind"], argument["access"]) == ("image", "read_only") and job.facts.get(
+            "disjoint"
+        ):
+            roots.update(_pixels_of(function, parameter))
     within = _derived_from(function, roots)
     for each in function.instructions():
         if each.op == "load" and each.access.plain and each.address in within:
             each.metadata = {**each.metadata, "invariant.load": Node("")}
+
+
+def _pixels_of(function: Function, image: Value) -> list[Value]:
+    """An image's descriptor starts with their address."""
+    loads = (each for each in function.instructions() if each.op == "load")
+    return [each for each in loads if each.address is image and each.type.kind == "pointer"]
 
 
 def buffer_loads(function: Function) -> list[Instruction]:

@@ -1,4 +1,4 @@
-"""Work-items that share a thread, and groups that run backwards, give what they would alone."""
+"""Work-items that share a thread, groups that run backwards, and launches that start early."""
 
 import pytest
 
@@ -24,6 +24,34 @@ SCRIPT = """
         _, _, c = ocl.run(program.products, (1008, 1008), a, b, 0 * want, *sizes, local=(16, 16))
         assert (c == want).all()
 """
+
+
+CHAIN = '''
+    import numpy as np
+    import pyopencl as cl
+
+    context = cl.Context(cl.get_platforms()[0].get_devices(cl.device_type.GPU)[:1])
+    queue, program = cl.CommandQueue(context), cl.Program(context, """
+        kernel void step(global uint *old, constant uint *same, global uint *new) {
+            uint i = get_global_id(0);
+            new[i] = 3 * old[i * 77 % 8192] + same[8191 - i] + i;
+        }""").build()
+    i = want = np.arange(8192, dtype="u4")
+    step, first, second = program.step, *(cl.Buffer(context, 0, i.nbytes) for _ in range(2))
+    cl.enqueue_copy(queue, first, i)
+    gate = cl.UserEvent(context)  # so that the launches reach the card close together
+    cl.enqueue_marker(queue, [gate])
+    for _ in range(2000):
+        step(queue, (8192,), (64,), first, first, second)
+        first, second, want = second, first, 3 * want[i * 77 % 8192] + want[::-1] + i
+    gate.set_status(cl.command_execution_status.COMPLETE)
+    cl.enqueue_copy(queue, got := 0 * i, first)
+    assert (got == want).all()
+'''
+
+
+def test_a_launch_that_starts_early_reads_what_the_one_before_wrote(device, run_python):
+    run_python(CHAIN, LANECL_PLAN="tuned")
 
 
 @pytest.mark.parametrize("plan", ["tuned", "tuned+wide", "tuned+merged"])
