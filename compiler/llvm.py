@@ -22,6 +22,7 @@ _USUAL: Options = {
     "disable-machine-licm": False,
     "disable-machine-sink": False,
     "disable-lsr": False,
+    "enable-misched": True,
 }
 
 _current: dict[str, int | str] = {}

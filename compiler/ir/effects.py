@@ -16,6 +16,7 @@ ELEMENTWISE_INTRINSICS: dict[str, int | None] = dict.fromkeys(
 ELEMENTWISE_INTRINSICS |= {"abs": 1, "ctlz": 1, "cttz": 1, "is.fpclass": 1}
 PURE = ELEMENTWISE | {"getelementptr", "extractelement", "insertelement", "shufflevector"}
 PURE |= {"extractvalue", "insertvalue", "pack", "unpack", "id", "input", "frame", "estimate"}
+PURE |= {"elementwise"}
 REMOVABLE = PURE | {"phi", "get", "alloca", "any", "ballot", "shuffle", "restore", "reload"}
 
 

@@ -1,10 +1,13 @@
 """What the passes make of typical kernels, judged by the instructions that they leave."""
 
+import re
+
 import pytest
 
 from lanecl.compiler.analysis.lattice import Tile
 from lanecl.compiler.backends.cpu import llvm
 from lanecl.compiler.backends.cpu.alternatives import alternatives
+from lanecl.compiler.backends.cpu.generate import assembly
 from lanecl.compiler.backends.cpu.reasons import Cause
 from lanecl.compiler.backends.cpu.targets import TARGETS
 from tests.compiler.direct import compiled, first_bodies, launch_facts
@@ -68,6 +71,33 @@ def test_nothing_is_guessed_after_a_store():
 def test_neighbouring_elements_are_loaded_together():
     (body,) = first_bodies(compiled(kernel("a[i] = b[3 * i] + b[3 * i + 1] * b[3 * i + 2];")))
     assert len(shapes_of(body, "load")) == 1
+
+
+@pytest.mark.parametrize(
+    ("entry", "isas"),
+    [
+        ("primes[(int)b[i]]", ["avx2", "avx512"]),
+        ("((global uchar *)b)[as_uint(a[i]) >> 26]", ["avx2", "avx512"]),
+        ("b[as_uint(a[i]) & 255]", ["avx512"]),
+        ("b[as_uint(a[i]) & 1023]", []),
+        ("b[as_int(a[i]) >> 29]", []),
+    ],
+)
+def test_small_tables_are_looked_up_in_registers(entry, isas):
+    source = "constant int primes[] = {2, 3, 5, 7, 11};" + kernel(f"a[i] = {entry};")
+    jobs = {isa: compiled(source, "tuned", isa, **LINE) for isa in ("avx2", "avx512")}
+    assert [isa for isa, job in jobs.items() if b"vperm" in assembly(job)] == isas
+
+
+def test_the_bytes_of_a_pixel_share_an_operation():
+    pixels = "global uchar4 *p = (global uchar4 *)a;"
+    source = kernel(f"{pixels} p[i] = min(max(p[i + n], p[i + 2 * n]), p[i + 3 * n]);")
+    assert "umin(<32 x i8>" in compiled(source).module.text()
+
+
+def test_vectors_keep_taking_turns_in_a_long_chain():
+    code = assembly(compiled(kernel("a[i] = exp(exp(b[i]));"), "tuned", **LINE)).decode()
+    assert re.findall(r"vmaxps|vpsrld", code)[:8] == ["vmaxps"] * 4 + ["vpsrld"] * 4
 
 
 def test_a_private_array_is_lane_major():
@@ -146,7 +176,7 @@ def test_a_walk_over_a_segment_starts_at_width_one_and_prefetches(start):
     tuned = compiled(source, "tuned", **LINE)
     assert "llvm.prefetch" in tuned.module.text() and offered(tuned)[0] == "tuned+lanes"
     in_lanes = compiled(source, "tuned+lanes", **LINE)
-    assert in_lanes.recipe.lanes == 8 and "tuned+lanes+inserts" in offered(in_lanes)
+    assert in_lanes.recipe.lanes == 8 and "tuned+lanes+gathers" in offered(in_lanes)
 
 
 @pytest.mark.parametrize(

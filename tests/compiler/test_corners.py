@@ -1,5 +1,8 @@
 """Unusual control flow, locks and addresses, each under the plan that finds it hardest."""
 
+import ctypes
+import mmap
+
 import numpy as np
 import pytest
 
@@ -208,3 +211,14 @@ def test_a_vector_is_passed_to_calls_on_both_sides_of_a_barrier(tmp_path, plan):
     job = direct.compiled(source, plan, machine.isa(), **direct.launch_facts(shape, shape))
     direct.run(job, tmp_path, shape, shape, out)
     np.testing.assert_array_equal(out, 1 + 2 * IDS * (IDS + 1))
+
+
+@pytest.mark.parametrize("entries", [3, 16])
+def test_a_table_that_is_shorter_than_its_indices_allow_ends_a_page(entries, tmp_path):
+    pages = np.frombuffer(mmap.mmap(-1, 2 * mmap.PAGESIZE), np.int32).reshape(2, -1)
+    assert ctypes.CDLL(None).mprotect(ctypes.c_void_p(pages[1].ctypes.data), mmap.PAGESIZE, 0) == 0
+    table, out, shape = pages[0, -entries:], IDS % entries, (ITEMS, 1, 1)
+    table[:] = 100 + np.arange(entries)
+    job = compiled("out[i] = data[out[i] & 15];", "general")
+    direct.run(job, tmp_path, shape, shape, out, table, np.int64(0))
+    np.testing.assert_array_equal(out, 100 + IDS % entries)

@@ -96,6 +96,8 @@ def seeds_with(text, count):
 def test_sixteen_lanes_with_mask_registers(seed, tmp_path):
     """The code meant for AVX-512 is run on whatever this processor has, and also built for real."""
     target = TARGETS["avx512"]._replace(cpu=TARGETS[machine.isa()].cpu)
+    if machine.isa() != "avx512":  # LLVM cannot make its permutes of other instructions
+        target = target._replace(costs=target.costs._replace(table_permutes=0))
     job = checked_job(seed, tmp_path, "tuned" if seed % 2 else "general", target)
     assembly = llvm.machine_code(job.module, TARGETS["avx512"], 2, assembly=True)
     assert job.recipe.reason or (job.recipe.lanes == 16 and b"zmm" in assembly)
@@ -113,6 +115,20 @@ def test_vectors_inside_a_work_item(tmp_path):
     known, seeds = {"local_size": (1, 1, 1), "few_groups": True}, seeds_with("kept[49]", 8)
     jobs = [checked_job(seed, tmp_path, "general", known=known, **sizes) for seed in seeds]
     assert any("vector.reduce" in job.module.text() for job in jobs)
+
+
+@pytest.mark.skipif(machine.isa() not in ("avx2", "avx512"), reason="others have no permutes")
+@pytest.mark.parametrize("table", ["_primes[", "*)in + "])
+def test_tables_in_registers(table, tmp_path):
+    sizes = {"local": (32, 1, 1), "whole": (61, 1, 1)}
+    jobs = [checked_job(s, tmp_path, "tuned", **sizes) for s in seeds_with(table, 6)]
+    assert any(re.search("permd|vpermi2", job.module.text()) for job in jobs)
+
+
+def test_bytes_that_stay_together_in_a_lane(tmp_path):
+    sizes = {"local": (32, 1, 1), "whole": (61, 1, 1)}
+    jobs = [checked_job(s, tmp_path, "general", **sizes) for s in seeds_with("uchar4 w", 8)]
+    assert any("keep_small_vectors" in job.changed_by for job in jobs)
 
 
 def test_loops_that_are_divided_among_their_sums(tmp_path):

@@ -60,6 +60,7 @@ def _in_lanes(job: Job, stores: dict[str, bool]) -> dict[str, bool]:
     types = {each.type for body in bodies for each in body.function.instructions()}
     # One vector of doubles takes two registers, so only fewer lanes can relieve a crowded body.
     first = ["half"] if DOUBLE in types and min(vectors) == 1 else []
+    other_loads = "inserts" if costs.prefers_gathers else "gathers"
     return dict.fromkeys(first, False) | {
         "packed": _share(job, _is_narrow) > costs.mostly_narrow
         and (geometry.width or inf) >= MOST_LANES,
@@ -67,11 +68,11 @@ def _in_lanes(job: Job, stores: dict[str, bool]) -> dict[str, bool]:
         "single": scattered > costs.mostly_scattered
         or transposed > costs.mostly_transposed
         or recipe.has_groups_of_one,
-        **({"inserts": False} if scattered > costs.mostly_scattered else {}),  # it comes sooner
+        **({other_loads: False} if scattered > costs.mostly_scattered else {}),  # it comes sooner
         **stores,
         "wide": 2 * min(vectors) * recipe.lanes <= room,
         "narrow": max(vectors) > 1,
-        "inserts": scattered > 0 and costs.prefers_gathers,
+        other_loads: scattered > 0 and recipe.target.has_masked_access,
         "undivided": "divide_sums" in job.changed_by,
         "interleaved": "split_into_planes" in job.changed_by,
         "unfetched": "add_prefetches" in job.changed_by,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from lanecl.compiler.backends.cpu import llvm
 from lanecl.compiler.backends.cpu.alternatives import alternatives
+from lanecl.compiler.backends.cpu.analysis.chains import has_long_chains
 from lanecl.compiler.backends.cpu.job import Job
 from lanecl.compiler.backends.cpu.pipeline import specialise, vectorise
 from lanecl.compiler.backends.cpu.reasons import Cause, in_words
@@ -30,7 +31,8 @@ def generate(scalar: Module, request: GenerateRequest) -> Variant:
 
 def machine_code(job: Job, assembly: bool = False) -> bytes:
     level = 0 if job.recipe.debugging else 2
-    return llvm.machine_code(job.module, job.recipe.target, level, assembly)
+    keeps_order = any(has_long_chains(each.fast) for each in job.bodies if each.fast)
+    return llvm.machine_code(job.module, job.recipe.target, level, assembly, keeps_order)
 
 
 def _span_items(job: Job) -> int:

@@ -50,9 +50,12 @@ def optimise(
     return llvm.optimise(source, machine, passes, options, vectorises)
 
 
-def machine_code(source: Module, target: Target, level: int, assembly: bool = False) -> bytes:
+def machine_code(
+    source: Module, target: Target, level: int, assembly: bool = False, keeps_order: bool = False
+) -> bytes:
     machine = _machine(target, level)
     is_huge = _is_huge(source, target)
-    options = dict.fromkeys(("disable-machine-licm", "disable-machine-sink"), is_huge)
+    options = {"disable-machine-licm": is_huge, "disable-machine-sink": is_huge or keeps_order}
+    options["enable-misched"] = not keeps_order
     options["disable-lsr"] = is_huge or source.back_edges() > target.costs.many_loops
     return llvm.generate_code(source, machine, options, assembly)

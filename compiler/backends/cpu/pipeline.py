@@ -9,6 +9,7 @@ from lanecl.compiler.backends.cpu.debugging import (
 )
 from lanecl.compiler.backends.cpu.job import Job
 from lanecl.compiler.backends.cpu.passes.products import narrow_products
+from lanecl.compiler.backends.cpu.passes.small_vectors import keep_small_vectors
 from lanecl.compiler.backends.cpu.reasons import NotInLanesError
 from lanecl.compiler.backends.cpu.recipe import recipe_for
 from lanecl.compiler.backends.cpu.targets import TARGETS
@@ -50,6 +51,7 @@ VECTORISING: tuple[Pass[Job], ...] = (
     Pass(stages.choose_width, when=stages.may_narrow),
     Pass(stages.order_volatile, when=stages.is_weakly_ordered),
     Pass(stages.expand, when=stages.in_lanes),
+    FunctionPass(keep_small_vectors, when=stages.in_lanes),
     Pass(stages.split_composites, when=stages.in_lanes),
     FunctionPass(narrow_products, when=stages.in_lanes),
     Pass(stages.split_into_planes, when=stages.may_make_planes),

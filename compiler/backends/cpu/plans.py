@@ -12,6 +12,7 @@ OPTIONS = {
     "narrow": "half as many vectors at once",
     "flat": "vectors from one row of a group only",
     "inserts": "gathers as separate loads",
+    "gathers": "gathers as the processor's own instruction",
     "unfetched": "no prefetching",
     "unrolled": "loops unrolled four times, so that each lane can load several elements at once",
     "cautious": "no guesses about lanes that agree",

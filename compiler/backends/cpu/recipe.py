@@ -60,7 +60,7 @@ class Recipe(NamedTuple):
 def recipe_for(scalar: Module, request: GenerateRequest, target: Target) -> Recipe:
     name, plan = request["kernel"]["name"], Plan.named(request["plan"])
     facts, marks = facts_of(request), scalar.function(name).attributes
-    costs = target.costs._replace(prefers_gathers=False) if plan.has("inserts") else target.costs
+    costs = target.costs._replace(prefers_gathers=_uses_gathers(plan, target))
     recipe = Recipe(
         f"{name}.kernel",
         facts,
@@ -80,6 +80,12 @@ def recipe_for(scalar: Module, request: GenerateRequest, target: Target) -> Reci
     if facts.get("few_groups") and not plan.has("lanes"):
         return recipe.at_width_one(Reason(Cause.FEW_GROUPS))
     return recipe._replace(linear=plan.tuned and _rows_are_short(scalar, facts, recipe.lanes))
+
+
+def _uses_gathers(plan: Plan, target: Target) -> bool:
+    """They are quicker to build."""
+    is_wanted = target.costs.prefers_gathers or plan.has("gathers") or not plan.tuned
+    return is_wanted and target.has_masked_access and not plan.has("inserts")
 
 
 def _uses(scalar: Module, primitives: tuple[str, ...]) -> bool:

@@ -17,7 +17,7 @@ from lanecl.compiler.backends.cpu.widen.widener import Surroundings, widen
 from lanecl.compiler.ir.builder import LIKELY, Builder, Variable
 from lanecl.compiler.ir.edit import clone_function, rewrite, substitute
 from lanecl.compiler.ir.types import I32, I64
-from lanecl.compiler.ir.values import TRUE, Block, Function, Instruction, Value, constant, numbers
+from lanecl.compiler.ir.values import TRUE, Block, Function, Global, Instruction, Symbol, Value, constant, made_by, numbers
 from lanecl.compiler.protocol import MAX_GROUP_SIZE
 
 # Past the group's own scratch, a collective's values, and the slack that inactive lanes may touch.
@@ -141,9 +141,20 @@ class Sweep:
         def position(each: Instruction, row: int) -> Value:
             return self._position(self.out, each, point, row, body.tile)
 
-        around = Surroundings(self._outside, position, active, fallback)
+        around = Surroundings(self._outside, position, self._extent, active, fallback)
         streams = self.job.streams and bool(fallback)
         widen(self.out, body.tile, body.shapes, body.likely, around, streams)
+
+    def _extent(self, address: Value) -> int | None:
+        """Local memory has slack, and other pages follow those of a variant's constants."""
+        job, place = self.job, made_by(address, "input")
+        if place and place.input.name == "local" and place.input.number in job.local_variables:
+            return job.local_variables[place.input.number].type.size
+        if isinstance(address, Symbol) and address.name in job.module:
+            found = job.module[address.name]
+            if isinstance(found, Global) and found.kind == "constant":
+                return found.type.size
+        return None
 
     def _outside(self, value: Value) -> Value:
         if isinstance(value, Instruction) and value.op == "restore":

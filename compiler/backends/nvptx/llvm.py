@@ -41,5 +41,5 @@ def optimise(source: Module, job: Job) -> Module:
 
 def ptx(job: Job) -> bytes:
     """Each sum and product has its rounding stated, so the driver's assembler fuses none."""
-    machine = _machine(job)
-    return store_through_integers(llvm.generate_code(job.module, machine, {}, assembly=True))
+    text = llvm.generate_code(job.module, _machine(job), {"enable-misched": False}, assembly=True)
+    return store_through_integers(text)

@@ -8,6 +8,7 @@ TYPES = {
     for name, bits in (("char", 8), ("short", 16), ("int", 32), ("long", 64))
     for prefix in ("", "u")
 }
+PRIMES = [2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 251]
 COMMON_TYPES = [*TYPES, "int", "uint", "int", "uint"]
 
 
@@ -106,7 +107,21 @@ class Expressions:
             return fill(f"((global const {type} *)in)[{{}}]", f"views['{type}'][{{}}]", at)
         if kind < 0.55:
             return fill("table[{}]", "table[{}]", self.index(6))
+        if kind < 0.7:
+            return self.look_up()
         return fill("in[{}]", "data[{}]", self.index(INPUT_LENGTH))
+
+    def look_up(self):
+        """In a table that may be small enough for registers."""
+        rng, key = self.rng, cast("uint", self.value(0))
+        if rng.random() < 0.3:
+            type = rng.choice(["uchar", "short", "uint"])
+            at = self.index(len(PRIMES))
+            return fill(f"{type}_primes[{{}}]", f"{PRIMES}[{{}}]", at)
+        type, start = rng.choice(["uchar", "short", "uint"]), self.shared()
+        at = rng.choice(["{1} & 7", "{1} >> 28", "{1} % 23u", "{1} >> 8 & 63", "({1} & 255) + 1"])
+        twin = f"views['{type}'][{{0}} + ({at.replace('23u', '23')})]"
+        return fill(f"((global const {type} *)in + {{0}})[{at}]", twin, start, key)
 
     def value(self, depth=2):
         rng = self.rng

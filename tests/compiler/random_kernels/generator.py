@@ -7,11 +7,15 @@ agrees. This file has the control flow; `alone`, `together` and `vectors` have t
 from contextlib import contextmanager
 
 from tests.compiler.random_kernels import alone, together, vectors
-from tests.compiler.random_kernels.expressions import INPUT_LENGTH, Code, cast, fill, same
+from tests.compiler.random_kernels.expressions import INPUT_LENGTH, PRIMES, Code, cast, fill, same
 from tests.compiler.random_kernels.writer import Writer
 
 OPTIONS = "-w -cl-std=CL3.0"
 HELPERS = f"""{alone.HELPERS}{together.HELPERS}
+#define PRIMES {{{str(PRIMES)[1:-1]}}}
+constant uchar uchar_primes[] = PRIMES;
+constant short short_primes[] = PRIMES;
+constant uint uint_primes[] = PRIMES;
 uint if_set(int is_set, uint value) {{ return is_set ? value : 5; }}
 """
 PROLOGUE = f"""

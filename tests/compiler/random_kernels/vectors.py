@@ -30,9 +30,12 @@ class Vector:
         """In the twin, `a` is an element, `b` that of another vector and `s` a scalar."""
         k, bits = self.k, TYPES[self.element][0]
         real, mask = f"convert_float{self.count}", (1 << bits) - 1
+        highest, flipped = mask >> (self.element == "short"), cast(self.element, same("~b")).python
         forms = [
             ("{0} ^ {2}", "a ^ s"),
             ("min({0}, {1}) | {2}", "min(a, b) | s"),
+            ("max({0}, {1}) ^ min({0}, ~{1})", f"max(a, b) ^ min(a, {flipped})"),
+            ("sub_sat({0}, {1}) ^ {0}", f"max(min(a - b, {highest}), {highest - mask}) ^ a"),
             ("{0} < {1} ? {0} : ~{1}", "a if a < b else ~b"),
             (
                 f"rotate({{0}}, ({self.type})(3)) ^ {{1}}",

@@ -170,7 +170,7 @@ class _Splitter:
 
 def _is_elementwise(each: Instruction) -> bool:
     is_listed = each.op in ELEMENTWISE or intrinsic_name(each) in ELEMENTWISE_INTRINSICS
-    return (is_listed and each.op != "bitcast") or each.op == "getelementptr"
+    return (is_listed and each.op != "bitcast") or each.op in ("getelementptr", "elementwise")
 
 
 def _vectors_live(body: list[Instruction]) -> int:

@@ -25,7 +25,6 @@ COSTS = x86.COSTS._replace(
     cheap_block=18,  # testing a mask takes a reduction, and a move to a scalar register
     reads_signs=False,  # bsl picks bit by bit
     interleaves_pairs=False,  # LLVM makes a copy and an insertion of it
-    prefers_gathers=False,  # there are none
     streaming_tried=1 << 62,  # cores notice by themselves that whole lines are written
     streaming_preferred=1 << 62,
 )

@@ -41,6 +41,7 @@ class Costs(NamedTuple):
     divergence_registers: int  # that a divergent loop takes
     register_overuse: float  # the factor by which a loop's values may exceed the registers
     despite_spills: tuple[tuple[float, int], ...]  # up to this share carried, so many vectors
+    long_chain: int  # floating-point operations, from which LLVM must not reorder the vectors
     left_over: float  # the share of a group that may miss its tiles
     rows_share: float  # of the loads, from which a tile takes several rows
     shared_row_parts: int  # the most vectors in each of its rows then
@@ -61,6 +62,7 @@ class Costs(NamedTuple):
     rounds_before_yield: int
     # Memory
     prefers_gathers: bool  # to a load for each lane
+    table_permutes: int  # the most that replace a gather from a small table
     unrolled_copy: int  # pieces
     joined_accesses: int  # neighbouring elements
     transposed_from: int  # a lane's bytes, from which it is moved alone rather than by shuffles

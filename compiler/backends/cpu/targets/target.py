@@ -69,6 +69,14 @@ class Target(NamedTuple):
         """A processor whose own instruction has fewer bits, or saturates, must make up for that."""
         raise NotImplementedError
 
+    def permuted_bytes(self, lanes: int) -> int:
+        """How much of a table `permute` picks from; 0 if it cannot for so many lanes."""
+        return 0
+
+    def permute(self, builder: Builder, table: Value, indices: Value) -> Value:
+        """Picks 32-bit words from memory, by the low bits of at most a register of indices."""
+        raise NotImplementedError
+
     def prefetch(self, builder: Builder, address: Value) -> None:
         for_reading_into_every_cache = (constant(I32, number) for number in (0, 3, 1))
         builder.emit(

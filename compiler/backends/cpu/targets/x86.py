@@ -46,6 +46,7 @@ COSTS = Costs(
     divergence_registers=3,  # the mask, and the results of work-items that have left
     register_overuse=1.5,  # a few spills cost less than one long chain
     despite_spills=((1 / 8, 4), (1 / 2, 2)),  # few carried values mean long chains
+    long_chain=18,  # 38 % faster with 45, and 25 % slower with a pixel's 14, which spill
     left_over=1 / 8,  # the general body runs those
     rows_share=1 / 3,
     shared_row_parts=2,  # a nearly square tile loads least
@@ -63,7 +64,8 @@ COSTS = Costs(
     case_chain=4,  # bisecting so few saves at most one test
     recomputed=40,  # they are mostly scalar, and keep the value's shape
     rounds_before_yield=8,  # most loops that merely might wait have ended by then
-    prefers_gathers=True,  # it depends on the model, so the plan "inserts" times the other way
+    prefers_gathers=False,  # they take 1.5 times as long; tuning finds the models where they win
+    table_permutes=2,  # four take as long as a load for each lane
     unrolled_copy=64,  # a float16 in bytes
     joined_accesses=16,  # the longest short vector
     transposed_from=12,  # most of a 16-byte slot
@@ -85,6 +87,10 @@ COSTS = Costs(
     mostly_transposed=0.01,  # one such access is dozens of shuffles
     mostly_narrow=0.6,  # the rest then takes four registers for each operation
     fewest_halved=8,  # below that, half a vector of floats would be empty
+)
+AVX512_COSTS = COSTS._replace(
+    prefers_gathers=True,
+    table_permutes=8,  # 256 words
 )
 LAYOUT = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 ELF = Elf(machine=62, page=4096, absolute=1, imported=6, relative=8, through_slot=(9, 41, 42))
@@ -115,6 +121,17 @@ class X86(Target):
         result = value.type.with_element(I32) if name == "round_to_int" else value.type
         return builder.intrinsic(ESTIMATES[name][value.type.count // 8], result, value)
 
+    def permuted_bytes(self, lanes: int) -> int:
+        return {8: 32, 16: 128}.get(min(lanes, self.bits // 32), 0)
+
+    def permute(self, builder: Builder, table: Value, indices: Value) -> Value:
+        type = indices.type
+        low = builder.load(type, table)
+        if type.count == 8:
+            return builder.intrinsic("x86.avx2.permd", type, low, indices)
+        high = builder.load(type, builder.offset(table, type.size))
+        return builder.intrinsic("x86.avx512.vpermi2var.d.512", type, low, indices, high)
+
     def finish_streaming(self, builder: Builder) -> None:
         builder.emit("call", VOID, (), Callee("llvm.x86.sse.sfence"))
 
@@ -141,7 +158,7 @@ def _at_level(level: int, name: str) -> Target:
         features=AVX_TUNING if level >= 3 else "",
         llvm_options=("-no-x86-call-frame-opt",),  # so that frame_bytes counts arguments
         elf=ELF,
-        costs=COSTS,
+        costs=AVX512_COSTS if level == 4 else COSTS,
         bits=INSTRUCTION_SETS[name][0],
         registers=32 if level == 4 else 16,
         has_fma=level >= 3,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from lanecl.compiler.analysis.shapes import Shapes
 from lanecl.compiler.backends.cpu.passes.split import reinterpret
@@ -14,6 +15,7 @@ from lanecl.compiler.backends.cpu.widen.addressing import (
     Scattered,
     addresses_of,
 )
+from lanecl.compiler.backends.cpu.widen.tables import Extent, look_up, small_table
 from lanecl.compiler.backends.cpu.widen.tile_values import Spot, TileValues
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.builder import LIKELY
@@ -22,10 +24,12 @@ from lanecl.compiler.ir.values import TRUE, Instruction, Value, made_by, number_
 
 
 class Accesses:
-    def __init__(self, values: TileValues, likely: Shapes | None, streaming: bool) -> None:
+    def __init__(
+        self, values: TileValues, likely: Shapes | None, streaming: bool, extent: Extent
+    ) -> None:
         self.values, self.out, self.shapes = values, values.out, values.shapes
         self.likely = likely  # with every guess taken
-        self.streaming = streaming
+        self.streaming, self.extent = streaming, extent
 
     def load(self, each: Instruction) -> None:
         values, leaves = self.values, [leaf for _, leaf in each.type.leaves]
@@ -36,7 +40,11 @@ class Accesses:
             else:
                 values.bases[each] = [found[0] for found in rows]
             return
-        loaded = {spot: self._load_vectors(each, leaves, spot) for spot in values.spots(each)}
+        is_scattered = (self.likely or self.shapes)(each.address).offsets is None
+        table, loaded = small_table(values, each, self.extent) if is_scattered else None, {}
+        for spot in values.spots(each):
+            by_loads = partial(self._load_vectors, each, leaves, spot)
+            loaded[spot] = look_up(values, table, leaves, spot, by_loads) if table else by_loads()
         if each.type.composite:
             values.members[each] = loaded
         else:

@@ -94,7 +94,7 @@ def lane_by_lane(out: Lanes, where: Addresses, mask: Value) -> Sequence[Value | 
         if isinstance(where, Pattern):
             return out.offset(where.base, where.offsets[lane])
         if where.indices:
-            return out.offset(where.base, out.extract(where.indices, lane), where.scale)
+            return out.offset(where.base, out.lane(where.indices, lane), where.scale)
         return out.extract(where.base, lane)
 
     if known := numbers_of(mask):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from lanecl.compiler.analysis.shapes import is_signed_extension
+from lanecl.compiler.backends.cpu.passes.small_vectors import Operation, carry_out
 from lanecl.compiler.backends.cpu.widen.lanes import Lanes
 from lanecl.compiler.backends.cpu.widen.tile_values import Spot, TileValues
 from lanecl.compiler.ir import types
@@ -34,6 +35,8 @@ def base_of(values: TileValues, each: Instruction, row: int) -> Value:
     operands = [values.base(operand, row) for operand in each.operands]
     if each.op == "estimate":
         return out.target.estimate(out, each.detail_as(str), operands[0])
+    if each.op == "elementwise":
+        return carry_out(out, each.detail_as(Operation), operands)
     if each.op in DIVISIONS and each.mask and shapes(each).by_row:
         active = out.any(*(values.mask(each, (row, part)) for part in range(values.tile.parts)))
         operands[1] = out.select(active, operands[1], constant(each.type, 1))
@@ -65,6 +68,8 @@ def vector_of(values: TileValues, each: Instruction, spot: Spot) -> Value:
         return _to_float(out, each, operands[0])
     if op == "estimate":
         return out.target.estimate(out, each.detail_as(str), operands[0])
+    if op == "elementwise":
+        return carry_out(out, each.detail_as(Operation), operands)
     if op == "icmp":
         return out.as_mask(out.compare(each.predicate, operands[0], operands[1]))
     if op == "mul" and each.type is I64:

@@ -7,11 +7,12 @@ from collections.abc import Callable, Sequence
 from lanecl.compiler.backends.cpu.targets.target import Target
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.builder import Builder
-from lanecl.compiler.ir.types import I1, I32, PTR, Type
+from lanecl.compiler.ir.types import I1, I32, I64, PTR, Type
 from lanecl.compiler.ir.values import (
     FALSE,
     TRUE,
     Allocation,
+    Constant,
     Function,
     Instruction,
     Value,
@@ -94,6 +95,20 @@ class Lanes(Builder):
     def first_active(self, bits: Value) -> Value:
         return self.intrinsic("cttz", self.lane_set, self.resize(bits, self.lane_set), FALSE)
 
+    def lane(self, vector: Value, index: int) -> Value:
+        """For when all lanes are wanted. Moves to scalar registers are slow, so 64 bits go at once."""
+        element = vector.type.element
+        if element.kind != "int" or element.bits not in (8, 16, 32) or vector.type.bits < 64:
+            return self.extract(vector, index)
+        if extension := made_by(vector, "zext", "sext"):
+            return self.cast(extension.op, self.lane(extension.operands[0], index), element)
+        if isinstance(vector, Constant) or (made_by(vector, "load") and element is I32):
+            return self.extract(vector, index)  # which LLVM makes a scalar load
+        words = self.cast("bitcast", vector, types.vector(I64, vector.type.bits // 64))
+        number, shift = divmod(index * element.bits, 64)
+        word = self.pure("freeze", I64, (self.extract(words, number),))  # or LLVM undoes this
+        return self.resize(self.binary("lshr", word, shift), element)
+
     def stack(self, purpose: object, size: int) -> Value:
         """Stack memory that is the same for the same purpose."""
         if (purpose, size) not in self._stack:
@@ -138,7 +153,7 @@ class Lanes(Builder):
         if unroll and mask is self.all_on:
             results: list[Value] = [undefined(self.wide(type)) for type in outputs]
             for lane in range(self.lanes):
-                made = action([self.extract(v, lane) if v.type.composite else v for v in inputs])
+                made = action([self.lane(v, lane) if v.type.composite else v for v in inputs])
                 pairs = zip(results, made, strict=True)
                 results = [self.insert(so_far, self._held(value), lane) for so_far, value in pairs]
             return results

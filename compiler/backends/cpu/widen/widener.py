@@ -16,6 +16,7 @@ from lanecl.compiler.backends.cpu.widen.guards import build_guess
 from lanecl.compiler.backends.cpu.widen.lanes import Lanes
 from lanecl.compiler.backends.cpu.widen.serial import run_serially
 from lanecl.compiler.backends.cpu.widen.shuffles import shuffle_of
+from lanecl.compiler.backends.cpu.widen.tables import Extent
 from lanecl.compiler.backends.cpu.widen.tile_values import TileValues
 from lanecl.compiler.ir.builder import LIKELY
 from lanecl.compiler.ir.effects import is_pure
@@ -39,6 +40,7 @@ class Surroundings(NamedTuple):
 
     outside: Callable[[Value], Value]  # parameters, globals, constants, `input` and `restore`
     position: Callable[[Instruction, int], Value]  # the base of an `id` or `frame`, for a row
+    extent: Extent
     active: Value | None  # the mask of the work-items that exist
     fallback: Block | None  # where to go when a guess is wrong
 
@@ -56,7 +58,7 @@ def widen(
         if block in shapes.divergence.branches:
             raise NotInLanesError(Reason.at(Cause.UNMASKED_BRANCH, block.end))
     values = TileValues(out, tile, shapes, around.outside)
-    _Widener(values, Accesses(values, likely, streaming), around).run()
+    _Widener(values, Accesses(values, likely, streaming, around.extent), around).run()
 
 
 class _Widener:

@@ -13,6 +13,19 @@
     OVERLOAD T rhadd(T x, T y) { return (x | y) - ((x ^ y) >> 1); }
 EACH_INTEGER(ANY_INTEGER)
 
+/* Whole vectors of bytes and shorts can stay packed in lanes. Others go element by element. */
+#define PACKED(N, T)                                                                               \
+    OVERLOAD T##N min(T##N x, T##N y) { return __builtin_elementwise_min(x, y); }                  \
+    OVERLOAD T##N max(T##N x, T##N y) { return __builtin_elementwise_max(x, y); }                  \
+    OVERLOAD T##N clamp(T##N x, T##N low, T##N high) { return min(max(x, low), high); }            \
+    OVERLOAD T##N add_sat(T##N x, T##N y) { return __builtin_elementwise_add_sat(x, y); }          \
+    OVERLOAD T##N sub_sat(T##N x, T##N y) { return __builtin_elementwise_sub_sat(x, y); }
+#define PACKED_WIDTHS(BYTE, SHORT)                                                                 \
+    PACKED(4, BYTE) PACKED(8, BYTE) PACKED(16, BYTE) PACKED(2, SHORT) PACKED(4, SHORT)             \
+    PACKED(8, SHORT)
+PACKED_WIDTHS(char, short)
+PACKED_WIDTHS(uchar, ushort)
+
 /* WIDE has twice the bits of T, so it holds any x * y + z. */
 #define NARROW_INTEGER(T, U, WIDE, BITS)                                                           \
     OVERLOAD T mul_hi(T x, T y) { return (WIDE)((WIDE)x * (WIDE)y) >> BITS; }                      \
