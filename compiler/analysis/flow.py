@@ -131,6 +131,13 @@ class Flow(Dominators):
     def home(self) -> dict[Value, Block]:
         return {each: block for block in self.function.blocks for each in block.instructions()}
 
+    @cached_property
+    def users(self) -> dict[Value, list[Instruction]]:
+        found: dict[Value, list[Instruction]] = defaultdict(list)
+        for each, index, _ in self.uses():
+            found[each.operands[index]].append(each)
+        return found
+
     def uses(self) -> Iterator[tuple[Instruction, int, Block]]:
         """Each operand's user, index and block; a phi uses it at the end of a predecessor."""
         for block in self.function.blocks:

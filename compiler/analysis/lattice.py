@@ -69,6 +69,8 @@ class Rule(Enum):
     UNSATURATED = auto()
     NOT_NEGATIVE = auto()
     LOW_BITS_KEPT = auto()
+    LOW_BITS_CLEARED = auto()
+    MOVE_TOGETHER = auto()
     ONE_QUOTIENT = auto()
 
 

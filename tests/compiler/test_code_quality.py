@@ -100,6 +100,21 @@ def test_vectors_keep_taking_turns_in_a_long_chain():
     assert re.findall(r"vmaxps|vpsrld", code)[:8] == ["vmaxps"] * 4 + ["vpsrld"] * 4
 
 
+@pytest.mark.parametrize(
+    ("test", "stores", "is_flattened"),
+    [
+        ("x > z", "a[i] = z; a[i ^ n] = x;", True),
+        ("(x > z) == !(i & 64)", "a[i] = z; a[i ^ n] = x;", True),
+        ("(i ^ n) > i & x > z", "a[i] = z; a[i ^ n] = x;", False),  # the partner has read them too
+        ("x + 1 < z", "a[i ^ n] = x + 1;", False),  # others may lower it at the same time
+        ("x > z", "a[i] = z; a[i ^ n] = z;", False),
+    ],
+)
+def test_only_a_true_exchange_writes_back_what_it_read(test, stores, is_flattened):
+    job = compiled(kernel(f"float x = a[i], z = a[i ^ n]; if ({test}) {{ {stores} }}"))
+    assert ("flatten_exchanges" in job.changed_by) == is_flattened
+
+
 def test_a_private_array_is_lane_major():
     source = kernel("float t[64]; for (int j = 0; j < n; j++) t[j] = b[j] * i; a[i] = t[n / 2];")
     (body,) = first_bodies(compiled(source))

@@ -121,14 +121,23 @@ def test_vectors_inside_a_work_item(tmp_path):
 @pytest.mark.parametrize("table", ["_primes[", "*)in + "])
 def test_tables_in_registers(table, tmp_path):
     sizes = {"local": (32, 1, 1), "whole": (61, 1, 1)}
-    jobs = [checked_job(s, tmp_path, "tuned", **sizes) for s in seeds_with(table, 6)]
+    jobs = (checked_job(s, tmp_path, "tuned", **sizes) for s in seeds_with(table, 20))
     assert any(re.search("permd|vpermi2", job.module.text()) for job in jobs)
 
 
-def test_bytes_that_stay_together_in_a_lane(tmp_path):
-    sizes = {"local": (32, 1, 1), "whole": (61, 1, 1)}
-    jobs = [checked_job(s, tmp_path, "general", **sizes) for s in seeds_with("uchar4 w", 8)]
-    assert any("keep_small_vectors" in job.changed_by for job in jobs)
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("keep_small_vectors", "(int pixel"),
+        ("flatten_exchanges", "*(volatile uint *)&"),
+        ("add_small_steps", "(q & 7))"),  # the facts lack the arguments, as when those change
+    ],
+)
+def test_passes_that_few_kernels_need(name, text, tmp_path):
+    sizes = {"local": (32, 1, 1), "whole": (93, 1, 1), "p": 3, "q": 1}
+    jobs = (checked_job(seed, tmp_path, "tuned", **sizes) for seed in seeds_with(text, 30))
+    reached = (job for job in jobs if name in job.changed_by)
+    assert len(list(itertools.islice(reached, 2))) == 2
 
 
 def test_loops_that_are_divided_among_their_sums(tmp_path):

@@ -60,12 +60,13 @@ class RegionBodies:
         self.region, self.busy = region, busy
         self.geometry = span.limited_to(busy) if busy else span
         self.fast: Body | None = None
+        self.small_steps: list[Body] = []  # tried in turn if the fast one's guesses are wrong
         self.general: Body | None = None
 
     @property
     def both(self) -> list[Body]:
-        """Those that it has, the fast one first. At width 1 it has neither."""
-        return [body for body in (self.fast, self.general) if body]
+        """Those that it has, the fast one first. At width 1 it has none."""
+        return [body for body in (self.fast, *self.small_steps, self.general) if body]
 
 
 def seeds_for(tile: Tile, geometry: Geometry) -> Seeds:

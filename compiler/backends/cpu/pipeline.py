@@ -50,6 +50,7 @@ VECTORISING: tuple[Pass[Job], ...] = (
     Pass(stages.study_groups),
     Pass(stages.choose_width, when=stages.may_narrow),
     Pass(stages.order_volatile, when=stages.is_weakly_ordered),
+    Pass(stages.flatten_exchanges, when=stages.in_lanes),
     Pass(stages.expand, when=stages.in_lanes),
     FunctionPass(keep_small_vectors, when=stages.in_lanes),
     Pass(stages.split_composites, when=stages.in_lanes),
@@ -66,6 +67,7 @@ VECTORISING: tuple[Pass[Job], ...] = (
     Pass(stages.coalesce, when=stages.in_lanes),
     Pass(stages.drop_idle_items),
     Pass(stages.make_bodies, when=stages.in_lanes),
+    Pass(stages.add_small_steps, when=stages.in_lanes),
     Pass(stages.apply_masks, when=stages.in_lanes),
     # On the entry point:
     Pass(entry.widen),

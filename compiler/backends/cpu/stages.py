@@ -10,8 +10,8 @@ from lanecl.compiler.backends.cpu.bodies import Body, RegionBodies
 from lanecl.compiler.backends.cpu.geometry import Geometry, geometry_of, groups_can_merge
 from lanecl.compiler.backends.cpu.job import Job
 from lanecl.compiler.backends.cpu.passes import coalesce as coalescing
-from lanecl.compiler.backends.cpu.passes import expand as expanding
 from lanecl.compiler.backends.cpu.passes import (
+    exchanges,
     fission,
     frame,
     groups_of_one,
@@ -24,8 +24,10 @@ from lanecl.compiler.backends.cpu.passes import (
     volatile_order,
     yields,
 )
+from lanecl.compiler.backends.cpu.passes import expand as expanding
 from lanecl.compiler.backends.cpu.passes import lower as lowering
 from lanecl.compiler.backends.cpu.passes.expectations import expecting_no_faults
+from lanecl.compiler.backends.cpu.passes.small_steps import small_steps
 from lanecl.compiler.backends.cpu.reasons import Cause, NotInLanesError, Reason
 from lanecl.compiler.backends.cpu.streaming import mark_streaming_stores
 from lanecl.compiler.backends.cpu.tiling import choose_tile
@@ -132,6 +134,10 @@ def order_volatile(job: Job) -> None:
     volatile_order.order_volatile(job.function, job.polling_functions)
 
 
+def flatten_exchanges(job: Job) -> bool:
+    return exchanges.flatten_exchanges(job.function, job.costs)
+
+
 def expand(job: Job) -> None:
     expanding.expand(job.function, job.costs)
 
@@ -184,11 +190,14 @@ def cut_at_barriers(job: Job) -> None:
 
 
 def coalesce(job: Job) -> None:
+    for function in job.functions:
+        coalescing.coalesce(function, _separation(job), job.costs)
+
+
+def _separation(job: Job) -> Separation:
     arguments = job.arguments.items()
     buffers = {each for each, argument in arguments if argument["kind"] in ("global", "constant")}
-    separation = Separation(() if job.recipe.facts.get("disjoint") else buffers)
-    for function in job.functions:
-        coalescing.coalesce(function, separation, job.costs)
+    return Separation(() if job.recipe.facts.get("disjoint") else buffers)
 
 
 def drop_idle_items(job: Job) -> None:
@@ -234,6 +243,22 @@ def make_bodies(job: Job) -> None:
             partial = geometry.overhangs(Tile(lanes))[0]
             each.general = Body(region, Tile(lanes), geometry, job.costs, partial, guess=False)
     job.functions = [body.function for each in job.bodies for body in each.both]
+
+
+def add_small_steps(job: Job) -> bool:
+    """As far as the build time allows."""
+    room = job.costs.largest_body
+    for each in job.bodies:
+        if not (fast := each.fast):
+            continue
+        size = len(list(fast.function.instructions())) * fast.tile.parts * fast.tile.rows
+        steps = fast.tile.width.bit_length() - 1
+        for copy in small_steps(fast.shapes, fast.tile.width) if steps * size <= room else ():
+            coalescing.coalesce(copy, _separation(job), job.costs)
+            each.small_steps.append(Body(copy, fast.tile, each.geometry, job.costs, False, True))
+            room -= size
+    job.functions = [body.function for each in job.bodies for body in each.both]
+    return room < job.costs.largest_body
 
 
 def apply_masks(job: Job) -> None:

@@ -17,7 +17,18 @@ from lanecl.compiler.backends.cpu.widen.widener import Surroundings, widen
 from lanecl.compiler.ir.builder import LIKELY, Builder, Variable
 from lanecl.compiler.ir.edit import clone_function, rewrite, substitute
 from lanecl.compiler.ir.types import I32, I64
-from lanecl.compiler.ir.values import TRUE, Block, Function, Global, Instruction, Symbol, Value, constant, made_by, numbers
+from lanecl.compiler.ir.values import (
+    TRUE,
+    Block,
+    Function,
+    Global,
+    Instruction,
+    Symbol,
+    Value,
+    constant,
+    made_by,
+    numbers,
+)
 from lanecl.compiler.protocol import MAX_GROUP_SIZE
 
 # Past the group's own scratch, a collective's values, and the slack that inactive lanes may touch.
@@ -118,10 +129,13 @@ class Sweep:
         for end, extent, may_overhang in zip(ends, self.extent, overhangs, strict=False):
             if may_overhang:
                 out.continue_if(out.compare("ule", end, extent), fallback, LIKELY)
-        self._widen(fast, point, None, fallback)
-        out.jump(done)
+        for body in (fast, *bodies.small_steps):
+            is_last = body is (fast, *bodies.small_steps)[-1]
+            following = fallback if is_last else out.function.new_block()
+            self._widen(body, point, None, following)
+            out.jump(done)
+            out.move_to(following)
         if bodies.general:
-            out.move_to(fallback)
             right, bottom = (out.minimum(*pair) for pair in zip(ends, self.extent, strict=False))
             with out.count(y, bottom) as row, out.count(x, right, out.lanes) as column:
                 self._general(bodies.general, (column, row, z))

@@ -192,6 +192,28 @@ def many_sums(k):
     k.assign(Code(" + ".join(f"(uint){term}" for term in terms), " + ".join(terms)))
 
 
+def swap(k):
+    """A compare-and-exchange, of two private elements or of two of the work-item's own slots."""
+    place = k.rng.choice([k.slot, "table[{}]".format])
+    changed, first, second = (place(k.declare("int", k.make.index(6)).c) for _ in range(3))
+    k.line(f"{changed} ^= {{}};", f"{changed} ^= {{}}", k.word(0))
+    is_up = k.declare("uint", fill("({} & q) == 0", "({} & q) == 0", k.make.regular(1))).c
+    a, b = (k.declare("uint", same(each)).c for each in (first, second))
+    with k.when(same(k.rng.choice([f"{a} > {b}", f"({a} < {b}) == {is_up}"]))):
+        k.line(f"{first} = {b}; {second} = {a};", f"{first} = {b}; {second} = {a}")
+    k.assign(Code(f"*(volatile uint *)&{changed}", changed))  # or LLVM loads it in the branch
+
+
+def butterfly(k):
+    """Indices that depend on a step, which may or may not be a small power of two."""
+    id, step = k.rng.choice(["x", "gid", "lx"]), k.rng.choice(["(1 << (q & 7))", "(p + 1)", "p"])
+    forms = ["{0} ^ {1}", "2 * {0} - ({0} & ({1} - 1))", "{0} >> (q & 7)", "{0} % ({1} | !{1})"]
+    form = k.rng.choice(forms).format(id, step)
+    at = k.declare("uint", Code(form, f"({form.replace(f'!{step}', f'(not {step})')}) % 2**32")).c
+    with k.when(same(k.rng.choice(["1", f"{at} > {id}", f"({id} & q) == 0"]))):
+        k.assign(Code(f"in[{at} & 1023]", f"data[{at} & 1023]"))
+
+
 COMMON = [compute, compute, compute, write, write]
 RARE = [atomic, atomic, record, call, union, pointer, near_overflow, strided_loop, long_loop]
-RARE += [many_sums, pixel, pixel]
+RARE += [swap, butterfly, butterfly, many_sums, pixel, pixel]

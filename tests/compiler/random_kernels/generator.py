@@ -86,7 +86,7 @@ class RandomKernel(Writer):
         kinds = [*alone.COMMON, choice(alone.RARE), choice(alone.RARE), vectors.short_lived]
         if self.budget > 0 and self.depth < 5:
             kinds += [cls.branch] * 3 + [cls.loop, cls.set_in_branch] * 2
-            kinds += [cls.switch, vectors.long_lived]
+            kinds += [cls.switch, choice([vectors.long_lived] * 2 + [vectors.of_pixels])]
         if self.is_together and not self.has_returned:
             kinds += [choice(together.STATEMENTS) for _ in range(4)]
             kinds += [cls.set_in_branch] * 3

@@ -7,9 +7,9 @@ from tests.compiler.random_kernels.writer import SLOTS
 class Vector:
     """A variable that is loaded from the input."""
 
-    def __init__(self, k):
+    def __init__(self, k, elements=("uint", "uint", "uchar", "short", "ulong")):
         self.k, self.name = k, k.fresh("w")
-        self.element = k.rng.choice(["uint", "uint", "uchar", "short", "ulong"])
+        self.element = k.rng.choice(elements)
         self.count = k.rng.choice([2, 3, 4, 4, 8, 16 if self.element != "ulong" else 2])
         self.type = f"{self.element}{self.count}"
         k.line(f"{self.type} {self.name} = {{}};", f"{self.name} = {{}}", self.loaded())
@@ -26,7 +26,7 @@ class Vector:
         swizzle = "".join(f"{at:x}" for at in order)
         return Code(f"{self.name}.s{swizzle}", f"[{self.name}[at] for at in {order}]")
 
-    def change(self):
+    def change(self, other=None):
         """In the twin, `a` is an element, `b` that of another vector and `s` a scalar."""
         k, bits = self.k, TYPES[self.element][0]
         real, mask = f"convert_float{self.count}", (1 << bits) - 1
@@ -54,7 +54,7 @@ class Vector:
             f"{self.name} = {c};",
             f"s = {{2}}; {self.name} = [{wrapped} for a, b in zip({{0}}, {{1}})]",
             same(self.name),
-            k.rng.choice([self.shuffled, self.shuffled, self.loaded])(),
+            other or k.rng.choice([self.shuffled, self.shuffled, self.loaded])(),
             cast(self.element, k.make.value(0)),
         )
 
@@ -78,6 +78,16 @@ class Vector:
 def short_lived(k):
     vector = Vector(k)
     vector.change()
+    vector.use()
+
+
+def of_pixels(k):
+    """Bytes or shorts that meet only those in the same place, so they can stay together."""
+    vector, name = Vector(k, ["uchar", "short"]), k.fresh("pixel")
+    count = k.declare("int", k.make.index(4)).c
+    with k.nested(f"for (int {name} = 0; {name} < {count}; {name}++)", f"for _ in range({count})"):
+        for _ in range(3):
+            vector.change(vector.loaded())
     vector.use()
 
 

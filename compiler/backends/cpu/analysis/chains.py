@@ -17,6 +17,8 @@ def has_long_chains(body: Body) -> bool:
     for block in body.shapes.flow.order if body.tile.parts * body.tile.rows > 1 else ():
         for each in block.instructions():
             is_slow = each.type.kind == "float" and body.shapes(each).offsets is None
-            before = 0 if each.op == "phi" else max([0, *(lengths.get(v, 0) for v in each.operands)])
+            before = (
+                0 if each.op == "phi" else max([0, *(lengths.get(v, 0) for v in each.operands)])
+            )
             lengths[each] = before + is_slow
     return max(lengths.values(), default=0) >= body.costs.long_chain

@@ -32,6 +32,9 @@ def _guess(each: Instruction, shape_of: Shapes, costs: Costs, by_vector: bool) -
         return Guess(Rule.ROWS_AGREE, 0, UNIFORM)
     if each.op == "select" and spread == [1, 2]:  # an index and its mirror image at a border
         spread = [index for index in spread if shapes[index].reach[0] == 0]
+    is_pair = len(spread) == 2 and shapes[0].offsets == shapes[1].offsets
+    if each.op == "icmp" and is_pair and each.operands[0].type.kind == "int":
+        return Guess(Rule.MOVE_TOGETHER, 0, UNIFORM)
     if len(spread) != 1 or each.operands[spread[0]].type.kind != "int":
         return None
     moving = spread[0]
@@ -61,6 +64,11 @@ def _guess(each: Instruction, shape_of: Shapes, costs: Costs, by_vector: bool) -
     block = high.bit_length()
     if operation in ("and", "or", "xor") and low == 0:
         wanted = -1 if operation == "and" else 0
+        users = shape_of.flow.users
+        if wanted and number is None and all(user.op == "icmp" for user in users[each]):
+            # It tests a bit. The guess is worth its risk only if it spares a mask.
+            decides = any(other.op == "br" for user in users[each] for other in users[user])
+            return Guess(Rule.LOW_BITS_CLEARED, moving, Shape((), by_row)) if decides else None
         if number is None or (number ^ wanted) % (1 << block) == 0:
             return Guess(Rule.LOW_BITS_KEPT, moving, kept._replace(known=block))
     if moving == 0 and operation in ("udiv", "sdiv", "urem", "srem", "lshr", "ashr"):

@@ -167,7 +167,9 @@ def _worth_keeping(function: Function) -> set[Instruction]:
         for value in _vectors(each):
             touching[value].append(each)
     unseen, chosen = set(whole), set[Instruction]()
-    others = [e for e in function.instructions() if e not in unseen and e.op != "icmp"] * bool(whole)
+    others = [e for e in function.instructions() if e not in unseen and e.op != "icmp"] * bool(
+        whole
+    )
     in_pieces = {value for each in others for value in _vectors(each)}
     for first in whole:
         group = [first] if first in unseen else []

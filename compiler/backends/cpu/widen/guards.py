@@ -95,9 +95,22 @@ class _Row:
         self.conditions.append(self.out.compare("sge", self.base, 0))
         return self.base
 
+    def move_together(self) -> Value:
+        signed = self.each.predicate[0] == "s"
+        for operand in () if self.each.predicate in ("eq", "ne") else self.each.operands:
+            self.conditions.append(does_not_wrap(self.values, operand, self.row, signed))
+        least = (self.out.add(operand, self.low) for operand in self.operands)
+        return self.out.compare(self.each.predicate, *least)
+
     def low_bits_kept(self) -> Value:
+        return self._aligned(self.out.negate(self.other) if self.operation == "and" else self.other)
+
+    def low_bits_cleared(self) -> Value:
+        return self._aligned(self.other)
+
+    def _aligned(self, changed: Value) -> Value:
+        """Neither the base nor `changed` may have any of the bits in which lanes differ."""
         out, block = self.out, (1 << self.high.bit_length()) - 1
-        changed = out.negate(self.other) if self.operation == "and" else self.other
         either = out.binary("or", self.base, changed)
         self.conditions.append(out.compare("eq", out.binary("and", either, block), 0))
         return self.at(0)
@@ -127,5 +140,7 @@ _TESTS = {
     Rule.UNSATURATED: _Row.unsaturated,
     Rule.NOT_NEGATIVE: _Row.not_negative,
     Rule.LOW_BITS_KEPT: _Row.low_bits_kept,
+    Rule.LOW_BITS_CLEARED: _Row.low_bits_cleared,
+    Rule.MOVE_TOGETHER: _Row.move_together,
     Rule.ONE_QUOTIENT: _Row.one_quotient,
 }

@@ -96,7 +96,7 @@ class Lanes(Builder):
         return self.intrinsic("cttz", self.lane_set, self.resize(bits, self.lane_set), FALSE)
 
     def lane(self, vector: Value, index: int) -> Value:
-        """For when all lanes are wanted. Moves to scalar registers are slow, so 64 bits go at once."""
+        """For when all lanes are wanted: they move to scalar registers 64 bits at a time."""
         element = vector.type.element
         if element.kind != "int" or element.bits not in (8, 16, 32) or vector.type.bits < 64:
             return self.extract(vector, index)
