@@ -81,7 +81,7 @@ UNIT = (mpf(0), mpf(1))
 
 # fmt: off
 SERIES = [
-    Series("exp_series", "e^x", exp, around_zero(HALF * ln(2)), 5, 11, constant=1),
+    Series("exp_series", "e^x", exp, around_zero(HALF * ln(2)), 6, 11, constant=1),
     Series("exp2_series", "2^x", lambda x: 2**x, around_zero(HALF), 5, 11, constant=1),
     Series("exp10_series", "10^x", lambda x: 10**x, around_zero(HALF * ln(2) / ln(10)), 5, 11,
            constant=1),

@@ -19,14 +19,15 @@
 #define LOG10_2 (0x1.344134p-2f)
 #define LOG10_2_2 (0x1.09f79ep-26f)
 
-/* e^x, on [-0.3466, 0.3466]; error 9.2e-08. */
+/* e^x, on [-0.3466, 0.3466]; error 4.4e-09. */
 static inline float exp_series(float x)
 {
-    float p = 0x1.0fa364p-7f;
-    p = p * x + 0x1.573ac2p-5f;
-    p = p * x + 0x1.555a7ap-3f;
-    p = p * x + 0x1.fffdc4p-2f;
-    p = p * x + 0x1.fffff6p-1f;
+    float p = 0x1.66677ap-10f;
+    p = p * x + 0x1.123cfep-7f;
+    p = p * x + 0x1.555e7p-5f;
+    p = p * x + 0x1.55548cp-3f;
+    p = p * x + 0x1.fffff4p-2f;
+    p = p * x + 0x1p+0f;
     p = p * x + 0x1p+0f;
     return p;
 }
