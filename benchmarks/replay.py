@@ -1,6 +1,7 @@
 """Times a command buffer of 100 small kernels: `lanecl run -- python benchmarks/replay.py`.
 
-It runs on any driver that has version 0.9.5 or later of cl_khr_command_buffer.
+It runs on any driver that has version 0.9.5 or later of cl_khr_command_buffer. A driver from
+conda-forge needs its own libstdc++.so.6 in LD_PRELOAD.
 """
 
 import ctypes
@@ -27,7 +28,8 @@ def extension(platform: cl.Platform, name: str, result: Any, *parameters: Any) -
 
 
 def main() -> None:
-    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
+    context = cl.create_some_context(interactive=False)  # Intel's queues do not keep it alive
+    queue = cl.CommandQueue(context)
     platform, p = queue.device.platform, c_void_p
     create = extension(platform, "clCreateCommandBufferKHR", p, c_uint, p, p, p)
     parameters = p, p, p, p, c_uint, p, p, p, c_uint, p, p, p
@@ -36,8 +38,8 @@ def main() -> None:
     enqueue = extension(platform, "clEnqueueCommandBufferKHR", c_int, c_uint, p, p, c_uint, p, p)
 
     counts = np.zeros(ITEMS, np.uint32)
-    buffer = cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=counts)
-    kernel = cl.Kernel(cl.Program(queue.context, SOURCE).build(), "count")
+    buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=counts)
+    kernel = cl.Kernel(cl.Program(context, SOURCE).build(), "count")
     kernel.set_args(buffer)
     recorded = create(1, (c_void_p * 1)(queue.int_ptr), None, None)
     sizes = None, (c_size_t * 1)(ITEMS), None
@@ -50,8 +52,9 @@ def main() -> None:
         start = time.perf_counter()
         status = enqueue(0, None, recorded, 0, None, None)
         queue.finish()
-        times.append((time.perf_counter() - start) * 1e6)
-        assert status == 0
+        if status != cl.status_code.INVALID_OPERATION:  # PoCL may still count it as pending
+            times.append((time.perf_counter() - start) * 1e6)
+            assert status == 0
     cl.enqueue_copy(queue, counts, buffer)
     assert (counts == KERNELS * len(times)).all()
     print(f"{platform.name}: {min(times):.0f} µs a replay at best, median {np.median(times):.0f}")
