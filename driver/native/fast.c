@@ -1,36 +1,11 @@
 #include "driver/native/fast.h"
 
-#include "driver/native/enqueue.h"
-#include "driver/native/handles.h"
+#include "driver/native/recognise.h"
 #include "runtime/commands/native/launch.h"
 #include "runtime/commands/native/replay.h"
 #include "runtime/scheduler/native/scheduler.h"
 #include "runtime/scheduler/native/transfer.h"
 #include <string.h>
-
-static void *recognise(uintptr_t handle, enum handle_kind kind)
-{
-    return fast_paths_enabled ? native_of(handle, kind) : NULL;
-}
-
-static bool are_events_of(uintptr_t context, cl_uint count, const cl_event *events)
-{
-    if (!count != !events)
-        return false;
-    for (cl_uint i = 0; i < count; i++) {
-        const struct command *command = native_of(events[i], HANDLE_EVENT);
-        if (!command || command->event.context != context)
-            return false;
-    }
-    return true;
-}
-
-static struct queue *recognise_queue(cl_command_queue handle, cl_uint count, const cl_event *events)
-{
-    struct queue *queue = recognise(handle, HANDLE_QUEUE);
-    bool is_plain = queue && !queue->needs_migrations;
-    return is_plain && are_events_of(queue->context, count, events) ? queue : NULL;
-}
 
 static struct memory *recognise_range(const struct queue *queue, cl_mem handle, size_t offset,
                                       size_t size)
@@ -245,17 +220,6 @@ cl_int fast_clEnqueueCommandBufferKHR(cl_uint queue_count, cl_command_queue *que
         (command = command_create_replay(buffer->originals, buffer->count)))
         return enqueue(queue, command, CL_COMMAND_COMMAND_BUFFER_KHR, false, count, wait_list, event);
     return python_clEnqueueCommandBufferKHR(queue_count, queues, handle, count, wait_list, event);
-}
-
-static bool give(const void *data, size_t bytes, size_t capacity, void *value, size_t *size)
-{
-    if (value && capacity < bytes)
-        return false;
-    if (value)
-        memcpy(value, data, bytes);
-    if (size)
-        *size = bytes;
-    return true;
 }
 
 /* SYCL's runtime repeats a few queries for every launch. */

@@ -5,6 +5,8 @@
 
 #define WAIT_LIST_AND_EVENT cl_uint count, const cl_event *wait_list, cl_event *event
 #define QUERY cl_uint name, size_t capacity, void *value, size_t *size
+#define ALLOCATION \
+    const cl_mem_properties_intel *properties, size_t size, cl_uint alignment, cl_int *error
 
 cl_int fast_clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void *value);
 cl_int fast_clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint index, const void *pointer);
@@ -32,3 +34,12 @@ cl_int fast_clFinish(cl_command_queue queue);
 cl_int fast_clWaitForEvents(cl_uint count, const cl_event *events);
 cl_int fast_clRetainEvent(cl_event event);
 cl_int fast_clReleaseEvent(cl_event event);
+
+void *fast_clHostMemAllocINTEL(cl_context context, ALLOCATION);
+void *fast_clDeviceMemAllocINTEL(cl_context context, cl_device_id device, ALLOCATION);
+void *fast_clSharedMemAllocINTEL(cl_context context, cl_device_id device, ALLOCATION);
+cl_int fast_clMemFreeINTEL(cl_context context, void *pointer);
+cl_int fast_clMemBlockingFreeINTEL(cl_context context, void *pointer);
+cl_int fast_clGetMemAllocInfoINTEL(cl_context context, const void *pointer, QUERY);
+cl_int fast_clEnqueueMemcpyINTEL(cl_command_queue queue, cl_bool blocking, void *target,
+                                 const void *source, size_t size, WAIT_LIST_AND_EVENT);

@@ -5,10 +5,14 @@ from __future__ import annotations
 from _weakref import ref
 
 from lanecl import settings
+from lanecl.hints import Any
 from lanecl.runtime.check import CHECKS
 from lanecl.runtime.devices.device import Addressed, Device, Shared
 from lanecl.runtime.errors import allocated
-from lanecl.runtime.ffi import lib
+from lanecl.runtime.ffi import ffi, lib
+from lanecl.runtime.objects.resource import address_of
+
+lib.blocks_are_watched = bool(CHECKS)
 
 
 class Block(Addressed):
@@ -22,39 +26,53 @@ class Block(Addressed):
         device: Device | None = None,
         flags: int = 0,
     ) -> None:
-        super().__init__()
+        super().__init__(ffi.new("struct block *"))
         self._memory, self.address, self.size = memory, memory.address, size
         self.usm_type, self.device, self.flags = usm_type, device, flags
+        native = self.native
+        native.address, native.size, native.flags = self.address, size, flags
+        native.usm_type, native.device = usm_type, device.handle if device else 0
 
 
 class SharedAllocations:
     """A block is pinned from its allocation until it is freed, and by each command that uses it."""
 
-    def __init__(self, context: int) -> None:
-        self._context = context
-        self._blocks: dict[int, Block] = {}
+    def __init__(self, context: Any) -> None:
+        # Its struct stays, so that no new context has the same identity before all is freed.
+        self._native, self._context = context, address_of(context)
+        self._blocks: dict[int, Block] = {}  # with the spares of blocks.h
         self._buffers: dict[int, ref[Addressed]] = {}
         # A checked run keeps freed blocks, so that their addresses stay known for what they are.
         self.freed: list[Block] = []
 
     def __del__(self) -> None:
+        while self._free_spare(only_if_full=False):
+            pass
         for address in list(self._blocks):
             self.free(address)
 
     def add(self, block: Block) -> int:
-        allocated(lib.pointers_add(self._context, block.address, block.size, block.counter))
+        block.native.context = self._context
+        allocated(lib.pointers_add(self._context, block.address, block.size, block.counter, True))
         block.pin()
         self._blocks[block.address] = block
         return block.address
 
     def free(self, address: int) -> Block | None:
         """The memory goes once no command uses it."""
-        if block := self._blocks.pop(address, None):
+        self._free_spare(only_if_full=True)  # or sizes that never come again would stay
+        is_live = lib.pointers_base(self._context, address) == address
+        if block := self._blocks.pop(address, None) if is_live else None:
             lib.pointers_remove(self._context, address)
             block.unpin()
             if CHECKS:
                 self._keep_freed(block)
         return block
+
+    def _free_spare(self, only_if_full: bool) -> bool:
+        if address := lib.block_evict(self._context, only_if_full):
+            self._blocks.pop(address).unpin()
+        return bool(address)
 
     def _keep_freed(self, block: Block) -> None:
         kept = [*self.freed, block][-settings.CHECK_FREED_BLOCKS :]
@@ -64,7 +82,8 @@ class SharedAllocations:
         self.freed = kept
 
     def add_buffer(self, buffer: Addressed) -> None:
-        allocated(lib.pointers_add(self._context, buffer.address, buffer.size, buffer.counter))
+        place = buffer.address, buffer.size
+        allocated(lib.pointers_add(self._context, *place, buffer.counter, False))
         self._buffers[buffer.address] = ref(buffer)
 
     def remove_buffer(self, address: int) -> None:

@@ -33,7 +33,7 @@ class Context(Resource):
         self.home = None if self.migrates else next(iter(owners))
         self._allocator = next(filter(None, map(Device.memory_owner, devices)), devices[0])
         self.after_user_events: list[Callable[[], None]] = []  # called when none is open
-        self.shared = SharedAllocations(self.identity)
+        self.shared = SharedAllocations(self.native)
         self.queues: set[ref[Resource]] = set()
         self.default_queues: dict[Device, ref[Resource]] = {}  # on the devices
 

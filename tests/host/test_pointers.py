@@ -214,3 +214,26 @@ check("global S *b", "({ S s = b[1]; s.p; })", pyopencl.SVM(b), expected=2)
 def test_tuned_code_minds_aliases_however_a_pointer_arrives(run_python):
     log = run_python(ALIASES, LANECL_PLAN="tuned", LANECL_LOG="debug").stderr
     assert ["disjoint" in line for line in log.splitlines() if "facts" in line][:2] == [True, False]
+
+
+def test_freed_allocations_that_come_back_are_new_in_every_way(session, new_session):
+    """Small ones are kept as spares, more of them than their list holds."""
+    api, other, random = session.api, new_session(), np.random.default_rng(1)
+    unknown, live = [cl.MEM_TYPE_UNKNOWN_INTEL, 0, 0, 0, 0], {}
+    for turn in range(600):
+        if random.random() < (0.8 if turn // 100 % 2 == 0 else 0.1) or not live:
+            owner, kind = (session, other)[turn % 7 == 0], random.choice(list(TYPES))
+            size = int(random.choice([4, 64, 68]))
+            block = allocate(owner, size, kind)
+            assert block not in live
+            device = 0 if kind == "Host" else owner.device
+            assert describe(owner, block + size - 1) == [TYPES[kind], block, size, device, 0]
+            owner.enqueue("MemcpyINTEL", True, block, np.int32([turn]), 4)
+            live[block] = owner, turn
+            continue
+        owner, written = live.pop(block := int(random.choice(list(live))))
+        assert view(block, 1) == [written]
+        (api.clMemFreeINTEL, api.clMemBlockingFreeINTEL)[turn % 2](owner.context, block)
+        assert describe(owner, block) == unknown
+        assert api.status.clMemFreeINTEL(owner.context, block) == cl.INVALID_VALUE
+        api.clSVMFree(owner.context, block)

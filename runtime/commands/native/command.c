@@ -19,6 +19,7 @@ struct sleeper {
 
 /* Commands whose last prerequisite has ended. A list, as recursion would be as deep as a queue. */
 static struct command *due;
+static uint64_t users_of_any_block; /* in all queues */
 
 void *command_create(const struct command_class *class, size_t size, uint32_t uses)
 {
@@ -186,6 +187,7 @@ static void leave_queue(struct command *command)
     struct queue *queue = command->queue;
     *(command->earlier ? &command->earlier->later : &queue->oldest) = command->later;
     *(command->later ? &command->later->earlier : &queue->newest) = command->earlier;
+    users_of_any_block -= !!(command->flags & COMMAND_USES_ANY_BLOCK);
     if (queue->barrier == command)
         queue->barrier = NULL;
     command_release(command);
@@ -333,6 +335,7 @@ static void join_queue(struct queue *queue, struct command *command)
     command->earlier = queue->newest;
     *(queue->newest ? &queue->newest->later : &queue->oldest) = command;
     queue->newest = command;
+    users_of_any_block += !!(command->flags & COMMAND_USES_ANY_BLOCK);
     if (command->flags & COMMAND_BLOCKS_LATER)
         queue->barrier = command;
 }
@@ -382,6 +385,11 @@ bool command_uses(const struct command *command, const struct resource *resource
         if (command->uses[i] == resource)
             return true;
     return false;
+}
+
+bool commands_use_any_block(void)
+{
+    return users_of_any_block;
 }
 
 static bool may_use(const struct command *command, const struct resource *block)

@@ -163,6 +163,8 @@ bool queue_lacked_resources(const struct queue *queue);
 /* False if memory ran out, and then nothing has changed. */
 bool queue_append(struct queue *queue, struct command *command, uint32_t count,
                   struct command *const *prerequisites);
+/* Whether an unfinished one has COMMAND_USES_ANY_BLOCK. */
+bool commands_use_any_block(void);
 /* A command that has only threads to wait for, with its `job.work` planned. */
 struct command *command_next_ready(void);
 void command_start(struct command *command);

@@ -9,6 +9,7 @@ static struct range {
     uintptr_t context, address;
     uint64_t size;
     struct resource *owner;
+    bool is_block; /* or else a buffer */
 } *ranges;
 static size_t count, capacity;
 
@@ -35,30 +36,41 @@ static struct range *find(uintptr_t context, uintptr_t address)
                                                                                          : NULL;
 }
 
-bool pointers_add(uintptr_t context, uintptr_t address, uint64_t size, struct resource *owner)
+bool pointers_insert(uintptr_t context, uintptr_t address, uint64_t size, struct resource *owner,
+                     bool is_block)
 {
-    runtime_lock();
     if (count == capacity) {
         struct range *longer = realloc(ranges, (2 * capacity + 16) * sizeof *ranges);
-        if (longer)
-            ranges = longer, capacity = 2 * capacity + 16;
+        if (!longer)
+            return false;
+        ranges = longer, capacity = 2 * capacity + 16;
     }
-    bool has_room = count < capacity;
-    if (has_room) {
-        size_t place = place_of(context, address);
-        memmove(ranges + place + 1, ranges + place, (count++ - place) * sizeof *ranges);
-        ranges[place] = (struct range){context, address, size, owner};
-    }
+    size_t place = place_of(context, address);
+    memmove(ranges + place + 1, ranges + place, (count++ - place) * sizeof *ranges);
+    ranges[place] = (struct range){context, address, size, owner, is_block};
+    return true;
+}
+
+void pointers_erase(uintptr_t context, uintptr_t address)
+{
+    struct range *range = find(context, address);
+    if (range)
+        memmove(range, range + 1, (size_t)(ranges + --count - range) * sizeof *ranges);
+}
+
+bool pointers_add(uintptr_t context, uintptr_t address, uint64_t size, struct resource *owner,
+                  bool is_block)
+{
+    runtime_lock();
+    bool had_room = pointers_insert(context, address, size, owner, is_block);
     runtime_unlock();
-    return has_room;
+    return had_room;
 }
 
 void pointers_remove(uintptr_t context, uintptr_t address)
 {
     runtime_lock();
-    struct range *range = find(context, address);
-    if (range)
-        memmove(range, range + 1, (size_t)(ranges + --count - range) * sizeof *ranges);
+    pointers_erase(context, address);
     runtime_unlock();
 }
 
@@ -75,4 +87,10 @@ struct resource *pointers_pin(uintptr_t context, uintptr_t address)
 {
     const struct range *range = find(context, address);
     return range && resource_try_pin(range->owner) ? range->owner : NULL;
+}
+
+struct block *pointers_block(uintptr_t context, uintptr_t address)
+{
+    const struct range *range = find(context, address);
+    return range && range->is_block ? (struct block *)range->owner : NULL;
 }
