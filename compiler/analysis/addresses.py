@@ -54,6 +54,8 @@ class Separation:
 
     def _object(self, root: Value) -> object:
         """None for a pointer that may lead anywhere."""
+        if made_by(root, "alloca"):
+            return root
         if place := made_by(root, "frame", "input"):
             return place.detail if place.op == "frame" or place.input.name == "local" else None
         if root in self.may_overlap:

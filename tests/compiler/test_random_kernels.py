@@ -21,6 +21,7 @@ from tests.compiler.random_kernels.generator import OPTIONS as BUILD_OPTIONS
 from tests.compiler.random_kernels.writer import SLOTS
 
 LAUNCHES_OF_A_TUNED_KERNEL = 4
+FEW = {"local_size": (1, 1, 1), "few_groups": True}
 
 
 def start(plan, first, count, launch_count=1, **variables):
@@ -76,7 +77,7 @@ def checked_job(seed, folder, plan, target=None, known=(), **changes):
     """Compiles with no driver between, verifying each pass, and compares one launch's result."""
     kernel, launch = RandomKernel(seed), next(launches(seed, 1)) | {"offset": (0, 0, 0)} | changes
     whole, local, p, q = (launch[name] for name in ("whole", "local", "p", "q"))
-    facts = direct.launch_facts(whole, local) if plan.startswith("tuned") else dict(known)
+    facts = (direct.launch_facts(whole, local) if plan.startswith("tuned") else {}) | dict(known)
     source = HELPERS + kernel.source
     job = direct.compiled(source, plan, machine.isa(), target, BUILD_OPTIONS, **facts)
     out, sums = np.ones(np.prod(whole) * SLOTS, np.uint32), np.uint32(FIRST_SUMS)
@@ -112,8 +113,8 @@ def test_lanes_across_groups_of_one(plan, tmp_path):
 
 def test_vectors_inside_a_work_item(tmp_path):
     sizes = {"local": (1, 1, 1), "whole": (3, 1, 1), "q": 39}
-    known, seeds = {"local_size": (1, 1, 1), "few_groups": True}, seeds_with("kept[49]", 8)
-    jobs = [checked_job(seed, tmp_path, "general", known=known, **sizes) for seed in seeds]
+    seeds = seeds_with("kept[49]", 8)
+    jobs = [checked_job(seed, tmp_path, "general", known=FEW, **sizes) for seed in seeds]
     assert any("vector.reduce" in job.module.text() for job in jobs)
 
 
@@ -138,6 +139,13 @@ def test_passes_that_few_kernels_need(name, text, tmp_path):
     jobs = (checked_job(seed, tmp_path, "tuned", **sizes) for seed in seeds_with(text, 30))
     reached = (job for job in jobs if name in job.changed_by)
     assert len(list(itertools.islice(reached, 2))) == 2
+
+
+@pytest.mark.parametrize("text", [">>= 1;", "found = false"])
+def test_iterations_in_lanes(text, tmp_path):
+    sizes = {"local": (1, 1, 1), "whole": (3, 1, 1), "q": 39}
+    jobs = [checked_job(s, tmp_path, "tuned", known=FEW, **sizes) for s in seeds_with(text, 6)]
+    assert sum("vectorise_loops" in job.changed_by for job in jobs) >= 3
 
 
 def test_loops_that_are_divided_among_their_sums(tmp_path):

@@ -30,7 +30,7 @@ def alternatives(job: Job) -> list[str]:
         worthwhile["lanes"] = _may_suit_lanes(job)
         has_loops = any(Flow(region.function).loops for region in job.regions.regions)
         inside = job.recipe._replace(reason=Reason(Cause.PLAN)).vectorises_inside
-        worthwhile["single"] = has_loops and inside and not job.recipe.vectorises_inside
+        worthwhile["single"] = has_loops and inside and job.recipe.cause is not Cause.WHOLE_VECTORS
     else:
         worthwhile = _in_lanes(job, worthwhile)
     return [f"{plan.name}+{option}" for option, wanted in worthwhile.items() if wanted]

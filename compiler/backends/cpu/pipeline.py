@@ -60,6 +60,7 @@ VECTORISING: tuple[Pass[Job], ...] = (
     Pass(stages.stream_outputs, when=stages.is_tuned),
     Pass(stages.interchange_loops, when=stages.may_interchange),
     Pass(stages.add_prefetches, when=stages.may_prefetch),
+    Pass(stages.vectorise_loops, when=stages.may_vectorise_loops),
     FunctionPass(redeclare_after_barriers, when=stages.is_stepped),
     Pass(stages.place_private_variables),
     Pass(stages.cut_at_barriers),

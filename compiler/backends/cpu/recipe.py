@@ -48,10 +48,15 @@ class Recipe(NamedTuple):
 
     @property
     def vectorises_inside(self) -> bool:
-        """LLVM may vectorise the work-item's own loops and straight code, which keeps the bits."""
+        """The work-item's own loops may be vectorised, which keeps the bits."""
         is_wanted = self.cause is Cause.FEW_GROUPS or (self.cause is Cause.PLAN and self.plan.tuned)
         is_alone = self.has_groups_of_one or not self.has_barriers
         return is_wanted and is_alone and not (self.flushing or self.checked)
+
+    @property
+    def lets_llvm_vectorise(self) -> bool:
+        """The loops that it takes could no longer be ours, and their arrays not in planes."""
+        return self.vectorises_inside and (self.plan.has("single") or not self.plan.tuned)
 
     def at_width_one(self, reason: Reason) -> Recipe:
         return self._replace(lanes=1, reason=reason)

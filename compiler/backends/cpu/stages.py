@@ -8,6 +8,7 @@ from lanecl.compiler.analysis.lattice import Tile
 from lanecl.compiler.backends.cpu.analysis.waiting_groups import groups_may_wait
 from lanecl.compiler.backends.cpu.bodies import Body, RegionBodies
 from lanecl.compiler.backends.cpu.geometry import Geometry, geometry_of, groups_can_merge
+from lanecl.compiler.backends.cpu.iterations import vector_loop
 from lanecl.compiler.backends.cpu.job import Job
 from lanecl.compiler.backends.cpu.passes import coalesce as coalescing
 from lanecl.compiler.backends.cpu.passes import (
@@ -93,6 +94,10 @@ def may_divide_sums(job: Job) -> bool:
     return in_lanes(job) and not job.recipe.plan.has("undivided")
 
 
+def may_vectorise_loops(job: Job) -> bool:
+    return is_tuned(job) and job.recipe.vectorises_inside
+
+
 def _has_one_row(job: Job) -> bool:
     return job.recipe.facts.get("local_size", ())[1:] == (1, 1)
 
@@ -156,6 +161,11 @@ def divide_sums(job: Job) -> bool:
     target = job.recipe.target
     bits = target.registers // 2 * target.bits // job.recipe.lanes
     return fission.divide_sums(job.function, bits, job.costs)
+
+
+def vectorise_loops(job: Job) -> bool:
+    sizes = {offset: each.type.size for offset, each in job.local_variables.items()}
+    return vector_loop.vectorise_loops(job.function, sizes, _separation(job), job.recipe.target)
 
 
 def stream_outputs(job: Job) -> bool:

@@ -98,7 +98,7 @@ def optimise(job: Job) -> None:
         module.add(caller := _caller(kernel, callee, constants, unaliased))
         caller.attributes = _attributes(job).plus("convergent", "nounwind")
         whole = bulk.merge_address_spaces(module)
-        unrolling, inside = recipe.plan.unrolling, recipe.vectorises_inside
+        unrolling, inside = recipe.plan.unrolling, recipe.lets_llvm_vectorise
         return llvm.optimise(whole, recipe.target, unrolling, recipe.is_stepped, inside)
 
     has_images = any(argument["kind"] == "image" for argument in kernel["arguments"])

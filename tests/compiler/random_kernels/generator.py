@@ -1,17 +1,17 @@
 """Writes a random race-free kernel, and a Python generator that does the same for one work-item.
 
 A work-item stores only to its own output slots, and barriers stand only where the whole group
-agrees. This file has the control flow; `alone`, `together` and `vectors` have the other statements.
+agrees. This file has the control flow, and those that it imports have the other statements.
 """
 
 from contextlib import contextmanager
 
-from tests.compiler.random_kernels import alone, together, vectors
+from tests.compiler.random_kernels import alone, iterations, together, vectors
 from tests.compiler.random_kernels.expressions import INPUT_LENGTH, PRIMES, Code, cast, fill, same
 from tests.compiler.random_kernels.writer import Writer
 
 OPTIONS = "-w -cl-std=CL3.0"
-HELPERS = f"""{alone.HELPERS}{together.HELPERS}
+HELPERS = f"""{alone.HELPERS}{together.HELPERS}{iterations.HELPERS}
 #define PRIMES {{{str(PRIMES)[1:-1]}}}
 constant uchar uchar_primes[] = PRIMES;
 constant short short_primes[] = PRIMES;
@@ -84,6 +84,7 @@ class RandomKernel(Writer):
         self.budget -= 1
         cls, choice = type(self), self.rng.choice
         kinds = [*alone.COMMON, choice(alone.RARE), choice(alone.RARE), vectors.short_lived]
+        kinds += [iterations.over_cells] * (self.rng.random() < 0.4)
         if self.budget > 0 and self.depth < 5:
             kinds += [cls.branch] * 3 + [cls.loop, cls.set_in_branch] * 2
             kinds += [cls.switch, choice([vectors.long_lived] * 2 + [vectors.of_pixels])]

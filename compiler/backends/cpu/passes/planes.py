@@ -21,7 +21,7 @@ from lanecl.compiler.backends.cpu.targets.costs import Costs
 from lanecl.compiler.backends.cpu.tiling import weighted
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.edit import remove_dead_code, rewrite
-from lanecl.compiler.ir.types import I64, PTR
+from lanecl.compiler.ir.types import I64, PTR, VOID
 from lanecl.compiler.ir.values import Function, Input, Instruction, Value, is_undefined
 
 
@@ -49,6 +49,56 @@ def split_into_planes(
             and all(_names_a_member(each, array, element, member, bound) for each in accesses)
         ):
             layouts.update(dict.fromkeys(accesses, (array, element, size // element)))
+    return _transpose(function, layouts)
+
+
+def split_for_loops(
+    function: Function, sizes: Mapping[int, int], strides: Mapping[Instruction, int]
+) -> bool:
+    """The same for the local and private arrays that these accesses walk, a struct at a time."""
+    elements: dict[Instruction, int] = {}
+    arrays = _accesses_by_array(function, private=True) if strides else {}
+    for array, accesses in arrays.items():
+        walks = {abs(strides[each]) for each in accesses if each in strides}
+        members = {each.accessed_type.element.size for each in accesses}
+        if any(
+            each.accessed_type.element.composite or each.accessed_type.element.bits < 8
+            for each in accesses
+        ):
+            continue
+        if len(walks) == len(members) == 1 and min(walks) > min(members):
+            elements[array] = min(walks)
+    chosen = {each for array in elements for each in arrays[array] if each.accessed_type.composite}
+    rewrite(function, lambda builder, each: _by_element(builder, each) if each in chosen else None)
+    layouts: dict[Instruction, tuple[Instruction, int, int]] = {}
+    for array, accesses in _accesses_by_array(function, private=True).items() if elements else ():
+        element, member = elements.get(array, 0), accesses[0].accessed_type.size
+        size = (
+            array.allocation.type.size if array.op == "alloca" else sizes.get(array.input.number, 0)
+        )
+        if (
+            0 < element <= size
+            and size % element == element % member == 0
+            and all(_names_a_member(e, array, element, member, lambda _: None) for e in accesses)
+        ):
+            layouts.update(dict.fromkeys(accesses, (array, element, size // element)))
+    return _transpose(function, layouts) or bool(chosen)
+
+
+def _by_element(builder: Builder, access: Instruction) -> Value:
+    type, detail = access.accessed_type, access.access._replace(align=1)
+    places = [builder.offset(access.address, offset) for offset, _ in type.leaves]
+    if access.op == "load":
+        return builder.gather([builder.emit("load", type.element, (at,), detail) for at in places])
+    for pair in zip(builder.split(access.operands[0]), places, strict=True):
+        builder.emit("store", VOID, pair, detail)
+    return access
+
+
+def _transpose(
+    function: Function, layouts: Mapping[Instruction, tuple[Instruction, int, int]]
+) -> bool:
+    """Each access has its array, the size of an element, and their number."""
     order = {each: at for at, each in enumerate([*function.parameters, *function.instructions()])}
 
     def move(builder: Builder, each: Instruction) -> Value | None:
@@ -64,8 +114,10 @@ def split_into_planes(
     return bool(layouts)
 
 
-def _accesses_by_array(function: Function) -> dict[Instruction, list[Instruction]]:
-    """Of the local variables whose address goes nowhere but into plain loads and stores."""
+def _accesses_by_array(
+    function: Function, private: bool = False
+) -> dict[Instruction, list[Instruction]]:
+    """Of the variables whose address goes nowhere but into plain loads and stores."""
     inputs = [each for each in function.instructions() if each.op == "input"]
     if any(each.input == Input("scratch_end", 0) for each in inputs):  # it asks where local starts
         return {}
@@ -76,10 +128,13 @@ def _accesses_by_array(function: Function) -> dict[Instruction, list[Instruction
         if each.op in ("load", "store") and each.access.plain:
             for root in roots(pointers.pop()):
                 found[root].append(each)
-        if each.op != "getelementptr":
+        if each.op != "getelementptr" or each.type is not PTR:
             escaped.update(root for pointer in pointers for root in roots(pointer))
-    arrays = (each for each in inputs if each.input.name == "local" and each not in escaped)
-    return {array: found[array] for array in arrays if array in found}
+    arrays = [each for each in inputs if each.input.name == "local"]
+    arrays += [
+        e for e in function.instructions() if private and e.op == "alloca" and not e.operands
+    ]
+    return {array: found[array] for array in arrays if array in found and array not in escaped}
 
 
 def _indices(where: Sum, array: Value) -> list[tuple[Value, str, int]]:
