@@ -225,3 +225,6 @@ class Shapes:
     def is_known_uniform(self, value: Value) -> bool:
         """Safe to ask of an instruction that was made after the analysis."""
         return value in self._shapes and self._shapes[value].uniform
+
+    def is_known_varying(self, value: Value) -> bool:
+        return value in self._shapes and self._shapes[value].offsets is None

@@ -29,6 +29,7 @@ from lanecl.compiler.ir.values import (
     Instruction,
     Value,
     is_undefined,
+    made_by,
     undefined,
 )
 from lanecl.compiler.ir.variables import promote
@@ -40,6 +41,7 @@ def apply_masks(function: Function, shapes: Shapes, entry_mask: Value, costs: Co
     remove_unreachable(function)
     promote(function)
     rewrite(function, _simplify)
+    rewrite(function, lambda builder, each: _merge_selects(builder, each, shapes))
     tidy(function)
 
 
@@ -63,6 +65,17 @@ def _simplify(builder: Builder, each: Instruction) -> Value | None:
     if each.op == "select":
         return builder.select(*each.operands)
     return builder.fold(each.op, each.operands)
+
+
+def _merge_selects(builder: Builder, each: Instruction, shapes: Shapes) -> Value | None:
+    """m ? (c ? a : b) : b   ->   m && c ? a : b"""
+    if each.op != "select" or each.type is I1 or each in shapes.guesses:
+        return None
+    mask, chosen, otherwise = each.operands
+    inner = made_by(chosen, "select")
+    if not inner or inner.operands[2] is not otherwise or not shapes.is_known_varying(inner):
+        return None
+    return builder.select(builder.select(mask, inner.operands[0], FALSE), *inner.operands[1:])
 
 
 class _Linearisation:
