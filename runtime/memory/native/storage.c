@@ -2,6 +2,7 @@
 
 #include "runtime/native/lock.h"
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 enum {
@@ -14,41 +15,58 @@ enum {
     STAGGER_STEPS = 16,
     MIN_STAGGERED_BYTES = 64 << 10,
     /* Array libraries free and allocate the same sizes in turn, and fresh pages must be zeroed. */
-    KEPT_MAPPINGS = 4,
-    MAX_KEPT_BYTES = 36 << 20
+    KEPT_MAPPINGS = 16,
+    LARGEST_KEPT_BYTES = 36 << 20,
+    MAX_KEPT_BYTES = 144 << 20 /* of all of them */
 };
 
-static struct storage kept[KEPT_MAPPINGS];
+static struct storage kept[KEPT_MAPPINGS]; /* the oldest first */
+static size_t kept_count, kept_bytes;
 
 static uintptr_t round_up(uintptr_t value, size_t alignment)
 {
     return (value + alignment - 1) & -alignment;
 }
 
+/* Under the lock. */
+static struct storage take_at(size_t place)
+{
+    struct storage taken = kept[place];
+    memmove(kept + place, kept + place + 1, (--kept_count - place) * sizeof *kept);
+    kept_bytes -= taken.mapped_bytes;
+    return taken;
+}
+
+/* The newest, which is the likeliest to be in a cache. */
 static void *take_kept(size_t mapped_bytes)
 {
     void *block = NULL;
     runtime_lock();
-    for (int i = 0; i < KEPT_MAPPINGS && !block; i++) {
-        if (kept[i].mapped_bytes == mapped_bytes) {
-            block = kept[i].block;
-            kept[i] = (struct storage){0};
-        }
-    }
+    for (size_t place = kept_count; place-- && !block;)
+        if (kept[place].mapped_bytes == mapped_bytes)
+            block = take_at(place).block;
     runtime_unlock();
     return block;
 }
 
-/* Keeps a mapping, or none, in place of the oldest. */
+/* Unmaps the oldest until there is room for so many bytes, and returns with the lock. */
+static void make_room(size_t bytes)
+{
+    runtime_lock();
+    while (kept_count == KEPT_MAPPINGS || kept_bytes + bytes > MAX_KEPT_BYTES) {
+        struct storage oldest = take_at(0);
+        runtime_unlock();
+        munmap(oldest.block, oldest.mapped_bytes);
+        runtime_lock();
+    }
+}
+
 static void keep(struct storage storage)
 {
-    static unsigned turn;
-    runtime_lock();
-    struct storage *place = &kept[turn++ % KEPT_MAPPINGS], oldest = *place;
-    *place = storage;
+    make_room(storage.mapped_bytes);
+    kept[kept_count++] = storage;
+    kept_bytes += storage.mapped_bytes;
     runtime_unlock();
-    if (oldest.block)
-        munmap(oldest.block, oldest.mapped_bytes);
 }
 
 static void *map(size_t bytes)
@@ -87,8 +105,8 @@ bool storage_allocate(struct storage *storage, size_t size, size_t alignment)
 {
     if (allocate(storage, size, alignment))
         return true;
-    for (int i = 0; i < KEPT_MAPPINGS; i++)
-        keep((struct storage){0});
+    make_room(MAX_KEPT_BYTES);
+    runtime_unlock();
     return allocate(storage, size, alignment);
 }
 
@@ -96,7 +114,7 @@ void storage_free(struct storage *storage)
 {
     if (!storage->mapped_bytes)
         free(storage->block);
-    else if (storage->mapped_bytes <= MAX_KEPT_BYTES)
+    else if (storage->mapped_bytes <= LARGEST_KEPT_BYTES)
         keep(*storage);
     else
         munmap(storage->block, storage->mapped_bytes);
