@@ -68,14 +68,16 @@ def _simplify(builder: Builder, each: Instruction) -> Value | None:
 
 
 def _merge_selects(builder: Builder, each: Instruction, shapes: Shapes) -> Value | None:
-    """m ? (c ? a : b) : b   ->   m && c ? a : b"""
+    """m ? (c ? a : b) : b   ->   m && c ? a : b, and its mirror image."""
     if each.op != "select" or each.type is I1 or each in shapes.guesses:
         return None
-    mask, chosen, otherwise = each.operands
-    inner = made_by(chosen, "select")
-    if not inner or inner.operands[2] is not otherwise or not shapes.is_known_varying(inner):
-        return None
-    return builder.select(builder.select(mask, inner.operands[0], FALSE), *inner.operands[1:])
+    for side in 1, 2:
+        mask, inner = each.operands[0], made_by(each.operands[side], "select")
+        if inner and inner.operands[2] is each.operands[-side] and shapes.is_known_varying(inner):
+            taken = mask if side == 1 else builder.negate(mask)
+            condition, *arms = inner.operands
+            return builder.select(builder.select(taken, condition, FALSE), *arms)
+    return None
 
 
 class _Linearisation:
