@@ -11,11 +11,17 @@ _FIRST_BUILD_RATIO = 20  # a hot kernel's first build may take this many times a
 _FIRST_GAIN, _ALTERNATIVE_GAIN = 0.4, 0.1  # the parts of run time that they usually save
 _ALTERNATIVES_FROM = 0.4  # of run time
 _ADVANCE = 1.5  # of builds, divided among the kernels that are hot at one time
+_LONGEST_REST = 0.25
 _HIGHEST_RATIO = 16  # of run time to build time, that an alternative must wait for
 
 
 def process_may_build(build_seconds: float, run_seconds: float) -> bool:
     return build_seconds <= _PROCESS_SECONDS + _PROCESS_RATIO * run_seconds
+
+
+def rest_after(build_seconds: float) -> float:
+    """The run time before the next alternative. In it the kernels have all cores, and are timed."""
+    return min(build_seconds, _LONGEST_REST)
 
 
 def _estimate(stored: Specialisation) -> float:

@@ -34,6 +34,7 @@ class _Tuner:
         self.building: set[tuple[Trial, str]] = set()
         self.is_choosing = False  # a builder is about to choose, so no other need start
         self.build_seconds = 0.0
+        self.rests_until = 0.0  # in the run time of all kernels; only alternatives wait for it
 
     def wake(self, code: Code, search: Search) -> None:
         with self.lock:
@@ -55,6 +56,8 @@ class _Tuner:
             return None
         if not stored["has_recurred"] and search.record["unspecialised"]:
             return None  # its facts may have been those of a single launch
+        if stored["built"] and lib.code_total_ns() / 1e9 < self.rests_until:
+            return None
         share = trial.recent_share()
         if not share and not trial.has_run and not has_long_launches(stored):
             return None
@@ -110,7 +113,9 @@ class _Tuner:
             log(f"tuning goes on without a variant: {error}")
             variant = None
         with self.lock:
-            self.build_seconds += variant.seconds if variant else time.monotonic() - start
+            seconds = variant.seconds if variant else time.monotonic() - start
+            self.build_seconds += seconds
+            self.rests_until = lib.code_total_ns() / 1e9 + budget.rest_after(seconds)
             search.observe(code)  # so that earlier launches do not count for a new comparison
             search.accept(trial, plan, variant)
             search.apply(code, has_changed=True)

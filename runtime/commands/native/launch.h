@@ -94,6 +94,7 @@ struct launch_command {
     struct code *code;
     struct pick pick;
     uint64_t sliced_ns, sliced_groups; /* relaxed: sums, which the end of the launch orders */
+    bool was_cut_short;                /* relaxed likewise: a successor ran some groups */
     uint32_t traits;
     uint8_t admission; /* these three are a card's */
     bool is_reversed;

@@ -83,7 +83,7 @@ static bool run_child(struct command *command)
     const struct command_class *class = cpu_launch_class();
     struct launch_command *launch = (struct launch_command *)command;
     command->job.work = (struct work){.count = 1, .row = 1};
-    launch->sliced_ns = launch->sliced_groups = 0;
+    launch->sliced_ns = launch->sliced_groups = launch->was_cut_short = 0;
     if (++count % TIMED_EVERY && !is_long(launch) && !launch->pick.variant->tally)
         return class->run(command, 0, 1);
     runtime_lock();

@@ -38,7 +38,7 @@ static struct work plan(struct command *command)
     if (cost_ns > 0 && cost_ns < (double)INT64_MAX)
         work.cost_ns = (uint64_t)cost_ns;
     work.wants_cpu_time = work.cost_ns > self->pick.route->cpu_clock_from_ns;
-    self->sliced_ns = self->sliced_groups = 0;
+    self->sliced_ns = self->sliced_groups = self->was_cut_short = 0;
     if (lone_state(launch))
         work.count = work.row = 1;
     return work;
@@ -110,8 +110,10 @@ static bool run(struct command *command, uint64_t first, uint64_t end)
         struct variant *successor = __atomic_load_n(&route->successor, __ATOMIC_ACQUIRE);
         if (successor == variant)
             break;
-        if (successor && __atomic_load_n(&self->sliced_ns, __ATOMIC_RELAXED) >= limit_ns)
+        if (successor && __atomic_load_n(&self->sliced_ns, __ATOMIC_RELAXED) >= limit_ns) {
+            __atomic_store_n(&self->was_cut_short, true, __ATOMIC_RELAXED);
             return run_groups(self, successor, first, end);
+        }
         uint64_t slice = work->count / SLICES + 1;
         if (work->grain > 1) /* or lanes that span groups would be timed half empty */
             slice += work->grain - 1 - (slice - 1) % work->grain;
@@ -134,7 +136,8 @@ static void account(struct command *command, uint64_t busy_ns)
     struct launch_command *self = (struct launch_command *)command;
     uint64_t groups = command->job.work.count;
     struct sample sample = {busy_ns, busy_ns, product(command_launch(command)->global_size), 0};
-    if (self->sliced_groups && self->sliced_groups < groups)
+    /* Only then is a guess needed. The first groups may be much cheaper than the others. */
+    if (self->was_cut_short)
         sample.variant_ns = self->sliced_ns / self->sliced_groups * groups;
     code_record(self->code, self->pick, self->words, self->traits, sample);
 }
