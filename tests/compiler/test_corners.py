@@ -222,3 +222,11 @@ def test_a_table_that_is_shorter_than_its_indices_allow_ends_a_page(entries, tmp
     job = compiled("out[i] = data[out[i] & 15];", "general")
     direct.run(job, tmp_path, shape, shape, out, table, np.int64(0))
     np.testing.assert_array_equal(out, 100 + IDS % entries)
+
+
+@pytest.mark.parametrize("plan", ["tuned+inserts", "tuned+gathers"])
+def test_indices_whose_high_bits_are_known_leave_their_vector(run, plan):
+    data = np.arange(1024) * 7919
+    np.testing.assert_array_equal(
+        run("out[i] = data[data[i] & 1023];", plan, data), data[data[IDS] & 1023]
+    )

@@ -106,8 +106,8 @@ class Lanes(Builder):
             return self.extract(vector, index)  # which LLVM makes a scalar load
         words = self.cast("bitcast", vector, types.vector(I64, vector.type.bits // 64))
         number, shift = divmod(index * element.bits, 64)
-        word = self.pure("freeze", I64, (self.extract(words, number),))  # or LLVM undoes this
-        return self.resize(self.binary("lshr", word, shift), element)
+        # Do not freeze the word: LLVM 22 then takes it to equal its low half.
+        return self.resize(self.binary("lshr", self.extract(words, number), shift), element)
 
     def stack(self, purpose: object, size: int) -> Value:
         """Stack memory that is the same for the same purpose."""
