@@ -16,12 +16,14 @@ from lanecl.compiler import protocol
 from lanecl.hints import Any
 from lanecl.runtime import cl
 from lanecl.runtime.devices.device import Addressed, Device
+from lanecl.runtime.errors import CLError
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.memory.storage import Storage
 from lanecl.runtime.memory.svm import Block
 from lanecl.runtime.objects.kernel import Kernel
 from lanecl.runtime.objects.resource import address_of, pinned_resource
 from lanecl.runtime.service import free_after_fork
+from lanecl.runtime.tuning.code import Code
 
 FINDING = struct.Struct("IIQqqQ3Q")
 OBJECT = struct.Struct("4Q")
@@ -32,7 +34,6 @@ TRUSTED, NULL, WILD = 1, 2, 3
 UNBOUNDED = (1 << 63) - 1
 CELL_BYTES = 8
 PAGE_BYTES = 4096
-SMALLEST_MAPPING_MIB = 2  # smaller storage is not zeroed
 LAUNCH_EPOCHS = 1 << 32
 IMAGE_EXTENT = struct.Struct("32x3i")
 
@@ -43,12 +44,18 @@ _shadow: list[Storage] = []
 _shadow_lock = free_after_fork(_thread.allocate_lock())
 
 
-def _shadow_memory() -> Storage:
-    """All launches share it, as only one at a time uses it. Pages are made as they are touched."""
+def _new_shadow() -> Storage:
+    """Pages are made as they are touched."""
+    memory = Storage(max(settings.CHECK_SHADOW_MIB.number(), 1) << 20, PAGE_BYTES)
+    if not memory.is_zeroed:
+        ffi.memmove(ffi.cast("char *", memory.address), bytes(memory.size), memory.size)
+    return memory
+
+
+def _common_shadow() -> Storage:
     with _shadow_lock:
         if not _shadow:
-            size = max(settings.CHECK_SHADOW_MIB.number(), SMALLEST_MAPPING_MIB) << 20
-            _shadow.append(Storage(size, PAGE_BYTES))
+            _shadow.append(_new_shadow())
     return _shadow[0]
 
 
@@ -82,7 +89,7 @@ class CheckedLaunch:
         device: Device,
         checked: protocol.Checked,
         launch: Any,
-        data_bytes: int,
+        code: Code,
     ) -> None:
         self.device = device.capabilities
         self.kernel_name, self.sites = kernel.signature["name"], checked["sites"]
@@ -96,7 +103,7 @@ class CheckedLaunch:
             if extent.argument is not None:
                 _measure_argument(extent, kernel, device, ffi.buffer(values, len(kernel.values))[:])
             elif extent.space == "global":
-                extent.base, extent.size = launch.program_data, data_bytes
+                extent.base, extent.size = launch.program_data, code.data_bytes
         shared = kernel.context.shared
         live = shared.everything()
         blocks = [Extent.of_block(each, False) for each in live]
@@ -117,6 +124,8 @@ class CheckedLaunch:
             or not all(map(shared.owner_of, kernel.pointers))
         )
         header.runs_alone = checked["needs_one_thread"]
+        # One that waits for another kernel must not keep it from the shadow, so it has its own.
+        header.takes_turns, header.epoch = not code.may_wait, 1
         if checked["has_shadows"]:
             self._plan_shadows(checked)
         self.objects += sorted(blocks, key=lambda each: each.base)
@@ -132,7 +141,12 @@ class CheckedLaunch:
         if header.group_epochs < min(most, 3):
             self.gaps.append(f"races are not checked in a launch of {groups} work-groups")
             return
-        memory = _shadow_memory()
+        try:
+            self._shadow = memory = _common_shadow() if header.takes_turns else _new_shadow()
+        except CLError as error:
+            self.gaps.append(f"races are not checked, as there is no shadow memory: {error}")
+            header.group_epochs = 0
+            return
         header.epochs = groups * header.group_epochs
         header.shadow, header.shadow_bytes = memory.address, memory.size
         # The odd lines keep a write cell and its read cell out of each other's cache set.

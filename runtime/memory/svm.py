@@ -44,6 +44,7 @@ class SharedAllocations:
         self._buffers: dict[int, ref[Addressed]] = {}
         # A checked run keeps freed blocks, so that their addresses stay known for what they are.
         self.freed: list[Block] = []
+        self._freed_bytes = 0
 
     def __del__(self) -> None:
         while self._free_spare(only_if_full=False):
@@ -75,10 +76,12 @@ class SharedAllocations:
         return bool(address)
 
     def _keep_freed(self, block: Block) -> None:
-        kept = [*self.freed, block][-settings.CHECK_FREED_BLOCKS :]
-        excess = sum(each.size for each in kept[:-1]) - settings.CHECK_FREED_BYTES
-        while excess > 0:
-            excess -= kept.pop(0).size
+        kept = [*self.freed, block]  # a new list, as other threads may be reading
+        self._freed_bytes += block.size
+        while len(kept) > settings.CHECK_FREED_BLOCKS or (
+            self._freed_bytes - block.size > settings.CHECK_FREED_BYTES and len(kept) > 1
+        ):
+            self._freed_bytes -= kept.pop(0).size
         self.freed = kept
 
     def add_buffer(self, buffer: Addressed) -> None:

@@ -45,6 +45,7 @@ class Code(Resource):
         super().__init__(ffi.new("struct code *"))
         self.signature = signature
         self.checked: protocol.Checked | None = None
+        self.may_wait = False  # any of its variants
         self.data_bytes = 0
         self.blocks: Sequence[Code] = ()  # of its program, if it may enqueue them
         self._routes: list[Route] = []

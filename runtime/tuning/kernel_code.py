@@ -117,6 +117,7 @@ class KernelCode(Code):
 
     def _open(self, route: Route, variant: Variant) -> None:
         self.checked = variant.details.get("checked")
+        self.may_wait |= variant.details["may_wait"]
         self.add_route(route)
 
     def _add_fallback(self, launch: bytes, traits: int) -> None:

@@ -177,3 +177,29 @@ def test_spirv(ocl):
     assert set(ocl.run(write, 8, through, np.arange(8, dtype="i4"), local=8)[0]) == {20}
     (out,) = ocl.run(read, 18, through, np.full(18, -1, "i4"))
     assert sorted(out) == sorted([-1, -1, *range(8), *range(8)])
+
+
+def test_checked_kernels_may_wait_for_each_other_and_still_have_races_found(run_python):
+    script = """
+    import signal
+    import numpy as np, pyopencl
+    from tests.support.kernels import Harness
+    signal.alarm(100)
+    ocl = Harness()
+    program = ocl.build('''
+    kernel void put(write_only pipe int p) { int i = get_global_id(0); while (write_pipe(p, &i)); }
+    kernel void get(read_only pipe int p, global int *out) {
+        local int last;
+        int i;
+        while (read_pipe(p, &i));
+        last = out[i] = i;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (last < 0) *out = 1;
+    }''', "-cl-std=CL3.0")
+    pipe, other = pyopencl.Pipe(ocl.context, 0, 4, 16, ()), pyopencl.CommandQueue(ocl.context)
+    program.put(other, (64,), (8,), pipe)
+    other.flush()
+    assert ocl.run(program.get, 64, pipe, np.zeros(64, "i4"), local=8)[0].tolist() == [*range(64)]
+    """
+    errors = run_python(script, LANECL_CHECK=1).stderr
+    assert errors.count("error:") == 1 and "race" in errors and "'last'" in errors

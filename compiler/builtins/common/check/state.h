@@ -38,7 +38,8 @@ typedef struct {
     uint object_count;
     uint has_unknown_memory; /* shared virtual memory may be anywhere */
     uint finding_count, ran_out_of_epochs;
-    uint runs_alone, block_count;
+    ushort runs_alone, takes_turns;
+    uint block_count;
     Finding findings[MAX_FINDINGS];
     /* Then the blocks: all that pointers may lead into, by address. A freed one has a size of 0. */
     Object objects[];

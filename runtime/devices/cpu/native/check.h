@@ -8,7 +8,8 @@
 struct check_state {
     uint64_t epoch, epochs, group_epochs, read_distance, zero, nonce, shadow, shadow_bytes;
     uint32_t object_count, has_unknown_memory, finding_count, ran_out_of_epochs;
-    uint32_t runs_alone, block_count;
+    uint16_t runs_alone, takes_turns;
+    uint32_t block_count;
 };
 /* python: end */
 

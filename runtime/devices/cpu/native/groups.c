@@ -84,16 +84,16 @@ static bool run_groups(const struct launch_command *self, struct variant *varian
     *(struct standstill *)(scratch + SCRATCH_STANDSTILL) =
         (struct standstill){standstill_report, self->code, .variant = variant};
     struct check_state *alone = lone_state(launch);
-    if (alone) {
-        check_begin(alone);
+    if (alone)
         end = product(launch->group_count);
-    }
+    if (alone && alone->takes_turns)
+        check_begin(alone);
     struct entry_call call = {variant, self->words, local, scratch, first, end};
     if (stack_bytes)
         call_on_stack(call_entry, &call, block, stack_bytes);
     else
         call_entry(&call);
-    if (alone)
+    if (alone && alone->takes_turns)
         check_end();
     return true;
 }
