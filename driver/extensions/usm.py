@@ -118,7 +118,8 @@ def clGetMemAllocInfoINTEL(context: Context, ptr: Address, answer: Answer) -> No
 
 def _fill(queue: Queue, address: int, pattern: bytes, size: int, events: Events) -> None:
     place = checked_place(queue, "dst_ptr", address, size)
-    require(place[0], cl.INVALID_VALUE, "dst_ptr is not in a live allocation of this context")
+    is_known = place[0] or not size  # an empty range may begin at an allocation's end
+    require(is_known, cl.INVALID_VALUE, "dst_ptr is not in a live allocation of this context")
     events.enqueue(cl.COMMAND_MEMFILL_INTEL, Fill(place, (size, 1, 1), pattern))
 
 

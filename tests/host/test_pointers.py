@@ -237,3 +237,16 @@ def test_freed_allocations_that_come_back_are_new_in_every_way(session, new_sess
         assert describe(owner, block) == unknown
         assert api.status.clMemFreeINTEL(owner.context, block) == cl.INVALID_VALUE
         api.clSVMFree(owner.context, block)
+
+
+def test_an_empty_fill_may_begin_at_an_allocation_s_end(session):
+    assert session.refusal("MemsetINTEL", allocate(session) + 64, 0, 0) == cl.SUCCESS
+
+
+def test_each_of_many_allocations_is_found_until_it_is_freed(session):
+    sizes = np.random.default_rng(3).integers(1, 3000, 400).tolist()
+    blocks = [(allocate(session, size), size) for size in sizes]
+    for block, _ in blocks[::3]:
+        session.api.clMemFreeINTEL(session.context, block)
+    for number, (block, size) in enumerate(blocks):
+        assert describe(session, block + size - 1)[1:3] == ([block, size] if number % 3 else [0, 0])

@@ -1,61 +1,53 @@
 #include "runtime/memory/native/pointers.h"
 
 #include "runtime/native/lock.h"
+#include <search.h>
 #include <stdlib.h>
-#include <string.h>
 
-/* Sorted by context, and then by falling address, which is the order in which mmap gives them. */
-static struct range {
+struct range {
     uintptr_t context, address;
     uint64_t size;
     struct resource *owner;
     bool is_block; /* or else a buffer */
-} *ranges;
-static size_t count, capacity;
+};
 
-/* The first of the context's ranges that starts at `address` or below, or where it would be. */
-static size_t place_of(uintptr_t context, uintptr_t address)
+static void *ranges; /* a search tree */
+
+/* `key` equals the range that its address is in. */
+static int compare(const void *key, const void *listed)
 {
-    size_t low = 0, high = count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        const struct range *each = &ranges[middle];
-        if (each->context != context ? each->context < context : each->address > address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    const struct range *wanted = key, *each = listed;
+    if (wanted->context != each->context)
+        return wanted->context < each->context ? -1 : 1;
+    return wanted->address < each->address ? -1 : wanted->address - each->address >= each->size;
 }
 
 static struct range *find(uintptr_t context, uintptr_t address)
 {
-    size_t place = place_of(context, address);
-    struct range *range = place < count ? &ranges[place] : NULL;
-    return range && range->context == context && address - range->address < range->size ? range
-                                                                                         : NULL;
+    struct range **found = tfind(&(struct range){context, .address = address}, &ranges, compare);
+    return found ? *found : NULL;
 }
 
 bool pointers_insert(uintptr_t context, uintptr_t address, uint64_t size, struct resource *owner,
                      bool is_block)
 {
-    if (count == capacity) {
-        struct range *longer = realloc(ranges, (2 * capacity + 16) * sizeof *ranges);
-        if (!longer)
-            return false;
-        ranges = longer, capacity = 2 * capacity + 16;
-    }
-    size_t place = place_of(context, address);
-    memmove(ranges + place + 1, ranges + place, (count++ - place) * sizeof *ranges);
-    ranges[place] = (struct range){context, address, size, owner, is_block};
-    return true;
+    struct range *range = malloc(sizeof *range);
+    if (!range)
+        return false;
+    *range = (struct range){context, address, size, owner, is_block};
+    struct range **listed = tsearch(range, &ranges, compare);
+    bool is_added = listed && *listed == range;
+    if (!is_added)
+        free(range);
+    return is_added;
 }
 
 void pointers_erase(uintptr_t context, uintptr_t address)
 {
     struct range *range = find(context, address);
     if (range)
-        memmove(range, range + 1, (size_t)(ranges + --count - range) * sizeof *ranges);
+        tdelete(range, &ranges, compare);
+    free(range);
 }
 
 bool pointers_add(uintptr_t context, uintptr_t address, uint64_t size, struct resource *owner,
