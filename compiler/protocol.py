@@ -41,6 +41,7 @@ MAX_GROUP_SIZE = 4096
 LOCAL_MEMORY_BYTES = 1 << 20
 LOCAL_SLACK = 512  # a long for each lane of the largest sub-group
 STACK_BYTES = 256 << 10  # a variant that needs more gets a stack of its own
+STACK_FOR_LIBRARIES = 64 << 10  # of a variant's stack: for libm, libc and signal handlers
 SUB_GROUP_SIZES = (4, 8, 16, 32, 64)  # sub-groups are runs of consecutive linear local ids
 USUAL_SUB_GROUP_SIZE = 8
 WARP_SIZE = 32

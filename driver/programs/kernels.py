@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from lanecl.compiler import protocol
-from lanecl.compiler.protocol import STACK_BYTES, sub_group_size
+from lanecl.compiler.protocol import STACK_BYTES, STACK_FOR_LIBRARIES, sub_group_size
 from lanecl.driver import handles
 from lanecl.driver.entry import Address, CLError, Pointer, alias, entry_point, require
 from lanecl.driver.info import (
@@ -178,6 +178,13 @@ def _largest_group(signature: protocol.Kernel, limit: int) -> int:
     return min(x * y * z, limit)
 
 
+def _spill_bytes(kernel: Kernel, device: Device | None) -> int:
+    """The frames of its general code. A card does not tell, and 0 would promise no spills."""
+    executable = kernel.program.executables()[device or next(iter(kernel.codes))]
+    stack_bytes = executable.general_variant(kernel.signature["name"]).details["stack_bytes"]
+    return stack_bytes - STACK_FOR_LIBRARIES if stack_bytes else STACK_BYTES
+
+
 @entry_point
 def clGetKernelWorkGroupInfo(kernel: Kernel, device: Device | None, answer: Answer) -> None:
     signature = _signature_on(kernel, device)
@@ -192,8 +199,7 @@ def clGetKernelWorkGroupInfo(kernel: Kernel, device: Device | None, answer: Answ
         cl.KERNEL_LOCAL_MEM_SIZE: (cl_ulong, min(local_bytes, (1 << 64) - 1)),
         cl.KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: (size_t, capabilities.group_size_multiple),
         cl.KERNEL_PRIVATE_MEM_SIZE: (cl_ulong, signature["private_bytes"]),
-        # There is no code before the launch, and 0 would promise that it does not spill.
-        cl.KERNEL_SPILL_MEM_SIZE_INTEL: (cl_ulong, STACK_BYTES),
+        cl.KERNEL_SPILL_MEM_SIZE_INTEL: (cl_ulong, lambda _: _spill_bytes(kernel, device)),
     }
     if kernel.program.origin == "built-in":
         from lanecl.runtime.programs.built_in_kernels import MAX_GLOBAL_SIZE

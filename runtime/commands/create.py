@@ -58,18 +58,19 @@ def run_now(command: Command) -> None:
     lib.command_run_now(command)
 
 
-_epilogues: dict[int, list[Callable[[], object]]] = {}
+_epilogues: dict[int, list[tuple[Callable[[], object], bool]]] = {}
 
 
-def add_epilogue(command: Command, epilogue: Callable[[], object]) -> None:
+def add_epilogue(command: Command, epilogue: Callable[[], object], always: bool = False) -> None:
     """Calls `epilogue` after the command has run, and before its event completes.
 
-    All epilogues share a thread, so one must not wait for the application.
+    With `always`, also if it has failed, perhaps halfway. All epilogues share a thread, so one must
+    not wait for the application.
     """
     _EPILOGUES.start()
     if not lib.command_add_flags(command, lib.COMMAND_HAS_EPILOGUE) & lib.COMMAND_HAS_EPILOGUE:
         _epilogues[address_of(command)] = []  # A refused command may have had this address.
-    _epilogues[address_of(command)].append(epilogue)
+    _epilogues[address_of(command)].append((epilogue, always))
 
 
 def _run_epilogue(address: int) -> None:
@@ -77,8 +78,8 @@ def _run_epilogue(address: int) -> None:
     epilogues = _epilogues.pop(address)
     status = cl.OUT_OF_RESOURCES
     try:
-        if lib.command_has_run(command):
-            for epilogue in epilogues:
+        for epilogue, always in epilogues:
+            if always or lib.command_has_run(command):
                 epilogue()
         status = cl.COMPLETE
     finally:

@@ -39,7 +39,7 @@ def attach(command: Command, device: Device, name: str, report: Callable[[str], 
                 f" printf buffer of {PRINTF_BYTES} bytes"
             )
 
-    add_epilogue(command, flush)
+    add_epilogue(command, flush, always=True)
 
 
 def render(records: bytes) -> bytes:

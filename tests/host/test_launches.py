@@ -196,3 +196,12 @@ def test_a_kernel_that_finds_no_memory_is_reported_without_an_event(run_python):
         assert ocl.get(out, "i4")[1] == 7
     """
     run_python(script, LANECL_TUNING=0)
+
+
+@pytest.mark.parametrize(
+    ("local", "code"),
+    [(None, cl.SUCCESS), ([8], cl.SUCCESS), ([0], cl.INVALID_WORK_GROUP_SIZE)],
+)
+def test_a_launch_of_no_work_items_has_its_local_size_checked(session, local, code):
+    kernel = session.kernel("kernel void k() {}")
+    assert session.refusal("NDRangeKernel", kernel, 1, None, [0], local) == code

@@ -252,6 +252,25 @@ def test_children_print(ocl, capfd):
     assert capfd.readouterr().out == "child 7\n"
 
 
+def test_a_launch_that_fails_still_prints_and_reports(run_python):
+    script = f"""
+    import numpy as np
+    from tests.support.kernels import Harness, device_queue
+    ocl = Harness()
+    default, out = device_queue(ocl.context), ocl.put(np.zeros(1, "i4"))
+    event = ocl.kernel('''{PRELUDE} kernel void k(global int *o) {{
+        clk_event_t gate = create_user_event();
+        printf("root %d,", o[1]);
+        enqueue_kernel(Q, NO_WAIT, ONE, 1, &gate, NULL, ^{{ printf("never"); }});
+        enqueue_kernel(Q, NO_WAIT, ONE, ^{{ printf("child"); }});
+    }}''', "{STD}")(ocl.queue, (1,), None, out)
+    ocl.queue.finish()
+    assert event.command_execution_status < 0
+    """
+    result = run_python(script.replace("\n#", "\n    #").replace("\n k", "\n    k"), LANECL_CHECK=1)
+    assert result.stdout == "root 0,child" and "out-of-bounds 4-byte read" in result.stderr
+
+
 def test_spirv(ocl):
     types = """%queue = OpTypeQueue; %event = OpTypeDeviceEvent
         %sizes = OpTypeArray %long %3; %range = OpTypeStruct %int %sizes %sizes %sizes

@@ -174,3 +174,21 @@ def test_a_program_may_define_an_intel_function_itself(ocl):
     text = "int intel_sub_group_shuffle(int x) { return x + 1; }"
     text += "kernel void k(global int *out) { *out = intel_sub_group_shuffle(*out); }"
     assert ocl.run(text, 1, np.int32([1]))[0][0] == 2
+
+
+@pytest.mark.cpu("a card does not tell")
+def test_spill_memory_grows_with_the_sub_group_size(api, ocl):
+    def spill_bytes(size):
+        kernel = ocl.kernel(
+            f"""__attribute__((intel_reqd_sub_group_size({size})))
+        kernel void k(global double16 *x, int n) {{
+            double16 v = x[get_global_id(0)];
+            while (n--) v = v * v.sfedcba9876543210 + sub_group_broadcast(v.s0, 0);
+            x[get_global_id(0)] = v;
+        }}""",
+            "-cl-std=CL3.0",
+        )
+        query = "clGetKernelWorkGroupInfo", kernel, ocl.device, cl.KERNEL_SPILL_MEM_SIZE_INTEL
+        return api.info(*query, as_type="cl_ulong")
+
+    assert spill_bytes(4) < 32 * 16 * 8 <= spill_bytes(32)

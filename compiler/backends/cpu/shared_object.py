@@ -10,6 +10,7 @@ import struct
 
 from lanecl.compiler.backends.cpu.targets.target import Target
 from lanecl.compiler.ir.types import round_up
+from lanecl.compiler.protocol import STACK_FOR_LIBRARIES
 from lanecl.hints import NamedTuple
 
 FILE_HEADER = struct.Struct("<16sHHIQQQIHHHHHH")
@@ -18,7 +19,6 @@ SECTION = struct.Struct("<IIQQQQIIQQ")
 SYMBOL = struct.Struct("<IBBHQQ")
 RELOCATION = struct.Struct("<QIIq")  # offset, type, symbol, addend
 LIBRARIES = (b"libm.so.6", b"libc.so.6")
-STACK_FOR_LIBRARIES = 64 << 10  # those, and the application's signal handlers
 
 SHT_PROGBITS, SHT_SYMTAB, SHT_STRTAB, SHT_RELA, SHT_NOBITS, SHT_DYNSYM = 1, 2, 3, 4, 8, 11
 SHF_WRITE, SHF_ALLOC, SHF_EXECINSTR = 1, 2, 4

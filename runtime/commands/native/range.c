@@ -97,7 +97,7 @@ enum launch_problem launch_set_range(struct launch *launch, const struct kernel 
         is_empty |= !launch->global_size[d];
     }
     if (is_empty) /* No groups: since OpenCL 2.1 such a launch acts as a marker. */
-        return LAUNCH_OK;
+        return local ? check_groups(launch, kernel) : LAUNCH_OK;
     if (overflows || items > INT64_MAX)
         return LAUNCH_TOO_MANY_ITEMS;
 
