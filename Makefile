@@ -31,18 +31,12 @@ test-apps: native
 	$(if $(SETUP),$(PYTHON) -m pip install --quiet --editable '.[apps]')
 	$(PYTHON) -m pytest tests/apps
 
-# Under QEMU. The first part also emulates clang and LLVM; the others use the host's, to save time.
-ARM := PYTHON=$(PYTHON) tools/emulate_arm.sh
-RANDOM_KERNELS := -m lanecl run -- python3.11 -m tests.compiler.random_kernels.differential
+# Under QEMU. The quick part emulates clang and LLVM too, and runs CI's few tests.
 test-arm-quick: native
-	$(ARM) -m pytest tests/programs/test_binaries.py tests/library/test_processor.py \
-	    tests/guest/test_c_hosts.py -k 'version_1 or estimates or conversion or state_is_kept'
+	PYTHON=$(PYTHON) tools/test_arm.sh quick
 
-test-arm: test-arm-quick
-	$(ARM) --host-compiler -m pytest tests/math tests/library tests/language tests/images
-	LANECL_PLAN=general $(ARM) --host-compiler $(RANDOM_KERNELS) 0 800
-	LANECL_PLAN=tuned $(ARM) --host-compiler $(RANDOM_KERNELS) 800 1000
-	LANECL_PLAN=tuned $(ARM) --host-compiler -m lanecl run -- python3.11 benchmarks/yardstick/check.py
+test-arm: native
+	PYTHON=$(PYTHON) tools/test_arm.sh $(PARTS)
 
 # For instance: make bench PARTS="yardstick latency" PEERS=/opt/peers
 PEERS ?= build/peers

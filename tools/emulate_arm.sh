@@ -55,9 +55,9 @@ set_up() {
 script() { printf '#!/bin/bash\n%s\n' "$2" >"$1.$$" && chmod +x "$1.$$" && mv "$1.$$" "$1"; }
 
 write_scripts() {
-    # The oldest core that we promise to run on.
-    local emulate="exec ${arm@Q}/qemu/usr/bin/qemu-aarch64-static -cpu cortex-a53"
-    emulate+=" -p $((page_kib << 10)) -L ${root@Q}"
+    # Without G_SLICE, QEMU can hang after a fork. The core is the oldest that we promise to run on.
+    local emulate="G_SLICE=always-malloc exec ${arm@Q}/qemu/usr/bin/qemu-aarch64-static -U G_SLICE"
+    emulate+=" -cpu cortex-a53 -p $((page_kib << 10)) -L ${root@Q}"
     # Zig's C compiler starts copies of itself, so that is always the host's.
     script "$site/ziglang/zig" "
 if [ \"\$1\" = clang ]; then
@@ -68,9 +68,9 @@ exec ${host_zig@Q} \"\$@\" -idirafter ${root@Q}/usr/include"
     script "$python" "
 $host_compiler && [[ \$* = *server.serve* || \$* = *builtins.build ]] && exec ${host_python@Q} \"\$@\"
 $emulate -0 ${python@Q} ${root@Q}/usr/bin/python3.11 \"\$@\""
-    # For the tests' C programs.
+    # For the tests' C programs. The sanitizers do not work under QEMU, and Zig would drop asserts.
     script "${python%/*}/cc" "
-${host_zig@Q} cc -target aarch64-linux-gnu.2.36 \"\$@\" -fno-sanitize=all || exit
+${host_zig@Q} cc -target aarch64-linux-gnu.2.36 \"\${@/#-fsanitize=*/-O1}\" -fno-sanitize=all -UNDEBUG || exit
 [[ \$* = *-shared* ]] && exit
 while [ \"\$1\" != -o ]; do shift; done
 mv \"\$2\" \"\$2.aarch64\"
@@ -91,7 +91,7 @@ git ls-files -z --cached --others --exclude-standard |
     tar --create --null --files-from - --ignore-failed-read | tar --extract -C "$arm/checkout"
 cd "$arm/checkout"
 unset PYTHONPATH
-export PATH=${python%/*}:$PATH ZIG_GLOBAL_CACHE_DIR=$arm/zig-cache
+export PATH=${python%/*}:$PATH HOST_PYTHON=$host_python ZIG_GLOBAL_CACHE_DIR=$arm/zig-cache
 digest=$(find -L src setup.py pyproject.toml -type f -print0 | sort -z | xargs -0 sha256sum | sha256sum)
 if [ "$(cat "$arm/installed" 2>/dev/null)" != "$digest" ]; then
     "$python" -m pip install -q --no-index --no-build-isolation --no-compile --root-user-action ignore .
@@ -99,4 +99,4 @@ if [ "$(cat "$arm/installed" 2>/dev/null)" != "$digest" ]; then
     echo "$digest" >"$arm/installed"
 fi
 rm -rf src build # so that only the installed package can be imported
-exec "$python" "$@"
+OPENBLAS_NUM_THREADS=1 exec "$python" "$@"

@@ -2,6 +2,8 @@
 
 import re
 import struct
+import subprocess
+import sys
 
 import pytest
 
@@ -25,6 +27,31 @@ def assembly(source, *arguments, isa="neon", **keywords):
 def kernel(body):
     start = "int i = get_global_id(0);"
     return f"kernel void k(global float *a, global int *b) {{ {start} {body} }}"
+
+
+def test_only_a_targets_own_files_name_an_architecture():
+    own = {"x86.py", "aarch64.py", "instruction_sets.py", "processor.h"}
+    named = re.compile(
+        r'x86_64|aarch64|\bx86\.\w|"(sse4|avx2|avx512|neon)"|\b_mm\d*_|__(AVX|SSE|ARM)'
+    )
+    sources = (
+        path
+        for layer in ("cli", "compiler", "driver", "icd", "runtime")
+        for path in (PACKAGE / layer).rglob("*")
+        if path.suffix in (".py", ".c", ".h", ".cl") and path.name not in own
+    )
+    found = [
+        path.relative_to(PACKAGE).as_posix() for path in sources if named.search(path.read_text())
+    ]
+    assert found == ["compiler/backends/cpu/targets/__init__.py"]
+
+
+@pytest.mark.parametrize(
+    ("words", "mark"), [(["build", "--emit", "assembly"], "fmla"), (["explain"], "width 4")]
+)
+def test_commands_take_the_instruction_set_on_any_machine(words, mark):
+    command = [sys.executable, "-m", "lanecl", *words, YARDSTICK / "nbody.cl", "--isa", "neon"]
+    assert mark in subprocess.run(command, capture_output=True, text=True).stdout
 
 
 @pytest.mark.parametrize("path", sorted(YARDSTICK.glob("*.cl")), ids=lambda path: path.stem)

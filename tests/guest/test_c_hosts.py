@@ -7,7 +7,14 @@ import pytest
 
 from tests.support.c_programs import GUEST, compile_c, run
 
-SCENARIOS = re.findall(r"SCENARIO\((\w+)\),", (GUEST / "host.c").read_text())
+MARKS = {
+    "memory_cap": pytest.mark.hardware("QEMU ignores limits on memory"),
+    "nothing_outlives_the_host": pytest.mark.hardware("QEMU has no subreapers"),
+}
+SCENARIOS = [
+    pytest.param(name, marks=MARKS.get(name, ()))
+    for name in re.findall(r"SCENARIO\((\w+)\),", (GUEST / "host.c").read_text())
+]
 
 
 @pytest.fixture(scope="module")

@@ -267,6 +267,7 @@ def test_bad_svm_allocations_return_null(session, arguments):
 
 
 @pytest.mark.cpu("it limits the host's memory")
+@pytest.mark.hardware("QEMU ignores limits on memory")
 def test_a_failed_allocation_is_an_error_and_the_application_goes_on(run_python):
     run_python("""
         import resource, pyopencl as cl, pytest

@@ -174,6 +174,7 @@ def test_printf_output_comes_before_the_event_completes(run_python):
 
 
 @pytest.mark.cpu("it limits the host's memory")
+@pytest.mark.hardware("QEMU ignores limits on memory")
 def test_a_kernel_that_finds_no_memory_is_reported_without_an_event(run_python):
     script = """
         import resource, numpy as np, pyopencl as cl, pytest

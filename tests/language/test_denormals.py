@@ -4,6 +4,7 @@ import numpy as np
 import pyopencl
 import pytest
 
+from lanecl.compiler.instruction_sets import ARCHITECTURES, HOST
 from tests.compiler import direct
 
 FLUSH = "-cl-denorms-are-zero"
@@ -21,7 +22,7 @@ def test_results_and_operands_are_flushed_in_that_program_alone(ocl, real, dtype
         assert kept.tobytes() == (values * scale).tobytes() and kept.view("u4").any()
 
 
-@pytest.mark.parametrize("isa", ["sse4", "avx2"])
+@pytest.mark.parametrize("isa", list(ARCHITECTURES[HOST])[:2])
 @pytest.mark.parametrize("plan", ["general", "scalar", "tuned"])
 def test_flushing_does_not_depend_on_what_the_compiler_knows(run_python, plan, isa):
     script = f"""

@@ -4,6 +4,7 @@ import numpy as np
 import pyopencl as cl
 
 from tests.math import reference
+from tests.support.emulation import unemulated
 
 TYPE_NAMES = {np.dtype(dtype): name for name, dtype in reference.TYPES.items()}
 TYPE_NAMES |= {np.dtype("i4"): "int", np.dtype("u2"): "ushort"}
@@ -53,9 +54,12 @@ def check_function(ocl, name, real):
     function = reference.FUNCTIONS[name]
     arguments = reference.inputs(name, function.parameters, reference.TYPES[real], SAMPLES)
     bound = function.half_ulps if real == "half" else function.ulps
-    want = reference.evaluate(function.reference, arguments)
+
+    def check(options=""):
+        got = call(ocl, name, *arguments, options=options)
+        assert_within(unemulated(reference.errors_of, name, arguments, got), bound, got, arguments)
+
     if (name, real) == ("sqrt", "float") and ocl.device.type & cl.device_type.GPU:
-        exact = call(ocl, name, *arguments, options="-cl-fp32-correctly-rounded-divide-sqrt")
-        assert_ulps(exact, want, bound, arguments)
+        check("-cl-fp32-correctly-rounded-divide-sqrt")
         bound = 3  # the specification's, without that option
-    assert_ulps(call(ocl, name, *arguments), want, bound, arguments, function.signed_zero)
+    check()

@@ -217,3 +217,12 @@ def ulp_errors(got, want, signed_zero=True):
     if signed_zero:
         errors[(got == 0) & (want == 0) & (np.signbit(got) != np.signbit(want))] = np.inf
     return errors
+
+
+def errors_of(name, arguments, got):
+    """In ulps, as doubles that are rounded up."""
+    function = FUNCTIONS[name]
+    want = np.asarray(evaluate(function.reference, arguments), LONG)
+    errors = ulp_errors(got, want, function.signed_zero)
+    rounded = np.minimum(errors, np.finfo(float).max).astype(float)
+    return np.where(rounded < errors, np.nextafter(rounded, np.inf), rounded)

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from lanecl.compiler.instruction_sets import HOST
 from tests.math import reference
 from tests.math.helpers import SAMPLES, apply, assert_ulps, call, check_function
 from tests.math.reference import FUNCTIONS, LONG, TYPES
@@ -21,6 +22,7 @@ def test_function_is_within_its_bound(ocl, name, real):
     check_function(ocl, name, real)
 
 
+@pytest.mark.skipif(HOST != "x86_64", reason="only there can it be missing")
 def test_bounds_hold_without_fma(run_python):
     script = """
         from tests.math.helpers import check_function
