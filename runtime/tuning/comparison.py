@@ -15,6 +15,7 @@ _ERRATIC_LAUNCHES = 3  # times as many again, if their work is not known to be e
 _WORTHY_NS = 2_000_000  # short launches count for less than one, until they add up to this
 _DECISIVE = 2.5  # more than a busy machine can explain
 _ERRATIC = 1.7  # the mean time of equal launches over their shortest
+_DISTURBED = 1.3  # a launch that is this much further behind than most of its side
 _LONG_NS = 20_000_000
 _COLD_NS = 200_000_000
 
@@ -82,11 +83,23 @@ def _like_with_like(best: list[Timing], candidate: list[Timing]) -> Comparison |
     both = [timing for timing in best + candidate if timing[0] in shared]
     if not both or 2 * _total(both) < _total(best + candidate):
         return None
+    _cap_lone_launches(shared, (best, best_minima), (candidate, candidate_minima))
     launches = min(
         _effective_count([best_minima[key] for key, _, _ in side if key in shared])
         for side in (best, candidate)
     )
     return _ratio_over([key for key, _, _ in both], best_minima, candidate_minima), launches
+
+
+def _cap_lone_launches(shared: set[int], *sides: tuple[list[Timing], dict[int, int]]) -> None:
+    """A launch that was disturbed is its configuration's minimum, if that has had no other."""
+    for (timings, minima), (_, others) in (sides, sides[::-1]):
+        ratios = sorted([(1 + minima[key]) / (1 + others[key]) for key in shared])
+        keys = [key for key, _, _ in timings]
+        for key in shared:
+            if keys.count(key) == 1:
+                usual = ratios[len(ratios) // 2] * (1 + others[key])
+                minima[key] = min(minima[key], int(_DISTURBED * usual))
 
 
 def _by_means(best: list[Timing], candidate: list[Timing]) -> Comparison:

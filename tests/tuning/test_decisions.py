@@ -61,6 +61,13 @@ def test_a_clear_difference_needs_few_launches():
     assert comparison.verdict([], [(0, 1, 30 * MS)], [(0, 1, 10 * MS)]) is None
 
 
+def test_one_preempted_launch_among_many_configurations_decides_nothing():
+    best = [(key, 1, MS) for key in range(30)]
+    candidate = [(key, 1, 40 * MS if key == 7 else MS // 2) for key in range(30)]
+    assert comparison.verdict(best, candidate, best) == pytest.approx(0.5, abs=0.02)
+    assert comparison.verdict(candidate, best, candidate) == pytest.approx(2, abs=0.1)
+
+
 def configuration(size, step):
     return frozenset({("small_ids", True), ("global_size", size), (8, step)})
 
