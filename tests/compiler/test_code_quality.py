@@ -115,6 +115,25 @@ def test_only_a_true_exchange_writes_back_what_it_read(test, stores, is_flattene
     assert ("flatten_exchanges" in job.changed_by) == is_flattened
 
 
+def test_the_next_tile_is_fetched_while_a_group_computes():
+    source = kernel("""local float t[256]; float sum = 0;
+        for (int k = 0; k < n; k += 256) {
+            t[l] = b[k + l]; barrier(CLK_LOCAL_MEM_FENCE);
+            for (int j = 0; j < n; j++) sum += t[j] * i;
+            barrier(CLK_LOCAL_MEM_FENCE);
+        }
+        a[i] = sum;""")
+    operations = [
+        {
+            each.detail.name if each.op == "call" else each.op
+            for each in body.function.instructions()
+        }
+        for body in first_bodies(compiled(source, "tuned", **LINE))
+    ]
+    fetching = [found for found in operations if "prefetch" in found]
+    assert fetching and all("llvm.fma.f32" in found for found in fetching)
+
+
 def test_a_private_array_is_lane_major():
     source = kernel("float t[64]; for (int j = 0; j < n; j++) t[j] = b[j] * i; a[i] = t[n / 2];")
     (body,) = first_bodies(compiled(source))

@@ -17,7 +17,7 @@ from lanecl.compiler.backends.cpu.recipe import MOST_LANES
 from lanecl.compiler.backends.cpu.tiling import weighted
 from lanecl.compiler.backends.cpu.width import moves_at_least
 from lanecl.compiler.ir.types import DOUBLE
-from lanecl.compiler.ir.values import ACCESSES, Instruction
+from lanecl.compiler.ir.values import ACCESSES, Function, Instruction
 
 
 def alternatives(job: Job) -> list[str]:
@@ -38,6 +38,9 @@ def alternatives(job: Job) -> list[str]:
 
 def _may_suit_lanes(job: Job) -> bool:
     """Only straight code that moves whole registers is sure to gain nothing from them."""
+    if job.recipe.cause is Cause.WHOLE_VECTORS:  # splitting a long one takes seconds
+        sizes = (_operations(region.function) for region in job.regions.regions)
+        return sum(sizes) <= job.costs.usual_vectors * job.costs.largest_body
     if job.recipe.cause is not Cause.MOVES_VECTORS:
         return job.recipe.cause in CHOSEN_FOR_SPEED or job.recipe.cause is Cause.FEW_GROUPS
     return any(
@@ -51,6 +54,10 @@ def _may_suit_lanes(job: Job) -> bool:
     )
 
 
+def _operations(function: Function) -> int:
+    return sum(each.type.count or 1 for each in function.instructions())
+
+
 def _in_lanes(job: Job, stores: dict[str, bool]) -> dict[str, bool]:
     recipe, bodies, geometry = job.recipe, [each.both[0] for each in job.bodies], job.geometry
     costs, scattered = job.costs, _share(job, _is_scattered)
@@ -58,6 +65,7 @@ def _in_lanes(job: Job, stores: dict[str, bool]) -> dict[str, bool]:
     room = (geometry.width or inf) * (geometry.height or 1)
     vectors = [body.tile.parts * body.tile.rows for body in bodies]
     types = {each.type for body in bodies for each in body.function.instructions()}
+    is_short = max(_operations(body.function) for body in bodies) <= costs.largest_body
     # One vector of doubles takes two registers, so only fewer lanes can relieve a crowded body.
     first = ["half"] if DOUBLE in types and min(vectors) == 1 else []
     other_loads = "inserts" if costs.prefers_gathers else "gathers"
@@ -70,9 +78,9 @@ def _in_lanes(job: Job, stores: dict[str, bool]) -> dict[str, bool]:
         or recipe.has_groups_of_one,
         **({other_loads: False} if scattered > costs.mostly_scattered else {}),  # it comes sooner
         **stores,
-        "wide": 2 * min(vectors) * recipe.lanes <= room,
         "narrow": max(vectors) > 1,
-        other_loads: scattered > 0 and recipe.target.has_masked_access,
+        "wide": 2 * min(vectors) * recipe.lanes <= room and is_short,
+        other_loads: scattered > costs.mostly_transposed and recipe.target.has_masked_access,
         "undivided": "divide_sums" in job.changed_by,
         "interleaved": "split_into_planes" in job.changed_by,
         "unfetched": "add_prefetches" in job.changed_by,
@@ -80,7 +88,7 @@ def _in_lanes(job: Job, stores: dict[str, bool]) -> dict[str, bool]:
         "half": recipe.target.mask_registers
         or (DOUBLE in types and recipe.lanes >= costs.fewest_halved),
         "inorder": "interchange_loops" in job.changed_by,
-        "cautious": any(body.shapes.guesses for body in bodies),
+        "cautious": any(body.shapes.guesses for body in bodies) and is_short,
     }
 
 

@@ -182,8 +182,7 @@ def interchange_loops(job: Job) -> bool:
 def add_prefetches(job: Job) -> bool:
     if not in_lanes(job):
         return prefetch.prefetch_segments(job.function, job.costs)
-    group = None if job.merges_groups else job.recipe.facts.get("local_size")
-    return prefetch.add_prefetches(job.function, group, job.costs)
+    return prefetch.add_prefetches(job.function, job.recipe.facts, job.merges_groups, job.costs)
 
 
 def place_private_variables(job: Job) -> None:

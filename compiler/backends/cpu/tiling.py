@@ -7,6 +7,7 @@ registers. This is only a first guess: the tuner also times its neighbours.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from lanecl.compiler.analysis.flow import Flow, Loop
 from lanecl.compiler.analysis.lattice import Tile
@@ -43,7 +44,13 @@ def choose_tile(
     vectors = min(costs.largest_body // size, most)
     if not flow.loops and any(e.type is DOUBLE and shapes(e).offsets is None for e in instructions):
         vectors = min(vectors, costs.usual_vectors * target.bits // (64 * lanes))
-    vectors = _power_of_two(min(vectors, _fitting(flow, shapes, lanes, target)))
+    cost = partial(_registers, shapes, lanes, target)
+    if not flow.loops:
+        is_crowded = _pressure(flow.order, cost) >= costs.crowded * target.registers
+        vectors = min(vectors, 2) if is_crowded else vectors
+        gains_by_rows = (shares_loads and not is_crowded) or _waits(flow, cost, costs)
+        height = height if gains_by_rows or plan.has("wide") else 1
+    vectors = _power_of_two(min(vectors, _fitting(flow, shapes, cost, target)))
     if plan.has("wide"):
         vectors *= 2
     elif plan.has("narrow"):
@@ -61,13 +68,26 @@ def _only_computes(flow: Flow) -> bool:
     return bool(flow.loops) and not any(each.op in ACCESSES for each in inside)
 
 
-def _fitting(flow: Flow, shapes: Shapes, lanes: int, target: Target) -> int:
+def _registers(shapes: Shapes, lanes: int, target: Target, value: Value) -> float:
+    varying = isinstance(value, Instruction) and shapes(value).offsets is None
+    return varying * max(value.type.bits, 32) * lanes / target.bits
+
+
+def _waits(flow: Flow, cost: Callable[[Value], float], costs: Costs) -> bool:
+    """Whether one vector's longest chain of results leaves much of the processor idle."""
+    ready: dict[Value, int] = {}
+    work = [each for block in flow.order for each in block.instructions() if cost(each)]
+    for each in work:
+        start = max((ready.get(operand, 0) for operand in each.operands), default=0)
+        ready[each] = start + (costs.latency if each.type.kind == "float" else 1)
+    return (
+        max(ready.values(), default=1)
+        > costs.lanes_overhead * sum(map(cost, work)) / costs.issued_together
+    )
+
+
+def _fitting(flow: Flow, shapes: Shapes, cost: Callable[[Value], float], target: Target) -> int:
     """How many vectors the loops have registers for, or else the straight code."""
-
-    def cost(value: Value) -> float:
-        varying = isinstance(value, Instruction) and shapes(value).offsets is None
-        return varying * max(value.type.bits, 32) * lanes / target.bits
-
     extra = target.costs.divergence_registers * bool(shapes.divergence.loops)
 
     def kept(loop: Loop) -> float:

@@ -154,6 +154,8 @@ class Expressions:
         if kind == 12:  # both halves of a product, as in a random number generator
             form = rng.choice(["{0} * {1} >> 32 ^ {0} * {1}", "({0} * {1} >> 32) + {1}"])
             words = (cast("ulong", cast("uint", each)) for each in (a, b))
+            if rng.random() < 0.4:  # a second round, whose operand LLVM knows to be a word
+                form = "(({0} * {1} >> 32 ^ {1}) * 3449720151 >> 32) + {0}"
             return cast(type, fill(form, form, *words))
         if kind == 10:
             real = rng.choice(["float", "double"])

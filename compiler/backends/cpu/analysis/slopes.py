@@ -31,6 +31,8 @@ def slope(value: Value, seed: Seed, depth: int = DEEPEST_EXPRESSION) -> int:
         return slope(value.operands[0], seed, depth - 1) * (
             by if operation == "mul" else 1 << by % 64
         )
+    if operation in ("lshr", "ashr") and "exact" in value.flags:
+        return slope(value.operands[0], seed, depth - 1) >> (number_of(value.operands[1]) or 0) % 64
     if operation == "select":  # the other arm is a border's, or its mirror image
         return max(slope(arm, seed, depth - 1) for arm in value.operands[1:])
     weights = {"add": (1, 1), "or": (1, 1), "sub": (1, -1)}.get(operation, ())

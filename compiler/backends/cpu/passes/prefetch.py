@@ -2,15 +2,20 @@
 
 - A group of many rows touches a line or two of each: fetch what a later group will.
 - A loop that steps by a page or more: fetch what a later iteration will.
+- A group that loads, meets at a barrier and computes: meanwhile, fetch what is loaded next.
 - Short loops over segments: each mispredicted exit stops the processor from running ahead.
 """
 
 from __future__ import annotations
 
+from collections import defaultdict
+from collections.abc import Mapping
 from itertools import product
 
 from lanecl.compiler.analysis.addresses import as_sum
+from lanecl.compiler.analysis.flow import Flow
 from lanecl.compiler.backends.cpu.analysis.slopes import (
+    Seed,
     by_item,
     by_iteration,
     segment_accesses,
@@ -18,44 +23,90 @@ from lanecl.compiler.backends.cpu.analysis.slopes import (
     varying_along_x,
 )
 from lanecl.compiler.backends.cpu.targets.costs import Costs
+from lanecl.compiler.backends.cpu.tiling import weighted
 from lanecl.compiler.ir.builder import Builder
+from lanecl.compiler.ir.effects import is_pure
 from lanecl.compiler.ir.types import VOID
-from lanecl.compiler.ir.values import Function, Instruction
+from lanecl.compiler.ir.values import Function, Instruction, Value
 from lanecl.compiler.passes.normal_loops import normalise_loops
+from lanecl.compiler.protocol import Facts
+
+MOST_BARRIERS = 8  # that are looked at for each access
 
 
-def add_prefetches(function: Function, group: tuple[int, int, int] | None, costs: Costs) -> bool:
-    """`group` is the local size, if groups run one by one. Returns whether any was added."""
-    flow, added = normalise_loops(function), False
-    rows, line = group[1] * group[2] if group else 0, costs.cache_line
-
-    def by_group(each: Instruction) -> int | None:
-        if each.op not in ("id", "input"):
-            return None
-        return {("global_id", 0): group[0] if group else 0, ("group_id", 0): 1}.get(each.input, 0)
-
+def add_prefetches(function: Function, facts: Facts, merges_groups: bool, costs: Costs) -> bool:
+    """Returns whether any was added."""
+    flow, line = normalise_loops(function), costs.cache_line
+    group = None if merges_groups else facts.get("local_size")
+    rows, by_group = (group[1] * group[2], _by_group(group, facts)) if group else (0, None)
+    stretches = _stretches(flow, costs)
+    wanted: dict[Instruction, list[tuple[Value, int]]] = defaultdict(list)
     for block in flow.order:
-        body, block.body = block.body, []
-        builder, loop, lines = Builder(function, block), flow.loop_of.get(block), set()
+        loop, lines = flow.loop_of.get(block), set()
+        for each in block.body:
+            if each.op not in ("load", "store") or each.access.space != "global":
+                continue
+            distance, barrier = 0, _barrier_after(flow, each, stretches)
+            if loop:
+                step = slope(each.address, by_iteration(loop))
+                is_far = abs(step) >= costs.unforeseen_stride
+                if barrier:
+                    distance = step
+                elif is_far and 0 < slope(each.address, by_item) <= line // 4:
+                    distance = costs.iterations_ahead * step
+            elif by_group and "stream" not in each.flags:
+                step = slope(each.address, by_group)
+                if step and (barrier or rows >= costs.unforeseen_rows):
+                    distance = step * max(1 if barrier else 2, 2 * line // abs(step))
+            where = as_sum(each.address)
+            nearest = where.terms, (where.constant + line // 2) // line
+            if distance and nearest not in lines:
+                lines.add(nearest)
+                wanted[barrier or each].append((each.address, distance))
+
+    for block in flow.order if wanted else ():
+        body, block.body, builder = block.body, [], Builder(function, block)
         for each in body:
-            if each.op in ("load", "store") and each.access.space == "global":
-                distance = 0
-                if loop:
-                    step = slope(each.address, by_iteration(loop))
-                    is_far = abs(step) >= costs.unforeseen_stride
-                    if is_far and 0 < slope(each.address, by_item) <= line // 4:
-                        distance = costs.iterations_ahead * step
-                elif rows >= costs.unforeseen_rows and "stream" not in each.flags:
-                    step = slope(each.address, by_group)
-                    distance = step and step * max(2, 2 * line // abs(step))
-                where = as_sum(each.address)
-                nearest = where.terms, (where.constant + line // 2) // line
-                if distance and nearest not in lines:
-                    lines.add(nearest)
-                    builder.emit("prefetch", VOID, (builder.offset(each.address, distance),))
-                    added = True
+            builder.metadata = each.metadata
             builder.append(each)
-    return added
+            for address, distance in wanted.get(each, ()):
+                builder.emit("prefetch", VOID, (builder.offset(address, distance),))
+    return bool(wanted)
+
+
+def _by_group(group: tuple[int, int, int], facts: Facts) -> Seed:
+    """The next group is the neighbour along the first axis that has several."""
+    axis = int(facts.get("global_size", (0,))[0] == group[0])
+    steps = {("global_id", axis): group[axis], ("group_id", axis): 1}
+    return lambda each: steps.get(each.input, 0) if each.op in ("id", "input") else None
+
+
+def _stretches(flow: Flow, costs: Costs) -> dict[Instruction, int]:
+    """The barriers that some arithmetic follows, each with about how much, up to the next."""
+    found: dict[Instruction, int] = {}
+    barrier = None
+    for each, weight in weighted(flow, costs):
+        if each.op == "barrier":
+            found[barrier := each] = 0
+        elif barrier and is_pure(each):
+            found[barrier] += weight
+    return {barrier: work for barrier, work in found.items() if work > costs.cheap_block}
+
+
+def _barrier_after(
+    flow: Flow, access: Instruction, stretches: Mapping[Instruction, int]
+) -> Instruction | None:
+    """Of those that the same iteration goes on to, the one with most work behind it."""
+    home = flow.home[access]
+
+    def follows(barrier: Instruction) -> bool:
+        block = flow.home[barrier]
+        if block is home:
+            return home.body.index(barrier) > home.body.index(access)
+        return flow.loop_of.get(block) is flow.loop_of.get(home) and flow.dominates(home, block)
+
+    later = filter(follows, sorted(stretches, key=stretches.__getitem__)[::-1][:MOST_BARRIERS])
+    return next(later, None)
 
 
 def prefetch_segments(function: Function, costs: Costs) -> bool:

@@ -19,6 +19,9 @@ LOW_FROM_LOW = ("and", "or", "xor", "add", "sub")  # the low half follows from t
 
 
 def narrow_products(function: Function) -> None:
+    shifts = (each for each in function.instructions() if each.op == "lshr" and each.type is I64)
+    if halved := {each.operands[0] for each in shifts if number_of(each.operands[1]) == 32}:
+        rewrite(function, lambda builder, e: _show_words(builder, e) if e in halved else None)
     narrowed = _only_truncated(function) if any(map(_is_product, function.instructions())) else ()
     low: dict[Value, Value] = {}
 
@@ -35,6 +38,22 @@ def narrow_products(function: Function) -> None:
     if narrowed:
         rewrite(function, rule)
         remove_dead_code(function)
+
+
+def _show_words(builder: Builder, each: Instruction) -> None:
+    """LLVM drops a truncation and its extension where it knows that the upper half is zero."""
+    if each.op == "mul" and all(map(_fits_a_word, each.operands)):
+        each.operands = [builder.resize(builder.resize(v, I32), I64) for v in each.operands]
+
+
+def _fits_a_word(value: Value, depth: int = 3) -> bool:
+    if extension := made_by(value, "zext"):
+        return extension.operands[0].type is I32
+    if shift := made_by(value, "lshr"):
+        return number_of(shift.operands[1]) == 32
+    if (mixed := made_by(value, "xor", "or")) and depth:
+        return all(_fits_a_word(operand, depth - 1) for operand in mixed.operands)
+    return 0 <= (number_of(value) or -1) < 1 << 32
 
 
 def _is_product(each: Instruction) -> bool:

@@ -40,6 +40,7 @@ class Costs(NamedTuple):
     region_size: int  # what each of a kernel's regions adds to that
     divergence_registers: int  # that a divergent loop takes
     register_overuse: float  # the factor by which a loop's values may exceed the registers
+    crowded: float  # the share of the registers from which straight code gets two vectors at most
     despite_spills: tuple[tuple[float, int], ...]  # up to this share carried, so many vectors
     long_chain: int  # floating-point operations, from which LLVM must not reorder the vectors
     left_over: float  # the share of a group that may miss its tiles
@@ -76,7 +77,7 @@ class Costs(NamedTuple):
     unforeseen_rows: int  # the same, for rows that are walked side by side
     iterations_ahead: int
     segment_lines_ahead: int
-    lines_fetched: int  # for one row of a tile
+    lines_fetched: int  # for one vector
     smallest_streamed: int  # of one store
     streaming_tried: int  # of a launch's output
     streaming_preferred: int

@@ -45,6 +45,7 @@ COSTS = Costs(
     region_size=24,  # its loops and crossing values
     divergence_registers=3,  # the mask, and the results of work-items that have left
     register_overuse=1.5,  # a few spills cost less than one long chain
+    crowded=0.75,  # filters with 12 to 15 values are up to 15 % faster with two than with four
     despite_spills=((1 / 8, 4), (1 / 2, 2)),  # few carried values mean long chains
     long_chain=18,  # 38 % faster with 45, and 25 % slower with a pixel's 14, which spill
     left_over=1 / 8,  # the general body runs those

@@ -135,7 +135,7 @@ class Accesses:
         offsets, costs = self.shapes(address).offsets, self.out.target.costs
         lines = {offset // costs.cache_line for offset in offsets or (0,)}
         for row in self.values.rows(address) if offsets is not None else ():
-            for line in sorted(lines)[: costs.lines_fetched]:
+            for line in sorted(lines)[: costs.lines_fetched * self.values.tile.parts]:
                 self.out.target.prefetch(
                     self.out,
                     self.out.offset(self.values.base(address, row), line * costs.cache_line),
