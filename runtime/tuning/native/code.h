@@ -37,7 +37,7 @@ struct variant {
     bool awaits_previous_grid, is_reversible; /* these four are a card's: see protocol.Variant */
     uint32_t groups_per_block[3], items_per_thread[3];
     struct tally *tally; /* NULL unless it is kept */
-    uint64_t opened_rejoins; /* relaxed, like `has_stood_still`: see standstill.h */
+    uint64_t opened_rejoins; /* see standstill.h. Relaxed: a stale value only delays a group */
 };
 
 #define MAX_TURNS 64
@@ -62,7 +62,7 @@ struct code {
     const struct command_class *launch_class;             /* the device's way to run it */
     uint64_t group_limit, group_depth_limit, local_limit; /* the device's */
     bool notes_alignment; /* or its launches never have that trait */
-    bool has_stood_still;
+    bool has_stood_still; /* relaxed: it only shortens a wait */
     uintptr_t program_data;
     uint64_t local_bytes;
     uint32_t word_count; /* of struct launch with its arguments */

@@ -54,8 +54,8 @@ bool batch_add(struct batch *batch, struct command *command, const struct grid *
                const uint64_t *words, uint32_t word_count)
 {
     pthread_mutex_lock(&batch->lock);
-    if (!batch->count) /* Relaxed: others learn of the command under the runtime's lock. */
-        __atomic_store_n(&batch->held_from, command->position, __ATOMIC_RELAXED);
+    if (!batch->count)
+        __atomic_store_n(&batch->held_from, command->position, __ATOMIC_RELEASE);
     struct stored_grid *stored = &batch->row[batch->count];
     stored->grid = *grid;
     stored->word_count = word_count;

@@ -15,7 +15,8 @@ struct batch {
     uint64_t latest_ns, opened_ns;
 
     pthread_mutex_t lock; /* guards the rest, and is held while they are issued */
-    /* The position of the first held command, or UINT64_MAX. It is released once they are issued. */
+    /* The position of the first held command, or UINT64_MAX. Release and acquire: each value says
+     * that the commands before it are issued, and their marks recorded. */
     uint64_t held_from;
     uint32_t count;
     struct command *commands[LONGEST_ROW];
