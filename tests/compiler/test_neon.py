@@ -80,7 +80,10 @@ def test_a_hot_loop_does_not_spill(name):
 def test_a_polynomial_loads_its_coefficients_and_copies_nothing():
     text = assembly(kernel("a[i] = exp(a[i]);"), "tuned", **launch_facts((4096,), (256,)))
     hottest = max(re.split(r"(?m)^\.LBB.*", text), key=lambda block: block.count("fmla"))
-    assert 8 * hottest.count("\tmov\tv") < hottest.count("fmla") and "[sp" not in hottest
+    assert "fmla" in hottest and "[sp" not in hottest
+    for copy in re.finditer(r"\tmov\t(v\d+)\.", hottest):
+        overwriting = re.search(rf"\t(\w+)\t{copy[1]}\.", hottest[copy.end() :])
+        assert not overwriting or overwriting[1] != "fmla"
 
 
 def test_a_slow_path_keeps_its_callers_vectors():

@@ -70,7 +70,6 @@ class Costs(NamedTuple):
     interleaves_pairs: bool  # as cheaply as single elements, in a transposition
     interchanged_stride: int  # the least
     interchanged_loops: int  # the most in a kernel
-    most_planes: int  # members of a local array's element
     mostly_walked: float  # of a local array's accesses, from which it is split into planes
     cache_line: int
     unforeseen_stride: int  # from which the processor does not fetch ahead

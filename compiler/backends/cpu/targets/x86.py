@@ -73,7 +73,6 @@ COSTS = Costs(
     interleaves_pairs=True,  # movlhps and movhlps
     interchanged_stride=32,  # shorter strides stay within lines that were just used
     interchanged_loops=4,  # each is copied, and adds a barrier
-    most_planes=16,  # the longest short vector
     mostly_walked=0.75,  # each of the others becomes a gather for every member
     cache_line=64,
     unforeseen_stride=4096,  # the prefetchers stop at a page's end
