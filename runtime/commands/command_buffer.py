@@ -10,6 +10,7 @@ from _weakref import ref
 from lanecl.hints import Sequence
 from lanecl.runtime import cl
 from lanecl.runtime.commands.launch import Launch
+from lanecl.runtime.commands.launch_errors import error
 from lanecl.runtime.commands.operations import Access, Operation
 from lanecl.runtime.devices.device import Command, Device
 from lanecl.runtime.errors import allocated
@@ -48,10 +49,21 @@ class Dispatch:
         launch = Launch(kernel, device, dimensions, *(each or ffi.NULL for each in sizes))
         is_put_off = can_wait and not all(each.is_set for each in kernel.arguments)
         self.step = None if is_put_off else Step(launch, device)
+        self._holder = _holder_of_arguments(launch, device) if is_put_off else None
 
     def is_uniform(self) -> bool:
         _, size, group = self.sizes
         return not any(a % b for a, b in zip(size or (), group or (), strict=False) if b)
+
+
+def _holder_of_arguments(launch: Launch, device: Device) -> object:
+    """A command that never runs, and keeps alive the arguments that are set so far."""
+    kernel, result = launch.kernel.clone(), ffi.new("struct command **")
+    for argument in kernel.arguments:
+        argument.is_set = True
+    if problem := lib.command_create_launch(result, kernel.native, device.identity, launch.range):
+        raise error(problem, kernel, device, launch.range)
+    return ffi.gc(result[0], lib.command_release)
 
 
 class MutableCommand(Resource):

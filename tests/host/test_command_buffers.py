@@ -124,6 +124,18 @@ def test_an_update_changes_later_replays_only(session):
     assert status == cl.INVALID_MUTABLE_COMMAND_KHR
 
 
+def test_a_launch_that_lacks_an_argument_keeps_the_others(session):
+    api, whole, n = session.api, session.buffer(np.uint32([2])), np.uint32([5])
+    part = api.clCreateSubBuffer(whole, 0, cl.BUFFER_CREATE_TYPE_REGION, np.uint64([0, 4]))
+    recorder = Recorder(session, MUTABLE)
+    command = recorder.launch(session.kernel(STEP, part), 1)
+    api.clFinalizeCommandBufferKHR(recorder)
+    api.clReleaseMemObject(part)
+    assert recorder.update({"command": command, **argument(1, n)}) == cl.SUCCESS
+    recorder.replay()
+    assert session.read(whole, "u4") == [11]
+
+
 def test_refusals(session, new_session):
     status, data, other = session.api.status, session.buffer(16), new_session()
     recorder, kernel = Recorder(session), session.kernel(STEP, data)
