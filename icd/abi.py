@@ -63,7 +63,13 @@ def header() -> str:
 def numbers() -> str:
     """lanecl_numbers.h: the numbers that the runtime's C shares with Python."""
     shared = {name: n for name, n in vars(protocol).items() if name.isupper() and type(n) is int}
-    for name in "VARIABLE_ALIGNMENT", "ENQUEUE_DEPTH", "DEVICE_EVENTS":
+    for name in (
+        "VARIABLE_ALIGNMENT",
+        "ENQUEUE_DEPTH",
+        "REFUSED_DEPTH",
+        "REFUSED_KERNELS",
+        "DEVICE_EVENTS",
+    ):
         shared[name] = getattr(settings, name)
     for name in "COMPLETE", "RUNNING", "SUBMITTED", "QUEUED", "OUT_OF_RESOURCES":
         shared[f"STATUS_{name}"] = getattr(cl, name)

@@ -138,6 +138,24 @@ def test_a_parent_may_poll_for_a_child_that_need_not_wait_for_it(ocl, flag):
     assert run(ocl, body, 1, size=2, local=1) == [1]
 
 
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_kernel_that_retries_on_a_full_queue_gets_room(run_python, threads):
+    body = """int i = get_global_id(0);
+        if (!i)
+            while (enqueue_kernel(Q, CLK_ENQUEUE_FLAGS_WAIT_KERNEL, ONE, ^{ o[2000] = o[2001]; }));
+        while (enqueue_kernel(Q, NO_WAIT, ONE, ^{ o[i] = i; }));
+        if (i == 1999) o[2001] = 2001;"""
+    script = f"""
+    import signal
+    from tests.library.test_device_enqueue import Harness, device_queue, run
+    signal.alarm(100)
+    ocl = Harness()
+    default = device_queue(ocl.context, size=1 << 15)
+    assert run(ocl, {body!r}, 2002, 2000) == [*range(2000), 2001, 2001]
+    """
+    run_python(script, LANECL_THREADS=threads)
+
+
 def test_queries(ocl):
     body = """
         void (^block)(void) = ^{ o[4] = get_num_sub_groups(), o[5] = get_max_sub_group_size(); };
@@ -176,8 +194,8 @@ def test_events_run_out_at_the_stated_limit_and_none_outlives_its_launch(ocl):
         assert run(ocl, body, 1) == [ocl.device.max_on_device_events]
 
 
-@pytest.mark.parametrize("calls", [1, 2])
-def test_endless_recursion_fails_at_the_limit(device, calls):
+@pytest.mark.parametrize(("calls", "items"), [(1, 1), (2, 1), (1, 8)])
+def test_endless_recursion_fails_at_the_limit(device, calls, items):
     alone = device  # Every further thread would go just as deep.
     if device.max_compute_units > 1:
         alone = device.create_sub_devices([cl.DEVICE_PARTITION_EQUALLY, 1])[0]
@@ -185,14 +203,18 @@ def test_endless_recursion_fails_at_the_limit(device, calls):
     ocl.default = device_queue(ocl.context, size=1 << 16)
     source = f"""{PRELUDE} kernel void k(global int *o, int depth) {{
         atomic_max(o, depth);
-        for (int i = 0; i < {calls}; i++) enqueue_kernel(Q, NO_WAIT, ONE, ^{{ k(o, depth + 1); }});
+        for (int i = 0; i < {calls}; i++)
+            enqueue_kernel(Q, NO_WAIT, ndrange_1D({items}, 1), ^{{ k(o, depth + 1); }});
     }}"""
     deepest = ocl.put(np.zeros(1, "i4"))
     event = ocl.kernel(source, STD)(ocl.queue, (1,), None, deepest, np.int32(0))
     with pytest.raises(pyopencl.Error, match="OUT_OF_RESOURCES"):
         ocl.queue.finish()
     assert event.command_execution_status == cl.OUT_OF_RESOURCES
-    assert ocl.get(deepest, "i4")[0] == settings.ENQUEUE_DEPTH
+    depth = ocl.get(deepest, "i4")[0]
+    assert depth > settings.REFUSED_DEPTH and (depth == settings.ENQUEUE_DEPTH) == (
+        calls == items == 1
+    )
 
 
 @pytest.mark.parametrize("ending", ["", "release_event(gate);", "set_user_event_status(gate, -9);"])

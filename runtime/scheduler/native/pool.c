@@ -124,6 +124,12 @@ void pool_wake(uint32_t count)
         continue;
 }
 
+void pool_wake_spare(void)
+{
+    if (!pool.idle && pool.started - pool.sleeping <= cores)
+        wake_one();
+}
+
 void pool_grow_if_stuck(uint32_t count, uint64_t patience_ns)
 {
     uint64_t now = clock_ns();

@@ -20,6 +20,8 @@ uint32_t pool_size(void);
 void pool_reset(void);
 /* Sees to it that `count` threads will look for work, as far as there are any. */
 void pool_wake(uint32_t count);
+/* The same for one thread, which may be one more than there are cores. */
+void pool_wake_spare(void);
 /* Adds `count` threads if some are in commands that may wait, and none has taken up new work for
  * `patience_ns`: what they wait for may be a command that has no thread. */
 void pool_grow_if_stuck(uint32_t count, uint64_t patience_ns);

@@ -6,6 +6,7 @@
 #include "runtime/native/clock.h"
 #include "runtime/native/lock.h"
 #include "runtime/scheduler/native/jobs.h"
+#include "runtime/scheduler/native/pool.h"
 #include "runtime/scheduler/native/scheduler.h"
 #include <stdlib.h>
 
@@ -87,14 +88,40 @@ static void start_now(struct node *enqueuer, struct node *children)
     runtime_unlock();
 }
 
+static void defer(struct node *enqueuer, struct node *child)
+{
+    child->next = __atomic_load_n(&enqueuer->children, __ATOMIC_RELAXED);
+    while (!__atomic_compare_exchange_n(&enqueuer->children, &child->next, child, true,
+                                        __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+        continue;
+}
+
+void tree_make_room(struct node *enqueuer)
+{
+    if (enqueuer->depth && !enqueuer->parent) /* It runs in a descent, unknown to the scheduler. */
+        return;
+    struct node *early = NULL;
+    struct node *children = reversed(__atomic_exchange_n(&enqueuer->children, NULL, __ATOMIC_ACQUIRE));
+    for (struct node *child; (child = children);) {
+        children = child->next;
+        if (child->may_start_early)
+            child->next = early, early = child;
+        else
+            defer(enqueuer, child);
+    }
+    runtime_lock();
+    let_go(enqueuer, early);
+    scheduler_take_ready();
+    pool_wake_spare(); /* The enqueuer may hold all threads. */
+    runtime_unlock();
+}
+
 void tree_add(struct node *enqueuer, struct node *child, int64_t flags)
 {
     /* Only a kernel that polls can tell whether a child started before it had run. */
     if (flags == WAIT_KERNEL || !enqueuer->command->job.work.may_wait) {
-        child->next = __atomic_load_n(&enqueuer->children, __ATOMIC_RELAXED);
-        while (!__atomic_compare_exchange_n(&enqueuer->children, &child->next, child, true,
-                                            __ATOMIC_RELAXED, __ATOMIC_RELAXED))
-            continue;
+        child->may_start_early = flags == NO_WAIT;
+        defer(enqueuer, child);
     } else if (flags == WAIT_WORK_GROUP) {
         child->next = after_groups;
         after_groups = child;

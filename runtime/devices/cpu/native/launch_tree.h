@@ -19,3 +19,5 @@ const struct command_class *tree_marker_class(void);
 void tree_note(struct launch_tree *tree, enum trouble trouble);
 /* Lets `child` start when the flags of enqueue_kernel allow. It must be held by command_hold. */
 void tree_add(struct node *enqueuer, struct node *child, int64_t flags);
+/* For a kernel that keeps meeting a full queue: starts its children that need not wait for it. */
+void tree_make_room(struct node *enqueuer);

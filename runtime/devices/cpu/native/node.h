@@ -30,7 +30,7 @@ struct node {
     struct launch_tree *tree;
     struct command *command;
     struct node *parent;   /* whose completion it holds up */
-    struct node *children; /* that wait for it to have run; pushed relaxed, as its end orders them */
+    struct node *children; /* that wait for it to have run; pushed with release */
     struct node *next;
     struct device_queue *queue; /* in which it takes up `charge` bytes */
     struct device_event *event;
@@ -40,7 +40,8 @@ struct node {
     int32_t failure; /* of a child */
     enum stop stop;
     uint64_t own_ns; /* if it went on to run its descendants, the time before that */
-    bool is_busy, has_wait_list;
+    bool is_busy, has_wait_list, may_start_early;
+    bool was_refused; /* relaxed, like the count of such nodes */
 };
 
 struct launch_tree {
@@ -53,6 +54,7 @@ struct launch_tree {
     bool is_checked, is_traced; /* Python sees each child before and after its run, or after */
     uint32_t troubles;          /* relaxed: a stale value lets one more child run */
     uint32_t busy;              /* nodes that are ready, running or with Python; a relaxed hint */
+    uint32_t deep_refusals;
     struct device_events events;
     bool is_settling;
 };

@@ -27,6 +27,7 @@ struct request {
 enum query { GROUP_SIZE, GROUP_SIZE_MULTIPLE, SUB_GROUP_COUNT, LARGEST_SUB_GROUP };
 
 enum { SHORT_LIST = 16, NULL_EVENT = -1, ENQUEUE_FAILURE = -101 };
+enum { RETRIES = 8192 }; /* more than a work-group that tries once each */
 
 /* The CLK_ code of compiler/frontend/include/opencl.h. */
 static int code_of(enum trouble trouble)
@@ -167,8 +168,13 @@ static enum trouble enqueue(struct node *enqueuer, const struct request *request
     uint32_t charge = CHILD_BYTES;
     if (request->verb == ENQUEUE)
         charge += tree->blocks[request->block]->argument_bytes;
-    if (!device_queue_take(queue, charge))
+    static __thread uint32_t refusals; /* in a row */
+    if (!device_queue_take(queue, charge)) {
+        if (++refusals % RETRIES == 0)
+            tree_make_room(enqueuer);
         return TROUBLE_QUEUE_FULL;
+    }
+    refusals = 0;
     enum trouble trouble = add_child(enqueuer, request, queue, charge);
     if (trouble)
         device_queue_give_back(queue, charge);
@@ -222,6 +228,16 @@ static bool use_event(struct launch_tree *tree, const struct request *request)
     return event;
 }
 
+/* An endless recursion that branches fills the queue, and then may never get to ENQUEUE_DEPTH. */
+static void count_refusal(struct node *node)
+{
+    if (node->depth <= REFUSED_DEPTH || __atomic_load_n(&node->was_refused, __ATOMIC_RELAXED))
+        return;
+    __atomic_store_n(&node->was_refused, true, __ATOMIC_RELAXED);
+    if (__atomic_add_fetch(&node->tree->deep_refusals, 1, __ATOMIC_RELAXED) >= REFUSED_KERNELS)
+        tree_note(node->tree, TROUBLE_TOO_DEEP);
+}
+
 static int64_t answer(struct node *node, const struct request *request)
 {
     struct launch_tree *tree = node->tree;
@@ -235,6 +251,8 @@ static int64_t answer(struct node *node, const struct request *request)
     if (!trouble)
         return 0;
     tree_note(tree, trouble);
+    if (trouble & (TROUBLE_QUEUE_FULL | TROUBLE_TOO_MANY_EVENTS))
+        count_refusal(node);
     return tree->tells_why ? code_of(trouble) : ENQUEUE_FAILURE;
 }
 
