@@ -23,7 +23,10 @@ static PyStatus add_search_path(PyConfig *config, const char *folder, const char
     return status;
 }
 
-static void *allocate_arena(void *context, size_t size) { return (void)context, calloc(1, size); }
+static void *allocate_arena(void *context, size_t size) {
+    (void)context;
+    return calloc(1, size);
+}
 
 static void free_arena(void *context, void *arena, size_t size) {
     (void)context, (void)size;

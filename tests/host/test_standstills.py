@@ -42,8 +42,10 @@ out = run('''int all = sub_group_reduce_add(1);
 assert sorted(out % 100) == list(ids) and (out // 100 == 24).all(), out""")
 
 
-def test_work_items_wait_for_what_follows_a_function(run_python):
-    run_python(f"""{PRELUDE}
+@pytest.mark.parametrize("checks", ["", "races"])
+def test_work_items_wait_for_what_follows_a_function(run_python, checks):
+    run_python(
+        f"""{PRELUDE}
 out = run('''for (int round = 1; round <= n; round++) {{
         if (i & 1) while (m[i - 1] < round);
         else out[i] += COUNT, m[i] = round;
@@ -51,7 +53,9 @@ out = run('''for (int round = 1; round <= n; round++) {{
     if (lane) while (m[i - 1] < 100);
     m[i] = 100 + sub_group_elect();
     out[i] += m[i];''')
-assert (out == 101 + 12 * (ids % 2 == 0)).all(), out""")
+assert (out == 101 + 12 * (ids % 2 == 0)).all(), out""",
+        LANECL_CHECK=checks,
+    )
 
 
 def test_a_sub_group_stays_together_while_another_group_works(run_python):

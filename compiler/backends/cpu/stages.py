@@ -190,7 +190,7 @@ def place_private_variables(job: Job) -> None:
 
 
 def cut_at_barriers(job: Job) -> None:
-    job.regions = regions.cut_at_barriers(job.function, job.frame, job.costs)
+    job.regions = regions.cut_at_barriers(job.function, job.frame, job.costs, job.recipe.checked)
     job.functions = [region.function for region in job.regions.regions]
     lanes, sub_groups = job.recipe.lanes, job.recipe.sub_groups
     largest = LARGEST_SUB_GROUP_FRAMES // lanes if sub_groups else LARGEST_FRAME_IN_LANES

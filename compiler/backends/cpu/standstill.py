@@ -32,14 +32,15 @@ class Standstill:
         )
         self.rounds = Variable(I64)
 
-    def note_work(self, flow: Flow) -> None:
-        """A store counts, and the end of a wait. An inner wait may end in each round of another."""
+    def note_work(self, flow: Flow, is_checked: bool) -> None:
+        """The end of a wait counts, and a store unless checks make their own. An inner wait may end
+        in each round of another."""
         blocks = (b for b in flow.order if any(each.detail is Pause.YIELD for each in b.body))
         waiting = {flow.loop_of[block] for block in blocks if block in flow.loop_of}
         working: set[Block] = set()
         for loop in waiting:
             if not any(outer in waiting for outer in flow.loops_around(flow.preheader(loop))):
-                working.update(loop.exits, filter(_stores, loop.blocks))
+                working.update(loop.exits, () if is_checked else filter(_stores, loop.blocks))
         for block in working:
             block.body.insert(0, Instruction("keep", VOID, [ONE], self.has_worked))
 

@@ -54,7 +54,7 @@ class Regions(NamedTuple):
     standstill: Standstill | None = None  # if a rejoin may be breakable
 
 
-def cut_at_barriers(function: Function, frame: Frame, costs: Costs) -> Regions:
+def cut_at_barriers(function: Function, frame: Frame, costs: Costs, is_checked: bool) -> Regions:
     following = Shared(Variable(I32), UNIFORM)
     if not any(each.op == "barrier" for each in function.instructions()):
         return Regions([Region(function, [FINISHED])], following, {})
@@ -65,7 +65,7 @@ def cut_at_barriers(function: Function, frame: Frame, costs: Costs) -> Regions:
         shapes = GroupShapes(Flow(function), loads_agree=unlocked)
     standstill = Standstill() if any(e.flags == AWAITED for e in function.instructions()) else None
     if standstill:
-        standstill.note_work(shapes.flow)
+        standstill.note_work(shapes.flow, is_checked)
     limit_region_copies(shapes.flow, shapes.divergence.partial, costs.region_copies)
     if yields_of(function):
         insert_rejoins(shapes.flow)

@@ -101,7 +101,8 @@ void tree_make_room(struct node *enqueuer)
     if (enqueuer->depth && !enqueuer->parent) /* It runs in a descent, unknown to the scheduler. */
         return;
     struct node *early = NULL;
-    struct node *children = reversed(__atomic_exchange_n(&enqueuer->children, NULL, __ATOMIC_ACQUIRE));
+    struct node *children = __atomic_exchange_n(&enqueuer->children, NULL, __ATOMIC_ACQUIRE);
+    children = reversed(children);
     for (struct node *child; (child = children);) {
         children = child->next;
         if (child->may_start_early)
