@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 _REFUSED = "a kernel could not enqueue on the device, as "
 _TROUBLES = {
     lib.TROUBLE_TOO_DEEP: f"kernels enqueued one another more than {settings.ENQUEUE_DEPTH} deep,"
-    f" or {settings.REFUSED_KERNELS} found no room to do so from deeper than {settings.REFUSED_DEPTH}",
+    f" or {settings.REFUSED_KERNELS} found no room past a depth of {settings.REFUSED_DEPTH}",
     lib.TROUBLE_STUCK: "a child waited for an event that no kernel could complete",
     lib.TROUBLE_CHILD_FAILED: "a child failed, or waited for an event that did",
     lib.TROUBLE_BAD_QUEUE: _REFUSED + "its queue was not valid, or there was no default queue",
