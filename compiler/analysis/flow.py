@@ -88,9 +88,19 @@ class Flow(Dominators):
         found: dict[Block, list[Block]] = defaultdict(list)
         for block in self.postorder_reversed[1:]:
             found[self.peer_dominator(block)].append(block)
+        for blocks in found.values():  # then a join blends by the other side's mask, and only there
+            blocks.sort(key=self._is_empty_side, reverse=True)
         for loop in self.loops:
             found[loop.header].sort(key=loop.__contains__, reverse=True)
         return found
+
+    def _is_empty_side(self, block: Block) -> bool:
+        """As the missing `else` of an `if`."""
+        source, *others = self.sources[block]
+        if others or block.body or block.phis or self.peer_dominator(block) is not source:
+            return False
+        onward = self.forward_successors(block)
+        return len(onward) == 1 and self.dominator[onward[0]] is not block
 
     @cached_property
     def order(self) -> list[Block]:

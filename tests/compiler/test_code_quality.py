@@ -134,6 +134,20 @@ def test_the_next_tile_is_fetched_while_a_group_computes():
     assert fetching and all("llvm.fma.f32" in found for found in fetching)
 
 
+@pytest.mark.parametrize(("size", "masks"), [(32, True), (512, False)])
+def test_the_borders_of_a_small_picture_are_masked_and_not_guessed(size, masks):
+    taps = "".join(f"if (i + {x} >= 0 && i + {x} < n) s += b[y * n + i + {x}];" for x in (-1, 1))
+    facts = launch_facts((size, size), (8, 8))
+    job = compiled(kernel(f"float s = 0; {taps} a[y * n + i] = s;"), "tuned", **facts)
+    assert any(each.mask for each in first_bodies(job)[0].function.instructions()) == masks
+
+
+def test_a_join_is_blended_by_the_mask_of_the_side_that_does_something():
+    source = kernel("float s = a[i]; if (s > 0) s = b[i] / s; a[i] = s;")
+    (body,) = first_bodies(compiled(source, "tuned", **LINE))
+    assert "xor" not in {each.op for each in body.function.instructions()}
+
+
 def test_a_private_array_is_lane_major():
     source = kernel("float t[64]; for (int j = 0; j < n; j++) t[j] = b[j] * i; a[i] = t[n / 2];")
     (body,) = first_bodies(compiled(source))

@@ -130,6 +130,7 @@ def test_tables_in_registers(table, tmp_path):
     ("name", "text"),
     [
         ("keep_small_vectors", "(int pixel"),
+        ("keep_chosen_elements", "(int least"),
         ("flatten_exchanges", "*(volatile uint *)&"),
         ("add_small_steps", "(q & 7))"),  # the facts lack the arguments, as when those change
     ],

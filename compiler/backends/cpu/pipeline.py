@@ -8,8 +8,10 @@ from lanecl.compiler.backends.cpu.debugging import (
     redeclare_after_barriers,
 )
 from lanecl.compiler.backends.cpu.job import Job
+from lanecl.compiler.backends.cpu.passes.chosen_loads import keep_chosen_elements
 from lanecl.compiler.backends.cpu.passes.products import narrow_products
 from lanecl.compiler.backends.cpu.passes.small_vectors import keep_small_vectors
+from lanecl.compiler.backends.cpu.passes.twins import merge_twins
 from lanecl.compiler.backends.cpu.reasons import NotInLanesError
 from lanecl.compiler.backends.cpu.recipe import recipe_for
 from lanecl.compiler.backends.cpu.targets import TARGETS
@@ -43,6 +45,7 @@ VECTORISING: tuple[Pass[Job], ...] = (
     FunctionPass(mark_rare_branches),
     Pass(stages.lower),
     FunctionPass(settle_marks, when=stages.flushes),
+    FunctionPass(merge_twins, when=stages.in_lanes),
     FunctionPass(narrow_counters),
     Pass(stages.dissolve_groups, when=stages.may_dissolve),
     Pass(stages.find_address_spaces),
@@ -51,6 +54,7 @@ VECTORISING: tuple[Pass[Job], ...] = (
     Pass(stages.choose_width, when=stages.may_narrow),
     Pass(stages.order_volatile, when=stages.is_weakly_ordered),
     Pass(stages.flatten_exchanges, when=stages.in_lanes),
+    FunctionPass(keep_chosen_elements, when=stages.in_lanes),
     Pass(stages.expand, when=stages.in_lanes),
     FunctionPass(keep_small_vectors, when=stages.in_lanes),
     Pass(stages.split_composites, when=stages.in_lanes),

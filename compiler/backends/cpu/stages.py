@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from lanecl.compiler.analysis.addresses import Separation
 from lanecl.compiler.analysis.flow import Flow
-from lanecl.compiler.analysis.lattice import Tile
+from lanecl.compiler.analysis.lattice import Rule, Tile
 from lanecl.compiler.backends.cpu.analysis.waiting_groups import groups_may_wait
 from lanecl.compiler.backends.cpu.bodies import Body, RegionBodies
 from lanecl.compiler.backends.cpu.geometry import Geometry, geometry_of, groups_can_merge
@@ -246,12 +246,24 @@ def make_bodies(job: Job) -> None:
             faultless = expecting_no_faults(region) if guess else region
             tile = _tile(job, faultless, geometry)
             each.fast = Body(faultless, tile, geometry, job.costs, partial=False, guess=guess)
+            if _mostly_meets_borders(job, each.fast):
+                costs = job.costs._replace(widest_guess=0)
+                tile = tile._replace(parts=min(tile.parts, costs.masked_vectors))
+                each.fast = Body(faultless, tile, geometry, costs, partial=False, guess=guess)
             may_err = each.fast.shapes.guesses or faultless is not region
             may_fall_back = bool(may_err) or any(geometry.overhangs(tile))
         if may_fall_back:
             partial = geometry.overhangs(Tile(lanes))[0]
             each.general = Body(region, Tile(lanes), geometry, job.costs, partial, guess=False)
     job.functions = [body.function for each in job.bodies for body in each.both]
+
+
+def _mostly_meets_borders(job: Job, fast: Body) -> bool:
+    """As in the small pictures of a neural network. Masks are then better than a wrong guess."""
+    width, height, _ = job.recipe.facts.get("global_size", (0, 0, 0))
+    is_narrow = height > 1 and width < job.costs.tiles_in_a_row * fast.tile.width
+    tests = sum(guess.rule is Rule.LANES_AGREE for guess in fast.shapes.guesses.values())
+    return is_narrow and tests > 1 and len(job.bodies) == 1
 
 
 def add_small_steps(job: Job) -> bool:

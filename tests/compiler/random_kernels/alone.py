@@ -204,6 +204,27 @@ def swap(k):
     k.assign(Code(f"*(volatile uint *)&{changed}", changed))  # or LLVM loads it in the branch
 
 
+def search(k):
+    """For the index of the least element, or for how many are less than one of them."""
+    name, best = k.fresh("least"), k.declare("int", k.rng.choice([same("0"), k.make.index(6)])).c
+    start, count = k.declare("int", k.make.index(900)).c, k.rng.choice(["6", "q % 7"])
+    type = k.rng.choice(["uchar", "short"])
+    row = Code(f"((global const {type} *)in + {start})", f"views['{type}'][{start} :]")
+    k.line("", f"{name}row = {{}}", row)
+    array, total = (
+        k.rng.choice([same("table"), Code(row.c, f"{name}row")]),
+        k.declare("int", same("0")),
+    )
+    loop = f"for (int {name} = 0; {name} < {count}; {name}++)", f"for {name} in range({count})"
+    with k.nested(*loop):
+        form = f"{total.c} += {{0}}[{name}] < {{0}}[3]"
+        k.line(form + ";", form, array)
+        form = f"{{0}}[{name}] < {{0}}[{best}]"
+        with k.when(fill(form, form, array)):
+            k.line(f"{best} = {name};", f"{best} = {name}")
+    k.assign(same(f"({best} + 8 * {total.c})"))
+
+
 def butterfly(k):
     """Indices that depend on a step, which may or may not be a small power of two."""
     id, step = k.rng.choice(["x", "gid", "lx"]), k.rng.choice(["(1 << (q & 7))", "(p + 1)", "p"])
@@ -216,4 +237,4 @@ def butterfly(k):
 
 COMMON = [compute, compute, compute, write, write]
 RARE = [atomic, atomic, record, call, union, pointer, near_overflow, strided_loop, long_loop]
-RARE += [swap, butterfly, butterfly, many_sums, pixel, pixel]
+RARE += [search, swap, butterfly, butterfly, many_sums, pixel, pixel]

@@ -43,6 +43,7 @@ class Costs(NamedTuple):
     crowded: float  # the share of the registers from which straight code gets two vectors at most
     despite_spills: tuple[tuple[float, int], ...]  # up to this share carried, so many vectors
     long_chain: int  # floating-point operations, from which LLVM must not reorder the vectors
+    masked_vectors: int  # side by side, where each has several masks for the borders
     left_over: float  # the share of a group that may miss its tiles
     rows_share: float  # of the loads, from which a tile takes several rows
     shared_row_parts: int  # the most vectors in each of its rows then

@@ -48,6 +48,7 @@ COSTS = Costs(
     crowded=0.75,  # filters with 12 to 15 values are up to 15 % faster with two than with four
     despite_spills=((1 / 8, 4), (1 / 2, 2)),  # few carried values mean long chains
     long_chain=18,  # 38 % faster with 45, and 25 % slower with a pixel's 14, which spill
+    masked_vectors=2,  # four spill, and take 1.8 times as long
     left_over=1 / 8,  # the general body runs those
     rows_share=1 / 3,
     shared_row_parts=2,  # a nearly square tile loads least

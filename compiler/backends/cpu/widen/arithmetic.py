@@ -70,6 +70,8 @@ def vector_of(values: TileValues, each: Instruction, spot: Spot) -> Value:
         return out.target.estimate(out, each.detail_as(str), operands[0])
     if op == "elementwise":
         return carry_out(out, each.detail_as(Operation), operands)
+    if op == "icmp" and _is_counted(values, each):
+        return _compare_extended(out, each.predicate, operands)
     if op == "icmp":
         return out.as_mask(out.compare(each.predicate, operands[0], operands[1]))
     if op == "mul" and each.type is I64:
@@ -84,6 +86,22 @@ def vector_of(values: TileValues, each: Instruction, spot: Spot) -> Value:
     if op in MAY_POISON and not isinstance(each.operands[-1], Constant):
         result = out.pure("freeze", type, (result,))
     return out.as_mask(result) if each.type is I1 else result
+
+
+def _is_counted(values: TileValues, test: Instruction) -> bool:
+    """It compares bytes or shorts, and only wider numbers are made of the result."""
+    compared, truth = test.operands[0].type, values.out.truth
+    if compared.kind != "int" or not 1 < compared.bits < truth.bits:
+        return False
+    users = values.shapes.flow.users[test]
+    is_wide = (u.op in ("zext", "sext") and u.type.bits >= truth.bits for u in users)
+    return bool(users) and all(is_wide)
+
+
+def _compare_extended(out: Lanes, predicate: str, operands: Sequence[Value]) -> Value:
+    """Operands are mostly compared many times, so extending them is cheaper than each result."""
+    left, right = (out.resize(each, out.truth, predicate[0] == "s") for each in operands)
+    return out.as_mask(out.compare(predicate.replace("u", "s"), left, right))
 
 
 def _scalar_if_shared(values: TileValues, value: Value, spot: Spot) -> Value:
