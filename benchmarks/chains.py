@@ -39,8 +39,8 @@ def chain(queue: cl.CommandQueue, kernels: list[cl.Kernel], items: int, mode: st
 
 
 def main() -> None:
-    queue = cl.CommandQueue(cl.create_some_context(interactive=False))
-    program = cl.Program(queue.context, SOURCE).build()
+    context = cl.create_some_context(interactive=False)  # Intel's queues do not keep it alive
+    queue, program = cl.CommandQueue(context), cl.Program(context, SOURCE).build()
     print(f"{queue.device.max_compute_units} compute units; µs a launch, best and median")
     print(*(f"  {mode}: {meaning}" for mode, meaning in MODES.items()), sep="\n")
     print(f"{'items':>9}", *(f"{mode:>17}" for mode in MODES))

@@ -78,8 +78,8 @@ def test_neighbouring_elements_are_loaded_together():
     [
         ("primes[(int)b[i]]", ["avx2", "avx512"]),
         ("((global uchar *)b)[as_uint(a[i]) >> 26]", ["avx2", "avx512"]),
-        ("b[as_uint(a[i]) & 255]", ["avx512"]),
-        ("b[as_uint(a[i]) & 1023]", []),
+        ("b[as_uint(a[i]) & 63]", ["avx512"]),
+        ("b[as_uint(a[i]) & 255]", []),
         ("b[as_int(a[i]) >> 29]", []),
     ],
 )

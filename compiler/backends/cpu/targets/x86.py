@@ -67,7 +67,7 @@ COSTS = Costs(
     recomputed=40,  # they are mostly scalar, and keep the value's shape
     rounds_before_yield=8,  # most loops that merely might wait have ended by then
     prefers_gathers=False,  # they take 1.5 times as long; tuning finds the models where they win
-    table_permutes=2,  # four take as long as a load for each lane
+    table_permutes=2,  # four take about as long as loading the lanes, with AVX-512 too
     unrolled_copy=64,  # a float16 in bytes
     joined_accesses=16,  # the longest short vector
     transposed_from=12,  # most of a 16-byte slot
@@ -90,8 +90,7 @@ COSTS = Costs(
     fewest_halved=8,  # below that, half a vector of floats would be empty
 )
 AVX512_COSTS = COSTS._replace(
-    prefers_gathers=True,
-    table_permutes=8,  # 256 words
+    prefers_gathers=True,  # on Sapphire Rapids, separate loads take 2.5 times as long
 )
 LAYOUT = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 ELF = Elf(machine=62, page=4096, absolute=1, imported=6, relative=8, through_slot=(9, 41, 42))
