@@ -83,6 +83,7 @@ struct work {
     uint64_t cost_ns; /* of all the pieces, on one thread */
     bool cost_is_certain;
     bool goes_first;     /* before the other ready commands of its priority */
+    bool is_one_of_many; /* that are ready, enough for all threads */
     bool may_wait;       /* a piece may not end until another has run, or the host has acted */
     bool wants_cpu_time; /* its `busy_ns` should leave out the time that other threads took */
 };

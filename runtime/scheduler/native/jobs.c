@@ -9,6 +9,7 @@ enum {
     THREAD_NS = SMALL_NS / 2, /* the least work that is worth waking another thread */
     CHAINED_THREAD_NS = 2500, /* the same in a chain, where one wake-up serves many commands */
     CHAINED_SMALL_NS = 8000,
+    ONE_OF_MANY_NS = 200000,  /* the same, where each thread could have a command of its own */
     CHAIN_LENGTH = 4,
     ROUND_NS = 200000,      /* for each thread; a longer command gains nothing from a chain */
     ENQUEUING_NS = 100000,  /* so long after an enqueue, the application still needs its core */
@@ -57,7 +58,7 @@ static uint32_t useful_threads(const struct job *job)
 static bool suits_rounds(const struct command *command)
 {
     const struct work *work = &command->job.work;
-    return command->queue->in_order && !work->may_wait &&
+    return command->queue->in_order && !work->may_wait && !work->is_one_of_many &&
            work->cost_ns / command->queue->threads < ROUND_NS;
 }
 
@@ -74,6 +75,8 @@ void job_plan(struct command *command)
     bool is_chained = has_idle_team(queue) || queue->submitted - command->position >= CHAIN_LENGTH;
     if (is_chained && cost_ns >= CHAINED_SMALL_NS && suits_rounds(command))
         threads = cost_ns / CHAINED_THREAD_NS;
+    else if (job->work.is_one_of_many)
+        threads = cost_ns / ONE_OF_MANY_NS + 1;
     else if (cost_ns >= SMALL_NS)
         threads = cost_ns / THREAD_NS;
     bool takes_half = queue->throttled && !job->work.may_wait;
@@ -201,6 +204,11 @@ void jobs_wake_threads(enum urgency urgency)
 {
     uint32_t wanted = 0, small = 0;
     bool has_news = false, recalls = false, needs_review = false;
+    /* Each thread will look for itself. The list is long, and lies in the other cores' caches. */
+    if (front && front->job.work.is_one_of_many && !idle_team && pool_working() >= pool_size()) {
+        pool_review_again(false);
+        return;
+    }
     for (struct command *each = front; each && wanted <= pool_size(); each = each->job.next) {
         struct job *job = &each->job;
         needs_review |= room_up_to(job, job->most_threads) > 0;

@@ -8,6 +8,8 @@
 
 enum {
     CAPACITY = 128,
+    LONGEST_WITH_GROUPS_NS = 100000, /* of a child that could be shared, and yet stays */
+    LONGEST_UNTIMED_NS = 50000,
     TIMED_EVERY = 64 /* of the short children, for the tuner; it gets all the long ones */
 };
 
@@ -17,23 +19,48 @@ struct stack {
     uint64_t oldest, end;
 };
 
-static bool has_one_group(const struct node *node)
+static uint64_t groups_of(struct command *command)
 {
-    return node->command->class->run && product(command_launch(node->command)->group_count) == 1;
+    return command->class->run ? product(command_launch(command)->group_count) : 0;
+}
+
+static double expected_ns(const struct launch_command *launch)
+{
+    double ns_per_item;
+    __atomic_load(&launch->code->ns_per_item, &ns_per_item, __ATOMIC_RELAXED);
+    return ns_per_item * (double)product(((const struct launch *)launch->words)->global_size);
+}
+
+static bool has_no_events(const struct node *node)
+{
+    return !node->event && !node->has_wait_list;
 }
 
 bool descent_suits(const struct node *node)
 {
     const struct launch_tree *tree = node->tree;
-    return node->depth && !node->event && !tree->is_checked && !tree->is_traced &&
-           has_one_group(node);
+    return node->depth && !tree->is_checked && !tree->is_traced && groups_of(node->command) == 1;
+}
+
+bool descent_is_worthwhile(const struct node *node)
+{
+    return node->children && (!node->event || has_no_events(node->children));
+}
+
+static bool is_for_one_thread(const struct node *child)
+{
+    uint64_t groups = groups_of(child->command);
+    if (groups <= 1)
+        return groups;
+    double ns = expected_ns((const struct launch_command *)child->command);
+    return ns > 0 && ns < LONGEST_WITH_GROUPS_NS && tree_has_work_for_all(child);
 }
 
 /* Also picks its variant. */
 static bool may_stay(const struct node *child)
 {
     struct launch_command *launch = (struct launch_command *)child->command;
-    if (child->has_wait_list || !descent_suits(child))
+    if (!has_no_events(child) || !is_for_one_thread(child))
         return false;
     launch->pick = code_pick_any(launch->code, launch->words, launch->traits);
     return launch->pick.variant && !launch->pick.variant->may_wait;
@@ -69,28 +96,22 @@ static struct node *sort_out(struct stack *stack, struct node *node)
     return shared;
 }
 
-static bool is_long(const struct launch_command *launch)
-{
-    double ns_per_item;
-    __atomic_load(&launch->code->ns_per_item, &ns_per_item, __ATOMIC_RELAXED);
-    return ns_per_item * (double)product(((const struct launch *)launch->words)->global_size) >
-           SMALL_NS;
-}
-
 static bool run_child(struct command *command)
 {
     static __thread uint32_t count;
     const struct command_class *class = cpu_launch_class();
     struct launch_command *launch = (struct launch_command *)command;
-    command->job.work = (struct work){.count = 1, .row = 1};
+    uint64_t groups = groups_of(command);
+    command->job.work = (struct work){.count = groups, .row = 1};
     launch->sliced_ns = launch->sliced_groups = launch->was_cut_short = 0;
-    if (++count % TIMED_EVERY && !is_long(launch) && !launch->pick.variant->tally)
-        return class->run(command, 0, 1);
+    if (++count % TIMED_EVERY && expected_ns(launch) < LONGEST_UNTIMED_NS &&
+        !launch->pick.variant->tally)
+        return class->run(command, 0, groups);
     runtime_lock();
     launch->pick = code_pick(launch->code, launch->words, launch->traits);
     runtime_unlock();
     uint64_t start_ns = clock_ns();
-    if (!class->run(command, 0, 1))
+    if (!class->run(command, 0, groups))
         return false;
     uint64_t busy_ns = clock_ns() - start_ns;
     runtime_lock();

@@ -204,8 +204,9 @@ static void finish(struct command *command)
     struct node *node = node_of(command);
     struct launch_tree *tree = node->tree;
     node->command = command;
+    uint64_t *times = command->event.times;
     if (command->event.profiled)
-        command->event.times[MOMENT_ENDED] = clock_ns();
+        times[MOMENT_ENDED] = node->own_ns ? times[MOMENT_STARTED] + node->own_ns : clock_ns();
     bool is_watched = (tree->is_checked || tree->is_traced) && node->parent &&
                       command->class == tree_launch_class();
     if (!is_watched || !stop_for_python(node, STOP_AFTER_RUN))
@@ -240,6 +241,7 @@ static struct work plan(struct command *command)
     set_busy(node, true);
     struct work work = cpu_launch_class()->plan(command);
     work.goes_first = node->parent; /* A recursion that goes deep first keeps its queue short. */
+    work.is_one_of_many = !work.may_wait && tree_has_work_for_all(node);
     return work;
 }
 
@@ -252,7 +254,7 @@ static bool run(struct command *command, uint64_t first, uint64_t end)
         start_now(node, after_groups);
         after_groups = NULL;
     }
-    if (has_run && start_ns && node->children) {
+    if (has_run && start_ns && descent_is_worthwhile(node)) {
         node->own_ns = clock_ns() - start_ns;
         has_run = descend(node, start_now);
     }

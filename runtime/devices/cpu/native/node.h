@@ -60,6 +60,12 @@ struct launch_tree {
 };
 /* python: end */
 
+/* Then a child is best run by one thread, unless it is long. */
+static inline bool tree_has_work_for_all(const struct node *node)
+{
+    return __atomic_load_n(&node->tree->busy, __ATOMIC_RELAXED) > node->command->queue->threads;
+}
+
 static inline bool tree_is_cancelled(const struct launch_tree *tree)
 {
     return __atomic_load_n(&tree->troubles, __ATOMIC_RELAXED) & TROUBLE_TOO_DEEP;
