@@ -18,7 +18,14 @@ from lanecl.compiler.ir.values import Function, Global, constant
 PRIMITIVE = "__lanecl_"
 ANYWHERE = {
     PRIMITIVE + name
-    for name in ("has_fma", "sub_group_size", "rcp_estimate", "rsqrt_estimate", "round_to_int")
+    for name in (
+        "has_fma",
+        "divides_slowly",
+        "sub_group_size",
+        "rcp_estimate",
+        "rsqrt_estimate",
+        "round_to_int",
+    )
 }
 SERIAL = "__serial_"  # built-ins that rely on being called for one work-item at a time
 TRAP = "llvm.trap"  # only in the kernel itself can it end the work-item, and not the process

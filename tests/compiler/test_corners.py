@@ -6,6 +6,7 @@ import mmap
 import numpy as np
 import pytest
 
+from lanecl.compiler.backends.cpu.targets import TARGETS
 from lanecl.runtime.devices.cpu import machine
 from tests.compiler import direct
 
@@ -230,3 +231,22 @@ def test_indices_whose_high_bits_are_known_leave_their_vector(run, plan):
     np.testing.assert_array_equal(
         run("out[i] = data[data[i] & 1023];", plan, data), data[data[IDS] & 1023]
     )
+
+
+@pytest.mark.skipif(
+    machine.isa() not in ("avx2", "avx512"), reason="it needs FMA and x86's estimate"
+)
+def test_a_refined_inverse_root_is_accurate_and_the_same_at_each_width(tmp_path):
+    """AVX-512's way, on whatever this processor has. The sample covers every exponent."""
+    source = "kernel void k(global float *x) { x += get_global_id(0); *x = rsqrt(*x); }"
+    target = TARGETS[machine.isa()]._replace(divides_slowly=True)
+    sample = np.arange(1, 0x7F800000, 2039, dtype=np.uint32).view(np.float32)
+    x = np.r_[np.float32([0, -0.0, np.inf, 1, 4, 2**-148]), sample]
+    results = [x.copy(), x.copy()]
+    for plan, result in zip(["general", "scalar"], results, strict=True):
+        job = direct.compiled(source, plan, machine.isa(), target)
+        direct.run(job, tmp_path, (len(x), 1, 1), (256, 1, 1), result)
+    np.testing.assert_array_equal(*results)
+    np.testing.assert_array_equal(results[0][:6], [np.inf, -np.inf, 0, 1, 0.5, 2.0**74])
+    exact = 1 / np.sqrt(sample.astype(np.float64))
+    assert (abs(results[0][6:] - exact) / np.spacing(np.float32(exact))).max() < 1.5

@@ -27,7 +27,7 @@ def define_primitives(
 ) -> None:
     """With `linear` groups, the work-items' loop runs over linear local ids and not along x."""
     constants = {"has_fma": int(target.has_fma), "sub_group_size": sub_group_size}
-    constants["weakly_ordered"] = target.weakly_ordered
+    constants |= {"weakly_ordered": target.weakly_ordered, "divides_slowly": target.divides_slowly}
     for function in module.declarations():
         if function.name.startswith(PREFIX):
             function.linkage, function.attributes = "internal", Attributes("alwaysinline")

@@ -51,6 +51,8 @@ GROUP_PRIMITIVE void __lanecl_whole_sub_group(void);
 
 /* 1 if fma() is one instruction. It is a constant by the time that LLVM optimises. */
 PURE_PRIMITIVE uint __lanecl_has_fma(void);
+/* 1 if a vector's square root and division take longer than refining an estimate. Also constant. */
+PURE_PRIMITIVE uint __lanecl_divides_slowly(void);
 /* The processor's estimates, good to 11 bits, and the same at every width. */
 PURE_PRIMITIVE float __lanecl_rcp_estimate(float x);
 PURE_PRIMITIVE float __lanecl_rsqrt_estimate(float x);

@@ -192,6 +192,7 @@ TARGETS: dict[str, Target] = {
         bits=INSTRUCTION_SETS["neon"][0],
         registers=32,
         has_fma=True,
+        divides_slowly=False,
         has_masked_access=False,
         mask_registers=False,
         saturates=True,

@@ -35,6 +35,7 @@ class Target(NamedTuple):
     bits: int  # of a vector register
     registers: int
     has_fma: bool
+    divides_slowly: bool  # so that rsqrt refines an estimate, which changes its last bit
     has_masked_access: bool  # loads, stores and gathers
     mask_registers: bool
     saturates: bool  # when it converts a float to an integer

@@ -162,6 +162,7 @@ def _at_level(level: int, name: str) -> Target:
         bits=INSTRUCTION_SETS[name][0],
         registers=32 if level == 4 else 16,
         has_fma=level >= 3,
+        divides_slowly=level == 4,
         has_masked_access=level >= 3,
         mask_registers=level == 4,
         saturates=False,

@@ -3,8 +3,20 @@
 OVERLOAD real sqrt(real x) { return square_root(x); }
 
 /* The divider works beside the multipliers. Refining an estimate to 2 ulp occupies those, and
- * made an n-body loop 15 % slower on Zen 3. */
-OVERLOAD real rsqrt(real x) { return 1 / square_root(x); }
+ * made an n-body loop 15 % slower on Zen 3. But it is no wider for AVX-512, and they are.
+ *
+ * With h = 1 - x r^2, the binomial series of (1 - h)^(-1/2) refines r. */
+OVERLOAD real rsqrt(real x)
+{
+    if (BY_TYPE(!__lanecl_divides_slowly(), true))
+        return 1 / square_root(x);
+    real r = __lanecl_rsqrt_estimate(x);
+    real h = fused(x * r, -r, 1);
+    r += r * h * (0.375f * h + 0.5f);
+    if (RARELY(!is_positive_normal(x)))
+        r = 1 / square_root(x);
+    return r;
+}
 
 /* x^(-1/3) within 4 %: the bits of x, read as an integer, are nearly linear in its logarithm. */
 STEP real inverse_cbrt_estimate(real x)
