@@ -41,6 +41,18 @@ static bool set_buffer(const struct kernel *kernel, struct argument *argument, c
     return true;
 }
 
+static bool set_image(const struct kernel *kernel, struct argument *argument, const void *value)
+{
+    cl_mem handle;
+    memcpy(&handle, value, sizeof handle);
+    struct memory *memory = native_of(handle, HANDLE_MEMORY);
+    if (!memory || memory->image_kind != argument->image_kind || memory->context != kernel->context)
+        return false;
+    memcpy(kernel->values + argument->offset, memory->descriptor, argument->size);
+    argument_bind(argument, memory);
+    return true;
+}
+
 cl_int fast_clSetKernelArg(cl_kernel handle, cl_uint index, size_t size, const void *value)
 {
     const struct kernel *kernel = recognise(handle, HANDLE_KERNEL);
@@ -64,6 +76,8 @@ cl_int fast_clSetKernelArg(cl_kernel handle, cl_uint index, size_t size, const v
     }
     if (argument->kind == ARGUMENT_BUFFER && size == sizeof(cl_mem) &&
         set_buffer(kernel, argument, value))
+        return CL_SUCCESS;
+    if (argument->image_kind && size == sizeof(cl_mem) && value && set_image(kernel, argument, value))
         return CL_SUCCESS;
     return python_clSetKernelArg(handle, index, size, value);
 }

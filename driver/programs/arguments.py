@@ -100,6 +100,7 @@ def clSetKernelArg(kernel: Kernel, index: int, size: int, value: Pointer) -> Non
         forbidden = image.flags & _FORBIDDEN_FLAGS.get(access, 0)
         require(not forbidden, cl.INVALID_ARG_VALUE, f"{name} is {access}, but its image is not")
         kernel.set_bytes(index, image.descriptor, image)
+        kernel.arguments[index].image_kind = image.native.image_kind
     elif kind == "queue":
         queue = handles.look_up(_read_handle(value), DeviceQueue, name, cl.INVALID_DEVICE_QUEUE)
         is_ours = queue.context is kernel.context

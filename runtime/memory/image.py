@@ -7,6 +7,7 @@ import struct
 from lanecl import settings
 from lanecl.runtime import cl
 from lanecl.runtime.devices.device import Triple
+from lanecl.runtime.ffi import ffi
 from lanecl.runtime.memory.buffers import Memory
 from lanecl.runtime.memory.image_format import ImageFormat
 from lanecl.runtime.objects.context import Context
@@ -56,7 +57,7 @@ class Image(Memory):
     ) -> None:
         super().__init__(context, flags, layout.bytes, host_address, parent)
         self.type, self.format, self.layout = layout.type, image_format, layout
-        self.descriptor = struct.pack(
+        descriptor = struct.pack(
             _DESCRIPTOR,
             0,  # a launch puts the address here
             *image_format.masks,
@@ -71,6 +72,9 @@ class Image(Memory):
             image_format.encoding,
             layout.bytes // layout.pixel_bytes > settings.IMAGE_SLICE_PIXELS,
         )
+        self.native.descriptor = self.descriptor = ffi.new("char[]", descriptor)
+        access = flags & (cl.MEM_READ_ONLY | cl.MEM_WRITE_ONLY)
+        self.native.image_kind = self.type << 16 | (image_format.order & 0xFF) << 8 | access
 
     @property
     def reported_slice_pitch(self) -> int:

@@ -109,7 +109,7 @@ class Search:
         self, code: Code, generator: Generator, record: Record, trials: list[Trial]
     ) -> None:
         self.code, self.generator, self.record, self.trials = ref(code), generator, record, trials
-        self._signature = code.signature
+        self._signature, self._time_weight = code.signature, code.native.time_weight
         self._mask = facts.relevant_bits(code.signature)
         self._facts_of: dict[int, facts.FactSet] = {}
         self._step_ns, self._saved_at = timing.HOT_NS, 0.0
@@ -254,10 +254,11 @@ class Search:
         if (ratio := comparison.verdict(*stored["timings"], history)) is None:
             return False
         best_timings, timings = stored["timings"]
+        least_ms = min(ns for _, _, ns in timings) / 1e6 / self._time_weight
         outcome = (
             f"takes {ratio:.2f} of the time of {trial.best.plan}"
             f" ({len(timings)} and {len(best_timings)} launches;"
-            f" at least {min(ns for _, _, ns in timings) / 1e6:.3f} ms, summed over threads)"
+            f" at least {least_ms:.3f} ms, summed over threads)"
         )
         if ratio < _GAIN_TO_WIN:
             trial.best, stored["best"], stored["history"] = candidate, candidate.plan, timings

@@ -8,9 +8,12 @@ BOUNDS_AND_DIVISION = ("--checks", "division")
 
 
 def findings(run):
-    """Which work-item is the first to a fault differs, and so may its offset."""
-    kept = ("kernel", "kind", "line", "column", "message", "count")
-    return sorted(tuple(each[field] for field in kept) for each in run.findings)
+    """Which work-item is the first to a fault differs, and a card shares out a group's copy."""
+    return sorted(
+        [each[field] for field in ("kernel", "kind", "line", "column")]
+        + [each["message"], each["count"]] * ("async_work_group" not in each["text"])
+        for each in run.findings
+    )
 
 
 @pytest.mark.parametrize("plan", ["general", "tuned"])

@@ -12,9 +12,9 @@ SCRIPT = """
     ocl = Harness(cl.CommandQueue(cl.Context([device])))
     program, rng = ocl.build(SHARING), np.random.default_rng(1)
     for _ in range(2):  # once in each order
-        x = rng.integers(0, 99, 1_000_003, "i4")
-        arguments = x, np.zeros(3907, "i4"), np.zeros(1, "i4"), np.int32(x.size)
-        _, sums, total = ocl.run(program.sums, 3907 * 256, *arguments, local=256)
+        x = rng.integers(0, 99, 2_000_003, "i4")
+        arguments = x, np.zeros(7813, "i4"), np.zeros(1, "i4"), np.int32(x.size)
+        _, sums, total = ocl.run(program.sums, 7813 * 256, *arguments, local=256)
         assert (sums == np.add.reduceat(x, np.arange(0, x.size, 256))).all() and total == x.sum()
     a, b = rng.integers(0, 99, (1001, 13), "i4"), rng.integers(0, 99, (13, 999), "i4")
     want = a @ b

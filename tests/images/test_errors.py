@@ -1,6 +1,7 @@
 """Each bad image or sampler call gets its specified code."""
 
 import numpy as np
+import pyopencl
 import pytest
 
 from lanecl.runtime import cl
@@ -189,3 +190,14 @@ def test_an_image_s_type_is_checked_behind_a_typedef(api, ocl, images):
     kernel = ocl.kernel("typedef image3d_t volume; kernel void k(volume v) {}")
     plane = ffi.new("cl_mem*", images.put(HOST, (cl.RGBA, cl.UNORM_INT8)).int_ptr)
     assert api.status.clSetKernelArg(kernel, 0, 8, plane) == cl.INVALID_MEM_OBJECT
+
+
+def test_an_argument_takes_one_image_after_another(ocl, images):
+    kernel = ocl.kernel("kernel void k(image2d_t in, global int *n) { *n = get_image_width(in); }")
+    for width in 4, 9, 5:
+        image = images.create((cl.R, cl.FLOAT), describe(PLANE, (width, 4)))
+        assert ocl.run(kernel, 1, image, np.zeros(1, "i4"))[0] == width
+    with pytest.raises(pyopencl.LogicError, match="INVALID_ARG_VALUE"):
+        kernel.set_arg(
+            0, pyopencl.create_image(ocl.context, cl.MEM_WRITE_ONLY, image.format, (4, 4))
+        )

@@ -22,7 +22,6 @@ from lanecl.compiler.ir.values import (
     number_of,
 )
 from lanecl.compiler.passes import contraction
-from lanecl.compiler.passes.work_items import PRIMITIVE
 
 _MANGLED = {HALF: "Dh", FLOAT: "f", DOUBLE: "d"}
 _FROM_LIBRARY = {
@@ -34,7 +33,6 @@ _FROM_LIBRARY = {
 }
 _INDEXING = ("sext", "zext", "getelementptr", "icmp")
 _ADD = Callee("add.s32 $0, $1, $2;", constraints="=r,r,r")
-_MULTIPLY_ADD = Callee("mad.lo.s32 $0, $1, $2, $3;", constraints="=r,r,r,r")
 _DIVIDE, _BY_LITERAL = "__nvptx_divide", "__nvptx_divide_by_literal"
 
 
@@ -102,30 +100,18 @@ def _converted(out: Builder, each: Instruction) -> Value | None:
     return out.gather([out.resize(part, each.type.element) for part in parts])
 
 
-def add_by_multiplying(job: Job) -> bool:
-    """a + b  ->  a * (a one from the launch) + b, in code that is mostly shifts and logic.
-
-    One unit does those and sums, at half the speed at which the card could start them. Products
-    have a unit of their own, which would be idle. Where the sums stay sums, they still become
-    assembly, since LLVM's search for related sums would take longer than all the rest of the build.
-    """
+def hide_sums(job: Job) -> None:
+    """In a hash, LLVM's search for related sums would take longer than the rest of the build."""
     instructions = list(job.function.instructions())
     if not costs.is_mostly_logic(instructions):
-        return False
-    indices = {
-        operand for each in instructions if each.op in _INDEXING for operand in each.operands
-    }
+        return
+    indices = {value for each in instructions if each.op in _INDEXING for value in each.operands}
 
-    def multiply(out: Builder, each: Instruction) -> Value | None:
-        if each.op != "add" or each.type is not I32 or each in indices:
-            return None
-        if not job.is_tuned or "adding" in job.options:
-            return out.emit("call", I32, each.operands, _ADD)
-        one = out.add(out.pure("call", I32, (), Callee(f"{PRIMITIVE}zero")), 1)
-        return out.emit("call", I32, (each.operands[0], one, each.operands[1]), _MULTIPLY_ADD)
+    def hide(out: Builder, each: Instruction) -> Value | None:
+        is_hidden = each.op == "add" and each.type is I32 and each not in indices
+        return out.emit("call", I32, each.operands, _ADD) if is_hidden else None
 
-    rewrite(job.function, multiply)
-    return True
+    rewrite(job.function, hide)
 
 
 def convert_bytes(job: Job) -> None:

@@ -1,4 +1,4 @@
-"""The thresholds of the cards' back end, chosen from the yardstick's machine code for an H100."""
+"""The thresholds of the cards' back end, chosen from the yardstick's times on an H200."""
 
 from __future__ import annotations
 
@@ -25,10 +25,12 @@ UNROLLED_WHOLLY = {"general": 400, "tuned": 700, "unrolled": 3000}  # in LLVM's 
 UNROLLED_FOR_AN_ELEMENT = (50, 3000)  # in general code, and in tuned code
 COARSENING, LARGEST_COARSENED = 4, 400
 LARGEST_INLINED, LARGEST_STACK_FRAME = 60_000, 8192
-MERGING, LARGEST_MERGED, FEWEST_MERGED = 4, 1500, PROCESSORS * 512
+MERGING, LARGEST_MERGED, FEWEST_MERGED = 4, 1500, PROCESSORS * 384
+MOST_BLOCKS, MOST_GROUPS_IN_TURN = 7000, 16  # a card starts about one block in a nanosecond
 EARLY_BYTES_ALONE, EARLY_BYTES_AMONG_MANY, MOST_BLOCKS_REORDERED = 256, 64, 1000
 FEWEST_LOGIC = 100
 
+BARRIER = "nvvm.barrier.cta.sync.aligned.all"
 _FREE = CASTS | {"phi", "extractelement", "insertelement", "shufflevector", "freeze"}
 _LOGIC = {"and", "or", "xor", "shl", "lshr", "ashr", "fshl", "fshr"}
 _WITH_OTHERS = (
@@ -62,7 +64,7 @@ def involves_others(each: Instruction) -> bool:
 
 
 def is_barrier(each: Instruction) -> bool:
-    return intrinsic_name(each) == "nvvm.barrier.cta.sync.aligned.all"
+    return intrinsic_name(each) == BARRIER
 
 
 def is_independent(function: Function) -> bool:

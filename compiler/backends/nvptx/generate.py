@@ -43,8 +43,14 @@ def assembly(job: Job) -> bytes:
 
 
 def _alternatives(job: Job) -> list[str]:
-    if not job.is_tuned or job.options:
+    """The tuner asks a plan with options only once it has won."""
+    if not job.is_tuned:
         return []
-    options = ["single", "wide"] if job.changed_by & {"coarsen", "merge_items"} else []
-    options += ["unrolled", "rolled"] if job.has_loops else []
-    return [f"tuned+{each}" for each in options]
+    sharing = job.changed_by & {"coarsen", "merge_items", "loop_over_groups"}
+    groups = [
+        ["single", "wide"] * bool(sharing) + ["apart"] * (len(sharing) > 1),
+        ["unrolled", "rolled"] * job.has_loops,
+        ["forwards"] * job.is_reversible,
+    ]
+    options = [each for group in groups if job.options.isdisjoint(group) for each in group]
+    return ["+".join(["tuned", *sorted({each, *job.options})]) for each in options]

@@ -33,10 +33,13 @@ _FIRST_WITH_DEPENDENT_LAUNCH = 90
 _PARAMETER_BYTES = 4096  # more need PTX 8.1
 # Any other option is the CPU's, and changes nothing here.
 OPTIONS = {
-    "single": "one work-group in a block",
-    "wide": "twice as many work-groups in a block",
+    "single": "one work-item in a thread, and one work-group in a block",
+    "apart": "no loop over work-groups",
+    "wide": "twice as many work-items in a thread, or work-groups in a block",
+    "merged": "two work-items in a thread along each axis, whatever it gains; for tests",
+    "forwards": "blocks never run backwards",
     "unrolled": "loops unrolled further, with the registers that this takes",
-    "rolled": "loops unrolled as in general code",
+    "rolled": "loops unrolled as LLVM and the assembler see fit",
 }
 
 
@@ -45,7 +48,8 @@ class Job(Code):
         super().__init__(scalar)
         self.kernel, self.facts = request["kernel"], facts_of(request)
         self.card = _known_card(request["isa"])
-        kind, *self.options = request["plan"].split("+")
+        kind, *options = request["plan"].split("+")
+        self.options = set(options)
         usual = self.kernel.get("default_sub_group_size", protocol.WARP_SIZE)
         self.sub_group_size = self.kernel.get("required_sub_group_size", usual)
         self.is_tuned = kind == "tuned"
@@ -61,7 +65,8 @@ class Job(Code):
         self.groups_per_block = [1, 1, 1]
         self.items_per_thread = [1, 1, 1]
         self.is_reversible = False  # the launch says in which order its blocks take the groups
-        self.has_loops = self.is_independent = False  # once LLVM has optimised
+        # Of one work-item in tuned code, once LLVM has optimised it:
+        self.has_loops, self.is_independent, self.size = False, False, 0
         slots = (slot for each in scalar.definitions() for slot in scalar.allocas(each.name))
         self.longest_array = max((_elements(slot.allocation.type) for slot in slots), default=0)
         self.items = math.prod(self.facts.get("global_size", (0,)))

@@ -30,7 +30,7 @@ def _unrolling(job: Job) -> llvm.Options:
     kind = "unrolled" if "unrolled" in job.options else "tuned" if is_tuned else "general"
     for_arrays = job.longest_array * costs.UNROLLED_FOR_AN_ELEMENT[job.is_tuned]
     size = min(costs.UNROLLED_WHOLLY[kind] + for_arrays, costs.UNROLLED_WHOLLY["unrolled"])
-    return {**llvm.unrolling(size, partly=False), "unroll-partial-threshold": 240}
+    return {**llvm.unrolling(size, partly="rolled" in job.options), "unroll-partial-threshold": 240}
 
 
 def optimise(source: Module, job: Job) -> Module:

@@ -12,10 +12,16 @@ from __future__ import annotations
 import itertools
 import math
 
-from lanecl.compiler.analysis.flow import Flow
 from lanecl.compiler.backends.nvptx import costs
 from lanecl.compiler.backends.nvptx.job import Job
-from lanecl.compiler.backends.nvptx.parting import AGREE, Parting, Stretch, reached
+from lanecl.compiler.backends.nvptx.parting import (
+    AGREE,
+    Parting,
+    Stretch,
+    may_be_rearranged,
+    reached,
+    return_once,
+)
 from lanecl.compiler.backends.nvptx.primitives import bounded_id
 from lanecl.compiler.backends.nvptx.read_only import buffer_loads
 from lanecl.compiler.ir.builder import Builder
@@ -31,7 +37,7 @@ from lanecl.compiler.ir.effects import intrinsic_name
 from lanecl.compiler.ir.metadata import only
 from lanecl.compiler.ir.types import I1, I32
 from lanecl.compiler.ir.values import Block, Function, Instruction, Value, constant
-from lanecl.compiler.passes.work_items import PRIMITIVE, group_counts, has_uniform_groups
+from lanecl.compiler.passes.work_items import PRIMITIVE, group_counts
 from lanecl.compiler.protocol import SMALL_ID_LIMIT, WARP_SIZE
 
 _STEP = "step"  # an operation: which of its thread's work-items along an axis this is
@@ -39,59 +45,36 @@ _MOST_CHECKS = 6
 
 
 def merge_items(job: Job) -> bool:
-    if not _may_merge(job):
+    if job.most_registers or not may_be_rearranged(job):
         return False
-    for word in job.options:
-        if word[0] == "m" and word[1].isdigit():
-            return _merge(job, [int(each) for each in word[1:4]], "c" in word)
     if "merged" in job.options:
-        sizes = job.facts["local_size"]
-        return _merge(job, [2 - size % 2 for size in sizes], False)
-    has_barriers = any(map(costs.is_barrier, job.function.instructions()))
-    counts = _counts(job, costs.MERGING * (2 if "wide" in job.options else 1))
-    return (has_barriers or job.has_loops) and max(counts) > 1 and _merge(job, counts, False)
+        return _merge(job, [2 - size % 2 for size in job.facts["local_size"]])
+    has_barriers, counts = any(map(costs.is_barrier, job.function.instructions())), _counts(job)
+    return (has_barriers or job.has_loops) and max(counts) > 1 and _merge(job, counts)
 
 
-def _counts(job: Job, most: int) -> list[int]:
+def _counts(job: Job) -> list[int]:
     """The outermost axes come first, as neighbours along x do best as neighbours in a warp."""
-    sizes, counts = job.facts["local_size"], [1, 1, 1]
+    sizes, counts, widening = job.facts["local_size"], [1, 1, 1], 1 + ("wide" in job.options)
+    most, fewest_threads = costs.MERGING * widening, costs.FEWEST_MERGED // widening
     for axis in (2, 1, 0):
         while (total := 2 * math.prod(counts)) <= most and sizes[axis] % (2 * counts[axis]) == 0:
-            if math.prod(sizes) % (total * WARP_SIZE) or job.items < total * costs.FEWEST_MERGED:
+            if math.prod(sizes) % (total * WARP_SIZE) or job.items < total * fewest_threads:
                 return counts
             counts[axis] *= 2
     return counts
 
 
-def _may_merge(job: Job) -> bool:
-    facts, function = job.facts, job.function
-    if not facts.get("zero_offset") or facts.get("large_ids") or "local_size" not in facts:
-        return False
-    if (
-        job.most_registers
-        or not job.is_independent
-        or not all(has_uniform_groups(facts, axis) for axis in range(3))
-    ):
-        return False
-    if costs.size(function.instructions()) > costs.LARGEST_MERGED or not Flow(function).reducible:
-        return False
-    ends = {block for block in function.blocks if not block.successors}
-    return all(block in ends or reached(block) & ends for block in function.blocks)
-
-
-def _merge(job: Job, counts: list[int], is_adjacent: bool) -> bool:
-    if any(size % count for size, count in zip(job.facts["local_size"], counts, strict=True)):
-        return False
+def _merge(job: Job, counts: list[int]) -> bool:
     function = clone_function(job.function)
-    _take_ids_from_steps(job, function, counts, is_adjacent)
-    _return_once(function)
+    _take_ids_from_steps(job, function, counts)
+    return_once(function)
     parting = _keep_together(job, function)
     stretches = parting.outermost()
-    apart = (each for stretch in stretches for block in stretch.blocks for each in block.body)
-    if any(map(costs.is_barrier, apart)):
+    if parting.parts_at_barrier():
         return False
     shared = set(function.instructions()) - parting.varying
-    if not any(map(_is_saved, shared)) and not job.options:
+    if not any(map(_is_saved, shared)) and "merged" not in job.options:
         return False
     _copy_for_each(function, parting, stretches, list(itertools.product(*map(range, counts))))
     job.functions, job.items_per_thread = [function], counts
@@ -103,9 +86,7 @@ def _is_saved(each: Instruction) -> bool:
     return each.op == "load" or costs.is_barrier(each)
 
 
-def _take_ids_from_steps(
-    job: Job, function: Function, counts: list[int], is_adjacent: bool
-) -> None:
+def _take_ids_from_steps(job: Job, function: Function, counts: list[int]) -> None:
     """A thread's work-items are a whole block apart, so each warp runs the sub-groups it would."""
     sizes, groups = job.facts["local_size"], group_counts(job.facts)
 
@@ -120,24 +101,13 @@ def _take_ids_from_steps(
         threads = sizes[axis] // counts[axis]
         thread = bounded_id(job, out, f"thread_id_{axis}", threads)
         step = out.emit(_STEP, I32, (), axis)
-        if is_adjacent and axis == 0:
-            id = out.binary("add", out.binary("mul", thread, counts[0], "nuw nsw"), step, "nuw nsw")
-        else:
-            id = out.binary("add", thread, out.binary("mul", step, threads, "nuw nsw"), "nuw nsw")
+        id = out.binary("add", thread, out.binary("mul", step, threads, "nuw nsw"), "nuw nsw")
         if name.startswith("local"):
             return id
         group = bounded_id(job, out, f"group_id_{axis}", groups[axis] if groups else SMALL_ID_LIMIT)
         return out.binary("add", out.binary("mul", group, sizes[axis], "nuw nsw"), id, "nuw nsw")
 
     rewrite(function, replace)
-
-
-def _return_once(function: Function) -> None:
-    ends = [block for block in function.blocks if not block.successors]
-    out = Builder(function)
-    out.leave()
-    for block in ends:
-        Builder(function, block).jump(out.block)
 
 
 def _differs(each: Instruction) -> bool:

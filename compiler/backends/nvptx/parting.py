@@ -1,14 +1,40 @@
-"""Finds what differs between the work-items of one thread, and where their paths may part."""
+"""Finds what differs between some work-items of a group, and where their paths may part."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from typing import NamedTuple
 
+from lanecl.compiler.analysis.flow import Flow
+from lanecl.compiler.backends.nvptx import costs
+from lanecl.compiler.backends.nvptx.job import Job
+from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.dominators import Dominators
 from lanecl.compiler.ir.values import Block, Function, Instruction, Value
+from lanecl.compiler.passes.work_items import has_uniform_groups
 
 AGREE = "all"  # an operation: its operand is true in all those work-items
+
+
+def may_be_rearranged(job: Job) -> bool:
+    """Its work-items may run in any order between barriers, and it is fit for `Parting`."""
+    facts, function = job.facts, job.function
+    if not facts.get("zero_offset") or facts.get("large_ids") or "local_size" not in facts:
+        return False
+    if not job.is_independent or not all(has_uniform_groups(facts, axis) for axis in range(3)):
+        return False
+    if job.size > costs.LARGEST_MERGED or not Flow(function).reducible:
+        return False
+    ends = {block for block in function.blocks if not block.successors}
+    return all(block in ends or reached(block) & ends for block in function.blocks)
+
+
+def return_once(function: Function) -> None:
+    ends = [block for block in function.blocks if not block.successors]
+    out = Builder(function)
+    out.leave()
+    for block in ends:
+        Builder(function, block).jump(out.block)
 
 
 class Stretch(NamedTuple):
@@ -38,6 +64,10 @@ class Parting:
                 found.append(each)
                 taken.update(each.blocks)
         return found
+
+    def parts_at_barrier(self) -> bool:
+        blocks = (block for each in self._stretches.values() for block in each.blocks)
+        return any(costs.is_barrier(each) for block in blocks for each in block.body)
 
     def _post_dominators(self) -> dict[Block, set[Block]]:
         later = {block: set(self._order) if block.successors else {block} for block in self._order}

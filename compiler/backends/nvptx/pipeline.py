@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from lanecl.compiler.backends.nvptx import arithmetic, assembly, work_item
-from lanecl.compiler.backends.nvptx.coarsening import coarsen
+from lanecl.compiler.backends.nvptx.coarsening import coarsen, loop_over_groups
 from lanecl.compiler.backends.nvptx.early_loads import load_early
 from lanecl.compiler.backends.nvptx.entry import make_entry
 from lanecl.compiler.backends.nvptx.estimates import hide_constant_operands
@@ -20,6 +20,7 @@ from lanecl.compiler.pipeline import Pass, Watcher, run_passes
 if TYPE_CHECKING:
     from lanecl.compiler.protocol import GenerateRequest
 
+_NO_LOOP = ("single", "apart")
 PIPELINE: tuple[Pass[Job], ...] = (
     # On the module:
     Pass(work_item.drop_debug_information),
@@ -39,12 +40,13 @@ PIPELINE: tuple[Pass[Job], ...] = (
     Pass(merge_items, when=lambda job: job.is_tuned and "single" not in job.options),
     Pass(coarsen, when=lambda job: job.is_tuned and "single" not in job.options),
     Pass(choose_unrolling, when=lambda job: job.is_tuned and "rolled" not in job.options),
+    Pass(loop_over_groups, when=lambda job: job.is_tuned and job.options.isdisjoint(_NO_LOOP)),
     Pass(work_item.optimise_again, when=lambda job: job.changed_by),
     Pass(arithmetic.convert_bytes),
-    Pass(arithmetic.add_by_multiplying),
+    Pass(arithmetic.hide_sums),
     Pass(hide_constant_operands),
     Pass(mark_read_only_loads),
-    Pass(load_early, when=lambda job: job.is_tuned and "late" not in job.options),
+    Pass(load_early, when=lambda job: job.is_tuned),
     Pass(make_entry),
 )
 NAMES = [each.name for each in PIPELINE]

@@ -67,10 +67,11 @@ def _shared(variable: str, offset: int) -> Value:
 
 
 def choose_inlining(job: Job) -> None:
+    """Unless it is convergent, LLVM may copy a call of `barrier` into both sides of a branch."""
     limits = costs.LARGEST_INLINED, costs.LARGEST_STACK_FRAME
     mark_for_inlining(job.module, job.kernel["name"], [], Attributes(), *limits)
     for function in job.module.definitions():
-        function.attributes = function.attributes.plus("no-builtins")
+        function.attributes = function.attributes.plus("no-builtins", "convergent")
         function.linkage = "internal"
 
 
@@ -129,9 +130,11 @@ def _caller(job: Job, callee: Function, unaliased: bool) -> Function:
 def parse(job: Job) -> None:
     job.functions = [job.module.parse(ITEM)]
     del job.module[ITEM]
-    flow = Flow(job.function)
-    job.has_loops |= bool(flow.loops) or not flow.reducible
-    job.is_independent = job.is_tuned and costs.is_independent(job.function)
+    if job.is_tuned and not job.changed_by:
+        flow = Flow(job.function)
+        job.has_loops = bool(flow.loops) or not flow.reducible
+        job.size = costs.size(job.function.instructions())
+        job.is_independent = costs.is_independent(job.function)
 
 
 def optimise_again(job: Job) -> None:

@@ -27,6 +27,7 @@ struct argument {
     uint64_t serial;
     uint64_t local_bytes;
     uint32_t alignment;  /* of a __local block */
+    uint32_t image_kind; /* the latest that Python has accepted, or 0 */
     bool has_size_limit; /* Python checks it */
 };
 

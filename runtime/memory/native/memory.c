@@ -13,6 +13,7 @@ struct memory *memory_create(void)
     if (memory) {
         memory->map_count = memory->map_capacity = 0;
         memory->maps = NULL;
+        memory->image_kind = 0;
         memory->serial = __atomic_add_fetch(&serial, 1, __ATOMIC_RELAXED);
     }
     return memory;

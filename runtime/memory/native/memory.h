@@ -20,6 +20,8 @@ struct memory {
     bool is_buffer, host_reads, host_writes, kernel_reads, kernel_writes;
     bool is_shared; /* kernels may also reach it through pointers stored in memory */
     bool may_be_pinned; /* Python decides that at a map. Either value leads to a right map. */
+    uint32_t image_kind; /* equal for images that suit the same parameters; 0 if it is none */
+    const char *descriptor; /* of an image, for a kernel's argument */
     uint32_t map_count, map_capacity; /* a query reads the count unlocked: it may be stale anyway */
     struct mapping *maps; /* those that the application has yet to unmap */
 };

@@ -32,9 +32,10 @@ CASES = {
     "merge_items": (MEETING, "thread_id_0"),
     "coarsen": ("f[i] = g[i];", "block_id_0"),
     "choose_unrolling": (LOOP, "phi i32"),
+    "loop_over_groups": (MEETING, "block_id_0"),
     "optimise_again": ("f[i] = g[i];", "-lanecl.item.one"),
     "convert_bytes": ("*f = n >> 8 & 255;", "i32 1258291200, i32 30017)"),
-    "add_by_multiplying": (HASH, "mad.lo"),
+    "hide_sums": (HASH, "add.s32"),
     "hide_constant_operands": ("*f = rsqrt(3.0f);", "item_zero"),
     "mark_read_only_loads": ("*f += *g;", "!invariant.load"),
     "make_entry": ("*f = 1;", '"nvvm.reqntid"="256,1,1"'),
@@ -89,7 +90,8 @@ def test_only_what_nothing_writes_is_read_as_constant(body, facts, count):
         ("f[i] = 1;", {"global_size": (2048, 2048, 1)}, [1, 4, 1]),
         ("f[i] = 1;", {"global_size": (4096, 1, 1)}, [1, 1, 1]),
         ("f[i] = 1;", {"zero_offset": False}, [1, 1, 1]),
-        ("f[i] = 1; barrier(CLK_GLOBAL_MEM_FENCE); g[i] = f[i ^ 1];", {}, [1, 1, 1]),
+        ("f[i] = 1; barrier(CLK_GLOBAL_MEM_FENCE); g[i] = f[i ^ 1];", {}, [3, 1, 1]),
+        ("if (i >= n) return; f[i] = 1; barrier(0); g[i] = f[i ^ 1];", {}, [1, 1, 1]),
         ("if (n == i) __builtin_trap(); f[i] = 1;", {}, [1, 1, 1]),
     ],
 )
@@ -127,6 +129,16 @@ def test_work_items_share_a_thread_where_that_saves_a_barrier_or_a_load(body, ch
 def test_a_load_passes_a_branch_if_it_is_made_either_way(between, is_early):
     code = ptx(f"{between} f[n] = g[i + n];", "tuned+single", **MANY)
     assert (code.rindex("ld.global.nc") < code.index("bra")) == is_early
+
+
+@pytest.mark.parametrize("plan", ["general", "tuned+single"])
+@pytest.mark.parametrize(
+    ("call", "instruction"),
+    [("barrier(CLK_GLOBAL_MEM_FENCE)", "bar.sync"), ("n = sub_group_ballot(1).x", "activemask")],
+)
+def test_a_meeting_is_not_copied_into_the_sides_of_a_branch(call, instruction, plan):
+    body = f"if (i == 0) *g = 1; {call}; f[clamp(i, 0, 63)] = n;"
+    assert ptx(body, plan, "-cl-std=CL3.0", **MANY).count(instruction) == 1
 
 
 def test_a_loop_that_strides_is_unrolled_with_one_test_for_all_its_copies():

@@ -4,6 +4,7 @@
 #include "runtime/devices/cuda/native/stream.h"
 
 enum {
+    MANY_BLOCKS = 12000,    /* in a grid that may start early, each takes a third longer to start */
     SHORT_NS = 20000,       /* the card would wait for the host between launches so short */
     UNTIMED_NS = 200000     /* between timed launches, since two events cost some microseconds */
 };
@@ -36,6 +37,7 @@ static struct grid grid_of(const struct launch_command *self, struct stretch x, 
         grid.blocks[d] = (grid.blocks[d] - 1) / variant->groups_per_block[d] + 1;
         grid.threads[d] /= variant->items_per_thread[d];
     }
+    grid.starts_early &= (uint64_t)grid.blocks[0] * grid.blocks[1] * grid.blocks[2] <= MANY_BLOCKS;
     return grid;
 }
 
