@@ -8,6 +8,7 @@ from lanecl.driver.execution import device_queues
 from lanecl.driver.execution.enqueue import Events
 from lanecl.driver.execution.events import look_up_events
 from lanecl.driver.info import Answer, InfoTable
+from lanecl.driver.table import MODULES
 from lanecl.runtime import cl
 from lanecl.runtime.commands.operations import Marker
 from lanecl.runtime.devices.device import Device
@@ -17,6 +18,7 @@ from lanecl.runtime.objects.context import Context
 from lanecl.runtime.objects.device_queue import DeviceQueue, default_queue
 from lanecl.runtime.objects.queue import QUEUE_FLAGS, AnyQueue, Queue
 
+_UP_TO_A_LAUNCH = ("clBuildProgram", "clCreateKernel", "clEnqueueNDRangeKernel")
 _DEVICE_FLAGS = cl.QUEUE_ON_DEVICE | cl.QUEUE_ON_DEVICE_DEFAULT
 _HINTS = {
     cl.QUEUE_PRIORITY_KHR: (
@@ -57,7 +59,11 @@ def _check_flags(flags: int) -> None:
 def _create(context: Context, device: Device, flags: int, given: list[int]) -> Queue:
     require(device in context.devices, cl.INVALID_DEVICE, "device is not one of the context's")
     _check_flags(flags)
-    return Queue(context, device, flags, given)
+    queue = Queue(context, device, flags, given)
+    if not device.capabilities.shares_host_memory:  # a card now starts, on another thread
+        for name in _UP_TO_A_LAUNCH:
+            __import__(MODULES[name])
+    return queue
 
 
 @entry_point
