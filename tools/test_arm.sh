@@ -62,7 +62,7 @@ random() {
 
 yardstick() { LANECL_PLAN=tuned arm "${with_driver[@]}" benchmarks/yardstick/check.py; }
 
-[ $# -gt 0 ] || set -- quick binaries pages yardstick random runtime kernels
+[ $# -gt 0 ] || set -- quick kernels runtime binaries pages random yardstick
 status=0
 for part; do
     SECONDS=0

@@ -99,7 +99,8 @@ static int go_between(void *argument)
         while (syscall(SYS_wait4, -1, NULL, 0, NULL) > 0)
             continue;
     }
-    return 0;
+    /* To return would end only this thread, for which QEMU takes a lock that a fork can leave held. */
+    return (int)syscall(SYS_exit_group, 0);
 }
 
 static void *run_go_between(void *request)

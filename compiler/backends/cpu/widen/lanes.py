@@ -88,8 +88,9 @@ class Lanes(Builder):
         fits = chosen.type.element is not PTR and chosen.type.bits == mask.type.bits
         if fits and not self.target.costs.reads_signs and not made_by(mask, "sext"):
             ones, zeros = (self.cast("bitcast", each, mask.type) for each in (chosen, otherwise))
-            changes = self.binary("and", self.binary("xor", ones, zeros), mask)
-            return self.cast("bitcast", self.binary("xor", zeros, changes), chosen.type)
+            # Each is used once, since two uses of an undefined value need not agree.
+            kept = self.binary("and", ones, mask), self.binary("and", zeros, self.negate(mask))
+            return self.cast("bitcast", self.binary("or", *kept), chosen.type)
         return self.select(self.as_conditions(mask), chosen, otherwise)
 
     def first_active(self, bits: Value) -> Value:
