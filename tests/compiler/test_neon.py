@@ -9,7 +9,10 @@ import pytest
 
 from lanecl.compiler.backends.cpu import generate, pipeline, shared_object
 from lanecl.compiler.backends.cpu.targets import TARGETS
+from lanecl.compiler.backends.cpu.widen.lanes import Lanes
 from lanecl.compiler.frontend.kernel_module import scalar_ir
+from lanecl.compiler.ir.types import I32, vector
+from lanecl.compiler.ir.values import Function, Named, undefined
 from lanecl.icd.home import PACKAGE
 from tests.compiler.direct import compiled, launch_facts
 from tests.language.test_every_build_launches import PROGRAMS
@@ -95,6 +98,14 @@ def test_a_slow_path_keeps_its_callers_vectors():
 @pytest.mark.parametrize("plan", ["general", "scalar"])
 def test_a_choice_by_comparison_passes_on_no_signalling_nan(plan):
     assert "fmaxnm" not in assembly(kernel("a[i] = a[i] > 0 ? a[i] : 0;"), plan)
+
+
+def test_a_blend_uses_an_undefined_value_once():
+    """Two uses need not agree, so they would not cancel in the lanes that take the other value."""
+    mask, chosen = (Named(vector(I32, 4), name) for name in ("mask", "chosen"))
+    lanes, otherwise = Lanes(Function("f", [mask, chosen]), NEON, 4, 32), undefined(chosen.type)
+    lanes.blend(mask, chosen, otherwise)
+    assert sum(each.operands.count(otherwise) for each in lanes.block.body) == 1
 
 
 def test_a_transposition_inserts_nothing():
