@@ -165,3 +165,40 @@ def layer(rng):
     arguments = source(planes), source(weights), out, i32(channels), i32(size)
     launch = Launch("layer", (want.size,), (64,), arguments)
     return Workload([launch], [Expect(out, want, atol=1e-3)])
+
+
+@workload
+def orbits(rng):
+    n, time = 1 << 19, 7.5
+    period, e = rng.uniform(1, 50, n), rng.uniform(0, 0.6, n)
+    angle, magnitude, anomaly = output(n, f64), output(n, f64), 2 * np.pi * time / period
+    mean = anomaly.copy()
+    for _ in range(6):
+        anomaly -= (anomaly - e * np.sin(anomaly) - mean) / (1 - e * np.cos(anomaly))
+    direction = np.arctan2(np.sqrt(1 - e * e) * np.sin(anomaly), np.cos(anomaly) - e)
+    distance = period ** (2 / 3) * (1 - e * np.cos(anomaly))
+    launch = Launch(
+        "orbits", (n,), (128,), [source(period), source(e), f64(time), angle, magnitude]
+    )
+    expected = (angle, direction), (magnitude, 5 * np.log10(distance))
+    return Workload([launch], [Expect(got, want, atol=1e-11) for got, want in expected])
+
+
+@workload
+def wavefront(rng):
+    length, tiles = 2048, 128
+    first, second = rng.integers(0, 4, (2, length), np.uint8)
+    want, columns = np.zeros((length + 1,) * 2, i32), np.arange(length + 1)
+    want[0] = want[:, 0] = -columns
+    table, launches = state(want), []
+    for row, letter in enumerate(first):
+        best = np.maximum(want[row, :-1] + np.where(second == letter, 2, -1), want[row, 1:] - 1)
+        want[row + 1] = np.maximum.accumulate(np.r_[-row - 1, best] + columns) - columns
+    fixed = source(first), source(second), table, i32(length + 1)
+    for diagonal in range(2 * tiles - 1):
+        leftmost = max(diagonal - tiles + 1, 0)
+        items = 16 * (min(diagonal, tiles - 1) - leftmost + 1)
+        launches.append(
+            Launch("wavefront", (items,), (16,), (*fixed, i32(diagonal), i32(leftmost)))
+        )
+    return Workload(launches, [Expect(table, want)])
