@@ -50,8 +50,8 @@ def run(result, folder, whole, local, *arguments):
     items = (local[0] + result.recipe.lanes) * local[1] * local[2]
     scratch_bytes = result.scratch_fixed + result.scratch_per_item * items
     local_bytes = 1 << 16
-    memory = np.zeros(local_bytes + scratch_bytes + 4096, np.uint8)
-    start = (memory.ctypes.data + 2048) & -1024
+    memory = np.zeros(local_bytes + scratch_bytes + 3 * protocol.LOCAL_SLACK, np.uint8)
+    start = (memory.ctypes.data + protocol.LOCAL_SLACK + 1024) & -1024
     report = start - memory.ctypes.data + local_bytes + protocol.SCRATCH_STANDSTILL
     memory[report : report + 8].view(np.uintp)[0] = ctypes.cast(OPEN_NONE, ctypes.c_void_p).value
     entry = ctypes.CDLL(path)[name]

@@ -250,3 +250,20 @@ def test_a_refined_inverse_root_is_accurate_and_the_same_at_each_width(tmp_path)
     np.testing.assert_array_equal(results[0][:6], [np.inf, -np.inf, 0, 1, 0.5, 2.0**74])
     exact = 1 / np.sqrt(sample.astype(np.float64))
     assert (abs(results[0][6:] - exact) / np.spacing(np.float32(exact))).max() < 1.5
+
+
+@pytest.mark.parametrize("plan", ["general", "tuned+cautious"])
+@pytest.mark.parametrize("index", ["i", "2 * i", "40 - i"])
+def test_inactive_lanes_stay_out_of_the_pages_around_their_bytes(plan, index, tmp_path):
+    pages = np.frombuffer(mmap.mmap(-1, 3 * mmap.PAGESIZE), np.uint8).reshape(3, -1)
+    for page in pages[::2]:
+        assert ctypes.CDLL(None).mprotect(ctypes.c_void_p(page.ctypes.data), mmap.PAGESIZE, 0) == 0
+    pages[1] = np.arange(mmap.PAGESIZE) % 251
+    body = f"int at = {index}; if (out[i] >= 0) out[i] = ((global uchar *)data)[at];"
+    job, shape, at = compiled(body, plan), (ITEMS, 1, 1), eval(index, {"i": IDS})
+    for data in pages[1, :21], pages[1, -21:], pages[1, 200:221]:
+        out = np.where((at >= 0) & (at < 21), 0, -1)
+        direct.run(job, tmp_path, shape, shape, out, data, np.int64(0))
+        np.testing.assert_array_equal(
+            out, np.where((at >= 0) & (at < 21), data[at % 21].astype(int), -1)
+        )

@@ -17,10 +17,21 @@ from lanecl.compiler.backends.cpu.widen.addressing import (
 )
 from lanecl.compiler.backends.cpu.widen.tables import Extent, look_up, small_table
 from lanecl.compiler.backends.cpu.widen.tile_values import Spot, TileValues
+from lanecl.compiler.backends.cpu.widen.vector_memory import SMALLEST_PAGE
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.builder import LIKELY
 from lanecl.compiler.ir.types import I32, Type
-from lanecl.compiler.ir.values import TRUE, Instruction, Value, made_by, number_of, numbers, zero
+from lanecl.compiler.ir.values import (
+    FALSE,
+    TRUE,
+    Instruction,
+    Value,
+    made_by,
+    number_of,
+    numbers,
+    zero,
+)
+from lanecl.compiler.protocol import LOCAL_SLACK
 
 
 class Accesses:
@@ -70,8 +81,10 @@ class Accesses:
 
         def build(where: Addresses) -> Sequence[Value]:
             element, count = _units(each, leaves, where)
-            needed = out.all_on if self._stays_in_padding(each, where, element) else mask
-            units = vector_memory.load(out, where, needed, element, count)
+            is_padded = self._stays_in_padding(each, where, element)
+            needed = out.all_on if is_padded and not vector_memory.is_sparse(mask) else mask
+            readable = partial(self._stays_in_page, each, spot)
+            units = vector_memory.load(out, where, needed, element, count, readable)
             if count != len(leaves):
                 units = reinterpret(out, units, types.integer(leaves[0].bits), len(leaves))
             pairs = zip(units, leaves, strict=True)
@@ -80,10 +93,27 @@ class Accesses:
         return self._at_best_addresses(each, spot, build)
 
     def _stays_in_padding(self, each: Instruction, where: Addresses, element: Type) -> bool:
-        """Local and private memory is padded, and the only vector of a tile has an active lane."""
+        """Local and private memory is padded, and a tile has an active lane."""
         is_contiguous = isinstance(where, Pattern) and where.has_stride(element.size)
         tile = self.values.tile
-        return is_contiguous and each.access.space != "global" and tile.parts == tile.rows == 1
+        is_near = self._span(each, LOCAL_SLACK) or (is_contiguous and tile.parts == tile.rows == 1)
+        return bool(is_near) and each.access.space != "global"
+
+    def _span(self, each: Instruction, most: int) -> range | None:
+        """The bytes that all the tile's lanes would touch, from its base, if they are so few."""
+        shape = self.shapes(each.address)
+        if not shape.offsets or shape.by_row:
+            return None
+        span = range(shape.reach[0], shape.reach[1] + each.accessed_type.size)
+        return span if len(span) <= most else None
+
+    def _stays_in_page(self, each: Instruction, spot: Spot) -> Value:
+        """Then inactive lanes read the same page as an active one."""
+        if not (span := self._span(each, SMALLEST_PAGE // 4)):
+            return FALSE
+        out, base = self.out, self.values.base(each.address, spot[0])
+        within = out.binary("and", out.add(out.to_bits(base), span.start), SMALLEST_PAGE - 1)
+        return out.compare("ule", within, SMALLEST_PAGE - len(span))
 
     def store(self, each: Instruction) -> None:
         values, out = self.values, self.out
@@ -126,7 +156,9 @@ class Accesses:
             ):
                 out.target.stream(out, units[0], where.first(out))
             else:
-                vector_memory.store(out, where, mask, units, each.access.space != "global")
+                is_own = each.access.space != "global"
+                is_padded = is_own and bool(self._span(each, LOCAL_SLACK))
+                vector_memory.store(out, where, mask, units, is_own, is_padded)
             return ()
 
         self._at_best_addresses(each, spot, build)

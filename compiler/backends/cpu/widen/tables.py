@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 
 from lanecl.compiler.backends.cpu.widen.lanes import Lanes
 from lanecl.compiler.backends.cpu.widen.tile_values import Spot, TileValues
+from lanecl.compiler.backends.cpu.widen.vector_memory import SMALLEST_PAGE
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.builder import LIKELY
 from lanecl.compiler.ir.effects import intrinsic_name
@@ -18,7 +19,6 @@ from lanecl.compiler.ir.types import I32, Type
 from lanecl.compiler.ir.values import TRUE, Instruction, Value, constant, made_by, number_of
 from lanecl.hints import NamedTuple
 
-SMALLEST_PAGE = 4096
 DEEPEST_INDEX = 6
 Extent = Callable[[Value], int | None]  # the size of the variable that starts at an address
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 from lanecl.compiler.backends.cpu.passes.split import reinterpret
 from lanecl.compiler.backends.cpu.widen import triples
@@ -19,15 +20,23 @@ from lanecl.compiler.ir import types
 from lanecl.compiler.ir.attributes import NO_ATTRIBUTES, Attributes
 from lanecl.compiler.ir.builder import LIKELY
 from lanecl.compiler.ir.types import I32, VOID, Type
-from lanecl.compiler.ir.values import Access, Callee, Value, numbers_of, zero
+from lanecl.compiler.ir.values import FALSE, Access, Callee, Value, numbers_of, zero
 
 UNALIGNED = Attributes(align=1)
 SMALLEST_PAGE = 4096
 
 
-def load(out: Lanes, where: Addresses, mask: Value, element: Type, count: int) -> Sequence[Value]:
+def load(
+    out: Lanes,
+    where: Addresses,
+    mask: Value,
+    element: Type,
+    count: int,
+    readable: Callable[[], Value] = lambda: FALSE,
+) -> Sequence[Value]:
+    """`readable` builds a condition under which the inactive lanes may load too."""
     size, type = element.size, types.vector(element, out.lanes)
-    if _is_sparse(mask):
+    if is_sparse(mask):
         return load_lanes(out, lane_by_lane(out, where, mask), element, count)
     if isinstance(where, Scattered):
         return _gather(out, where, mask, element, count)
@@ -49,14 +58,14 @@ def load(out: Lanes, where: Addresses, mask: Value, element: Type, count: int) -
             for at in range(count)
         ]
     return out.choose(
-        out.all(mask),
+        out.binary("or", out.all(mask), readable()),
         lambda: _load_pattern(out, where, element, count),
         lambda: _gather(out, where, mask, element, count),
         LIKELY,
     )
 
 
-def _is_sparse(mask: Value) -> bool:
+def is_sparse(mask: Value) -> bool:
     """It is known to have few lanes, as for `if (local_id == 0)`."""
     known = numbers_of(mask)
     return bool(known) and 2 * sum(map(bool, known)) < len(known)
@@ -148,10 +157,20 @@ def _load_pattern(out: Lanes, where: Pattern, element: Type, count: int) -> Sequ
     return load_lanes(out, lane_by_lane(out, where, out.all_on), element, count)
 
 
-def store(out: Lanes, where: Addresses, mask: Value, members: Sequence[Value], own: bool) -> None:
-    """`own` memory is this thread's and padded, so inactive lanes may rewrite what it holds."""
+def store(
+    out: Lanes,
+    where: Addresses,
+    mask: Value,
+    members: Sequence[Value],
+    own: bool,
+    padded: bool = False,
+) -> None:
+    """`own` memory is this thread's, so inactive lanes may rewrite what it holds.
+
+    It has room for those of a contiguous access, and for any if it is `padded` enough.
+    """
     element = members[0].type.element
-    if isinstance(where, Scattered) or _is_sparse(mask):
+    if isinstance(where, Scattered) or is_sparse(mask):
         store_lanes(out, lane_by_lane(out, where, mask), members)
         return
     if mask is out.all_on:
@@ -168,6 +187,10 @@ def store(out: Lanes, where: Addresses, mask: Value, members: Sequence[Value], o
                 out.emit(
                     "call", VOID, (members[0], where.first(out), out.as_conditions(mask)), masked
                 )
+            elif padded and _are_apart(where, element.size * len(members)):
+                olds = _load_pattern(out, where, element, len(members))
+                pairs = zip(members, olds, strict=True)
+                _store_pattern(out, where, [out.blend(mask, new, old) for new, old in pairs])
             else:
                 store_lanes(out, lane_by_lane(out, where, mask), members)
         return ()
@@ -176,6 +199,10 @@ def store(out: Lanes, where: Addresses, mask: Value, members: Sequence[Value], o
         partly()
     else:
         out.choose(out.all(mask), lambda: _store_pattern(out, where, members), partly)
+
+
+def _are_apart(where: Pattern, size: int) -> bool:
+    return all(second - first >= size for first, second in pairwise(sorted(where.offsets)))
 
 
 def blend_into(out: Lanes, address: Value, mask: Value, value: Value) -> None:
