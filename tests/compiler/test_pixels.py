@@ -58,3 +58,14 @@ def test_a_masked_gather_of_bytes_reaches_past_no_buffer(tmp_path, count):
 def test_pixels_are_not_gathered_byte_by_byte():
     job = built("uchar", "vstore3(vload3(order[i], in) / (uchar)3, i, out);", "general", "avx2")
     assert b"vpinsrb" not in llvm.machine_code(job.module, job.recipe.target, 2, assembly=True)
+
+
+@pytest.mark.parametrize("element", ["uchar", "ushort", "uint"])
+def test_an_index_of_two_masks_leaves_its_vector_alone(tmp_path, element):
+    """LLVM 22 has taken its neighbour for its upper half."""
+    index = f"({element})((order[i] & 63) & order[i + 1])"
+    job = built("int", f"out[i] = in[{index}];", "tuned+inserts")
+    values, order = np.arange(ITEMS, dtype="i4") * 3, np.arange(ITEMS + 1, dtype="i4") * 77
+    out = np.zeros_like(values)
+    run(job, tmp_path, SIZES, SIZES, out, values, order)
+    assert out.tolist() == values[order[:-1] & 63 & order[1:]].tolist()

@@ -105,9 +105,10 @@ class Lanes(Builder):
             return self.cast(extension.op, self.lane(extension.operands[0], index), element)
         if isinstance(vector, Constant) or (made_by(vector, "load") and element is I32):
             return self.extract(vector, index)  # which LLVM makes a scalar load
-        words = self.cast("bitcast", vector, types.vector(I64, vector.type.bits // 64))
+        # The fence hides which bits are zero. Knowing that, LLVM 22 takes a word for its low half.
+        reals = self.cast("bitcast", vector, types.vector(types.DOUBLE, vector.type.bits // 64))
+        words = self.to_bits(self.intrinsic("arithmetic.fence", reals.type, reals))
         number, shift = divmod(index * element.bits, 64)
-        # Do not freeze the word: LLVM 22 then takes it to equal its low half.
         return self.resize(self.binary("lshr", self.extract(words, number), shift), element)
 
     def stack(self, purpose: object, size: int) -> Value:
