@@ -12,7 +12,6 @@ _FIRST_GAIN, _ALTERNATIVE_GAIN = 0.4, 0.1  # the parts of run time that they usu
 _ALTERNATIVES_FROM = 0.4  # of run time
 _ADVANCE = 1.5  # of builds, divided among the kernels that are hot at one time
 _LONGEST_REST = 0.25
-_HIGHEST_RATIO = 16  # of run time to build time, that an alternative must wait for
 
 
 def process_may_build(build_seconds: float, run_seconds: float) -> bool:
@@ -28,15 +27,17 @@ def _estimate(stored: Specialisation) -> float:
     return max(stored["latest_build_seconds"], _SHORTEST_BUILD)
 
 
+def _gain(stored: Specialisation) -> float:
+    """The compiler names the likeliest alternatives first."""
+    return _ALTERNATIVE_GAIN / len(stored["built"]) if stored["built"] else _FIRST_GAIN
+
+
 def is_earned(stored: Specialisation, share: float) -> bool:
-    """The kernel's past pays for its next build. `share` is its part of the recent run time."""
-    spent, run = stored["build_seconds"] + _estimate(stored), stored["run_seconds"]
-    if not stored["built"]:
-        is_hot = share >= _HOT_SHARE or has_long_launches(stored)
-        return run * (_FIRST_BUILD_RATIO if is_hot else 1) >= spent
-    # The compiler names the likeliest first, so each must wait twice as long as the one before.
-    ratio: int = min(2 ** (len(stored["built"]) - 1), _HIGHEST_RATIO)
-    return share > 0 and run >= max(ratio * spent, _ALTERNATIVES_FROM)
+    """The next build would have paid by now. `share` is the kernel's part of recent run time."""
+    run = stored["run_seconds"]
+    if not stored["built"] and (share >= _HOT_SHARE or has_long_launches(stored)):
+        return run * _FIRST_BUILD_RATIO >= _estimate(stored)
+    return (share > 0 or not stored["built"]) and run * _gain(stored) >= _estimate(stored)
 
 
 def may_build_ahead(stored: Specialisation, share: float) -> bool:
@@ -51,6 +52,5 @@ def may_build_ahead(stored: Specialisation, share: float) -> bool:
 
 def worth(stored: Specialisation, share: float) -> float:
     """The part of the application's time that the next build may save, for each second of it."""
-    gain = _ALTERNATIVE_GAIN / len(stored["built"]) if stored["built"] else _FIRST_GAIN
     # Among kernels that the application has left, the one that ran longest is likeliest to return.
-    return gain * (share + 1e-6 * stored["run_seconds"]) / _estimate(stored)
+    return _gain(stored) * (share + 1e-6 * stored["run_seconds"]) / _estimate(stored)

@@ -106,14 +106,14 @@ def stored(run_seconds, builds=0, build_seconds=0.25):
 def test_a_hot_kernel_gets_its_first_variant_at_once_and_any_other_in_time():
     assert budget.is_earned(stored(0.02), share=0.5)
     assert not budget.is_earned(stored(0.02), share=0.001)
-    assert budget.is_earned(stored(0.3), share=0.001)
+    assert budget.is_earned(stored(0.7), share=0.001)
 
 
 def test_alternatives_come_early_for_a_hot_kernel_and_then_ever_more_rarely():
     assert not budget.may_build_ahead(stored(0.05, builds=1), share=1)
     assert budget.may_build_ahead(stored(0.5, builds=3), share=1)
     assert not budget.may_build_ahead(stored(0.5, builds=3), share=0.2)
-    earned = [budget.is_earned(stored(5, builds), share=0.2) for builds in range(1, 6)]
+    earned = [budget.is_earned(stored(8, builds), share=0.2) for builds in range(1, 6)]
     assert earned == [True, True, True, False, False]
 
 
