@@ -131,6 +131,7 @@ def test_tables_in_registers(table, tmp_path):
     [
         ("keep_small_vectors", "(int pixel"),
         ("keep_chosen_elements", "(int least"),
+        ("promote_slots", "uint moved"),
         ("flatten_exchanges", "*(volatile uint *)&"),
         ("add_small_steps", "(q & 7))"),  # the facts lack the arguments, as when those change
     ],
@@ -151,7 +152,7 @@ def test_iterations_in_lanes(text, tmp_path):
 
 def test_loops_that_are_divided_among_their_sums(tmp_path):
     target = TARGETS[machine.isa()]._replace(registers=16)
-    jobs = [checked_job(s, tmp_path, "general", target, q=3) for s in seeds_with("[15] +=", 5)]
+    jobs = (checked_job(s, tmp_path, "general", target, q=3) for s in seeds_with("[15] +=", 20))
     assert any("divide_sums" in job.changed_by for job in jobs)
 
 

@@ -58,6 +58,7 @@ VECTORISING: tuple[Pass[Job], ...] = (
     Pass(stages.expand, when=stages.in_lanes),
     FunctionPass(keep_small_vectors, when=stages.in_lanes),
     Pass(stages.split_composites, when=stages.in_lanes),
+    Pass(stages.promote_slots, when=stages.in_lanes),
     FunctionPass(narrow_products, when=stages.in_lanes),
     Pass(stages.split_into_planes, when=stages.may_make_planes),
     Pass(stages.divide_sums, when=stages.may_divide_sums),

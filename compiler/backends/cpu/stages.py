@@ -21,6 +21,7 @@ from lanecl.compiler.backends.cpu.passes import (
     planes,
     prefetch,
     regions,
+    slots,
     split,
     volatile_order,
     yields,
@@ -149,6 +150,10 @@ def expand(job: Job) -> None:
 
 def split_composites(job: Job) -> None:
     split.split_composites(job.function, job.recipe.target.registers)
+
+
+def promote_slots(job: Job) -> bool:
+    return slots.promote_slots(job.function, job.costs)
 
 
 def split_into_planes(job: Job) -> bool:

@@ -175,6 +175,18 @@ def pixel(k):
         k.assign(back)
 
 
+def insertion_sort(k):
+    name, count = k.fresh("s"), k.rng.choice([3, 4, 5])
+    values = ", ".join(["{}"] * count)
+    words = (k.word(0) if at else k.word() for at in range(count))
+    k.line(f"uint {name}[] = {{{{{values}}}}};", f"{name} = sorted([{values}])", *words)
+    k.line('_Pragma("unroll")', "")
+    k.line(f"for (int i = 1; i < {count}; i++) {{{{ uint moved = {name}[i]; int j = i;", "")
+    k.line(f"    for (; j > 0 && moved < {name}[j - 1]; j--) {name}[j] = {name}[j - 1];", "")
+    k.line(f"    {name}[j] = moved; }}}}", "")
+    k.assign(same(f"{name}[{k.rng.randrange(count)}]"))
+
+
 def many_sums(k):
     """A block of a matrix product, in small whole numbers, which floats hold exactly."""
     name, at = k.fresh("m"), k.declare("int", k.make.index(INPUT_LENGTH - 16)).c
@@ -237,4 +249,4 @@ def butterfly(k):
 
 COMMON = [compute, compute, compute, write, write]
 RARE = [atomic, atomic, record, call, union, pointer, near_overflow, strided_loop, long_loop]
-RARE += [search, swap, butterfly, butterfly, many_sums, pixel, pixel]
+RARE += [search, swap, butterfly, butterfly, many_sums, pixel, pixel, insertion_sort]

@@ -19,7 +19,6 @@ COSTS = x86.COSTS._replace(
     issued_together=2,  # most cores have two vector pipes, and the largest four
     memory_operands=False,
     register_overuse=1.0,  # each use of a spilled value is an instruction more
-    crowded=0.75,  # as on x86
     despite_spills=(),
     kept_constants=10,  # the others are made or loaded again at each use
     shuffled_in_registers=4,  # tbl picks within one register

@@ -66,6 +66,7 @@ class Costs(NamedTuple):
     prefers_gathers: bool  # to a load for each lane
     table_permutes: int  # the most that replace a gather from a small table
     unrolled_copy: int  # pieces
+    chosen_variables: int  # that a pointer may lead to, for them to leave memory
     joined_accesses: int  # neighbouring elements
     transposed_from: int  # a lane's bytes, from which it is moved alone rather than by shuffles
     interleaves_pairs: bool  # as cheaply as single elements, in a transposition

@@ -69,6 +69,7 @@ COSTS = Costs(
     prefers_gathers=False,  # they take 1.5 times as long; tuning finds the models where they win
     table_permutes=2,  # four take about as long as loading the lanes, with AVX-512 too
     unrolled_copy=64,  # a float16 in bytes
+    chosen_variables=32,  # a comparison and a blend for each, against a scatter
     joined_accesses=16,  # the longest short vector
     transposed_from=12,  # most of a 16-byte slot
     interleaves_pairs=True,  # movlhps and movhlps
