@@ -22,6 +22,9 @@ from tests.compiler.random_kernels.writer import SLOTS
 
 LAUNCHES_OF_A_TUNED_KERNEL = 4
 FEW = {"local_size": (1, 1, 1), "few_groups": True}
+WITHOUT_BIT_SELECT = pytest.mark.skipif(
+    TARGETS[machine.isa()].costs.selects_bits, reason="it has one"
+)
 
 
 def start(plan, first, count, launch_count=1, **variables):
@@ -132,6 +135,7 @@ def test_tables_in_registers(table, tmp_path):
         ("keep_small_vectors", "(int pixel"),
         ("keep_chosen_elements", "(int least"),
         ("promote_slots", "uint moved"),
+        pytest.param("share_differences", ") * 5 + 1)", marks=WITHOUT_BIT_SELECT),
         ("flatten_exchanges", "*(volatile uint *)&"),
         ("add_small_steps", "(q & 7))"),  # the facts lack the arguments, as when those change
     ],

@@ -9,6 +9,7 @@ from lanecl.compiler.backends.cpu.debugging import (
 )
 from lanecl.compiler.backends.cpu.job import Job
 from lanecl.compiler.backends.cpu.passes.chosen_loads import keep_chosen_elements
+from lanecl.compiler.backends.cpu.passes.majority import share_differences
 from lanecl.compiler.backends.cpu.passes.products import narrow_products
 from lanecl.compiler.backends.cpu.passes.small_vectors import keep_small_vectors
 from lanecl.compiler.backends.cpu.passes.twins import merge_twins
@@ -47,6 +48,7 @@ VECTORISING: tuple[Pass[Job], ...] = (
     FunctionPass(settle_marks, when=stages.flushes),
     FunctionPass(merge_twins, when=stages.in_lanes),
     FunctionPass(narrow_counters),
+    FunctionPass(share_differences, when=stages.lacks_bit_select),
     Pass(stages.dissolve_groups, when=stages.may_dissolve),
     Pass(stages.find_address_spaces),
     Pass(stages.insert_yields),

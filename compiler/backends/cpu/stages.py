@@ -61,6 +61,10 @@ def is_weakly_ordered(job: Job) -> bool:
     return job.recipe.target.weakly_ordered
 
 
+def lacks_bit_select(job: Job) -> bool:
+    return is_optimised(job) and not job.costs.selects_bits
+
+
 def in_lanes(job: Job) -> bool:
     return job.recipe.lanes > 1
 

@@ -187,6 +187,15 @@ def insertion_sort(k):
     k.assign(same(f"{name}[{k.rng.randrange(count)}]"))
 
 
+def majorities(k):
+    """Rounds that pass their words on, as a hash's do."""
+    a, b, c = (k.declare("uint", k.word(0)).c for _ in range(3))
+    for _ in range(3):
+        most = f"{a} & {b} | {c} & ({a} ^ {b})"
+        a, b, c = k.declare("uint", cast("uint", same(f"({most}) * 5 + 1"))).c, a, b
+    k.assign(same(a))
+
+
 def many_sums(k):
     """A block of a matrix product, in small whole numbers, which floats hold exactly."""
     name, at = k.fresh("m"), k.declare("int", k.make.index(INPUT_LENGTH - 16)).c
@@ -250,3 +259,4 @@ def butterfly(k):
 COMMON = [compute, compute, compute, write, write]
 RARE = [atomic, atomic, record, call, union, pointer, near_overflow, strided_loop, long_loop]
 RARE += [search, swap, butterfly, butterfly, many_sums, pixel, pixel, insertion_sort]
+RARE += [majorities]

@@ -23,6 +23,7 @@ COSTS = x86.COSTS._replace(
     kept_constants=10,  # the others are made or loaded again at each use
     shuffled_in_registers=4,  # tbl picks within one register
     cheap_block=18,  # testing a mask takes a reduction, and a move to a scalar register
+    selects_bits=True,  # bsl
     reads_signs=False,  # bsl picks bit by bit
     interleaves_pairs=False,  # LLVM makes a copy and an insertion of it
     streaming_tried=1 << 62,  # cores notice by themselves that whole lines are written

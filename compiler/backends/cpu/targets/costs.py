@@ -58,6 +58,7 @@ class Costs(NamedTuple):
     cheap_block: int  # operations that run with no lane active rather than behind a test
     division: int  # in such operations
     intrinsic: int
+    selects_bits: bool  # in one instruction, which also makes a majority cheap
     reads_signs: bool  # blends and tests of masks do; otherwise they take a mask as it is
     case_chain: int  # cases that are tested in a row rather than bisected
     recomputed: int  # instructions that are repeated after a barrier, to spare saving a value

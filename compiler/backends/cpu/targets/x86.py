@@ -62,6 +62,7 @@ COSTS = Costs(
     cheap_block=14,  # about the test and a branch that is sometimes mispredicted
     division=5,  # by throughput
     intrinsic=2,  # some take several instructions
+    selects_bits=False,
     reads_signs=True,  # blendvps and movmskps
     case_chain=4,  # bisecting so few saves at most one test
     recomputed=40,  # they are mostly scalar, and keep the value's shape
@@ -91,6 +92,7 @@ COSTS = Costs(
     fewest_halved=8,  # below that, half a vector of floats would be empty
 )
 AVX512_COSTS = COSTS._replace(
+    selects_bits=True,  # vpternlog
     prefers_gathers=True,  # on Sapphire Rapids, separate loads take 2.5 times as long
 )
 LAYOUT = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
