@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from lanecl.compiler.backends.cpu.targets.target import Target
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.builder import Builder
-from lanecl.compiler.ir.types import I1, I32, I64, PTR, Type
+from lanecl.compiler.ir.types import I1, I32, PTR, Type
 from lanecl.compiler.ir.values import (
     FALSE,
     TRUE,
