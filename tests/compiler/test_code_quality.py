@@ -63,6 +63,11 @@ def test_regular_indices_need_no_gather(index):
     assert [shape.offsets is not None for shape in shapes_of(body, "load")] == [True]
 
 
+def test_nothing_is_guessed_about_bits_that_are_data():
+    (body,) = first_bodies(compiled(kernel("a[i] = (i ^ n) * 2654435761u;"), "tuned", **LINE))
+    assert not body.shapes.guesses
+
+
 def test_nothing_is_guessed_after_a_store():
     (body,) = first_bodies(compiled(kernel("a[i] = 1; b[min(i, n)] = 2;"), "tuned", **LINE))
     assert not body.shapes.guesses

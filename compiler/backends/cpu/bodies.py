@@ -10,7 +10,7 @@ from lanecl.compiler.analysis import lattice
 from lanecl.compiler.analysis.flow import Flow
 from lanecl.compiler.analysis.lattice import UNIFORM, VARYING, Shape, Tile
 from lanecl.compiler.analysis.shapes import Seeds, Shapes
-from lanecl.compiler.backends.cpu.analysis.speculation import guessing, restartable
+from lanecl.compiler.backends.cpu.analysis.speculation import guessing, worth_guessing
 from lanecl.compiler.backends.cpu.geometry import Geometry
 from lanecl.compiler.backends.cpu.passes.frame import Place
 from lanecl.compiler.backends.cpu.passes.masks import apply_masks
@@ -39,7 +39,7 @@ class Body:
         if partial:
             self.active = Instruction("id", I1, [], Input("exists", 0))
             self.function.blocks[0].body.insert(0, self.active)
-        guesser = guessing(restartable(flow), costs) if guess else None
+        guesser = guessing(worth_guessing(flow), costs) if guess else None
         self.shapes = Shapes(flow, seeds_for(tile, geometry), guesser)
         self.likely: Shapes | None = None  # with every guess taken, if any access is scattered
 

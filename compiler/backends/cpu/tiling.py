@@ -12,7 +12,7 @@ from functools import partial
 from lanecl.compiler.analysis.flow import Flow, Loop
 from lanecl.compiler.analysis.lattice import Tile
 from lanecl.compiler.analysis.shapes import Shapes
-from lanecl.compiler.backends.cpu.analysis.speculation import guessing, restartable
+from lanecl.compiler.backends.cpu.analysis.speculation import guessing, worth_guessing
 from lanecl.compiler.backends.cpu.bodies import seeds_for
 from lanecl.compiler.backends.cpu.geometry import Geometry
 from lanecl.compiler.backends.cpu.passes.fission import sums_of
@@ -31,7 +31,7 @@ def choose_tile(
 ) -> Tile:
     flow = normalise_loops(clone_function(region))
     probe, costs = Tile(lanes, 1, 2), target.costs
-    shapes = Shapes(flow, seeds_for(probe, geometry), guessing(restartable(flow), costs))
+    shapes = Shapes(flow, seeds_for(probe, geometry), guessing(worth_guessing(flow), costs))
     instructions = list(flow.function.instructions())
     if any(each.op in ("ballot", "shuffle", "lockstep") for each in instructions):
         return Tile(lanes)

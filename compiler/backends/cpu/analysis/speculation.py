@@ -13,7 +13,7 @@ from lanecl.compiler.analysis.shapes import Guesser, Shapes
 from lanecl.compiler.backends.cpu.targets.costs import Costs
 from lanecl.compiler.ir.builder import compare_numbers
 from lanecl.compiler.ir.effects import intrinsic_name, writes_memory
-from lanecl.compiler.ir.values import Block, Instruction, wrap
+from lanecl.compiler.ir.values import ACCESSES, Block, Instruction, Value, wrap
 
 
 def guessing(allowed: Container[Instruction], costs: Costs, by_vector: bool = False) -> Guesser:
@@ -89,6 +89,18 @@ def _could_agree(each: Instruction, shape: Shape, moving: int, number: int | Non
     )
     step = -1 if moving else 1
     return len({compare_numbers(each.predicate, *pair[::step], bits) for pair in pairs}) == 1  # type: ignore[call-arg]
+
+
+def worth_guessing(flow: Flow) -> set[Instruction]:
+    """Bits that steer no access or branch are data, such as a generator's, and do not stay low."""
+    pending = [e.address for e in flow.function.instructions() if e.op in ACCESSES]
+    pending += [value for block in flow.order for value in block.end.operands]
+    steering: set[Value] = set()
+    for value in pending:  # the list grows
+        if value not in steering and isinstance(value, Instruction):
+            steering.add(value)
+            pending += value.operands
+    return {e for e in restartable(flow) if e.op not in ("and", "or", "xor") or e in steering}
 
 
 def restartable(
