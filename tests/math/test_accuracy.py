@@ -129,3 +129,9 @@ def test_exact_cases_are_exact(ocl, real):
 @pytest.mark.parametrize("real", ["float", "double"])
 def test_log10_counts_digits(ocl, real):
     assert call(ocl, "log10", (10 ** np.arange(11)).astype(TYPES[real])).tolist() == [*range(11)]
+
+
+def test_exp_is_well_within_its_bound(ocl):
+    """Array libraries test what they build on it, such as a complex power, to an ulp."""
+    x = np.random.default_rng(3).uniform(-80, 80, SAMPLES).astype("f")
+    assert_ulps(call(ocl, "exp", x), np.exp(x.astype(LONG)), 1.25, [x])  # under 1 with FMA
