@@ -1,7 +1,7 @@
 """The forms in which a region runs, each with its tile, shapes, guesses and masks.
 
-A tuned region has two bodies. The fast one takes a whole tile, unmasked and free to guess. At the
-span's edge, or when a guess is wrong, the general one takes the same work-items a vector at a time.
+A tuned region has a fast body, which takes a whole tile, unmasked and free to guess. At the span's
+edge, or when a guess is wrong, the general body takes the same work-items a vector at a time.
 """
 
 from __future__ import annotations
@@ -22,7 +22,10 @@ from lanecl.compiler.passes.normal_loops import normalise_loops
 
 
 class Body:
-    """A copy of a region for one tile. A `partial` tile may reach past the end of its span."""
+    """A copy of a region for one tile. A `partial` tile may reach past the end of its span.
+
+    One that is mostly `at_borders` does not guess that its lanes fall on one side of anything.
+    """
 
     def __init__(
         self,
@@ -32,6 +35,7 @@ class Body:
         costs: Costs,
         partial: bool,
         guess: bool,
+        at_borders: bool = False,
     ) -> None:
         self.function, self.tile, self.costs = clone_function(region), tile, costs
         flow = normalise_loops(self.function)
@@ -39,7 +43,8 @@ class Body:
         if partial:
             self.active = Instruction("id", I1, [], Input("exists", 0))
             self.function.blocks[0].body.insert(0, self.active)
-        guesser = guessing(worth_guessing(flow), costs) if guess else None
+        limits = costs._replace(widest_guess=0) if at_borders else costs
+        guesser = guessing(worth_guessing(flow), limits) if guess else None
         self.shapes = Shapes(flow, seeds_for(tile, geometry), guesser)
         self.likely: Shapes | None = None  # with every guess taken, if any access is scattered
 

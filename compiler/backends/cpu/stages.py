@@ -256,9 +256,10 @@ def make_bodies(job: Job) -> None:
             tile = _tile(job, faultless, geometry)
             each.fast = Body(faultless, tile, geometry, job.costs, partial=False, guess=guess)
             if _mostly_meets_borders(job, each.fast):
-                costs = job.costs._replace(widest_guess=0)
-                tile = tile._replace(parts=min(tile.parts, costs.masked_vectors))
-                each.fast = Body(faultless, tile, geometry, costs, partial=False, guess=guess)
+                tile = tile._replace(parts=min(tile.parts, job.costs.masked_vectors))
+                each.fast = Body(
+                    faultless, tile, geometry, job.costs, False, guess, at_borders=True
+                )
             may_err = each.fast.shapes.guesses or faultless is not region
             may_fall_back = bool(may_err) or any(geometry.overhangs(tile))
         if may_fall_back:

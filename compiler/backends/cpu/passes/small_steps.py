@@ -12,6 +12,7 @@ from collections.abc import Iterator
 
 from lanecl.compiler.analysis.lattice import Rule
 from lanecl.compiler.analysis.shapes import Shapes
+from lanecl.compiler.backends.cpu.analysis.speculation import restartable
 from lanecl.compiler.ir.builder import FOLDS, Builder
 from lanecl.compiler.ir.edit import clone_blocks, rewrite, tidy
 from lanecl.compiler.ir.effects import is_pure
@@ -25,6 +26,7 @@ from lanecl.compiler.ir.values import (
     made_by,
     number_of,
 )
+from lanecl.compiler.passes.normal_loops import normalise_loops
 
 SHIFTS = ("shl", "lshr", "ashr")
 CASTS = ("trunc", "zext", "sext")
@@ -40,7 +42,8 @@ def small_steps(shapes: Shapes, width: int) -> list[Function]:
             if number_of(step) is None and is_fixed and shapes(step).uniform:
                 exponents = range(width.bit_length() - 1)
                 numbers = [n if is_exponent else 1 << n for n in exponents]
-                return [_expecting(shapes.flow.function, step, number) for number in numbers]
+                copies = (_expecting(shapes.flow.function, step, number) for number in numbers)
+                return list(filter(_can_start_over, copies))
     return []
 
 
@@ -80,6 +83,13 @@ def _expecting(region: Function, step: Value, number: int) -> Function:
     rewrite(copy, _fold)
     tidy(copy)
     return copy
+
+
+def _can_start_over(copy: Function) -> bool:
+    """If a branch was folded, the blocks may now run in another order."""
+    flow = normalise_loops(copy)
+    expected = {each for each in copy.instructions() if each.op == "expect"}
+    return expected <= restartable(flow) and all(loop.exits for loop in flow.loops)
 
 
 def _fold(builder: Builder, each: Instruction) -> Value | None:

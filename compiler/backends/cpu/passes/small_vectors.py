@@ -22,6 +22,7 @@ from lanecl.compiler.ir.values import (
     Function,
     Instruction,
     Value,
+    computed_by,
     constant,
     made_by,
     members_of,
@@ -100,7 +101,7 @@ def _make_words_of_phis(function: Function, block: Block, chosen: set[Instructio
 
 def _words(builder: Builder, vector: Value) -> Value:
     type = WORDS[vector.type]
-    if not isinstance(vector, Constant):
+    if not isinstance(vector, Constant) or any(map(computed_by, (vector, *members_of(vector)))):
         return builder.cast("bitcast", vector, type)
     bits, members = vector.type.element.bits, (number_of(each) or 0 for each in members_of(vector))
     whole = sum(each % (1 << bits) << at * bits for at, each in enumerate(members))
@@ -167,10 +168,8 @@ def _worth_keeping(function: Function) -> set[Instruction]:
         for value in _vectors(each):
             touching[value].append(each)
     unseen, chosen = set(whole), set[Instruction]()
-    others = [e for e in function.instructions() if e not in unseen and e.op != "icmp"] * bool(
-        whole
-    )
-    in_pieces = {value for each in others for value in _vectors(each)}
+    others = (e for e in function.instructions() if e not in unseen and e.op != "icmp")
+    in_pieces = {value for each in others for value in _vectors(each)} if whole else set()
     for first in whole:
         group = [first] if first in unseen else []
         unseen.discard(first)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from lanecl.compiler.backends.cpu.targets.target import Target
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.builder import Builder
-from lanecl.compiler.ir.types import I1, I32, PTR, Type
+from lanecl.compiler.ir.types import I1, I32, I64, PTR, Type
 from lanecl.compiler.ir.values import (
     FALSE,
     TRUE,
@@ -106,8 +106,11 @@ class Lanes(Builder):
         if isinstance(vector, Constant) or (made_by(vector, "load") and element is I32):
             return self.extract(vector, index)  # which LLVM makes a scalar load
         # The fence hides which bits are zero. Knowing that, LLVM 22 takes a word for its low half.
-        reals = self.cast("bitcast", vector, types.vector(types.DOUBLE, vector.type.bits // 64))
-        words = self.to_bits(self.intrinsic("arithmetic.fence", reals.type, reals))
+        # Nothing is known of loaded bits, which without it go straight to a scalar register.
+        words = self.cast("bitcast", vector, types.vector(I64, vector.type.bits // 64))
+        if not made_by(vector, "load"):
+            reals = self.from_bits(words, words.type.with_element(types.DOUBLE))
+            words = self.to_bits(self.intrinsic("arithmetic.fence", reals.type, reals))
         number, shift = divmod(index * element.bits, 64)
         return self.resize(self.binary("lshr", self.extract(words, number), shift), element)
 
