@@ -50,6 +50,8 @@ def add_prefetches(function: Function, facts: Facts, merges_groups: bool, costs:
             if loop:
                 step = slope(each.address, by_iteration(loop))
                 is_far = abs(step) >= costs.unforeseen_stride
+                if barrier and any(other.op == "atomicrmw" for other in block.body):
+                    barrier = None  # lanes take turns at those, which hides the wait better
                 if barrier:
                     distance = step
                 elif is_far and 0 < slope(each.address, by_item) <= line // 4:
