@@ -7,7 +7,10 @@ import pytest
 
 from tests.support.c_programs import GUEST, compile_c, run
 
+FORKS = pytest.mark.hardware("a fork beside busy threads can leave QEMU's own locks held")
 MARKS = {
+    "racing_threads": FORKS,
+    "forks_beside_busy_threads": FORKS,
     "memory_cap": pytest.mark.hardware("QEMU ignores limits on memory"),
     "nothing_outlives_the_host": pytest.mark.hardware("QEMU has no subreapers"),
 }

@@ -47,7 +47,6 @@ ADR, ADRP, LDR, BR = 0x10000000, 0x90000000, 0xF9400000, 0xD61F0000
 SUB, AND, WITH_CONSTANT = 0xD1000000, 0x92000000, 0xFF800000  # the last masks such an opcode
 SP, LINKERS_REGISTER = 31, 16
 PUSHED_BYTES = 1024  # the furthest that a store can move the stack pointer
-LARGEST_ALIGNMENT = 4096
 
 
 class AArch64(Target):
@@ -112,7 +111,7 @@ class AArch64(Target):
                 total += (word >> 10 & 0xFFF) << 12 * (word >> 22 & 1)
                 from_stack.add(result)
             elif word & WITH_CONSTANT == AND and result == SP:
-                total += LARGEST_ALIGNMENT
+                total += 1 << 63 - (word >> 10 & 63)  # the alignment, from the mask's ones
         return total
 
 
