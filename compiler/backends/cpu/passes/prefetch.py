@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping
-from itertools import product
+from itertools import product, takewhile
 
 from lanecl.compiler.analysis.addresses import as_sum
 from lanecl.compiler.analysis.flow import Flow
@@ -27,7 +27,7 @@ from lanecl.compiler.backends.cpu.tiling import weighted
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.effects import is_pure
 from lanecl.compiler.ir.types import VOID
-from lanecl.compiler.ir.values import Function, Instruction, Value
+from lanecl.compiler.ir.values import Function, Instruction
 from lanecl.compiler.passes.normal_loops import normalise_loops
 from lanecl.compiler.protocol import Facts
 
@@ -40,7 +40,8 @@ def add_prefetches(function: Function, facts: Facts, merges_groups: bool, costs:
     group = None if merges_groups else facts.get("local_size")
     rows, by_group = (group[1] * group[2], _by_group(group, facts)) if group else (0, None)
     stretches = _stretches(flow, costs)
-    wanted: dict[Instruction, list[tuple[Value, int]]] = defaultdict(list)
+    distances: dict[Instruction, int] = {}
+    waiting: dict[Instruction | None, list[Instruction]] = defaultdict(list)
     for block in flow.order:
         loop, lines = flow.loop_of.get(block), set()
         for each in block.body:
@@ -64,16 +65,38 @@ def add_prefetches(function: Function, facts: Facts, merges_groups: bool, costs:
             nearest = where.terms, (where.constant + line // 2) // line
             if distance and nearest not in lines:
                 lines.add(nearest)
-                wanted[barrier or each].append((each.address, distance))
-
+                distances[each] = distance
+                waiting[barrier].append(each)
+    wanted = _places(flow, waiting)
     for block in flow.order if wanted else ():
         body, block.body, builder = block.body, [], Builder(function, block)
         for each in body:
             builder.metadata = each.metadata
             builder.append(each)
-            for address, distance in wanted.get(each, ()):
-                builder.emit("prefetch", VOID, (builder.offset(address, distance),))
+            for access in wanted.get(each, ()):
+                builder.emit("prefetch", VOID, (builder.offset(access.address, distances[access]),))
     return bool(wanted)
+
+
+def _places(
+    flow: Flow, waiting: Mapping[Instruction | None, list[Instruction]]
+) -> dict[Instruction, list[Instruction]]:
+    """The accesses to fetch for after each instruction.
+
+    Only so many lines can be on their way. So every other access that has a barrier behind it
+    fetches at once, and the rest take turns with the work after that barrier.
+    """
+    found: dict[Instruction, list[Instruction]] = defaultdict(list)
+    for barrier, accesses in waiting.items():
+        for each in accesses[1::2] if barrier else accesses:
+            found[each].append(each)
+        if barrier:
+            body, later = flow.home[barrier].body, accesses[::2]
+            work = takewhile(lambda each: each.op != "barrier", body[body.index(barrier) + 1 :])
+            places = [barrier, *work]
+            for number, each in enumerate(later):
+                found[places[number * len(places) // len(later)]].append(each)
+    return found
 
 
 def _by_group(group: tuple[int, int, int], facts: Facts) -> Seed:

@@ -170,8 +170,16 @@ def store(
     It has room for those of a contiguous access, and for any if it is `padded` enough.
     """
     element = members[0].type.element
+
+    def scatter(active: Value) -> Sequence[Value]:
+        store_lanes(out, lane_by_lane(out, where, active), members)
+        return ()
+
+    if isinstance(where, Scattered) and where.indices and not numbers_of(mask):
+        out.choose(out.all(mask), lambda: scatter(out.all_on), lambda: scatter(mask))
+        return
     if isinstance(where, Scattered) or is_sparse(mask):
-        store_lanes(out, lane_by_lane(out, where, mask), members)
+        scatter(mask)
         return
     if mask is out.all_on:
         _store_pattern(out, where, members)
