@@ -80,15 +80,16 @@ def _in_lanes(job: Job, stores: dict[str, bool]) -> dict[str, bool]:
         **stores,
         "narrow": max(vectors) > 1,
         "wide": 2 * min(vectors) * recipe.lanes <= room and is_short,
-        other_loads: scattered > costs.mostly_transposed and recipe.target.has_masked_access,
+        other_loads: _share(job, _is_whole_gather) > costs.mostly_transposed
+        and recipe.target.has_masked_access,
         "undivided": "divide_sums" in job.changed_by,
-        "interleaved": "split_into_planes" in job.changed_by,
         "unfetched": "add_prefetches" in job.changed_by,
         "flat": any(body.tile.rows > 1 for body in bodies),
         "half": recipe.target.mask_registers
         or (DOUBLE in types and recipe.lanes >= costs.fewest_halved),
         "inorder": "interchange_loops" in job.changed_by,
         "cautious": any(body.shapes.guesses for body in bodies) and is_short,
+        "interleaved": "split_into_planes" in job.changed_by,
     }
 
 
@@ -114,6 +115,11 @@ def _share(job: Job, counts: Callable[[Instruction, Shapes], bool]) -> float:
 
 def _is_scattered(each: Instruction, shapes: Shapes) -> bool:
     return each.op in ACCESSES and shapes(each.address).offsets is None
+
+
+def _is_whole_gather(each: Instruction, shapes: Shapes) -> bool:
+    """The only kind that has a choice between one instruction and a load for each lane."""
+    return each.op == "load" and not each.mask and _is_scattered(each, shapes)
 
 
 def _is_narrow(each: Instruction, shapes: Shapes) -> bool:

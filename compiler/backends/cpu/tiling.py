@@ -51,6 +51,8 @@ def choose_tile(
         gains_by_rows = (shares_loads and not is_crowded) or _waits(flow, cost, costs)
         height = height if gains_by_rows or plan.has("wide") else 1
     vectors = _power_of_two(min(vectors, _fitting(flow, shapes, cost, target)))
+    if geometry.width:  # or "narrow" might change nothing
+        vectors = min(vectors, _power_of_two(max(geometry.width // lanes, 1) * height))
     if plan.has("wide"):
         vectors *= 2
     elif plan.has("narrow"):
