@@ -229,7 +229,13 @@ def test_a_walk_over_a_segment_starts_at_width_one_and_prefetches(start):
     tuned = compiled(source, "tuned", **LINE)
     assert "llvm.prefetch" in tuned.module.text() and offered(tuned)[0] == "tuned+lanes"
     in_lanes = compiled(source, "tuned+lanes", **LINE)
-    assert in_lanes.recipe.lanes == 8 and "tuned+lanes+gathers" in offered(in_lanes)
+    assert in_lanes.recipe.lanes == 8 and "tuned+lanes+narrow" in offered(in_lanes)
+
+
+@pytest.mark.parametrize("guard, is_offered", [("", True), ("if (a[i] > 0)", False)])
+def test_gathers_are_offered_where_no_mask_forces_them(guard, is_offered):
+    job = compiled(kernel(f"{guard} a[i] = b[(int)a[i]];"), "tuned", **LINE)
+    assert ("tuned+gathers" in offered(job)) == is_offered
 
 
 @pytest.mark.parametrize(
