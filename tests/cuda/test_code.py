@@ -6,7 +6,7 @@ import numpy as np
 import pyopencl
 import pytest
 
-from tests.compiler.nvptx.building import INLINE_PTX, LOW_BITS
+from tests.compiler.nvptx.building import INLINE_PTX, LOW_BITS, PAIRS
 
 PLANS = ("general", "tuned", "tuned+single", "tuned+wide", "tuned+unrolled", "tuned+rolled")
 SCRIPT = '''
@@ -63,6 +63,15 @@ def test_a_store_of_the_low_bits_of_a_float_does_not_convert_it(ocl):
     assert c.tolist() == [sums[0, 0], half.view("u1")[0], sums[5, 0]]
     assert (s[0], i[0]) == (sums[1].view("u2")[0], (np.float64(x[2:3]) + 0.1).view("u4")[0])
     assert (p[1:] == sums[4]).all()
+
+
+def test_vectors_of_shorts_keep_their_constant_operands(ocl):
+    rng = np.random.default_rng(1)
+    x, y = rng.integers(-999, 999, 256, "i2"), rng.choice(np.int16([-3, -1, 1, 5]), 256)
+    quotients, sums = ocl.run(PAIRS, 64, x, y)
+    assert (quotients == np.trunc(x / y)).all()
+    unsigned = np.maximum(x.view("u2"), 7).view("i2")
+    assert (sums == np.minimum(x, y).clip(0) + np.minimum(x, 9) + unsigned).all()
 
 
 def test_inline_ptx_and_nvidias_options(ocl):

@@ -162,7 +162,7 @@ class Kernel:
             )
             for plan in plans
         }
-        self.native = SimpleNamespace(limit_ns=0)
+        self.native = SimpleNamespace(limit_ns=0, time_weight=1)
 
     def load(self, plan, facts):
         return self.variants.get(plan)

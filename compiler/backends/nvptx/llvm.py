@@ -7,7 +7,7 @@ from functools import cache
 from lanecl.compiler import libllvm, llvm
 from lanecl.compiler.backends.nvptx import costs
 from lanecl.compiler.backends.nvptx.job import Job
-from lanecl.compiler.backends.nvptx.narrow_stores import store_through_integers
+from lanecl.compiler.backends.nvptx.workarounds import avoid_faults
 from lanecl.compiler.ir.module import Module
 
 TRIPLE = "nvptx64-nvidia-cuda"
@@ -42,4 +42,4 @@ def optimise(source: Module, job: Job) -> Module:
 def ptx(job: Job) -> bytes:
     """Each sum and product has its rounding stated, so the driver's assembler fuses none."""
     text = llvm.generate_code(job.module, _machine(job), {"enable-misched": False}, assembly=True)
-    return store_through_integers(text)
+    return avoid_faults(text)

@@ -53,6 +53,12 @@ kernel void products(global int *a, global int *b, global int *c, int m, int n, 
     c[y * n + x] = sum;
     for (int turns = sum % 7; turns && sum % 3 == 0; turns--) c[y * n + x] += a[y * k];
 }"""
+PAIRS = """kernel void k(global short4 *a, global short4 *b) {
+    int i = get_global_id(0);
+    short4 x = a[i], y = b[i];
+    a[i] = x / y;
+    b[i] = max(min(x, y), (short4)0) + min(x, (short4)9) + as_short4(max(as_ushort4(x), (ushort)7));
+}"""
 
 
 def jobs(unit, plan="general", isa="sm_90", watch=None, checks=(), **facts):

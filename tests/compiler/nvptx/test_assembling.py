@@ -11,6 +11,7 @@ from tests.compiler.nvptx.building import (
     INLINE_PTX,
     LOW_BITS,
     MANY,
+    PAIRS,
     SHARING,
     assembled,
     for_card,
@@ -131,6 +132,11 @@ def test_work_items_that_share_a_thread(tmp_path):
 def test_a_small_sub_group_is_a_segment_of_a_warp(size, bounds, tmp_path):
     (job,) = jobs(for_card(test_sub_group_sizes.source(size), CL3))
     assert set(re.findall(r"shfl.sync.*, (\d+), \S+;", assembled(job, tmp_path))) == {str(bounds)}
+
+
+def test_pairs_of_shorts_are_taken_apart(tmp_path):
+    code = assembled(next(jobs(for_card(PAIRS))), tmp_path)
+    assert "16x2" not in code and "add.s16 left1" in code
 
 
 # This assembler no longer knows the cards before sm_75, and calls sm_101 sm_110.
