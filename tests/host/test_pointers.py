@@ -232,7 +232,8 @@ def test_freed_allocations_that_come_back_are_new_in_every_way(session, new_sess
             live[block] = owner, turn
             continue
         owner, written = live.pop(block := int(random.choice(list(live))))
-        assert view(block, 1) == [written]
+        owner.enqueue("MemcpyINTEL", True, found := np.int32([-1]), block, 4)
+        assert found == [written]
         (api.clMemFreeINTEL, api.clMemBlockingFreeINTEL)[turn % 2](owner.context, block)
         assert describe(owner, block) == unknown
         assert api.status.clMemFreeINTEL(owner.context, block) == cl.INVALID_VALUE
