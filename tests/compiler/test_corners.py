@@ -267,3 +267,12 @@ def test_inactive_lanes_stay_out_of_the_pages_around_their_bytes(plan, index, tm
         np.testing.assert_array_equal(
             out, np.where((at >= 0) & (at < 21), data[at % 21].astype(int), -1)
         )
+
+
+@pytest.mark.parametrize("plan", ["general", "tuned"])
+def test_a_short_from_the_top_of_a_small_product_keeps_its_sign(run, plan):
+    body = """global short *halves = (global short *)data;
+        halves[256 + i] = (long)(char)data[i] * (data[64 + i] & 63) >> 32;
+        barrier(CLK_GLOBAL_MEM_FENCE); out[i] = halves[256 + 63 - i];"""
+    got = run(body, plan, np.r_[IDS - 32, IDS + 5, IDS])
+    np.testing.assert_array_equal(got[::-1], (IDS - 32) * (IDS + 5 & 63) >> 32)

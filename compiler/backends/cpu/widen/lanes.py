@@ -109,10 +109,14 @@ class Lanes(Builder):
         # Nothing is known of loaded bits, which without it go straight to a scalar register.
         words = self.cast("bitcast", vector, types.vector(I64, vector.type.bits // 64))
         if not made_by(vector, "load"):
-            reals = self.from_bits(words, words.type.with_element(types.DOUBLE))
-            words = self.to_bits(self.intrinsic("arithmetic.fence", reals.type, reals))
+            words = self.hidden(words)
         number, shift = divmod(index * element.bits, 64)
         return self.resize(self.binary("lshr", self.extract(words, number), shift), element)
+
+    def hidden(self, words: Value) -> Value:
+        """The same 64-bit integers, of which LLVM no longer knows how they were made."""
+        reals = self.from_bits(words, words.type.with_element(types.DOUBLE))
+        return self.to_bits(self.intrinsic("arithmetic.fence", reals.type, reals))
 
     def stack(self, purpose: object, size: int) -> Value:
         """Stack memory that is the same for the same purpose."""
