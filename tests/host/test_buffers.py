@@ -170,6 +170,7 @@ def test_boxes_of_any_two_shapes_overlap_exactly_when_they_share_a_byte():
     assert len(seen) == 2
 
 
+@pytest.mark.cpu("the host's copy of a card's buffer starts a page")
 def test_large_buffers_are_aligned_staggered_and_have_spare_bytes(session):
     starts = []
     for _ in range(4):
