@@ -188,3 +188,16 @@ def test_a_buffer_that_is_mapped_again_and_again(ocl, count):
             mapped[:] = mapped // 3
             mapped.base.release()
             kernel(ocl.queue, (count,), None, buffer, np.uint32(n))
+
+
+def test_a_program_may_end_while_its_kernels_are_being_tuned(device, run_python):
+    script = """
+        card = on(cl.device_type.GPU)
+        source = "kernel void k(global float *x) { x += get_global_id(0); *x = tgamma(*x) + %d; }"
+        kernel, data = card.kernel(source), card.put(np.ones(1 << 22, "f4"))
+        end = time.monotonic() + %f
+        while time.monotonic() < end:
+            kernel(card.queue, (1 << 22,), None, data).wait()
+    """
+    for turn in range(8):
+        run_python("        import time" + PRELUDE + script % (turn, 0.1 + 0.07 * turn))

@@ -21,7 +21,7 @@ def checks(request, tmp_path_factory):
     flags.append(f"-I{program.parent}")
     sources = [CHECKS, *(PACKAGE / "runtime").rglob("*.c")]
     subprocess.run(
-        ["cc", *flags, *sources, "-Wl,--wrap=pthread_mutex_lock", "-o", program], check=True
+        ["cc", *flags, *sources, "-Wl,--wrap=pthread_mutex_lock", "-lm", "-o", program], check=True
     )
     return program
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from lanecl.compiler.protocol import PTX_LEVEL
 from lanecl.hints import Any
+from lanecl.runtime import cl
 from lanecl.runtime.devices.cuda.capabilities import CardCapabilities
 from lanecl.runtime.devices.cuda.library import ask, call, check, try_call
-from lanecl.runtime.errors import CLError
+from lanecl.runtime.errors import CLError, require
 from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.programs import cache
 from lanecl.runtime.service import start_thread
@@ -19,6 +20,14 @@ _MOST_DYNAMIC_SHARED_BYTES = 8  # of CUfunction_attribute
 
 
 def assemble(card: Any, ptx: bytes, subject: str) -> bytes:
+    require(lib.assembler_enter(), cl.OUT_OF_RESOURCES, "the process is exiting")
+    try:
+        return _link(card, ptx, subject)
+    finally:
+        lib.assembler_leave()
+
+
+def _link(card: Any, ptx: bytes, subject: str) -> bytes:
     log = ffi.new("char[]", _LOG_BYTES)
     settings = {_ERROR_LOG: log, _ERROR_LOG_SIZE: _LOG_BYTES - 1}
     if ptx.startswith(PTX_LEVEL):

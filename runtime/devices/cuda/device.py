@@ -111,6 +111,7 @@ def find_cards() -> list[Device]:
     )
     require(version >= OLDEST_DRIVER, cl.DEVICE_NOT_FOUND, message)
     call(ffi.NULL, "cuInit", 0)
+    lib.exit_watch()
     cards: list[Device] = []
     for index in range(ask(ffi.NULL, "cuDeviceGetCount", "int")):
         card = Card(ask(ffi.NULL, "cuDeviceGet", "int", index))

@@ -1,14 +1,13 @@
 #include "runtime/devices/cuda/native/card.h"
 
+#include "runtime/devices/cuda/native/exit.h"
 #include "runtime/scheduler/native/thread.h"
 #include <dlfcn.h>
 #include <pthread.h>
-#include <stdlib.h>
 
 struct cuda_functions cuda;
 static void *library;
 static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
-static bool is_exiting; /* under `opening` */
 
 const char *cuda_open(void)
 {
@@ -28,7 +27,7 @@ static int open_context(struct card *card)
     uintptr_t context;
     int result = card->context ? 0 : cuda.create_context(&context, 0, card->device);
     if (!card->context && !result) {
-        card_leave();
+        cuda.pop_context(&context);
         __atomic_store_n(&card->context, context, __ATOMIC_RELEASE);
     }
     return result;
@@ -39,41 +38,37 @@ static void *prepare(void *card)
     /* A caller in a library's constructor holds the lock of dlopen, which libcuda may need. This
      * thread then waits here, and the caller makes the context itself. */
     dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
-    pthread_mutex_lock(&opening);
-    if (!is_exiting)
-        open_context(card); /* Whoever needs it tries again, and learns of a failure. */
-    pthread_mutex_unlock(&opening);
+    if (!card_enter(card)) /* Whoever needs it tries again, and learns of a failure. */
+        card_leave();
     return NULL;
-}
-
-/* It runs before libcuda's own handlers, which were registered earlier. */
-static void await_preparation(void)
-{
-    pthread_mutex_lock(&opening);
-    is_exiting = true;
-    pthread_mutex_unlock(&opening);
 }
 
 void card_prepare(struct card *card)
 {
-    if (!__atomic_load_n(&card->context, __ATOMIC_RELAXED) && !atexit(await_preparation))
+    if (!__atomic_load_n(&card->context, __ATOMIC_RELAXED))
         thread_start(prepare, card);
 }
 
 void cards_reset_in_child(void)
 {
     opening = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    exit_reset_in_child();
 }
 
 int card_enter(struct card *card)
 {
+    if (!library_enter())
+        return CUDA_ERROR_DEINITIALIZED;
     int result = 0;
     if (!__atomic_load_n(&card->context, __ATOMIC_ACQUIRE)) {
         pthread_mutex_lock(&opening);
         result = open_context(card);
         pthread_mutex_unlock(&opening);
     }
-    return result ? result : cuda.push_context(card->context);
+    result = result ? result : cuda.push_context(card->context);
+    if (result)
+        library_leave();
+    return result;
 }
 
 void card_unload(struct card *card, uintptr_t module)
@@ -89,6 +84,7 @@ void card_leave(void)
 {
     uintptr_t ours;
     cuda.pop_context(&ours);
+    library_leave();
 }
 
 int cuda_call(struct card *card, const char *name, const uintptr_t *a)
