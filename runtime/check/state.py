@@ -125,7 +125,7 @@ class CheckedLaunch:
         )
         header.runs_alone = checked["needs_one_thread"]
         # One that waits for another kernel must not keep it from the shadow, so it has its own.
-        header.takes_turns, header.epoch = not code.may_wait, 1
+        header.takes_turns = not code.may_wait
         if checked["has_shadows"]:
             self._plan_shadows(checked)
         self.objects += sorted(blocks, key=lambda each: each.base)
@@ -147,7 +147,7 @@ class CheckedLaunch:
             self.gaps.append(f"races are not checked, as there is no shadow memory: {error}")
             header.group_epochs = 0
             return
-        header.epochs = groups * header.group_epochs
+        header.epoch, header.epochs = 1, groups * header.group_epochs
         header.shadow, header.shadow_bytes = memory.address, memory.size
         # The odd lines keep a write cell and its read cell out of each other's cache set.
         header.read_distance = capacity = memory.size // (2 * CELL_BYTES) - 40
