@@ -26,6 +26,7 @@ PT_LOAD, PT_DYNAMIC, PT_GNU_STACK = 1, 2, 0x6474E551
 DT_NEEDED, DT_HASH, DT_STRTAB, DT_SYMTAB, DT_RELA, DT_RELASZ, DT_RELAENT = 1, 4, 5, 6, 7, 8, 9
 DT_STRSZ, DT_SYMENT = 10, 11
 GLOBAL_FUNCTION = 0x12
+SPARE_BYTES = 128  # after the constants, since a small table is read in whole vectors
 
 
 class Section(NamedTuple):
@@ -102,6 +103,7 @@ class _Linker:
         self._place(0)
         stub_bytes = len(self.target.jump_through(0, 0))
         stubs = self._append(bytes(stub_bytes * len(self.imports)))
+        self._append(bytes(SPARE_BYTES))
         code_end = len(self.image)
         self.image += bytes(self.elf.page)
         data = slots = self._append(bytes(8 * len(self.symbols)))

@@ -160,7 +160,7 @@ class Sweep:
         widen(self.out, body.tile, body.shapes, body.likely, around, streams)
 
     def _extent(self, address: Value) -> int | None:
-        """Local memory has slack, and other pages follow those of a variant's constants."""
+        """Spare bytes follow local memory and a variant's constants."""
         job, place = self.job, made_by(address, "input")
         if place and place.input.name == "local" and place.input.number in job.local_variables:
             return job.local_variables[place.input.number].type.size
