@@ -132,6 +132,13 @@ def test_only_a_true_exchange_writes_back_what_it_read(test, stores, is_flattene
     assert ("flatten_exchanges" in job.changed_by) == is_flattened
 
 
+@pytest.mark.parametrize("index, is_fetched", [("l + 16 * j", True), ("j", False)])
+def test_a_small_group_fetches_ahead_in_its_stretch(index, is_fetched):
+    source = kernel(f"float s = 0; for (int j = 0; j < n; j++) s += b[{index}]; a[i] = s;")
+    job = compiled(source, "tuned", **launch_facts((96,), (16,)))
+    assert ("llvm.prefetch" in job.module.text()) == is_fetched
+
+
 def test_the_next_tile_is_fetched_while_a_group_computes():
     source = kernel("""local float t[256]; float sum = 0;
         for (int k = 0; k < n; k += 256) {

@@ -2,6 +2,7 @@
 
 - A group of many rows touches a line or two of each: fetch what a later group will.
 - A loop that steps by a page or more: fetch what a later iteration will.
+- A small group that goes through a stretch of memory: the processor starts late in each page.
 - A group that loads, meets at a barrier and computes: meanwhile, fetch what is loaded next.
 - Short loops over segments: each mispredicted exit stops the processor from running ahead.
 """
@@ -39,7 +40,7 @@ def add_prefetches(function: Function, facts: Facts, merges_groups: bool, costs:
     flow, line = normalise_loops(function), costs.cache_line
     group = None if merges_groups else facts.get("local_size")
     rows, by_group = (group[1] * group[2], _by_group(group, facts)) if group else (0, None)
-    stretches = _stretches(flow, costs)
+    stretches, varying = _stretches(flow, costs), varying_along_x(flow)
     distances: dict[Instruction, int] = {}
     waiting: dict[Instruction | None, list[Instruction]] = defaultdict(list)
     for block in flow.order:
@@ -57,6 +58,8 @@ def add_prefetches(function: Function, facts: Facts, merges_groups: bool, costs:
                     distance = step
                 elif is_far and 0 < slope(each.address, by_item) <= line // 4:
                     distance = costs.iterations_ahead * step
+                elif line // 2 <= step <= costs.lines_fetched * line and each.address in varying:
+                    distance = costs.segment_lines_ahead * line // step * step
             elif by_group and "stream" not in each.flags:
                 step = slope(each.address, by_group)
                 if step and (barrier or rows >= costs.unforeseen_rows):
