@@ -40,6 +40,11 @@ def is_earned(stored: Specialisation, share: float) -> bool:
     return (share > 0 or not stored["built"]) and run * _gain(stored) >= _estimate(stored)
 
 
+def replaces_baseline(baseline_seconds: float, run_seconds: float, share: float) -> bool:
+    """General code takes about twice as long to build, and saves most of the run time."""
+    return share >= _HOT_SHARE or run_seconds >= 2 * baseline_seconds
+
+
 def may_build_ahead(stored: Specialisation, share: float) -> bool:
     """A hot kernel gets some alternatives before it has earned them."""
     share = 1 if has_long_launches(stored) else share

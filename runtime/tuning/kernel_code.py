@@ -75,6 +75,8 @@ class KernelCode(Code):
         self.native.few_groups = _FEW_GROUPS * module.capabilities.threads
         self._baseline: Route | None = None
         self._baseline_facts: protocol.Facts = {}
+        self._baseline_seconds = 0.0  # that it took to build
+        self._looked_at_ns = 0  # in the run time of all kernels
         self._is_replacing_baseline = False
         self._restored: list[tuple[Specialisation, Route, Variant]] = []
         self.generator: Generator  # from the first launch on
@@ -137,7 +139,8 @@ class KernelCode(Code):
         if variant.details["is_baseline"]:
             allowance_ns = max(int(variant.seconds * 1e9 * _ALLOWANCE), timing.HOT_NS)
             self.watch(allowance_ns)
-            self._baseline_facts = facts
+            self._baseline_facts, self._baseline_seconds = facts, variant.seconds
+            self._looked_at_ns = lib.code_total_ns()
             self._baseline = self._add_unspecialised(few, variant, _BASELINE_RANK)
             self._baseline.limit(allowance_ns)
         else:
@@ -167,7 +170,7 @@ class KernelCode(Code):
         """Called on the tuning thread, whenever the kernel has run for a while."""
         from lanecl.runtime.tuning import search, tuner
 
-        if self._baseline and not self._is_replacing_baseline:
+        if self._baseline and not self._is_replacing_baseline and self._has_outgrown_baseline():
             cache.shared().store(self._hot_key(), True)
             start_thread(self._replace_baseline)
             self._is_replacing_baseline = True
@@ -175,6 +178,17 @@ class KernelCode(Code):
             trials = [search.Trial(*each) for each in self._restored]
             self._search = search.Search(self, self.generator, self._record, trials)
         tuner.wake(self, self._search)
+
+    def _has_outgrown_baseline(self) -> bool:
+        from lanecl.runtime.tuning import budget
+
+        before, self._looked_at_ns = self._looked_at_ns, lib.code_total_ns()
+        if self.native.wake_at_ns:  # then it is one long launch that has passed the limit
+            return True
+        recent_ns = self.native.logged_ns
+        run_ns = recent_ns + sum([ns for _, ns in self._record["unspecialised"].values()])
+        share = recent_ns / max(self._looked_at_ns - before, 1)
+        return budget.replaces_baseline(self._baseline_seconds, run_ns / 1e9, share)
 
     def _replace_baseline(self) -> None:
         try:

@@ -5,6 +5,8 @@ import textwrap
 
 import pytest
 
+from lanecl.runtime.tuning import budget
+
 PRELUDE = """
 import numpy as np, pyopencl
 from tests.support.kernels import Harness
@@ -96,3 +98,9 @@ def test_a_process_that_ends_before_the_hand_over_leaves_word_to_the_next(run):
     """
     assert run(script, steps=1000)[0] is False
     assert run("launch(64)", steps=1000, event="(?:built|loaded)", LANECL_LOG="debug") == [True]
+
+
+def test_a_kernel_with_a_small_share_of_the_time_stays_on_baseline_code_until_it_would_pay():
+    assert budget.replaces_baseline(0.2, run_seconds=0.03, share=0.5)
+    assert not budget.replaces_baseline(0.2, run_seconds=0.03, share=0.01)
+    assert budget.replaces_baseline(0.2, run_seconds=0.5, share=0.01)
