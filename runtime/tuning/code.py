@@ -50,6 +50,7 @@ class Code(Resource):
         self.blocks: Sequence[Code] = ()  # of its program, if it may enqueue them
         self._routes: list[Route] = []
         self._log: Any = None
+        self.started_ns = 0  # the run time of all kernels at its first launch
         native = self.native
         limits = module.capabilities
         native.launch_class, native.local_limit = module.launch_class, limits.local_memory_bytes
@@ -83,6 +84,7 @@ class Code(Resource):
 
     def start_log(self) -> None:
         """Call it before the first route is added."""
+        self.started_ns = lib.code_total_ns()
         entry_words = lib.LOG_HEADER_WORDS + self.native.word_count
         capacity = max(min(_LOG_LAUNCHES, _LOG_WORDS // entry_words), 4)
         self._log = ffi.new("uint64_t[]", capacity * entry_words)

@@ -68,9 +68,9 @@ class Trial:
     def _heat_at(self, now: float) -> float:
         return self._heat * (1 - _heat_of(now - self._seen_at))
 
-    def warm(self, seconds: float, now: float) -> None:
-        """Counts run time, as if it had been spread evenly since the last call."""
-        elapsed = now - self._seen_at if self.has_run else seconds
+    def warm(self, seconds: float, now: float, since: float | None = None) -> None:
+        """Counts run time, as if it had been spread evenly since the last call, or else `since`."""
+        elapsed = now - self._seen_at if self.has_run else seconds if since is None else now - since
         heat = _heat_of(elapsed) * seconds / max(elapsed, seconds, 1e-9)
         self._heat, self._seen_at, self.has_run = self._heat_at(now) + heat, now, True
         self.stored["run_seconds"] += seconds
@@ -197,7 +197,7 @@ class Search:
             count, ns = launches.pop(configuration)
             seconds += ns / 1e9
             stored["launch_ns"] = max(stored["launch_ns"], ns // count)
-        trial.warm(seconds, _all_seconds())
+        trial.warm(seconds, _all_seconds(), since=code.started_ns / 1e9)
         self._start_comparison(trial)
         code.add_route(trial.route)
         for earlier in self.trials.copy():

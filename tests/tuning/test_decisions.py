@@ -146,8 +146,18 @@ def test_a_late_kernel_is_hot_by_its_share_of_recent_time(monkeypatch):
     assert trial.recent_share() == 0
 
 
+def test_run_time_that_took_long_to_add_up_makes_no_kernel_hot(monkeypatch):
+    monkeypatch.setattr(search, "_all_seconds", lambda: 1000.0)
+    slowly, at_once = (search.Trial(stored(0), None, None) for _ in range(2))
+    slowly.warm(search._HALF_LIFE, 1000.0, since=1000 - 100 * search._HALF_LIFE)
+    at_once.warm(search._HALF_LIFE, 1000.0, since=1000 - search._HALF_LIFE)
+    assert (slowly.recent_share(), at_once.recent_share()) == pytest.approx((0.01, 0.5))
+
+
 class Kernel:
     """What a search needs of a kernel and its generator. The test says how long launches take."""
+
+    started_ns = 0
 
     signature, key = {"name": "k", "arguments": []}, "key"
 
