@@ -190,6 +190,11 @@ class Builder:
     def from_bits(self, bits: Value, type: Type) -> Value:
         return self.cast("inttoptr" if type.element.kind == "pointer" else "bitcast", bits, type)
 
+    def hidden(self, words: Value) -> Value:
+        """The same 64-bit integers, of which LLVM no longer knows how they were made."""
+        reals = self.from_bits(words, words.type.with_element(types.DOUBLE))
+        return self.to_bits(self.intrinsic("arithmetic.fence", reals.type, reals))
+
     def offset(self, address: Value, index: Value | int, scale: int = 1) -> Value:
         """address + index * scale. After `lower`, every getelementptr has this form."""
         number = index if isinstance(index, int) else number_of(index)

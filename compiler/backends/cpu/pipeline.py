@@ -10,6 +10,7 @@ from lanecl.compiler.backends.cpu.debugging import (
 from lanecl.compiler.backends.cpu.job import Job
 from lanecl.compiler.backends.cpu.passes.chosen_loads import keep_chosen_elements
 from lanecl.compiler.backends.cpu.passes.majority import share_differences
+from lanecl.compiler.backends.cpu.passes.product_signs import hide_product_signs
 from lanecl.compiler.backends.cpu.passes.products import narrow_products
 from lanecl.compiler.backends.cpu.passes.small_vectors import keep_small_vectors
 from lanecl.compiler.backends.cpu.passes.twins import merge_twins
@@ -82,6 +83,7 @@ VECTORISING: tuple[Pass[Job], ...] = (
     FunctionPass(tidy),
     FunctionPass(bypass_empty_blocks),
     FunctionPass(point_slots_at_variables, when=stages.is_stepped),
+    Pass(hide_product_signs),
     Pass(entry.complete_module),
 )
 NAMES = [each.name for each in (*SPECIALISING, *VECTORISING)]

@@ -20,7 +20,6 @@ from lanecl.compiler.ir.values import (
     Value,
     constant,
     made_by,
-    number_of,
 )
 
 # An inactive lane may hold anything, and these give poison for some inputs.
@@ -84,20 +83,9 @@ def vector_of(values: TileValues, each: Instruction, spot: Spot) -> Value:
         result = out.intrinsic(name, type, *operands)
     else:
         result = out.pure(op, type, operands, each.detail)
-    if op == "mul" and each.type is I64 and _may_lose_sign(values, each):
-        result = out.hidden(result)
     if op in MAY_POISON and not isinstance(each.operands[-1], Constant):
         result = out.pure("freeze", type, (result,))
     return out.as_mask(result) if each.type is I1 else result
-
-
-def _may_lose_sign(values: TileValues, product: Instruction) -> bool:
-    """If its factors fit shorts, LLVM 22 takes `(short)(a * b >> 32)` from pmulhw, as zero."""
-    is_unsigned = all(
-        made_by(each, "zext") or (number_of(each) or -1) > 0 for each in product.operands
-    )
-    users = values.shapes.flow.users[product]
-    return not is_unsigned and any(user.op in ("lshr", "ashr") for user in users)
 
 
 def _is_counted(values: TileValues, test: Instruction) -> bool:

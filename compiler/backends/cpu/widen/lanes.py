@@ -113,11 +113,6 @@ class Lanes(Builder):
         number, shift = divmod(index * element.bits, 64)
         return self.resize(self.binary("lshr", self.extract(words, number), shift), element)
 
-    def hidden(self, words: Value) -> Value:
-        """The same 64-bit integers, of which LLVM no longer knows how they were made."""
-        reals = self.from_bits(words, words.type.with_element(types.DOUBLE))
-        return self.to_bits(self.intrinsic("arithmetic.fence", reals.type, reals))
-
     def stack(self, purpose: object, size: int) -> Value:
         """Stack memory that is the same for the same purpose."""
         if (purpose, size) not in self._stack:
