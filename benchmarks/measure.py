@@ -24,9 +24,8 @@ PARTS: dict[str, list[str | Path]] = {
     "apps": [HERE / "apps/run.py"],
     "math": [HERE / "math/throughput.py"],
 }
-# These run only when they are named, since each needs a machine of its kind.
+# These run only when they are named, since they need an NVIDIA card.
 OTHER_PARTS: dict[str, list[str | Path]] = {
-    "many_cores": PARTS["yardstick"],
     "gpu": [*PARTS["yardstick"], "--device-type=gpu"],
     "gpu_latency": [*PARTS["latency"], "--device-type=gpu"],
 }

@@ -71,7 +71,7 @@ def kernels(results: Record) -> str:
     return markdown(heading, [*rows, mean_row(len(names), summary["run"]["vs_best"])])
 
 
-def kernels_elsewhere(results: Record) -> str:
+def kernels_on_card(results: Record) -> str:
     cold, warm = (number(results["summary"][each]["vs_best"]) for each in ("cold", "warm"))
     return (
         f"Measured on {results['machine']}.\n\n{kernels(results)}\n"
@@ -153,8 +153,7 @@ TABLES: dict[str, tuple[Callable[..., str], Sequence[str]]] = {
     "apps": (applications, ["apps"]),
     "latency": (latency, ["latency"]),
     "math": (math, ["math"]),
-    "many_cores": (kernels_elsewhere, ["many_cores"]),
-    "gpu": (kernels_elsewhere, ["gpu"]),
+    "gpu": (kernels_on_card, ["gpu"]),
     "gpu_latency": (latency, ["gpu_latency"]),
 }
 CHARTED = {"apps": "Applications", "yardstick": "Kernels in GPU style", "kinds": "Other kernels"}
