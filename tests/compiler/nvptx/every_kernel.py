@@ -11,10 +11,12 @@ import sys
 import tempfile
 from pathlib import Path
 
+from lanecl.compiler.backends.nvptx import llvm
 from lanecl.compiler.protocol import SEAL_BYTES, WARP_SIZE
 from lanecl.compiler.server import allow_deep_nesting
 from tests.compiler.nvptx.building import MANY, assembled, jobs
 
+MOST_FUNCTIONS = 500  # ptxas takes minutes and gigabytes for a longer chain of calls
 REFUSED = re.compile("a card's work-groups have at most|a card has no __builtin_")
 
 
@@ -40,6 +42,8 @@ def fault(task):
     try:
         unit = {"ir": ir, "manifest": {"kernels": [kernel]}}
         (job,) = jobs(unit, plan, **({} if plan == "general" else MANY))
+        if len(job.module.definitions()) > MOST_FUNCTIONS:
+            return None if llvm.ptx(job) else f"{kernel['name']}: no PTX"
         with tempfile.TemporaryDirectory() as folder:
             assembled(job, Path(folder))
     except Exception as error:
