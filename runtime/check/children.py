@@ -55,7 +55,7 @@ class CheckedChildren:
                     lib.argument_point(kernel.native, index, words[0], lib.POINTER_ANYWHERE)
             elif any(self._buffer_at(word)[1] for word in words):  # a pointer inside a struct
                 kernel.declare(cl.KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM, True)
-        checked = CheckedLaunch(kernel, self._device, code.checked, launch, code)
+        checked = CheckedLaunch(kernel, self._device, launch, code)
         for extent in checked.objects:
             extent.origin = names.get(extent.argument, "") if extent.argument is not None else ""
         self._launches[address_of(node)] = checked

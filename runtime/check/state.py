@@ -83,14 +83,9 @@ class Extent:
 
 
 class CheckedLaunch:
-    def __init__(
-        self,
-        kernel: Kernel,
-        device: Device,
-        checked: protocol.Checked,
-        launch: Any,
-        code: Code,
-    ) -> None:
+    def __init__(self, kernel: Kernel, device: Device, launch: Any, code: Code) -> None:
+        checked = code.checked
+        assert checked
         self.device = device.capabilities
         self.kernel_name, self.sites = kernel.signature["name"], checked["sites"]
         self.local_size, self.global_size = list(launch.local_size), list(launch.global_size)

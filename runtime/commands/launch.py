@@ -88,7 +88,7 @@ def _add_epilogues(command: Command, device: Device, code: Code, kernel: Kernel)
     if code.checked and all(launch.group_count):
         from lanecl.runtime.check import reports, state
 
-        checked = state.CheckedLaunch(kernel, device, code.checked, launch, code)
+        checked = state.CheckedLaunch(kernel, device, launch, code)
         create.add_epilogue(command, lambda: reports.publish(checked), always=True)
     if code.signature["prints"]:
         from lanecl.runtime.commands import printf

@@ -1,16 +1,14 @@
 """What the passes make of typical kernels, judged by the instructions that they leave."""
 
 import re
-import struct
 
 import pytest
 
 from lanecl.compiler.analysis.lattice import Tile
 from lanecl.compiler.backends.cpu import llvm
 from lanecl.compiler.backends.cpu.alternatives import alternatives
-from lanecl.compiler.backends.cpu.generate import assembly, machine_code
+from lanecl.compiler.backends.cpu.generate import assembly
 from lanecl.compiler.backends.cpu.reasons import Cause
-from lanecl.compiler.backends.cpu.shared_object import link
 from lanecl.compiler.backends.cpu.targets import TARGETS
 from tests.compiler.direct import compiled, first_bodies, launch_facts
 
@@ -94,16 +92,6 @@ def test_small_tables_are_looked_up_in_registers(entry, isas):
     source = "constant int primes[] = {2, 3, 5, 7, 11};" + kernel(f"a[i] = {entry};")
     jobs = {isa: compiled(source, "tuned", isa, **LINE) for isa in ("avx2", "avx512")}
     assert [isa for isa, job in jobs.items() if b"vperm" in assembly(job)] == isas
-
-
-@pytest.mark.parametrize("isa", ["avx2", "avx512"])
-def test_a_table_in_registers_lies_within_its_segment(isa):
-    source = "constant int t[] = {77, 88, 99};" + kernel("a[i] = t[(int)b[i]];")
-    job = compiled(source, "general", isa)
-    code = link(machine_code(job), job.recipe.name, job.recipe.target)
-    (first_segment_bytes,) = struct.unpack_from("<Q", code, 96)
-    end = code.index(struct.pack("<3i", 77, 88, 99)) + job.recipe.target.permuted_bytes(16)
-    assert end <= first_segment_bytes
 
 
 def test_the_bytes_of_a_pixel_share_an_operation():

@@ -1,11 +1,10 @@
 #include "runtime/tuning/native/code.h"
 
 #include "runtime/native/channel.h"
+#include "runtime/native/hash.h"
 #include "runtime/native/lock.h"
 #include <string.h>
 #include <sys/mman.h>
-
-#define GOLDEN_RATIO UINT64_C(0x9E3779B97F4A7C15)
 
 static uint64_t total_ns;
 
@@ -89,7 +88,7 @@ struct pick code_pick(const struct code *code, const uint64_t *words, uint32_t t
         return (struct pick){route, route->turns[0]};
     uint64_t hash = 0;
     for (uint32_t i = 0; i < code->word_count; i++)
-        hash = (hash + words[i]) * GOLDEN_RATIO;
+        hash = hash_with(hash, words[i]);
     uint8_t *second = &route->second_turns[hash >> 56];
     uint32_t turn = *second ? *second : route->next_turn;
     if (!*second)

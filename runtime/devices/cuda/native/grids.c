@@ -1,10 +1,9 @@
 #include "runtime/devices/cuda/native/grids.h"
 
 #include "runtime/native/clock.h"
+#include "runtime/native/hash.h"
 #include <stdlib.h>
 #include <string.h>
-
-#define GOLDEN_RATIO UINT64_C(0x9E3779B97F4A7C15)
 
 enum {
     SHORTEST_ROW = 3,
@@ -49,7 +48,7 @@ static uint64_t hash_of(const struct stored_grid *row, uint32_t count)
     for (uint32_t i = 0; i < count; i++) {
         for (size_t at = 0; at < used_bytes(row + i); at += sizeof word) {
             memcpy(&word, (const char *)(row + i) + at, sizeof word);
-            hash = (hash ^ hash >> 32 ^ word) * GOLDEN_RATIO;
+            hash = hash_with(hash, word);
         }
     }
     return hash;
