@@ -4,8 +4,13 @@
 
 enum { MAX_DEFERRED = 64 };
 
+struct call {
+    void (*function)(void *);
+    void *argument;
+};
+
 static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
-static void (*deferred[MAX_DEFERRED])(void);
+static struct call deferred[MAX_DEFERRED];
 static unsigned deferred_count;
 
 void runtime_lock(void)
@@ -13,30 +18,35 @@ void runtime_lock(void)
     pthread_mutex_lock(&lock);
 }
 
-void runtime_unlock(void)
+static void make_calls(const struct call *calls, unsigned count)
 {
-    void (*functions[MAX_DEFERRED])(void);
-    unsigned count = deferred_count;
-    if (count)
-        memcpy(functions, deferred, count * sizeof *functions);
-    deferred_count = 0;
-    pthread_mutex_unlock(&lock);
-    while (count)
-        functions[--count]();
+    for (unsigned i = 0; i < count; i++)
+        calls[i].function(calls[i].argument);
 }
 
-void call_after_unlock(void (*function)(void))
+void runtime_unlock(void)
+{
+    struct call calls[MAX_DEFERRED];
+    unsigned count = deferred_count;
+    if (count)
+        memcpy(calls, deferred, count * sizeof *calls);
+    deferred_count = 0;
+    pthread_mutex_unlock(&lock);
+    make_calls(calls, count);
+}
+
+void call_after_unlock(void (*function)(void *), void *argument)
 {
     if (deferred_count < MAX_DEFERRED)
-        deferred[deferred_count++] = function;
+        deferred[deferred_count++] = (struct call){function, argument};
     else
-        function();
+        function(argument);
 }
 
 void runtime_wait(pthread_cond_t *condition, uint64_t deadline_ns)
 {
-    while (deferred_count)
-        deferred[--deferred_count]();
+    make_calls(deferred, deferred_count);
+    deferred_count = 0;
     struct timespec end = {(time_t)(deadline_ns / 1000000000), (long)(deadline_ns % 1000000000)};
     if (deadline_ns)
         pthread_cond_timedwait(condition, &lock, &end);

@@ -7,7 +7,8 @@
 void runtime_lock(void);
 void runtime_unlock(void);
 
-/* These two need the lock. The first keeps a system call out of the time for which it is held. */
-void call_after_unlock(void (*function)(void));
+/* These two need the lock. The first keeps a system call out of the time for which it is held;
+ * such calls are made in their order. */
+void call_after_unlock(void (*function)(void *), void *argument);
 /* Like pthread_cond_timedwait, on CLOCK_MONOTONIC. A deadline of 0 is none. */
 void runtime_wait(pthread_cond_t *condition, uint64_t deadline_ns);

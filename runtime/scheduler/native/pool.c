@@ -3,9 +3,8 @@
 #include "runtime/native/clock.h"
 #include "runtime/native/lock.h"
 #include "runtime/native/processor.h"
+#include "runtime/scheduler/native/sleepers.h"
 #include "runtime/scheduler/native/thread.h"
-#include <errno.h>
-#include <semaphore.h>
 #include <stdatomic.h>
 #include <time.h>
 
@@ -27,11 +26,10 @@ static _Alignas(64) atomic_uint recalls;
 static _Alignas(64) struct {
     uint32_t started;
     uint32_t idle;     /* pool threads that will look for work before they sleep */
-    uint32_t sleeping; /* and have not been promised a ticket */
+    uint32_t sleeping;
     uint32_t working, spinning_waiters;
     uint32_t blockable;   /* pool threads in commands that may wait */
     uint64_t stuck_since_ns;
-    sem_t tickets;
 } pool;
 
 static struct {
@@ -41,14 +39,9 @@ static struct {
     pthread_cond_t alarm;
 } monitor;
 
-static void post_ticket(void)
+static void wake_monitor(void *alarm)
 {
-    sem_post(&pool.tickets);
-}
-
-static void wake_monitor(void)
-{
-    pthread_cond_signal(&monitor.alarm);
+    pthread_cond_signal(alarm);
 }
 
 static uint32_t count_of(const atomic_uint *counter)
@@ -83,10 +76,7 @@ static void rest(void)
 {
     pool.idle--;
     pool.sleeping++;
-    runtime_unlock();
-    while (sem_wait(&pool.tickets) && errno == EINTR)
-        continue;
-    runtime_lock();
+    sleepers_join();
 }
 
 static void *serve(void *unused)
@@ -106,9 +96,8 @@ static void *serve(void *unused)
 
 static bool wake_one(void)
 {
-    if (pool.sleeping) {
+    if (sleepers_wake_one()) {
         pool.sleeping--;
-        call_after_unlock(post_ticket);
     } else if (thread_start(serve, NULL)) {
         pool.started++;
     } else {
@@ -168,7 +157,7 @@ void pool_review_again(bool soon)
         pool_wake(1);
     } else if (!monitor.period_ns || period_ns < monitor.period_ns) {
         monitor.period_ns = period_ns;
-        call_after_unlock(wake_monitor);
+        call_after_unlock(wake_monitor, &monitor.alarm);
     }
 }
 
@@ -240,7 +229,7 @@ void pool_reset(void)
 {
     pool = (typeof(pool)){0};
     monitor = (typeof(monitor)){0};
-    sem_init(&pool.tickets, 0, 0);
+    sleepers_reset(cores);
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);

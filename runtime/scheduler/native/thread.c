@@ -3,7 +3,6 @@
 #include "lanecl_numbers.h"
 #include "runtime/native/channel.h"
 #include <pthread.h>
-#include <sched.h>
 #include <sys/mman.h>
 
 enum {
@@ -65,6 +64,11 @@ bool thread_start(void *(*function)(void *), void *argument)
         pthread_detach(thread);
     }
     return started;
+}
+
+const cpu_set_t *thread_cpus(void)
+{
+    return &cpus;
 }
 
 uint32_t thread_cpu_count(void)

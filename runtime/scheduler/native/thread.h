@@ -1,6 +1,7 @@
 /* What a thread needs in order to run kernels, be it ours or the application's. */
 #pragma once
 
+#include <sched.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -8,6 +9,7 @@
 /* Notes the CPUs that the pool will use: those of the calling thread. */
 void thread_configure(void);
 bool thread_start(void *(*function)(void *), void *argument);
+const cpu_set_t *thread_cpus(void);
 uint32_t thread_cpu_count(void);
 /* The place of the current CPU among the pool's. */
 uint32_t thread_cpu_rank(void);
