@@ -257,6 +257,7 @@ class BackgroundRequest(TypedDict, total=False):
     # The path of an existing file, and a key. The reply is also written there, `sealed` with
     # the key, even if the client ends meanwhile.
     reply_file: tuple[str, str]
+    low_priority: bool  # it gives way to the application's threads
 
 
 class GenerateRequest(CheckRequest, BackgroundRequest):

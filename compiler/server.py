@@ -27,6 +27,7 @@ from lanecl.hints import Any
 _SIGKILL = 9
 _STACK_BYTES, _PYTHON_FRAMES = 120 << 20, 100_000
 _OBJECTS_TO_COLLECT, _OBJECTS_TO_END = 200_000, 2_000_000
+_NICENESS = 8  # a seventh of a CPU that a kernel wants too
 
 
 def _set_limit(kind: int, value: int) -> None:
@@ -134,6 +135,17 @@ def _timed_answer(request: Any) -> bytes:
     return marshal.dumps({**answer(request), "seconds": time.process_time() - start})
 
 
+def _answer_at_its_priority(request: Any) -> bytes:
+    """Only root may raise a priority again, but on Linux each thread has its own."""
+    if not request.get("low_priority"):
+        return _timed_answer(request)
+    from concurrent.futures import ThreadPoolExecutor
+
+    _thread.stack_size(_STACK_BYTES)
+    with ThreadPoolExecutor(1, initializer=os.nice, initargs=(_NICENESS,)) as thread:
+        return thread.submit(_timed_answer, request).result()
+
+
 def _leave(reply: bytes, path: str, key: str) -> None:
     """It creates no file, since the application's user may be removing the folder."""
     with suppress(OSError), open(path, "r+b") as file:
@@ -163,11 +175,11 @@ def serve() -> None:
                 break
             request = marshal.loads(requests.read(int.from_bytes(length, "little")))
             if "reply_file" in request:
-                reply = _timed_answer(request)
+                reply = _answer_at_its_priority(request)
                 _leave(reply, *request["reply_file"])
             else:
                 may_end.release()
-                reply = _timed_answer(request)
+                reply = _answer_at_its_priority(request)
                 may_end.acquire()
             try:
                 replies.write(len(reply).to_bytes(8, "little") + reply)

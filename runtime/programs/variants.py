@@ -65,7 +65,9 @@ class Generator:
         self.key = cache.shared().key(module.digest, signature, module.target, checks)
         self._loaded: dict[str, Variant] = {}
 
-    def get(self, plan: str, facts: protocol.Facts, background: bool = False) -> Variant:
+    def get(
+        self, plan: str, facts: protocol.Facts, background: bool = False, low_priority: bool = False
+    ) -> Variant:
         if variant := self.load(plan, facts):
             return variant
         from lanecl.runtime.programs.build_locks import build_once
@@ -74,7 +76,7 @@ class Generator:
         return build_once(
             key,
             lambda: self.load(plan, facts),
-            lambda: self._build(plan, facts, background),
+            lambda: self._build(plan, facts, background, low_priority),
             background,
         )
 
@@ -111,8 +113,11 @@ class Generator:
             "isa": self._module.target,
         }
 
-    def _build(self, plan: str, facts: protocol.Facts, background: bool) -> Variant:
+    def _build(
+        self, plan: str, facts: protocol.Facts, background: bool, low_priority: bool
+    ) -> Variant:
         request, store = self._request(plan, facts), cache.shared()
+        request["low_priority"] = low_priority
         reply_key = _reply_key(store.key(self.key, plan, facts))
         if path := background and store.reserve(reply_key):
             request["reply_file"] = path, reply_key

@@ -12,6 +12,7 @@ _FIRST_GAIN, _ALTERNATIVE_GAIN = 0.4, 0.1  # the parts of run time that they usu
 _ALTERNATIVES_FROM = 0.4  # of run time
 _ADVANCE = 1.5  # of builds, divided among the kernels that are hot at one time
 _LONGEST_REST = 0.25
+_PAYS_WITHIN = 1.0
 
 
 def process_may_build(build_seconds: float, run_seconds: float) -> bool:
@@ -59,3 +60,12 @@ def worth(stored: Specialisation, share: float) -> float:
     """The part of the application's time that the next build may save, for each second of it."""
     # Among kernels that the application has left, the one that ran longest is likeliest to return.
     return _gain(stored) * (share + 1e-6 * stored["run_seconds"]) / _estimate(stored)
+
+
+def is_urgent(stored: Specialisation, share: float, cpus: int, is_new: bool) -> bool:
+    """Whether the next build may take a CPU from the kernels, and not only time that they leave.
+
+    It may if it pays within moments. So may a first build in the kernel's first process, after
+    which the next process has all CPUs to itself.
+    """
+    return (is_new and not stored["built"]) or worth(stored, share) * cpus * _PAYS_WITHIN >= 1

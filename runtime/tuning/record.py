@@ -37,7 +37,6 @@ class Specialisation(TypedDict):
 class Record(TypedDict):
     specialisations: list[Specialisation]  # those with the most facts first
     unspecialised: dict[FactSet, tuple[int, int]]  # other launches: their count and time
-    sessions: int  # the processes that have wanted to build ahead
 
 
 GENERAL, SCALAR = "general", "scalar"
@@ -45,7 +44,7 @@ _LONG_LAUNCH_NS = 200_000_000
 
 
 def new_record() -> Record:
-    return {"specialisations": [], "unspecialised": {}, "sessions": 0}
+    return {"specialisations": [], "unspecialised": {}}
 
 
 def new_specialisation(known: FactSet, facts: protocol.Facts, general: Variant) -> Specialisation:

@@ -52,6 +52,7 @@ class Trial:
         self.stored, self.route, self.best = stored, route, best
         self.candidate: Variant | None = None
         self.built: dict[str, Variant] = {}
+        self.is_new = not stored["run_seconds"]  # no earlier process has run it
         self.has_run = False  # in this process
         self._heat = self._seen_at = 0.0
 
@@ -113,7 +114,6 @@ class Search:
         self._mask = facts.relevant_bits(code.signature)
         self._facts_of: dict[int, facts.FactSet] = {}
         self._step_ns, self._saved_at = timing.HOT_NS, 0.0
-        self._is_counted = False  # among the record's sessions
         # A specialisation whose code has left the cache starts afresh.
         record["specialisations"] = [trial.stored for trial in trials]
         for trial in trials:
@@ -147,14 +147,6 @@ class Search:
             if not variant and plan in trial.stored["pending"]:
                 self._dismiss(trial, plan, "could not be built")
             self._start_comparison(trial)
-
-    def builds_ahead(self) -> bool:
-        """Only the first, second, fourth, eighth ... process that would like to does."""
-        if not self._is_counted:
-            self._is_counted = True
-            self.record["sessions"] += 1
-            self.save()
-        return self.record["sessions"].bit_count() == 1
 
     def apply(self, code: Code, has_changed: bool) -> None:
         """Tells the cache, and asks to be woken again."""

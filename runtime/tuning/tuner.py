@@ -11,6 +11,7 @@ import os
 import time
 from _weakref import ref
 
+from lanecl.hints import NamedTuple
 from lanecl.runtime.errors import CLError
 from lanecl.runtime.ffi import lib
 from lanecl.runtime.log import log
@@ -25,13 +26,19 @@ _LULL_SECONDS, _PATIENCE_SECONDS = 0.02, 3.0
 _CPUS_PER_BUILDER, _MAX_BUILDERS = 4, 4
 
 
+class _Build(NamedTuple):
+    trial: Trial
+    plan: str
+    is_urgent: bool  # otherwise it has a low priority
+
+
 class _Tuner:
     def __init__(self) -> None:
         self.searches: set[ref[Search]] = set()
         self.lock = _thread.allocate_lock()
-        cpus = len(os.sched_getaffinity(0))
-        self.spare_builders = min(max(cpus // _CPUS_PER_BUILDER, 1), _MAX_BUILDERS)
-        self.building: set[tuple[Trial, str]] = set()
+        self.cpus = len(os.sched_getaffinity(0))
+        self.most_builds = min(max(self.cpus // _CPUS_PER_BUILDER, 1), _MAX_BUILDERS)
+        self.building: set[_Build] = set()
         self.is_choosing = False  # a builder is about to choose, so no other need start
         self.build_seconds = 0.0
         self.rests_until = 0.0  # in the run time of all kernels; only alternatives wait for it
@@ -40,18 +47,13 @@ class _Tuner:
         with self.lock:
             self.searches.add(ref(search, self.searches.discard))
             search.observe(code)
-            if any(self._due_plan(search, trial) for trial in search.trials):
-                self._add_builder()
+            if not self.is_choosing and any(self._due(search, trial) for trial in search.trials):
+                start_thread(self._build_all)
+                self.is_choosing = True
 
-    def _add_builder(self) -> None:
-        if self.spare_builders and not self.is_choosing:
-            start_thread(self._build_all)
-            self.spare_builders -= 1
-            self.is_choosing = True
-
-    def _due_plan(self, search: Search, trial: Trial) -> str | None:
-        stored = trial.stored
-        plan = next((p for p in trial.unbuilt_plans() if (trial, p) not in self.building), None)
+    def _due(self, search: Search, trial: Trial) -> _Build | None:
+        stored, begun = trial.stored, {each.plan for each in self.building if each.trial is trial}
+        plan = next((each for each in trial.unbuilt_plans() if each not in begun), None)
         if not plan or not budget.process_may_build(self.build_seconds, lib.code_total_ns() / 1e9):
             return None
         if not stored["has_recurred"] and search.record["unspecialised"]:
@@ -61,19 +63,22 @@ class _Tuner:
         share = trial.recent_share()
         if not share and not trial.has_run and not has_long_launches(stored):
             return None
-        if budget.is_earned(stored, share):
-            return plan
-        return plan if budget.may_build_ahead(stored, share) and search.builds_ahead() else None
+        if not budget.is_earned(stored, share) and not budget.may_build_ahead(stored, share):
+            return None
+        is_urgent = budget.is_urgent(stored, share, self.cpus, trial.is_new)
+        # An urgent build never waits for one of low priority, which may take long.
+        rivals = sum(each.is_urgent or not is_urgent for each in self.building)
+        return _Build(trial, plan, is_urgent) if rivals < self.most_builds else None
 
-    def _choose(self) -> tuple[Code, Search, Trial, str] | None:
+    def _choose(self) -> tuple[Code, Search, _Build] | None:
         due = []
         for reference in self.searches.copy():
             if (search := reference()) and (code := search.code()):
                 if code.native.logged_ns and any(trial.unbuilt_plans() for trial in search.trials):
                     search.observe(code)  # to know what is hot now
-                plans = ((trial, self._due_plan(search, trial)) for trial in search.trials)
-                due += [(code, search, trial, plan) for trial, plan in plans if plan]
-        return max(due, key=lambda d: budget.worth(d[2].stored, d[2].recent_share()), default=None)
+                builds = (self._due(search, trial) for trial in search.trials)
+                due += [(code, search, build) for build in builds if build]
+        return max(due, key=lambda each: _rank(each[2]), default=None)
 
     def _build_all(self) -> None:
         try:
@@ -81,10 +86,7 @@ class _Tuner:
                 pass
         except Exception as error:
             log(f"internal error while tuning: {error!r}")
-        finally:
-            with self.lock:
-                self.spare_builders += 1
-                self.is_choosing = False
+            self.is_choosing = False
 
     def _build_next(self) -> bool:
         # Foreground builds come in runs, and each would like the idle compiler and a core.
@@ -97,28 +99,34 @@ class _Tuner:
             self.is_choosing = False
             if not (choice := self._choose()):
                 return False
-            self.building.add(choice[2:])
+            self.building.add(build := choice[2])
         try:
             self._build(*choice)
         finally:
-            self.building.discard(choice[2:])
+            with self.lock:
+                self.building.remove(build)
         return True
 
-    def _build(self, code: Code, search: Search, trial: Trial, plan: str) -> None:
-        start = time.monotonic()
+    def _build(self, code: Code, search: Search, build: _Build) -> None:
+        (trial, plan, is_urgent), start = build, time.monotonic()
         try:
             facts = plan_facts(plan, trial.stored["facts"])
-            variant = search.generator.get(plan, facts, background=True)
+            variant = search.generator.get(plan, facts, background=True, low_priority=not is_urgent)
         except CLError as error:
             log(f"tuning goes on without a variant: {error}")
             variant = None
         with self.lock:
             seconds = variant.seconds if variant else time.monotonic() - start
             self.build_seconds += seconds
-            self.rests_until = lib.code_total_ns() / 1e9 + budget.rest_after(seconds)
+            if is_urgent:
+                self.rests_until = lib.code_total_ns() / 1e9 + budget.rest_after(seconds)
             search.observe(code)  # so that earlier launches do not count for a new comparison
             search.accept(trial, plan, variant)
             search.apply(code, has_changed=True)
+
+
+def _rank(build: _Build) -> tuple[bool, float]:
+    return build.is_urgent, budget.worth(build.trial.stored, build.trial.recent_share())
 
 
 _tuner = _Tuner()
