@@ -12,7 +12,7 @@ _FIRST_GAIN, _ALTERNATIVE_GAIN = 0.4, 0.1  # the parts of run time that they usu
 _ALTERNATIVES_FROM = 0.4  # of run time
 _ADVANCE = 1.5  # of builds, divided among the kernels that are hot at one time
 _LONGEST_REST = 0.25
-_PAYS_WITHIN = 1.0
+_FIRST_PAYS_WITHIN, _ALTERNATIVE_PAYS_WITHIN = 4.0, 1.0  # the gain of the first is much surer
 
 
 def process_may_build(build_seconds: float, run_seconds: float) -> bool:
@@ -68,4 +68,7 @@ def is_urgent(stored: Specialisation, share: float, cpus: int, is_new: bool) -> 
     It may if it pays within moments. So may a first build in the kernel's first process, after
     which the next process has all CPUs to itself.
     """
-    return (is_new and not stored["built"]) or worth(stored, share) * cpus * _PAYS_WITHIN >= 1
+    savings = worth(stored, share) * cpus
+    if stored["built"]:
+        return savings * _ALTERNATIVE_PAYS_WITHIN >= 1
+    return is_new or savings * _FIRST_PAYS_WITHIN >= 1

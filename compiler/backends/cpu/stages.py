@@ -32,7 +32,7 @@ from lanecl.compiler.backends.cpu.passes.expectations import expecting_no_faults
 from lanecl.compiler.backends.cpu.passes.small_steps import small_steps
 from lanecl.compiler.backends.cpu.reasons import Cause, NotInLanesError, Reason
 from lanecl.compiler.backends.cpu.streaming import mark_streaming_stores
-from lanecl.compiler.backends.cpu.tiling import choose_tile
+from lanecl.compiler.backends.cpu.tiling import choose_tile, weighted
 from lanecl.compiler.backends.cpu.width import reason_for_one_lane
 from lanecl.compiler.ir.types import I32, I64
 from lanecl.compiler.ir.values import Function
@@ -255,7 +255,9 @@ def make_bodies(job: Job) -> None:
             faultless = expecting_no_faults(region) if guess else region
             tile = _tile(job, faultless, geometry)
             each.fast = Body(faultless, tile, geometry, job.costs, partial=False, guess=guess)
-            if _mostly_meets_borders(job, each.fast):
+            if _gains_little_by_guessing(job, each.fast):
+                each.fast = Body(faultless, tile, geometry, job.costs, partial=False, guess=False)
+            elif _mostly_meets_borders(job, each.fast):
                 tile = tile._replace(parts=min(tile.parts, job.costs.masked_vectors))
                 each.fast = Body(
                     faultless, tile, geometry, job.costs, False, guess, at_borders=True
@@ -266,6 +268,17 @@ def make_bodies(job: Job) -> None:
             partial = geometry.overhangs(Tile(lanes))[0]
             each.general = Body(region, Tile(lanes), geometry, job.costs, partial, guess=False)
     job.functions = [body.function for each in job.bodies for body in each.both]
+
+
+def _gains_little_by_guessing(job: Job, fast: Body) -> bool:
+    """Loops that lanes leave one by one need masks anyway, and a second body takes long to build."""
+    shapes, costs = fast.shapes, job.costs
+    work = dict(weighted(shapes.flow, costs))
+    if not shapes.guesses or len(work) < costs.long_kernel:
+        return False
+    divergent = {each for loop in shapes.divergence.loops for each in loop.instructions()}
+    share = sum(work.get(each, 0) for each in divergent) / sum(work.values())
+    return share > costs.mostly_divergent and divergent.isdisjoint(shapes.guesses)
 
 
 def _mostly_meets_borders(job: Job, fast: Body) -> bool:

@@ -53,6 +53,7 @@ class Costs(NamedTuple):
     kept_constants: int  # the most registers that are set aside for constants
     widest_guess: int  # the distance between lanes' values up to which they may be taken to agree
     shuffled_in_registers: int  # lanes, where each picks its own source; more are gathered
+    mostly_divergent: float  # of a long body's work, from which its guesses would gain little
     least_row: int  # the divisor from which an access tests whether its lanes have one quotient
     # Control flow
     cheap_block: int  # operations that run with no lane active rather than behind a test

@@ -58,6 +58,7 @@ COSTS = Costs(
     kept_constants=0,  # they are read as memory operands
     widest_guess=1024,  # lanes further apart seldom fall on the same side of anything
     shuffled_in_registers=8,  # vpermd
+    mostly_divergent=0.9,  # a merge sort is as fast without them, and builds in half the time
     least_row=12,  # half of the vectors then lie in one row, and the others often join two
     cheap_block=14,  # about the test and a branch that is sometimes mispredicted
     division=5,  # by throughput
@@ -113,9 +114,12 @@ SMALL_FRAME_PARTS = 512  # saved registers, the red zone, and those with one-byt
 
 class X86(Target):
     def function_attributes(self) -> Attributes:
-        """The widths decide whether 512-bit vectors stay whole."""
+        """The widths decide whether 512-bit vectors stay whole.
+
+        By the time that LLVM spills a vector, it is too late for it to align the stack.
+        """
         widths = dict.fromkeys(("min-legal-vector-width", "prefer-vector-width"), self.bits)
-        return Attributes("nounwind", **widths)
+        return Attributes("nounwind", alignstack=self.bits // 8, **widths)
 
     def estimate_lanes(self) -> int:
         return min(self.bits // 32, 8)
