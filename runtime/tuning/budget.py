@@ -12,7 +12,7 @@ _FIRST_GAIN, _ALTERNATIVE_GAIN = 0.4, 0.1  # the parts of run time that they usu
 _ALTERNATIVES_FROM = 0.4  # of run time
 _ADVANCE = 1.5  # of builds, divided among the kernels that are hot at one time
 _LONGEST_REST = 0.25
-_FIRST_PAYS_WITHIN, _ALTERNATIVE_PAYS_WITHIN = 4.0, 1.0  # the gain of the first is much surer
+_FIRST_PAYS_WITHIN, _ALTERNATIVE_PAYS_WITHIN = 2.0, 1.0  # the gain of the first is much surer
 
 
 def process_may_build(build_seconds: float, run_seconds: float) -> bool:
