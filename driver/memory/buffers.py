@@ -98,6 +98,8 @@ alias("clReleaseMemObject", handles.release, Resource=Memory)
 @entry_point
 def clGetMemObjectInfo(memory: Memory, answer: Answer) -> None:
     MEMORY_INFO.answer(memory, answer)
+    if answer.name in (cl.MEM_TYPE, cl.MEM_FLAGS, cl.MEM_SIZE, cl.MEM_CONTEXT):
+        answer.remember(memory)
 
 
 @entry_point

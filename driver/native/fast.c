@@ -236,35 +236,6 @@ cl_int fast_clEnqueueCommandBufferKHR(cl_uint queue_count, cl_command_queue *que
     return python_clEnqueueCommandBufferKHR(queue_count, queues, handle, count, wait_list, event);
 }
 
-/* SYCL's runtime repeats a few queries for every launch. */
-static bool answer_again(uintptr_t handle, enum handle_kind kind, uintptr_t device, QUERY)
-{
-    bool is_live = recognise(handle, kind);
-    const struct answer *known = is_live ? handle_answer(handle, device, name) : NULL;
-    return known && give(known->data, known->size, capacity, value, size);
-}
-
-cl_int fast_clGetDeviceInfo(cl_device_id device, QUERY)
-{
-    if (answer_again(device, HANDLE_DEVICE, 0, name, capacity, value, size))
-        return CL_SUCCESS;
-    return python_clGetDeviceInfo(device, name, capacity, value, size);
-}
-
-cl_int fast_clGetCommandQueueInfo(cl_command_queue queue, QUERY)
-{
-    if (answer_again(queue, HANDLE_QUEUE, 0, name, capacity, value, size))
-        return CL_SUCCESS;
-    return python_clGetCommandQueueInfo(queue, name, capacity, value, size);
-}
-
-cl_int fast_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, QUERY)
-{
-    if (answer_again(kernel, HANDLE_KERNEL, device, name, capacity, value, size))
-        return CL_SUCCESS;
-    return python_clGetKernelWorkGroupInfo(kernel, device, name, capacity, value, size);
-}
-
 cl_int fast_clGetEventInfo(cl_event event, QUERY)
 {
     const struct command *command = recognise(event, HANDLE_EVENT);

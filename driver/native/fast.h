@@ -25,15 +25,25 @@ cl_int fast_clEnqueueUnmapMemObject(cl_command_queue queue, cl_mem memory, void 
                                     WAIT_LIST_AND_EVENT);
 cl_int fast_clEnqueueCommandBufferKHR(cl_uint queue_count, cl_command_queue *queues,
                                       cl_command_buffer_khr buffer, WAIT_LIST_AND_EVENT);
-cl_int fast_clGetDeviceInfo(cl_device_id device, QUERY);
-cl_int fast_clGetCommandQueueInfo(cl_command_queue queue, QUERY);
-cl_int fast_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, QUERY);
 cl_int fast_clGetEventInfo(cl_event event, QUERY);
 cl_int fast_clFlush(cl_command_queue queue);
 cl_int fast_clFinish(cl_command_queue queue);
 cl_int fast_clWaitForEvents(cl_uint count, const cl_event *events);
 cl_int fast_clRetainEvent(cl_event event);
 cl_int fast_clReleaseEvent(cl_event event);
+
+cl_int fast_clGetDeviceInfo(cl_device_id device, QUERY);
+cl_int fast_clGetCommandQueueInfo(cl_command_queue queue, QUERY);
+cl_int fast_clGetMemObjectInfo(cl_mem memory, QUERY);
+cl_int fast_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, QUERY);
+cl_int fast_clRetainContext(cl_context context);
+cl_int fast_clReleaseContext(cl_context context);
+cl_int fast_clRetainCommandQueue(cl_command_queue queue);
+cl_int fast_clReleaseCommandQueue(cl_command_queue queue);
+cl_int fast_clRetainMemObject(cl_mem memory);
+cl_int fast_clReleaseMemObject(cl_mem memory);
+cl_int fast_clRetainKernel(cl_kernel kernel);
+cl_int fast_clReleaseKernel(cl_kernel kernel);
 
 void *fast_clHostMemAllocINTEL(cl_context context, ALLOCATION);
 void *fast_clDeviceMemAllocINTEL(cl_context context, cl_device_id device, ALLOCATION);

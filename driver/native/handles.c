@@ -79,3 +79,13 @@ uint32_t handle_release(uintptr_t handle)
         continue;
     return count;
 }
+
+bool handle_change_if_held(uintptr_t handle, int32_t change)
+{
+    uint32_t count = handle_references(handle);
+    while (count && count + change)
+        if (__atomic_compare_exchange_n(&((struct handle *)handle)->references, &count,
+                                        count + change, true, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED))
+            return true;
+    return false;
+}

@@ -44,6 +44,8 @@ struct answer {
     char data[];
 };
 
+/* Adds to the application's references, unless it has none before or would have none after. */
+bool handle_change_if_held(uintptr_t handle, int32_t change);
 /* NULL unless it is remembered. `handle` must be live. */
 const struct answer *handle_answer(uintptr_t handle, uintptr_t device, uint32_t name);
 

@@ -18,13 +18,14 @@ from lanecl.driver.info import (
     string,
 )
 from lanecl.driver.programs.programs import built_executables, kernel_names
+from lanecl.hints import Mapping
 from lanecl.runtime import cl
 from lanecl.runtime.devices.capabilities import Capabilities
-from lanecl.runtime.devices.device import Device
+from lanecl.runtime.devices.device import Device, Executable
+from lanecl.runtime.errors import Unavailable
 from lanecl.runtime.ffi import ffi
 from lanecl.runtime.objects.kernel import Kernel
 from lanecl.runtime.objects.program import Program
-from lanecl.runtime.tuning.code import Code
 
 _ADDRESS_QUALIFIERS = {
     "global": cl.KERNEL_ARG_ADDRESS_GLOBAL,
@@ -61,48 +62,42 @@ def _definition(signature: protocol.Kernel | None) -> object:
     )
 
 
-def _has_one_definition(program: Program, name: str) -> bool:
-    executables = program.executables().values()
-    first, *others = (_definition(each.signatures.get(name)) for each in executables)
-    return all(other == first for other in others)
+def _has_one_definition(executables: Mapping[Device, Executable], name: str) -> bool:
+    first, *others = [each.signatures.get(name) for each in executables.values()]
+    return not others or all(_definition(other) == _definition(first) for other in others)
 
 
-def _new_kernel(program: Program, name: str) -> Kernel:
-    executables = program.executables().items()
-    codes: dict[Device, Code] = {device: each.code(name) for device, each in executables}
-    return Kernel(program, codes)
+def _new_kernel(program: Program, executables: Mapping[Device, Executable], name: str) -> Kernel:
+    return Kernel(program, {device: each.code(name) for device, each in executables.items()})
 
 
 @entry_point
 def clCreateKernel(program: Program, kernel_name: str | None) -> Kernel:
-    executables = built_executables(program).values()
+    executables = built_executables(program)
     if kernel_name is None:
         raise CLError(cl.INVALID_VALUE, "kernel_name is NULL")
-    require(
-        any(kernel_name in executable.signatures for executable in executables),
-        cl.INVALID_KERNEL_NAME,
-        f"the program has no kernel {kernel_name!r}",
-    )
-    require(
-        _has_one_definition(program, kernel_name),
-        cl.INVALID_KERNEL_DEFINITION,
-        f"the kernel {kernel_name!r} differs between the program's devices",
-    )
-    return _new_kernel(program, kernel_name)
+    if not any([kernel_name in each.signatures for each in executables.values()]):
+        raise CLError(cl.INVALID_KERNEL_NAME, f"the program has no kernel {kernel_name!r}")
+    if not _has_one_definition(executables, kernel_name):
+        message = f"the kernel {kernel_name!r} differs between the program's devices"
+        raise CLError(cl.INVALID_KERNEL_DEFINITION, message)
+    return _new_kernel(program, executables, kernel_name)
 
 
 @entry_point
 def clCreateKernelsInProgram(
     program: Program, num_kernels: int, kernels: Pointer, num_kernels_ret: Pointer
 ) -> None:
-    names = [name for name in kernel_names(program) if _has_one_definition(program, name)]
+    executables = built_executables(program)
+    names = [name for name in kernel_names(program) if _has_one_definition(executables, name)]
     if kernels:
         require(
             num_kernels >= len(names),
             cl.INVALID_VALUE,
             f"num_kernels is {num_kernels}, but the program has {len(names)}",
         )
-        for index, kernel in enumerate([_new_kernel(program, name) for name in names]):
+        made = [_new_kernel(program, executables, name) for name in names]
+        for index, kernel in enumerate(made):
             kernels[index] = handles.publish(kernel)
     if num_kernels_ret:
         num_kernels_ret[0] = len(names)
@@ -178,34 +173,59 @@ def _largest_group(signature: protocol.Kernel, limit: int) -> int:
     return min(x * y * z, limit)
 
 
-def _spill_bytes(kernel: Kernel, device: Device | None) -> int:
+class _OnDevice:
+    def __init__(self, kernel: Kernel, device: Device | None) -> None:
+        self.kernel, self.signature = kernel, _signature_on(kernel, device)
+        self.device = device or next(iter(kernel.codes))
+
+
+def _spill_bytes(subject: _OnDevice) -> int:
     """The frames of its general code. A card does not tell, and 0 would promise no spills."""
-    executable = kernel.program.executables()[device or next(iter(kernel.codes))]
-    stack_bytes = executable.general_variant(kernel.signature["name"]).details["stack_bytes"]
+    executable = subject.kernel.program.executables()[subject.device]
+    stack_bytes = executable.general_variant(subject.signature["name"]).details["stack_bytes"]
     return stack_bytes - STACK_FOR_LIBRARIES if stack_bytes else STACK_BYTES
+
+
+def _local_bytes(subject: _OnDevice) -> int:
+    total = subject.signature["local_bytes"] + subject.kernel.local_argument_bytes()
+    return min(total, (1 << 64) - 1)
+
+
+def _largest_range(subject: _OnDevice) -> tuple[int, ...]:
+    if subject.kernel.program.origin != "built-in":
+        raise Unavailable(
+            cl.INVALID_VALUE, "only a built-in kernel has a CL_KERNEL_GLOBAL_WORK_SIZE"
+        )
+    from lanecl.runtime.programs.built_in_kernels import MAX_GLOBAL_SIZE
+
+    return MAX_GLOBAL_SIZE
+
+
+GROUP_INFO = InfoTable[_OnDevice](
+    {
+        cl.KERNEL_WORK_GROUP_SIZE: (
+            size_t,
+            lambda on: _largest_group(on.signature, on.device.capabilities.max_group_size),
+        ),
+        cl.KERNEL_COMPILE_WORK_GROUP_SIZE: (
+            array(size_t),
+            lambda on: on.signature["required_group_size"] or (0, 0, 0),
+        ),
+        cl.KERNEL_LOCAL_MEM_SIZE: (cl_ulong, _local_bytes),
+        cl.KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: (
+            size_t,
+            lambda on: on.device.capabilities.group_size_multiple,
+        ),
+        cl.KERNEL_PRIVATE_MEM_SIZE: (cl_ulong, lambda on: on.signature["private_bytes"]),
+        cl.KERNEL_SPILL_MEM_SIZE_INTEL: (cl_ulong, _spill_bytes),
+        cl.KERNEL_GLOBAL_WORK_SIZE: (array(size_t), _largest_range),
+    }
+)
 
 
 @entry_point
 def clGetKernelWorkGroupInfo(kernel: Kernel, device: Device | None, answer: Answer) -> None:
-    signature = _signature_on(kernel, device)
-    capabilities = _capabilities(kernel, device)
-    local_bytes = signature["local_bytes"] + kernel.local_argument_bytes()
-    rows = {
-        cl.KERNEL_WORK_GROUP_SIZE: (size_t, _largest_group(signature, capabilities.max_group_size)),
-        cl.KERNEL_COMPILE_WORK_GROUP_SIZE: (
-            array(size_t),
-            signature["required_group_size"] or (0, 0, 0),
-        ),
-        cl.KERNEL_LOCAL_MEM_SIZE: (cl_ulong, min(local_bytes, (1 << 64) - 1)),
-        cl.KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE: (size_t, capabilities.group_size_multiple),
-        cl.KERNEL_PRIVATE_MEM_SIZE: (cl_ulong, signature["private_bytes"]),
-        cl.KERNEL_SPILL_MEM_SIZE_INTEL: (cl_ulong, lambda _: _spill_bytes(kernel, device)),
-    }
-    if kernel.program.origin == "built-in":
-        from lanecl.runtime.programs.built_in_kernels import MAX_GLOBAL_SIZE
-
-        rows[cl.KERNEL_GLOBAL_WORK_SIZE] = (array(size_t), MAX_GLOBAL_SIZE)
-    InfoTable[None](rows).answer(None, answer)
+    GROUP_INFO.answer(_OnDevice(kernel, device), answer)
     if answer.name != cl.KERNEL_LOCAL_MEM_SIZE:  # which follows the arguments
         answer.remember(kernel, device)
 

@@ -120,10 +120,15 @@ def is_supported(order: int, channel_type: int, image_type: int, flags: int) -> 
     return order in CHANNEL_ORDERS and channel_type in CHANNEL_ORDERS[order][1]
 
 
+_supported: dict[tuple[int, int], list[tuple[int, int]]] = {}  # OpenCV asks before every launch
+
+
 def supported_formats(image_type: int, flags: int) -> list[tuple[int, int]]:
-    return [
-        (order, channel_type)
-        for order in CHANNEL_ORDERS
-        for channel_type in CHANNEL_TYPES
-        if is_supported(order, channel_type, image_type, flags)
-    ]
+    if (image_type, flags) not in _supported:
+        _supported[image_type, flags] = [
+            (order, channel_type)
+            for order in CHANNEL_ORDERS
+            for channel_type in CHANNEL_TYPES
+            if is_supported(order, channel_type, image_type, flags)
+        ]
+    return _supported[image_type, flags].copy()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from lanecl.compiler import protocol
 from lanecl.compiler.protocol import MEMORY_ALIGNMENT, sub_group_size
 from lanecl.hints import Any, Mapping
 from lanecl.runtime.check import CHECKS
@@ -24,6 +25,32 @@ _KINDS = {
 }
 
 
+class _Blank:
+    """How each kernel object of a function starts. Some libraries make one for every launch."""
+
+    def __init__(self, signature: protocol.Kernel) -> None:
+        slots = [
+            {
+                "kind": _KINDS[each["kind"]],
+                "offset": each["offset"],
+                "size": each["size"],
+                "alignment": each.get("alignment", MEMORY_ALIGNMENT),
+                "has_size_limit": "max_bytes" in each,
+            }
+            for each in signature["arguments"]
+        ]
+        self.arguments = ffi.buffer(ffi.new("struct argument[]", slots))
+        self.native = native = ffi.new("struct kernel *")
+        native.argument_count, native.argument_bytes = len(slots), signature["argument_bytes"]
+        native.required_size = signature["required_group_size"] or (0, 0, 0)
+        native.sub_group_size = size = sub_group_size(signature)
+        if count := signature.get("required_sub_groups"):
+            native.fewest_items = (count - 1) * size + 1
+            native.most_items = count * size
+        native.needs_uniform_groups = signature["uniform_groups"]
+        native.needs_python = bool(CHECKS)
+
+
 class Kernel(Resource):
     """`codes` has an entry for each device that the program is built for; their arguments agree."""
 
@@ -33,39 +60,24 @@ class Kernel(Resource):
         self.codes = codes
         for code in codes.values():
             code.pin()  # so that a launch can pin it without Python
-        super().__init__(ffi.new("struct kernel *"))
+        first = next(iter(codes.values()))
+        self.signature = first.signature
+        blank = first.blank_kernel = first.blank_kernel or _Blank(first.signature)
+        super().__init__(native := ffi.new("struct kernel *", blank.native[0]))
         self.context, self.program = program.context, program
         program.attach(self)
-        self.signature = signature = next(iter(codes.values())).signature
-        slots = [
-            (_KINDS[each["kind"]], each["offset"], each["size"]) for each in signature["arguments"]
-        ]
-        self.arguments = ffi.new("struct argument[]", slots)
-        for index, argument in enumerate(signature["arguments"]):
-            self.arguments[index].has_size_limit = "max_bytes" in argument
-            self.arguments[index].alignment = argument.get("alignment", MEMORY_ALIGNMENT)
-        self.values = ffi.new("char[]", signature["argument_bytes"])
-        self._codes = ffi.new(
-            "struct device_code[]",
-            [(device.identity, code.native) for device, code in codes.items()],
-        )
+        self.arguments = ffi.new("struct argument[]", native.argument_count)
+        ffi.memmove(self.arguments, blank.arguments, len(blank.arguments))
+        self.values = ffi.new("char[]", native.argument_bytes)
+        self._codes = ffi.new("struct device_code[]", len(codes))
+        for place, (device, code) in enumerate(codes.items()):
+            self._codes[place] = device.identity, code.native
+            if code.signature["prints"] or "enqueue_errors" in code.signature:
+                native.needs_python = True
+        native.context, native.arguments = self.context.identity, self.arguments
+        native.values, native.codes, native.code_count = self.values, self._codes, len(codes)
         self.declared: dict[int, list[int] | bool] = {}
         self.pointers: Any = ()
-        native = self.native
-        native.context = self.context.identity
-        native.arguments, native.argument_count = self.arguments, len(slots)
-        native.values, native.argument_bytes = self.values, signature["argument_bytes"]
-        native.codes, native.code_count = self._codes, len(codes)
-        native.required_size = signature["required_group_size"] or (0, 0, 0)
-        native.sub_group_size = size = sub_group_size(signature)
-        if count := signature.get("required_sub_groups"):
-            native.fewest_items = (count - 1) * size + 1
-            native.most_items = count * size
-        native.needs_uniform_groups = signature["uniform_groups"]
-        native.needs_python = bool(CHECKS) or any(
-            each.signature["prints"] or "enqueue_errors" in each.signature
-            for each in codes.values()
-        )
         self._blocks: dict[Device, list[Kernel]] = {}
 
     def __del__(self) -> None:
@@ -113,4 +125,4 @@ class Kernel(Resource):
         self.arguments[index].is_set = True
 
     def local_argument_bytes(self) -> int:
-        return sum(argument.local_bytes for argument in self.arguments)
+        return sum([argument.local_bytes for argument in self.arguments])

@@ -48,6 +48,7 @@ class Code(Resource):
         self.may_wait = False  # any of its variants
         self.data_bytes = 0
         self.blocks: Sequence[Code] = ()  # of its program, if it may enqueue them
+        self.blank_kernel: Any = None  # for Kernel
         self._routes: list[Route] = []
         self._log: Any = None
         self.started_ns = 0  # the run time of all kernels at its first launch

@@ -271,7 +271,7 @@ def make_bodies(job: Job) -> None:
 
 
 def _gains_little_by_guessing(job: Job, fast: Body) -> bool:
-    """Loops that lanes leave one by one need masks anyway, and a second body takes long to build."""
+    """Divergent loops need masks anyway, and a second body takes long to build."""
     shapes, costs = fast.shapes, job.costs
     work = dict(weighted(shapes.flow, costs))
     if not shapes.guesses or len(work) < costs.long_kernel:
