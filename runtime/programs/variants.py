@@ -151,7 +151,9 @@ class Generator:
             store.store(key, (variant.details, seconds, name))
         if is_stored and details["is_baseline"]:  # it is what the plan "scalar" would give
             scalar = {**variant.details, "is_baseline": False, "reason": ""}
-            store.store(store.key(self.key, "scalar", {}), (scalar, seconds, name))
+            store.store(
+                store.key(self.key, "scalar", _for_any_count(facts)), (scalar, seconds, name)
+            )
         self._log(event, facts, variant, level)
         return self._keep(key, facts, variant)
 

@@ -16,15 +16,15 @@ steps = "".join(f"x = (x ^ x >> {1 + i % 7}) + {i};" for i in range(STEPS))
 kernel = ocl.kernel('''kernel void k(global uint *out, volatile global int *go) {
     uint x = get_global_id(0);
     for (int turn = *go; turn > 0; turn--) { %s }
-    out[get_global_id(0)] += x;
+    out[get_global_id(0)] += x + get_local_size(0);
 }''' % steps)
 
-def launch(size, turns=1):
+def launch(size, turns=1, local=16):
     x = np.arange(size, dtype="u4")
-    got, _ = ocl.run(kernel, size, np.ones_like(x), np.int32([turns]), local=16)
+    got, _ = ocl.run(kernel, size, np.ones_like(x), np.int32([turns]), local=local)
     for i in list(range(STEPS)) * turns:
         x = (x ^ x >> np.uint32(1 + i % 7)) + np.uint32(i)
-    assert np.array_equal(got, x + 1)
+    assert np.array_equal(got, x + 1 + local)
 """
 
 
@@ -88,6 +88,20 @@ def test_baseline_code_is_timed_against_vector_code(run):
         assert not re.search("built.*plan scalar", open("log").read())
     """
     run("import re" + textwrap.dedent(script))
+
+
+@pytest.mark.parametrize("first_size", [1, 2])
+def test_baseline_code_for_one_local_size_is_not_tried_on_another(run, first_size):
+    script = f"""
+        import os, time
+        launch(1024, local={first_size})
+        os.dup2(os.open("log", os.O_WRONLY | os.O_CREAT), 2)
+        deadline = time.monotonic() + 60
+        while "plan tuned takes" not in open("log").read():
+            launch(1 << 19)
+            assert time.monotonic() < deadline
+    """
+    assert run(script, LANECL_THREADS=2) == [False]
 
 
 def test_a_process_that_ends_before_the_hand_over_leaves_word_to_the_next(run):
