@@ -19,6 +19,7 @@ from lanecl.runtime.tuning import timing
 from lanecl.runtime.tuning.code import Code, Route
 from lanecl.runtime.tuning.record import (
     GENERAL,
+    SHORT_ROW,
     Record,
     Specialisation,
     has_long_launches,
@@ -39,7 +40,6 @@ class ProgramData(Protocol):
 
 _FEW_ITEMS = 1 << 18  # without loops, they run in less time than widening takes
 _ALLOWANCE = 1 / 8  # baseline code may run for this part of its build time before it is replaced
-_GROUP_OF_ONE = (1).to_bytes(8, "little") * 3
 _FEW_GROUPS = 8  # of one work-item for each thread, which would leave its lanes mostly empty
 _BASELINE_RANK = -7  # below the general routes
 
@@ -73,6 +73,7 @@ class KernelCode(Code):
         self._lock = _thread.allocate_lock()
         self.native.few_items = _FEW_ITEMS
         self.native.few_groups = _FEW_GROUPS * module.capabilities.threads
+        self._short_rows: tuple[int, ...] = ()
         self._baseline: Route | None = None
         self._baseline_facts: protocol.Facts = {}
         self._baseline_seconds = 0.0  # that it took to build
@@ -126,8 +127,9 @@ class KernelCode(Code):
         plan = _FORCED_PLAN or GENERAL
         facts: protocol.Facts = {} if traits & lib.TRAIT_SMALL_IDS else {"large_ids": True}
         is_small = traits & lib.TRAIT_FEW_ITEMS and not facts
-        if launch[protocol.LAUNCH_LOCAL_SIZE :].startswith(_GROUP_OF_ONE):
-            facts["local_size"] = (1, 1, 1)
+        x, y, z = memoryview(launch)[protocol.LAUNCH_LOCAL_SIZE :].cast("Q")[:3]
+        if x * y * z == 1 or self._is_first_with_short_rows((x, y, z)):
+            facts["local_size"] = x, y, z
         if traits & lib.TRAIT_FEW_GROUPS:
             facts["few_groups"], is_small = True, False
         if plan.startswith("tuned"):
@@ -146,6 +148,12 @@ class KernelCode(Code):
         else:
             self._add_general(facts, variant)
 
+    def _is_first_with_short_rows(self, local_size: tuple[int, int, int]) -> bool:
+        """Only one such size gets general code of its own, since a launch waits for each build."""
+        if not self._short_rows and local_size[0] <= SHORT_ROW:
+            self._short_rows = local_size
+        return local_size == self._short_rows
+
     def _allows_baseline(self) -> bool:
         """Not if an earlier process found the kernel hot."""
         can_be_replaced = self.identity in _watched and settings.BASELINE_CODE.enabled()
@@ -161,9 +169,9 @@ class KernelCode(Code):
         return route
 
     def _add_general(self, facts: protocol.Facts, variant: Variant) -> None:
-        assumed = facts.keys() & {"local_size", "few_groups"}
+        assumed = {each for each in facts.items() if each[0] in ("local_size", "few_groups")}
         self._add_unspecialised(facts, variant, rank=2 * len(assumed) - 5 - ("large_ids" in facts))
-        if self._baseline and assumed <= self._baseline_facts.keys():
+        if self._baseline and assumed <= set(self._baseline_facts.items()):
             self._baseline.limit(1, variant)
 
     def tune(self) -> None:

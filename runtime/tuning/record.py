@@ -40,6 +40,7 @@ class Record(TypedDict):
 
 
 GENERAL, SCALAR = "general", "scalar"
+SHORT_ROW = 2  # of a group; up to this length, code for any local size leaves most lanes empty
 _LONG_LAUNCH_NS = 200_000_000
 
 
@@ -77,8 +78,8 @@ def plan_facts(plan: str, facts: protocol.Facts) -> protocol.Facts:
     if plan not in (GENERAL, SCALAR):
         return facts
     kept: protocol.Facts = {"large_ids": True} if "large_ids" in facts else {}
-    if facts.get("local_size") == (1, 1, 1):  # code for any size would use one lane of a vector
-        kept["local_size"] = (1, 1, 1)
+    if "local_size" in facts and facts["local_size"][0] <= SHORT_ROW:
+        kept["local_size"] = facts["local_size"]
         if "few_groups" in facts:
             kept["few_groups"] = True
     return kept

@@ -92,6 +92,30 @@ def test_the_first_launch_picks_code_for_its_size(run_python):
     ]
 
 
+def test_the_first_local_size_with_short_rows_gets_general_code_of_its_own(run_python):
+    script = """
+        import numpy as np
+        from tests.support.kernels import Harness
+        ocl = Harness()
+        kernel = ocl.kernel('''kernel void k(global int *out) {
+            local int t[64];
+            int l = get_local_id(1) * get_local_size(0) + get_local_id(0);
+            t[l] = get_global_id(1);
+            barrier(CLK_LOCAL_MEM_FENCE);
+            out[get_global_id(1) * 8 + get_global_id(0)] = t[l ^ get_local_size(0)]; }''')
+        for local in (1, 16), (1, 16), (2, 8), (1, 4), (8, 2), (1, 16):
+            (out,) = ocl.run(kernel, (8, 32), np.zeros((32, 8), np.int32), local=local)
+            assert (out.T == np.arange(32) ^ 1).all()
+    """
+    log = run_python(script, LANECL_LOG="info", LANECL_TUNING=0).stderr
+    assert re.findall(r"plan general.*facts: (.*)", log) == ["local_size=1x16x1", "none"]
+
+
+def test_lanes_span_short_rows_in_general_code():
+    source = "kernel void k(global int *a) { a[get_local_id(1)] = get_local_id(0); }"
+    assert direct.compiled(source, "general", local_size=(1, 32, 1)).recipe.linear
+
+
 def test_groups_of_one_keep_their_ids_past_31_bits(run_python):
     script = """
         import numpy as np, pyopencl as cl

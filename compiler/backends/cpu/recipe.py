@@ -84,7 +84,7 @@ def recipe_for(scalar: Module, request: GenerateRequest, target: Target) -> Reci
         return recipe.at_width_one(Reason(Cause.DEBUGGING if recipe.debugging else Cause.PLAN))
     if facts.get("few_groups") and not plan.has("lanes"):
         return recipe.at_width_one(Reason(Cause.FEW_GROUPS))
-    return recipe._replace(linear=plan.tuned and _rows_are_short(scalar, facts, recipe.lanes))
+    return recipe._replace(linear=_rows_are_short(scalar, facts, recipe.lanes))
 
 
 def _uses_gathers(plan: Plan, target: Target) -> bool:
