@@ -72,7 +72,7 @@ def _in_lanes(job: Job, stores: dict[str, bool]) -> dict[str, bool]:
     return dict.fromkeys(first, False) | {
         "packed": _share(job, _is_narrow) > costs.mostly_narrow
         and (geometry.width or inf) >= MOST_LANES,
-        "unrolled": any(_walks_rows(body, costs.vector_access) for body in bodies),
+        "unrolled": any(_walks_rows(body) for body in bodies),
         "single": scattered > costs.mostly_scattered
         or transposed > costs.mostly_transposed
         or recipe.has_groups_of_one,
@@ -93,11 +93,12 @@ def _in_lanes(job: Job, stores: dict[str, bool]) -> dict[str, bool]:
     }
 
 
-def _walks_rows(body: Body, distance: int) -> bool:
-    """Whether a loop loads from places a fixed, long distance apart in each lane."""
-    loads = (
-        each for loop in body.shapes.flow.loops for each in loop.instructions() if each.op == "load"
-    )
+def _walks_rows(body: Body) -> bool:
+    """Whether a loop that is short enough to unroll loads from places far apart in each lane."""
+    loops = (list(loop.instructions()) for loop in body.shapes.flow.loops)
+    short = (loop for loop in loops if len(loop) <= body.costs.unroll_partly)
+    loads = (each for loop in short for each in loop if each.op == "load")
+    distance = body.costs.vector_access
     patterns = (body.shapes(each.address).offsets for each in loads)
     return any(offsets and abs(offsets[1] - offsets[0]) > distance for offsets in patterns)
 
