@@ -48,6 +48,7 @@ def results(folder, loop, body, plan, counts, disjoint=True):
         (UP, "sum.x += y; out[i + 8] = sum.x;", False),
         (UP, "sum.x = x > 8 ? 0 : sum.x + y;", False),
         (UP, "if (y > 9e3f) { sum.x = i; break; }", False),
+        ("int i = 0;;", "i++; if (x < 0) continue; out[i + 8] = y; if (i >= n) break;", False),
     ],
 )
 def test_the_bits_stay(tmp_path, loop, body, in_lanes):

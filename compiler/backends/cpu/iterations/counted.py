@@ -64,7 +64,7 @@ def counted_loop(
     flow: Flow, loop: Loop, lanes: int, separate: Callable[[Value, Value], bool]
 ) -> CountedLoop | None:
     """`separate` says whether two different roots are known to be different memory."""
-    leaving = _last_block(loop)
+    leaving = _last_block(flow, loop)
     if not leaving or not all(map(_can_be_widened, loop.instructions())):
         return None
     inside = set(loop.instructions())
@@ -85,8 +85,8 @@ def _following(loop: Loop, phi: Instruction) -> Value:
     return phi.operands[phi.targets.index(loop.latches[0])]
 
 
-def _last_block(loop: Loop) -> Block | None:
-    """The one that branches out of the loop, if nothing comes between it and the next iteration."""
+def _last_block(flow: Flow, loop: Loop) -> Block | None:
+    """The one that branches out of the loop, if every iteration ends with it."""
     leaving = [block for block in loop.blocks if any(to not in loop for to in block.successors)]
     if len(leaving) != 1 or leaving[0].end.op != "br":
         return None
@@ -95,7 +95,7 @@ def _last_block(loop: Loop) -> Block | None:
         if block.body or block.phis or len(block.successors) > 1:
             return None
         block = block.successors[0]
-    return leaving[0]
+    return leaving[0] if flow.dominates(leaving[0], loop.latches[0]) else None
 
 
 def _can_be_widened(each: Instruction) -> bool:
