@@ -96,6 +96,18 @@ def test_an_endless_loop_that_nobody_enters(run, body, plan):
     np.testing.assert_array_equal(run(body, plan, np.zeros(ITEMS)), IDS)
 
 
+@pytest.mark.parametrize("plan", ["tuned", "tuned+wide"])
+def test_a_row_without_active_lanes_looks_up_no_table(run, plan):
+    body = """local int tables[8][8]; int y = get_global_id(1);
+        tables[y][i] = 8 * y + i; barrier(CLK_LOCAL_MEM_FENCE);
+        int row = data[y], key = data[8 + 8 * y + i];
+        if (key >= row) out[8 * y + i] = tables[row][key & 7];"""
+    rows, keys = np.array([0, 1 << 30, 1, 1 << 29, 1 << 28, 2, 1 << 27, 3]), IDS.reshape(8, 8) % 11
+    expected = np.where(keys >= rows[:, None], 8 * rows[:, None] + keys % 8, -1)
+    got = run(body, plan, np.r_[rows, keys.ravel()], shape=(8, 8, 1))
+    np.testing.assert_array_equal(got, expected.ravel())
+
+
 def test_a_table_of_local_addresses(run):
     body = """local int a[64], b[64], c[64]; local int *tables[] = {a, b, c, a + 1, b + 1, c + 1};
         a[i] = 1; b[i] = 2; c[i] = 3; barrier(CLK_LOCAL_MEM_FENCE); out[i] = *tables[data[i]];"""

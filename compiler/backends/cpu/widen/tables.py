@@ -52,9 +52,8 @@ def small_table(values: TileValues, load: Instruction, extent: Extent) -> Table 
         bounds = [(_greatest(index, DEEPEST_INDEX), scale) for index, scale in steps]
         size = load.type.size + sum(bound * scale for bound, scale in bounds)
         if size <= most and all(scale >= 0 for _, scale in steps):
-            is_padded = load.access.space == "local"
             is_valid = shape.uniform or not load.mask  # an inactive row may point anywhere
-            return Table(address, steps, size, is_padded) if is_padded or is_valid else None
+            return Table(address, steps, size, load.access.space == "local") if is_valid else None
     return None
 
 
