@@ -74,7 +74,8 @@ class Sum(NamedTuple):
     constant: int
 
 
-def as_sum(address: Value) -> Sum:
+def as_sum(address: Value, may_wrap: bool = True) -> Sum:
+    """Unless it `may_wrap`, a product that could drop the upper bits of an index stays one term."""
     terms: Counter[tuple[Value, str]] = Counter()
 
     def expand(value: Value, factor: int, needs: str, depth: int) -> int:
@@ -86,6 +87,7 @@ def as_sum(address: Value) -> Sum:
             operands, exact = value.operands, needs in value.flags or not needs
             if (value.op == "add" and exact) or "disjoint" in value.flags:
                 return sum(expand(operand, factor, needs, depth + 1) for operand in operands)
+            exact &= may_wrap or _keeps_upper_bits(value)
             if value.op in ("mul", "shl") and exact and (by := number_of(operands[1]) or 0) > 0:
                 return expand(
                     operands[0], factor * (by if value.op == "mul" else 1 << by), needs, depth + 1
@@ -101,6 +103,21 @@ def as_sum(address: Value) -> Sum:
         address = step.operands[0]
     terms[address, ""] += 1
     return Sum(frozenset(terms.items()), constant)
+
+
+def _keeps_upper_bits(product: Instruction) -> bool:
+    """By its flags, or because it scales a counter that starts small and takes small steps."""
+    if "nsw" in product.flags or "nuw" in product.flags:
+        return True
+    counter = made_by(product.operands[0], "phi") if product.operands else None
+
+    def is_small(value: Value) -> bool:
+        if (step := made_by(value, "add")) and step.operands[0] is counter:
+            value = step.operands[1]
+        number = number_of(value)
+        return bool(made_by(value, "zext", "sext")) if number is None else abs(number) < 1 << 32
+
+    return counter is not None and all(map(is_small, counter.operands))
 
 
 def _flag_for(extension: Instruction) -> str:

@@ -108,6 +108,13 @@ def test_a_row_without_active_lanes_looks_up_no_table(run, plan):
     np.testing.assert_array_equal(got, expected.ravel())
 
 
+def test_a_shift_drops_the_tag_of_an_index_into_rows(run):
+    body = """local int t[64 * 8]; int l = get_local_id(0);
+        for (int j = 0; j < 8; j++) t[l * 8 + j] = l * j + 1;
+        barrier(CLK_LOCAL_MEM_FENCE); out[i] = t[l * 8 + 5] + t[((ulong)n << 3) + 2];"""
+    np.testing.assert_array_equal(run(body, "general", n=(1 << 61) + 3), IDS * 5 + 1 + 7)
+
+
 def test_a_table_of_local_addresses(run):
     body = """local int a[64], b[64], c[64]; local int *tables[] = {a, b, c, a + 1, b + 1, c + 1};
         a[i] = 1; b[i] = 2; c[i] = 3; barrier(CLK_LOCAL_MEM_FENCE); out[i] = *tables[data[i]];"""

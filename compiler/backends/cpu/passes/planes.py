@@ -149,7 +149,7 @@ def _names_a_member(
     bound: Callable[[Value], int | None],
 ) -> bool:
     """Each index steps by whole elements, or else by members and without leaving the element."""
-    where = as_sum(access.address)
+    where = as_sum(access.address, may_wrap=False)  # a plane's smaller steps would not wrap alike
     furthest = where.constant % element
     for value, _, factor in _indices(where, array):
         if factor % element:
@@ -168,7 +168,8 @@ def _in_plane(
     order: Mapping[Value, int],
 ) -> Value:
     """The indices are added in the order of their definitions, so loops can hoist the first."""
-    where, member, address = as_sum(access.address), access.accessed_type.size, array
+    where = as_sum(access.address, may_wrap=False)
+    member, address = access.accessed_type.size, array
     indices = _indices(where, array)
     indices.sort(key=lambda term: (order.get(term[0], -1), term[1]))
     for value, flag, factor in indices:
