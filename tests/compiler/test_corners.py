@@ -115,6 +115,17 @@ def test_a_shift_drops_the_tag_of_an_index_into_rows(run):
     np.testing.assert_array_equal(run(body, "general", n=(1 << 61) + 3), IDS * 5 + 1 + 7)
 
 
+def test_a_store_that_begins_an_outer_loop_is_no_exchange(run):
+    body = """int t[4] = {0}, count = 0; global int *next = data + i;
+        for (;;) {
+            t[i & 3] = count; count += 3;
+            do { int v = *next++; if (v > 90) goto done; t[v & 3] = v >> 2; } while (t[i & 3] & 1);
+        }
+        done: out[i] = count + t[n];"""
+    data = np.r_[IDS * 37 % 97, 99]
+    np.testing.assert_array_equal(run(body, "general", data), run(body, "scalar", data))
+
+
 def test_a_table_of_local_addresses(run):
     body = """local int a[64], b[64], c[64]; local int *tables[] = {a, b, c, a + 1, b + 1, c + 1};
         a[i] = 1; b[i] = 2; c[i] = 3; barrier(CLK_LOCAL_MEM_FENCE); out[i] = *tables[data[i]];"""

@@ -16,7 +16,7 @@ from collections.abc import Mapping
 from lanecl.compiler.analysis.addresses import Sum, as_sum
 from lanecl.compiler.backends.cpu.targets.costs import Costs
 from lanecl.compiler.ir.builder import Builder
-from lanecl.compiler.ir.edit import predecessors, tidy
+from lanecl.compiler.ir.edit import predecessors, reverse_postorder, tidy
 from lanecl.compiler.ir.effects import is_pure, is_removable
 from lanecl.compiler.ir.values import DIVISIONS, Block, Function, Instruction, Value, made_by
 
@@ -27,11 +27,14 @@ FARTHEST_LOAD = 3  # in blocks
 def flatten_exchanges(function: Function, costs: Costs) -> bool:
     """Returns whether there was any."""
     sources, changed = predecessors(function), False
-    for block in function.blocks:
+    rank = {block: at for at, block in enumerate(reverse_postorder(function.blocks[0]))}
+    for block in rank:
         if block.end.op != "br" or len(block.successors) != 2:
             continue
         for taken, after in (block.successors.copy(), block.successors[::-1]):
-            if taken.successors == [after] and len(taken.body) <= costs.cheap_block:
+            # The values of a loop's header are used further on, where a copy would not stand in.
+            is_arm = taken.successors == [after] and rank[taken] > rank[block]
+            if is_arm and len(taken.body) <= costs.cheap_block:
                 names: dict[Value, Value] = {
                     phi: phi.operands[phi.targets.index(block)] for phi in taken.phis
                 }
