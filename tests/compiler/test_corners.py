@@ -306,3 +306,21 @@ def test_a_short_from_the_top_of_a_small_product_keeps_its_sign(run, plan):
         barrier(CLK_GLOBAL_MEM_FENCE); out[i] = halves[256 + 63 - i];"""
     got = run(body, plan, np.r_[IDS - 32, IDS + 5, IDS])
     np.testing.assert_array_equal(got[::-1], (IDS - 32) * (IDS + 5 & 63) >> 32)
+
+
+@pytest.mark.parametrize("plan", ["general", "tuned"])
+def test_exchanges_that_never_happen_leave_protected_memory_alone(plan, tmp_path):
+    page = np.frombuffer(mmap.mmap(-1, mmap.PAGESIZE), np.int32)
+    page[:] = np.arange(len(page))
+    address = ctypes.c_void_p(page.ctypes.data)
+    assert ctypes.CDLL(None).mprotect(address, mmap.PAGESIZE, mmap.PROT_READ) == 0
+    source = """kernel void k(global int *a) {
+        int i = 2 * get_global_id(0), x = a[i], y = a[i + 1];
+        if (x >= y) { a[i] = y; a[i + 1] = x; } }"""
+    job, shape = direct.compiled(source, plan, machine.isa()), (ITEMS - 3, 1, 1)
+    assert "flatten_exchanges" in job.changed_by
+    direct.run(job, tmp_path, shape, shape, page)
+    mixed = page[:128] * 7 % 11
+    pairs = np.sort(mixed[:122].reshape(-1, 2))
+    direct.run(job, tmp_path, shape, shape, mixed)
+    np.testing.assert_array_equal(mixed[:122], pairs.ravel())

@@ -11,5 +11,5 @@ swap:
 end:
   ret void
 }
-;- br i1
+;+ br is all_or_none
 ;+ select i1

@@ -7,6 +7,9 @@ Writing back what was read harms only a work-item that has written there meanwhi
 memory there is none. Elsewhere, kernels do read in a race and then ignore the value, and they race
 to lower a distance or to set a flag. So there the two values must trade places, and their
 comparison alone must decide it: no such exchange works in a race.
+
+Global memory that no work-item writes may be write-protected. So there the stores stay behind
+their branch, whose flag has all lanes make them as soon as one does.
 """
 
 from __future__ import annotations
@@ -16,10 +19,11 @@ from collections.abc import Mapping
 from lanecl.compiler.analysis.addresses import Sum, as_sum
 from lanecl.compiler.backends.cpu.targets.costs import Costs
 from lanecl.compiler.ir.builder import Builder
-from lanecl.compiler.ir.edit import predecessors, reverse_postorder, tidy
+from lanecl.compiler.ir.edit import predecessors, rename_source, reverse_postorder, tidy
 from lanecl.compiler.ir.effects import is_pure, is_removable
 from lanecl.compiler.ir.values import DIVISIONS, Block, Function, Instruction, Value, made_by
 
+ALL_OR_NONE = "all_or_none"
 DEEPEST_DECISION = 4
 FARTHEST_LOAD = 3  # in blocks
 
@@ -116,14 +120,26 @@ def _flatten(
     def either(new: Value, old: Value) -> Value:
         return builder.pure("select", old.type, (condition, *(names.get(new, new), old)[::order]))
 
+    stores = []
     for each in taken.body:
         builder.metadata, copy = each.metadata, each.copy()
         if each in olds:
             copy.operands = [either(each.operands[0], olds[each]), olds[each].address]
+            stores.append(copy)
         else:
             copy.operands, copy.flags = [names.get(v, v) for v in each.operands], ""
-        names[each] = builder.append(copy)
+            names[each] = builder.append(copy)
     for phi in after.phis:
         at = phi.targets.index(block)
         phi.operands[at] = either(phi.operands[phi.targets.index(taken)], phi.operands[at])
-    builder.jump(after)
+    if all(each.access.space in ("private", "local") for each in stores):
+        block.body += stores
+        builder.jump(after)
+        return
+    arm, join = Builder(function), Builder(function)
+    arm.block.body += stores
+    builder.branch(condition if order == 1 else builder.negate(condition), arm.block, join.block)
+    block.end.flags = ALL_OR_NONE
+    arm.jump(join.block)
+    join.jump(after)
+    rename_source(after, block, join.block)

@@ -15,6 +15,7 @@ from collections import defaultdict
 
 from lanecl.compiler.analysis.flow import Loop
 from lanecl.compiler.analysis.shapes import Shapes
+from lanecl.compiler.backends.cpu.passes.exchanges import ALL_OR_NONE
 from lanecl.compiler.backends.cpu.targets.costs import Costs
 from lanecl.compiler.ir.builder import Builder, Variable
 from lanecl.compiler.ir.edit import remove_unreachable, rewrite, tidy
@@ -105,6 +106,8 @@ class _Linearisation:
         position = self.flow.position.__getitem__
         self.farthest = [max(map(position, b.successors), default=0) for b in self.flow.order]
         self.twins = {block: self._twin(block) for block in self.flow.order[1:]}
+        flagged = (block for block in self.flow.order if block.end.flags == ALL_OR_NONE)
+        self.joined = {block.successors[0]: block for block in flagged}  # by all of its lanes
         hinted = [block.successors for block in self.flow.order if block.end.flags == RARE_ELSE]
         self.usual, self.rare = (
             {sides[side] for sides in hinted if len(self.flow.sources[sides[side]]) == 1}
@@ -121,7 +124,7 @@ class _Linearisation:
             self._declare(block)
         for block in self.flow.order:
             self._enter(block)
-            mask = self.masks[block]
+            mask = self.masks[self.joined.get(block, block)]
             for each in block.body:
                 if mask is not TRUE and each.op not in ("get", "set") and _needs_mask(each):
                     each.mask = mask
