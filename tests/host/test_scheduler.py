@@ -107,3 +107,32 @@ def test_our_threads_take_none_of_the_applications_signals(run_python):
         assert signal.sigtimedwait([signal.SIGTERM], 60)
     """
     run_python(script, OPENBLAS_NUM_THREADS=1)
+
+
+def test_a_process_that_is_confined_to_one_cpu_from_outside_stays_there(run_python):
+    """As by `taskset -a -p`. A sleeping thread may be bound to that same CPU already."""
+    script = """
+        import os, numpy as np, pyopencl as cl
+        from pathlib import Path
+        from time import sleep
+        queue = cl.CommandQueue(cl.create_some_context(False))
+        buffer = cl.Buffer(queue.context, 0, 64 << 20)
+        threads = lambda: [int(each) for each in os.listdir("/proc/self/task")]
+        is_asleep = lambda thread: ") S " in Path(f"/proc/self/task/{thread}/stat").read_text()
+
+        def use_the_pool():
+            for _ in range(4):
+                event = cl.enqueue_fill_buffer(queue, buffer, np.int8(1), 0, buffer.size)
+                while event.command_execution_status or not all(
+                    is_asleep(each) for each in threads() if each != os.getpid()
+                ):
+                    sleep(0.001)
+
+        use_the_pool()
+        cpu = min((os.sched_getaffinity(each) for each in threads()), key=len).pop()
+        for each in (confined := threads()):
+            os.sched_setaffinity(each, {cpu})
+        use_the_pool()
+        assert all(os.sched_getaffinity(each) == {cpu} for each in confined)
+    """
+    run_python(script, OPENBLAS_NUM_THREADS=1)

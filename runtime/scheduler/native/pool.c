@@ -94,12 +94,20 @@ static void *serve(void *unused)
     return unused;
 }
 
+static void *watch(void *unused);
+
+static void start_monitor(void)
+{
+    monitor.started = monitor.started || thread_start(watch, NULL);
+}
+
 static bool wake_one(void)
 {
     if (sleepers_wake_one()) {
         pool.sleeping--;
     } else if (thread_start(serve, NULL)) {
         pool.started++;
+        start_monitor(); /* sleepers need its mask */
     } else {
         return false;
     }
@@ -133,6 +141,7 @@ void pool_grow_if_stuck(uint32_t count, uint64_t patience_ns)
 static void *watch(void *unused)
 {
     runtime_lock();
+    sleepers_note_unbound_thread();
     for (;;) {
         uint32_t *rounds = monitor.short_rounds ? &monitor.short_rounds : &monitor.long_rounds;
         monitor.period_ns = monitor.short_rounds ? SHORT_PERIOD_NS : *rounds ? LONG_PERIOD_NS : 0;
@@ -153,7 +162,8 @@ void pool_review_again(bool soon)
     if (soon)
         monitor.short_rounds = SHORT_ROUNDS;
     uint64_t period_ns = soon ? SHORT_PERIOD_NS : LONG_PERIOD_NS;
-    if (!monitor.started && !(monitor.started = thread_start(watch, NULL))) {
+    start_monitor();
+    if (!monitor.started) {
         pool_wake(1);
     } else if (!monitor.period_ns || period_ns < monitor.period_ns) {
         monitor.period_ns = period_ns;

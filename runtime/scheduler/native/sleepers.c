@@ -5,6 +5,8 @@
 #include <errno.h>
 #include <sched.h>
 #include <semaphore.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 enum { ANY_CPU = -1 };
 
@@ -17,12 +19,25 @@ struct sleeper {
 static struct sleeper *latest; /* first, since its caches are the warmest */
 static cpu_set_t taken;
 static bool binds;
+static pid_t unbound_thread; /* or 0. Relaxed: it publishes nothing else. */
 
 void sleepers_reset(uint32_t threads)
 {
     latest = NULL;
+    unbound_thread = 0;
     CPU_ZERO(&taken);
     binds = threads > 1 && threads >= thread_cpu_count();
+}
+
+void sleepers_note_unbound_thread(void)
+{
+    __atomic_store_n(&unbound_thread, (pid_t)syscall(SYS_gettid), __ATOMIC_RELAXED);
+}
+
+static bool has_mask(pid_t thread, const cpu_set_t *mask)
+{
+    cpu_set_t now;
+    return !sched_getaffinity(thread, sizeof now, &now) && CPU_EQUAL(&now, mask);
 }
 
 /* The present one if that is free, so that the thread need not move. */
@@ -47,14 +62,16 @@ static void await_ticket(struct sleeper *self)
 
 static void await_ticket_on_cpu(struct sleeper *self)
 {
-    cpu_set_t before, bound, now;
+    cpu_set_t before, bound;
     CPU_ZERO(&bound);
     CPU_SET(self->cpu, &bound);
     /* The mask may also be changed from outside at any time, as by `taskset -a -p`. */
     bool is_bound = !sched_getaffinity(0, sizeof before, &before) && CPU_ISSET(self->cpu, &before) &&
                     !sched_setaffinity(0, sizeof bound, &bound);
     await_ticket(self);
-    if (is_bound && !sched_getaffinity(0, sizeof now, &now) && CPU_EQUAL(&now, &bound))
+    /* If the whole process was confined to this very CPU, only another thread's mask shows it. */
+    pid_t other = __atomic_load_n(&unbound_thread, __ATOMIC_RELAXED);
+    if (is_bound && has_mask(0, &bound) && !(other && has_mask(other, &bound)))
         sched_setaffinity(0, sizeof before, &before);
 }
 

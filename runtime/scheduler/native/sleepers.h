@@ -11,6 +11,8 @@
 
 /* Forgets all threads. A pool that is smaller than the set of CPUs leaves their choice to Linux. */
 void sleepers_reset(uint32_t threads);
+/* The calling thread lasts, and is never bound: its mask is what the process is allowed. */
+void sleepers_note_unbound_thread(void);
 /* Releases the lock until the calling thread is woken. */
 void sleepers_join(void);
 /* If it can, it wakes one on another CPU than the caller's. False if none sleeps. */
