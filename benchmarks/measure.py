@@ -21,11 +21,12 @@ PARTS: dict[str, list[str | Path]] = {
     "yardstick": [HERE / "yardstick/run.py"],
     "kinds": [HERE / "yardstick/run.py", "--suite", HERE / "kinds"],
     "latency": [HERE / "yardstick/run.py", "--latency"],
-    "apps": [HERE / "apps/run.py"],
+    "apps": [HERE / "apps/run.py", "--processes=5"],
     "math": [HERE / "math/throughput.py"],
 }
-# These run only when they are named, since they need an NVIDIA card.
+# These run only when they are named, since each needs a machine of its kind.
 OTHER_PARTS: dict[str, list[str | Path]] = {
+    "many_cores": PARTS["yardstick"],
     "gpu": [*PARTS["yardstick"], "--device-type=gpu"],
     "gpu_latency": [*PARTS["latency"], "--device-type=gpu"],
 }

@@ -71,7 +71,7 @@ def kernels(results: Record) -> str:
     return markdown(heading, [*rows, mean_row(len(names), summary["run"]["vs_best"])])
 
 
-def kernels_on_card(results: Record) -> str:
+def kernels_elsewhere(results: Record) -> str:
     cold, warm = (number(results["summary"][each]["vs_best"]) for each in ("cold", "warm"))
     return (
         f"Measured on {results['machine']}.\n\n{kernels(results)}\n"
@@ -80,18 +80,25 @@ def kernels_on_card(results: Record) -> str:
     )
 
 
+def _convergence(row: Record) -> float | None:
+    share: float | None = row.get("convergence", {}).get("second_over_last")
+    return share
+
+
 def applications(results: Record) -> str:
     names, steady = [*drivers(results), "native"], results["summary"]["steady"]
     rows = [
         [
             f"{name}, {row['unit']}",
             *(cell(row["results"].get(who), "rate") for who in names),
-            *map(number, (row["ratio"], row["vs"]["native"])),
+            *map(number, (row["ratio"], row["vs"]["native"], _convergence(row))),
         ]
         for name, row in results["workloads"].items()
     ]
-    means = mean_row(len(names), steady["vs_best"], steady["vs"]["native"])
-    return markdown(["Workload", *titles(names), "Ratio", "To no OpenCL"], [*rows, means])
+    converged = geomean(map(_convergence, results["workloads"].values()))
+    means = mean_row(len(names), steady["vs_best"], steady["vs"]["native"], converged)
+    heading = ["Workload", *titles(names), "Ratio", "To no OpenCL", "To the fifth process"]
+    return markdown(heading, [*rows, means])
 
 
 def latency(results: Record) -> str:
@@ -153,7 +160,8 @@ TABLES: dict[str, tuple[Callable[..., str], Sequence[str]]] = {
     "apps": (applications, ["apps"]),
     "latency": (latency, ["latency"]),
     "math": (math, ["math"]),
-    "gpu": (kernels_on_card, ["gpu"]),
+    "many_cores": (kernels_elsewhere, ["many_cores"]),
+    "gpu": (kernels_elsewhere, ["gpu"]),
     "gpu_latency": (latency, ["gpu_latency"]),
 }
 CHARTED = {"apps": "Applications", "yardstick": "Kernels in GPU style", "kinds": "Other kernels"}

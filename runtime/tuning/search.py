@@ -64,7 +64,7 @@ class Trial:
         now = _all_seconds()
         if not self.has_run or now - self._seen_at > _ABSENCE:
             return 0.0
-        return min(self._heat_at(now) / _heat_of(now), 1.0)
+        return min(self._heat_at(now) / max(_heat_of(now), 1e-9), 1.0)
 
     def _heat_at(self, now: float) -> float:
         return self._heat * (1 - _heat_of(now - self._seen_at))

@@ -100,6 +100,15 @@ def test_the_bytes_of_a_pixel_share_an_operation():
     assert "umin(<32 x i8>" in compiled(source).module.text()
 
 
+@pytest.mark.parametrize("isa", ["avx2", "avx512"])
+def test_spilled_vectors_are_aligned(isa):
+    loads = "".join(f"float x{k} = b[i + {k} * n];" for k in range(40))
+    steps = "".join(f"x{k} *= x{(k + 1) % 40};" for k in range(40))
+    source = kernel(f"{loads} for (int j = 0; j < n; j++) {{ {steps} }} a[i] = x0;")
+    code = assembly(compiled(source, "tuned+undivided", isa, **LINE)).decode()
+    assert set(re.findall(r"vmov(\w)ps\s+%[yz]mm\d+, -?\d*\(%rsp\)", code)) == {"a"}
+
+
 def test_vectors_keep_taking_turns_in_a_long_chain():
     code = assembly(compiled(kernel("a[i] = exp(exp(b[i]));"), "tuned", **LINE)).decode()
     assert re.findall(r"vmaxps|vpsrld", code)[:8] == ["vmaxps"] * 4 + ["vpsrld"] * 4

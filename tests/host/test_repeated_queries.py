@@ -28,6 +28,26 @@ def test_a_new_kernel_does_not_inherit_a_released_ones_answers(ocl):
         del kernel
 
 
+def test_a_buffer_keeps_its_size_and_counts_its_references(api, ocl):
+    for size in 16, 32, 48:
+        buffer = pyopencl.Buffer(ocl.context, 0, size)
+        for count in 1, 2, 3:
+            assert (buffer.size, buffer.reference_count) == (size, count)
+            api.clRetainMemObject(buffer)
+        for count in 3, 2, 1:
+            api.clReleaseMemObject(buffer)
+            assert buffer.reference_count == count
+        buffer.release()
+
+
+def test_a_new_kernel_object_has_none_of_an_earlier_ones_arguments(api, ocl):
+    first = ocl.kernel("kernel void k(local char *shared) {}")
+    first.set_arg(0, pyopencl.LocalMemory(100))
+    second = pyopencl.Kernel(first.program, "k")
+    status = api.status.clEnqueueTask(ocl.queue, second, 0, None, None)
+    assert status == cl.INVALID_KERNEL_ARGS
+
+
 def test_what_changes_is_asked_anew(api, ocl):
     kernel = ocl.kernel("kernel void k(local char *shared) {}")
     for size in 100, 200:

@@ -122,6 +122,16 @@ def test_a_kernel_that_the_application_has_left_gets_no_more_alternatives():
     assert not budget.may_build_ahead(stored(100, builds=1), share=0)
 
 
+def test_only_a_build_that_pays_soon_takes_a_cpu_from_the_kernels():
+    assert budget.is_urgent(stored(1), share=0.5, cpus=2, is_new=False)
+    slow = stored(1, build_seconds=3)
+    assert not budget.is_urgent(slow, share=0.5, cpus=2, is_new=False)
+    assert budget.is_urgent(slow, share=0.5, cpus=2, is_new=True)
+    alternative = stored(1, builds=2)
+    assert not budget.is_urgent(alternative, share=1, cpus=2, is_new=True)
+    assert budget.is_urgent(alternative, share=1, cpus=16, is_new=True)
+
+
 def test_the_order_of_builds():
     ranked = [
         (stored(1), 0.6),

@@ -204,3 +204,15 @@ def test_a_kernel_is_specialised_on_the_integers_within_a_struct(run):
         """)
     assert having(lines, "plan tuned", "s+0=1 s+4=500")
     assert not having(lines, "s+8")
+
+
+def test_a_low_priority_lasts_for_one_request(run_python):
+    script = """
+        import marshal, os
+        from lanecl.compiler import server
+        server.answer = lambda _: {"niceness": os.nice(0)}
+        replies = [server._answer_at_its_priority({"low_priority": low}) for low in (True, False)]
+        low, usual = (marshal.loads(reply)["niceness"] for reply in replies)
+        assert usual == os.nice(0) and low == min(usual + 8, 19)
+    """
+    run_python(script)
