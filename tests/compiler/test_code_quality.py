@@ -109,6 +109,20 @@ def test_spilled_vectors_are_aligned(isa):
     assert set(re.findall(r"vmov(\w)ps\s+%[yz]mm\d+, -?\d*\(%rsp\)", code)) == {"a"}
 
 
+@pytest.mark.parametrize(
+    ("term", "parts"),
+    [
+        ("b[i + j * n]", 4),
+        ("b[i + j * n] * exp(-0.1f * j)", 8),  # the weight is computed once for all of them
+        ("b[i * 1000 + j]", 4),
+        ("b[i * 1024 + j]", 1),  # more rows would evict each other's lines
+    ],
+)
+def test_the_vectors_of_a_tile_suit_its_loop(term, parts):
+    source = kernel(f"float s = 0; for (int j = 0; j < n; j++) s += {term}; a[i] = s;")
+    assert [body.tile.parts for body in first_bodies(compiled(source, "tuned", **LINE))] == [parts]
+
+
 def test_vectors_keep_taking_turns_in_a_long_chain():
     code = assembly(compiled(kernel("a[i] = exp(exp(b[i]));"), "tuned", **LINE)).decode()
     assert re.findall(r"vmaxps|vpsrld", code)[:8] == ["vmaxps"] * 4 + ["vpsrld"] * 4

@@ -12,6 +12,7 @@ from functools import partial
 from lanecl.compiler.analysis.flow import Flow, Loop
 from lanecl.compiler.analysis.lattice import Tile
 from lanecl.compiler.analysis.shapes import Shapes
+from lanecl.compiler.backends.cpu.analysis.slopes import by_item, by_iteration, slope
 from lanecl.compiler.backends.cpu.analysis.speculation import guessing, worth_guessing
 from lanecl.compiler.backends.cpu.bodies import seeds_for
 from lanecl.compiler.backends.cpu.geometry import Geometry
@@ -40,7 +41,9 @@ def choose_tile(
     height = 1 if has_calls or plan.has("flat") else geometry.height or 1
     shares_loads = height > 1 and _rows_share_loads(flow, shapes, costs)
     size = sum(shapes(each).offsets is None for each in instructions) + costs.region_size * regions
-    most = costs.most_vectors if shares_loads or _only_computes(flow) else costs.usual_vectors
+    gains_more = shares_loads or _only_computes(flow) or _computes_weights(flow, shapes, costs)
+    most = costs.most_vectors if gains_more else costs.usual_vectors
+    most = 1 if _walks_aliased_rows(flow, costs) else most
     vectors = min(costs.largest_body // size, most)
     if not flow.loops and any(e.type is DOUBLE and shapes(e).offsets is None for e in instructions):
         vectors = min(vectors, costs.usual_vectors * target.bits // (64 * lanes))
@@ -68,6 +71,24 @@ def _only_computes(flow: Flow) -> bool:
     """Then nothing but the latency of arithmetic limits its loops."""
     inside = (each for loop in flow.loops for each in loop.instructions())
     return bool(flow.loops) and not any(each.op in ACCESSES for each in inside)
+
+
+def _computes_weights(flow: Flow, shapes: Shapes, costs: Costs) -> bool:
+    """Whether most floating-point work is the same for all lanes, and so is done once a tile."""
+    work = [(each, weight) for each, weight in weighted(flow, costs) if each.type.kind == "float"]
+    uniform = sum(weight for each, weight in work if shapes(each).uniform and is_pure(each))
+    return bool(flow.loops) and 2 * uniform > sum(weight for _, weight in work)
+
+
+def _walks_aliased_rows(flow: Flow, costs: Costs) -> bool:
+    """Whether each lane walks a row of its own, and all their lines fall into one cache set."""
+    loads = ((e, loop) for loop in flow.innermost for e in loop.instructions() if e.op == "load")
+    return any(
+        (stride := slope(each.address, by_item)) > 0
+        and stride % costs.aliased_stride == 0
+        and 0 < slope(each.address, by_iteration(loop)) < costs.cache_line
+        for each, loop in loads
+    )
 
 
 def _registers(shapes: Shapes, lanes: int, target: Target, value: Value) -> float:

@@ -76,6 +76,7 @@ class Costs(NamedTuple):
     interchanged_loops: int  # the most in a kernel
     mostly_walked: float  # of a local array's accesses, from which it is split into planes
     cache_line: int
+    aliased_stride: int  # at which lines fall into the same set of the first-level cache
     unforeseen_stride: int  # from which the processor does not fetch ahead
     unforeseen_rows: int  # the same, for rows that are walked side by side
     iterations_ahead: int

@@ -79,6 +79,7 @@ COSTS = Costs(
     interchanged_loops=4,  # each is copied, and adds a barrier
     mostly_walked=0.75,  # each of the others becomes a gather for every member
     cache_line=64,
+    aliased_stride=4096,  # rows of four vectors then take three times as long as those of one
     unforeseen_stride=4096,  # the prefetchers stop at a page's end
     unforeseen_rows=8,  # they follow fewer streams by themselves
     iterations_ahead=6,  # about the latency of memory
