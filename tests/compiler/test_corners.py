@@ -108,6 +108,18 @@ def test_a_row_without_active_lanes_looks_up_no_table(run, plan):
     np.testing.assert_array_equal(got, expected.ravel())
 
 
+@pytest.mark.parametrize("plan", ["general", "tuned"])
+def test_the_large_part_of_a_local_index_may_cross_a_barrier(run, plan):
+    body = """local int t[64]; long far = data[64], sum = 0;
+        for (int j = 0; j < n; j++) {
+            t[get_local_id(0)] = i * j; barrier(CLK_LOCAL_MEM_FENCE);
+            sum += t[(uint)data[i] + far]; barrier(CLK_LOCAL_MEM_FENCE);
+        }
+        out[i] = sum;"""
+    got = run(body, plan, np.r_[IDS[::-1] + 2**30, -(2**30)], n=4)
+    np.testing.assert_array_equal(got, 6 * IDS[::-1])
+
+
 def test_a_shift_drops_the_tag_of_an_index_into_rows(run):
     body = """local int t[64 * 8]; int l = get_local_id(0);
         for (int j = 0; j < 8; j++) t[l * 8 + j] = l * j + 1;

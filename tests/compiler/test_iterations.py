@@ -59,6 +59,25 @@ def test_the_bits_stay(tmp_path, loop, body, in_lanes):
     )
 
 
+def test_the_large_part_of_a_private_index_is_added_before_the_loop(tmp_path):
+    source = """kernel void k(global float *out, global const uint *keys, long far, int n) {
+        float t[300], sum = 0;
+        for (int i = 0; i < 300; i++) t[i] = out[i];
+        for (int i = 0; i < n; i++) {
+            float x = t[far + keys[i]];
+            sum += native_rsqrt(x * x + 1) * (x - 3) + native_exp(x * 0.01f) * (x + 0.1f);
+        }
+        out[0] = sum;
+    }"""
+    keys, found = np.arange(40, dtype=np.uint32) * 7 + 2**30, []
+    for plan in "scalar", "tuned":
+        job = compiled(source, plan, machine.isa(), few_groups=True, **launch_facts(ONE, ONE))
+        found.append(np.arange(300, dtype=np.float32))
+        run(job, tmp_path, ONE, ONE, found[-1], keys, np.int64(-(2**30)), np.int32(len(keys)))
+    assert "vectorise_loops" in job.changed_by
+    np.testing.assert_array_equal(*found)
+
+
 def test_buffers_that_may_overlap(tmp_path):
     tuned, scalar = (
         results(tmp_path, UP, "out[i + 8] = y * 1e-3f;", plan, [40], disjoint=False)

@@ -155,7 +155,7 @@ class Sweep:
         def position(each: Instruction, row: int) -> Value:
             return self._position(self.out, each, point, row, body.tile)
 
-        around = Surroundings(self._outside, position, self._extent, active, fallback)
+        around = Surroundings(self._outside, position, self._extent, active, fallback, {})
         streams = self.job.streams and bool(fallback)
         widen(self.out, body.tile, body.shapes, body.likely, around, streams)
 

@@ -159,8 +159,8 @@ class _VectorLoop:
 
     def _run_iterations(self) -> None:
         out, costs, function = self.out, self.out.target.costs, self.iteration.function
-        given: dict[Value, Value] = {}
-        for parameter, source in self.iteration.sources.items():
+        sources, given = self.iteration.sources, dict[Value, Value]()
+        for parameter, source in sources.items():
             if source in self.carried:
                 source = self._current(source)
             elif isinstance(source, Instruction) and source.op in ("id", "input"):
@@ -174,7 +174,9 @@ class _VectorLoop:
         tile, geometry = Tile(out.lanes), Geometry(out.lanes, 1, out.lanes, 1, 0)
         body = Body(function, tile, geometry, costs, partial=False, guess=False)
         body.mask()
-        around = Surroundings(outside, lambda each, _: zero(each.type), lambda _: None, None, None)
+        around = Surroundings(
+            outside, lambda each, _: zero(each.type), lambda _: None, None, None, sources
+        )
         widen(out, tile, body.shapes, body.likely, around, streaming=False)
 
     def _advance(self, iterations: Value) -> None:

@@ -4,13 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from lanecl.compiler.analysis.addresses import pointer_sources
 from lanecl.compiler.backends.cpu.widen.lanes import Lanes
 from lanecl.compiler.backends.cpu.widen.tile_values import Spot, TileValues
 from lanecl.compiler.ir.types import I32, I64
-from lanecl.compiler.ir.values import Instruction, Value, made_by, numbers, numbers_of
+from lanecl.compiler.ir.values import (
+    Instruction,
+    Named,
+    Value,
+    made_by,
+    number_of,
+    numbers,
+    numbers_of,
+)
 from lanecl.hints import NamedTuple
 
 SPARE_BYTES = 256
+SMALL_STEP = 1024  # elements
 
 
 class Pattern(NamedTuple):
@@ -55,27 +65,48 @@ def addresses_of(values: TileValues, access: Instruction, spot: Spot) -> Address
             base = out.offset(base, values.base(index, spot[0]), scale)
         else:
             moving.append((index, scale))
+    root = address
+    while step := made_by(root, "getelementptr"):
+        root = step.operands[0]
+    is_near = access.access.space != "global" and _is_near_object(values, root)
     if len(moving) == 1 and not shapes(address).offsets:
         index, scale = moving[0]
         if narrow := values.narrow_index(index, spot):
-            if not narrow[1] or access.access.space == "global":
+            if not narrow[1] or not is_near:
                 return Scattered(out.offset(base, narrow[1] * scale), narrow[0], scale)
-        elif access.access.space == "global":
+        elif not is_near:
             return Scattered(base, values.vector(index, spot), scale)
-    if access.access.space == "global":
+    if not is_near:
         return whole
     # Local and private objects are small, so 32 bits hold any offset from their start. The base
     # will not do, since it may be far away, with the moving indices leading back.
     total: Value = numbers(I32, values.offsets(address, spot[1]))
-    while step := made_by(address, "getelementptr"):
-        address = step.operands[0]
-    start = values.base(address, spot[0])
+    start = values.base(root, spot[0])
     if start is not base:
         distance = out.binary("sub", out.to_bits(base), out.to_bits(start))
         total = out.add(total, out.broadcast(out.resize(distance, I32)))
     for index, scale in moving:
         total = out.add(total, out.multiply(out.resize(values.vector(index, spot), I32), scale))
     return Scattered(start, total)
+
+
+def _is_near_object(values: TileValues, pointer: Value) -> bool:
+    """LLVM hoists `t + a` out of `t[a + b]`, so one from before a loop or barrier may not be."""
+
+    def is_small_step(value: Value) -> bool:
+        step = made_by(value, "getelementptr")
+        number = number_of(step.operands[1]) if step else None
+        return number is not None and abs(number) < SMALL_STEP
+
+    found = [pointer]
+    for value in found:  # the list grows
+        if value in values.sources:
+            found.append(values.sources[value])
+        elif made_by(value, "phi", "select") or is_small_step(value):
+            found += set(pointer_sources(value)).difference(found)
+        elif not (type(value) is Named or made_by(value, "frame", "alloca", "input")):
+            return False
+    return True
 
 
 def as_vector(out: Lanes, where: Addresses) -> Value:

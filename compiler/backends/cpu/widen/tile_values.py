@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from lanecl.compiler.analysis.lattice import Tile
 from lanecl.compiler.analysis.shapes import Shapes, is_signed_extension
@@ -15,10 +15,16 @@ Spot = tuple[int, int]  # a row and a part: one vector of the tile
 
 class TileValues:
     def __init__(
-        self, out: Lanes, tile: Tile, shapes: Shapes, outside: Callable[[Value], Value]
+        self,
+        out: Lanes,
+        tile: Tile,
+        shapes: Shapes,
+        outside: Callable[[Value], Value],
+        sources: Mapping[Value, Value],
     ) -> None:
         self.out, self.tile, self.shapes = out, tile, shapes
         self.outside = outside  # for parameters, globals and constants
+        self.sources = sources
         self.bases: dict[Value, list[Value]] = {}
         self.vectors: dict[Value, dict[Spot, Value]] = {}
         self.members: dict[Value, dict[Spot, Sequence[Value]]] = {}  # of composite results

@@ -5,7 +5,7 @@ Control flow is uniform by now, so blocks and phis carry over as they are.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from lanecl.compiler.analysis.lattice import Shared, Tile
 from lanecl.compiler.analysis.shapes import Shapes
@@ -43,6 +43,7 @@ class Surroundings(NamedTuple):
     extent: Extent
     active: Value | None  # the mask of the work-items that exist
     fallback: Block | None  # where to go when a guess is wrong
+    sources: Mapping[Value, Value]  # what the parameters of an outlined iteration stand for
 
 
 def widen(
@@ -57,7 +58,7 @@ def widen(
     for block in shapes.flow.order:
         if block in shapes.divergence.branches:
             raise NotInLanesError(Reason.at(Cause.UNMASKED_BRANCH, block.end))
-    values = TileValues(out, tile, shapes, around.outside)
+    values = TileValues(out, tile, shapes, around.outside, around.sources)
     _Widener(values, Accesses(values, likely, streaming, around.extent), around).run()
 
 
