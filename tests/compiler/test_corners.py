@@ -120,6 +120,18 @@ def test_the_large_part_of_a_local_index_may_cross_a_barrier(run, plan):
     np.testing.assert_array_equal(got, 6 * IDS[::-1])
 
 
+@pytest.mark.parametrize("pointer", ["cells[n]", "(local int *)((size_t)&cell ^ n)"])
+def test_a_variable_that_one_item_reads_is_then_written_through_another_pointer(run, pointer):
+    body = f"""local int cell, other; local int *cells[] = {{&cell, &other, &other}};
+        if (i == 1) cell = data[0];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        int before = i == 1 ? cell : 0;
+        if (i == 1) *{pointer} = data[1];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (i == 1) out[0] = before;"""
+    assert run(body, "general", (5, 7))[0] == 5
+
+
 def test_a_shift_drops_the_tag_of_an_index_into_rows(run):
     body = """local int t[64 * 8]; int l = get_local_id(0);
         for (int j = 0; j < 8; j++) t[l * 8 + j] = l * j + 1;

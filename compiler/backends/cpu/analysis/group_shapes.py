@@ -10,12 +10,12 @@ The second is no race in the source if LLVM moved the load out of `if (id == 0)`
 
 from __future__ import annotations
 
-from lanecl.compiler.analysis.addresses import Roots
+from lanecl.compiler.analysis.addresses import Roots, pointer_sources
 from lanecl.compiler.analysis.flow import Flow
 from lanecl.compiler.analysis.lattice import VARYING
 from lanecl.compiler.analysis.shapes import Shapes
-from lanecl.compiler.ir.effects import writes_memory
-from lanecl.compiler.ir.values import ACCESSES, Block, Instruction, Value
+from lanecl.compiler.ir.effects import intrinsic_name, writes_memory
+from lanecl.compiler.ir.values import ACCESSES, Block, Instruction, Value, made_by
 
 
 class GroupShapes(Shapes):
@@ -33,6 +33,7 @@ class GroupShapes(Shapes):
 def _settled_loads(flow: Flow) -> set[Instruction]:
     """Those whose object is not written between them and the next barrier."""
     roots, loads, contested = Roots(), set(), set()
+    escaped = _escaped_variables(flow, roots)
     written_from: dict[Block, set[Value]] = {}
     pending = dict.fromkeys(flow.postorder_reversed)
     while pending:
@@ -46,9 +47,22 @@ def _settled_loads(flow: Flow) -> set[Instruction]:
                 if not written.isdisjoint(roots(each.address)):
                     contested.add(each)
             elif writes_memory(each):
+                written |= escaped
                 for pointer in [each.address] if each.op in ACCESSES else each.operands:
                     written |= roots(pointer)
         if written != written_from.get(block, set()):
             written_from[block] = written
             pending.update(dict.fromkeys(flow.sources[block]))
     return loads - contested
+
+
+def _escaped_variables(flow: Flow, roots: Roots) -> set[Value]:
+    """The local ones that a call, or a pointer with another root, may write."""
+    found: set[Value] = set()
+    for each in flow.function.instructions():
+        if not (pointer_sources(each) or each.op == "icmp" or intrinsic_name(each)):
+            given = each.operands.copy()
+            if each.op in ACCESSES:
+                given.remove(each.address)
+            found.update(*(roots(value) for value in given if value.type.kind == "pointer"))
+    return {v for v in found if (place := made_by(v, "input")) and place.input.name == "local"}
