@@ -300,6 +300,17 @@ def test_whole_vectors_are_moved_at_width_one(guard, type, others):
     assert offered(compiled(source, "tuned", **LINE)) == others
 
 
+def test_nothing_is_streamed_before_a_release_in_a_called_function():
+    source = """__attribute__((noinline)) void publish(global atomic_int *flag) {
+            atomic_store_explicit(flag, 1, memory_order_release, memory_scope_device);
+        }
+        kernel void k(global float *out, global atomic_int *flags) {
+            out[get_global_id(0)] = 1; publish(flags + get_global_id(0));
+        }"""
+    result = compiled(source, "tuned+streaming+lanes", options="-cl-std=CL3.0", **LINE)
+    assert "nontemporal" not in result.module.text()
+
+
 @pytest.mark.parametrize(("index", "streams"), [("i", True), ("2 * i", False)])
 def test_width_one_streams_a_large_output_without_gaps(index, streams):
     source = kernel(f"((global float4 *)a)[{index}] = ((global float4 *)b)[i];")

@@ -7,6 +7,7 @@ import math
 from lanecl.compiler.analysis.addresses import Roots
 from lanecl.compiler.backends.cpu.analysis.slopes import by_item, slope
 from lanecl.compiler.backends.cpu.recipe import Recipe
+from lanecl.compiler.ir.effects import intrinsic_name
 from lanecl.compiler.ir.values import ACCESSES, Function, Instruction, Named
 from lanecl.compiler.protocol import Argument
 
@@ -17,7 +18,9 @@ def mark_streaming_stores(
     """Returns the bytes that a launch would stream (0 if unknown), and whether it does."""
     roots, plan, costs = Roots(), recipe.plan, recipe.target.costs
     accesses = [each for each in function.instructions() if each.op in ACCESSES]
-    if not all(each.access.plain for each in accesses):  # streamed stores ignore their ordering
+    # Streamed stores ignore the ordering of atomics, and a function that stays a call may have one.
+    has_calls = any(e.op == "call" and not intrinsic_name(e) for e in function.instructions())
+    if has_calls or not all(each.access.plain for each in accesses):
         return 0, False
     read = {root for each in accesses if each.op != "store" for root in roots(each.address)}
     outputs = {p for p, argument in arguments.items() if argument["kind"] == "global"} - read
