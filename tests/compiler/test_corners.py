@@ -204,6 +204,11 @@ SEEN = "int seen = *(volatile global int *)data;"
             "if (atomic_cmpxchg(data, seen, 7) == seen) break; }",
             True,
         ),
+        (
+            "for (int old = 0, seen; (seen = atomic_cmpxchg(data, old, old | 1)) != old;)"
+            "if (!(seen & 1)) old = seen;",
+            True,
+        ),
         ("while ((i = atomic_inc(data)) < n) out[i] = 1;", False),
         (
             f"for (;;) {{ {SEEN} if (seen > i || atomic_cmpxchg(data, seen, i) == seen) break; }}",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterator
+from graphlib import CycleError, TopologicalSorter
 
 from lanecl.compiler.analysis.flow import Flow, Loop
 from lanecl.compiler.ir.effects import is_pure, writes_memory
@@ -100,7 +101,7 @@ def _is_retry(test: Instruction, leaves_if: bool, flow: Flow, loop: Loop) -> boo
 
 def _was_seen(swap: Instruction, flow: Flow, loop: Loop) -> bool:
     """The expected value comes from that address unchanged, unlike a one-bit lock's `old & ~1`."""
-    pending = [swap.operands[1]]
+    pending, copied = [swap.operands[1]], dict[Value, list[Value]]()
     for value in pending:  # the list grows
         if not isinstance(value, Instruction) or flow.home[value] not in loop:
             return False
@@ -112,7 +113,12 @@ def _was_seen(swap: Instruction, flow: Flow, loop: Loop) -> bool:
             sources = []
         else:
             return False
+        copied[value] = sources
         pending += [source for source in sources if source not in pending]
+    try:
+        TopologicalSorter(copied).prepare()
+    except CycleError:  # an old value may stay for good, as with `if (!(seen & 1)) old = seen`
+        return False
     reads = any(made_by(value, *ACCESSES) for value in pending)
     return reads and is_invariant(swap.address, flow, loop)
 
