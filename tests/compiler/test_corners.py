@@ -132,6 +132,18 @@ def test_a_variable_that_one_item_reads_is_then_written_through_another_pointer(
     assert run(body, "general", (5, 7))[0] == 5
 
 
+def test_a_variable_that_one_item_has_read_is_handed_to_another(run):
+    body = """local int cell; local atomic_int is_free;
+        if (i == 1) { cell = data[0]; atomic_init(&is_free, 0); }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (i == data[2] && atomic_load(&is_free)) cell = data[1];
+        int before = i == 1 ? cell : 0;
+        if (i == n) atomic_store(&is_free, 1);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (i == 1) out[0] = before;"""
+    assert run(body, "general", (5, 7, 40), n=1)[0] == 5
+
+
 def test_a_shift_drops_the_tag_of_an_index_into_rows(run):
     body = """local int t[64 * 8]; int l = get_local_id(0);
         for (int j = 0; j < 8; j++) t[l * 8 + j] = l * j + 1;

@@ -31,29 +31,46 @@ class GroupShapes(Shapes):
 
 
 def _settled_loads(flow: Flow) -> set[Instruction]:
-    """Those whose object is not written between them and the next barrier."""
-    roots, loads, contested = Roots(), set(), set()
+    """Those whose object is not written between them and the next barrier.
+
+    Only a local variable can be read ahead of its test. It must not be written since the last
+    barrier either, as an atomic may hand it to a work-item that runs later.
+    """
+    roots = Roots()
     escaped = _escaped_variables(flow, roots)
-    written_from: dict[Block, set[Value]] = {}
-    pending = dict.fromkeys(flow.postorder_reversed)
+    loads = {each for each in flow.function.instructions() if each.op == "load"}
+    after_writes = _contested(flow, roots, escaped, step=1)
+    loads -= {each for each in after_writes if any(map(_is_variable, roots(each.address)))}
+    return loads - _contested(flow, roots, escaped, step=-1)
+
+
+def _contested(flow: Flow, roots: Roots, escaped: set[Value], step: int) -> set[Instruction]:
+    """The loads that a write of their object reaches in that direction, with no barrier between."""
+    contested, written_at = set(), dict[Block, set[Value]]()
+    pending = dict.fromkeys(flow.postorder_reversed[::-step])
     while pending:
         block, _ = pending.popitem()
-        written = {root for to in block.successors for root in written_from.get(to, ())}
-        for each in reversed(block.body):
+        behind, ahead = (flow.sources[block], block.successors)[::step]
+        written = {root for other in behind for root in written_at.get(other, ())}
+        for each in block.body[::step]:
             if each.op == "barrier":
                 written.clear()
             elif each.op == "load":
-                loads.add(each)
                 if not written.isdisjoint(roots(each.address)):
                     contested.add(each)
             elif writes_memory(each):
                 written |= escaped
                 for pointer in [each.address] if each.op in ACCESSES else each.operands:
                     written |= roots(pointer)
-        if written != written_from.get(block, set()):
-            written_from[block] = written
-            pending.update(dict.fromkeys(flow.sources[block]))
-    return loads - contested
+        if written != written_at.get(block, set()):
+            written_at[block] = written
+            pending.update(dict.fromkeys(ahead))
+    return contested
+
+
+def _is_variable(root: Value) -> bool:
+    place = made_by(root, "input")
+    return bool(place and place.input.name == "local")
 
 
 def _escaped_variables(flow: Flow, roots: Roots) -> set[Value]:
@@ -65,4 +82,4 @@ def _escaped_variables(flow: Flow, roots: Roots) -> set[Value]:
             if each.op in ACCESSES:
                 given.remove(each.address)
             found.update(*(roots(value) for value in given if value.type.kind == "pointer"))
-    return {v for v in found if (place := made_by(v, "input")) and place.input.name == "local"}
+    return set(filter(_is_variable, found))
