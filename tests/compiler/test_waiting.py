@@ -47,6 +47,7 @@ LOCKS = {
     "helper": ("take(m);", "*m = 0;"),
     "nested": ("do { while (*m); } while (!try_lock(m));", "*m = 0;"),
     "many tries": ("for (int j = 0; j < INT_MAX && !try_lock(m); j++);", "*m = 0;"),
+    "shared tries": ("while (atomic_inc(m + 1) < 1 << 24 && atomic_xchg(m, 1));", "*m = 0;"),
     "pool": ("int j = i & 1; m[1] = 1; while (atomic_xchg(m + j, 1)) j ^= 1;", "*m = 0;"),
     "many tries in a pool": (
         "m[1] = 1; for (int j = 0; j < INT_MAX && atomic_xchg(m + j % 2, 1); j++);",

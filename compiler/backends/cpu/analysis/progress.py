@@ -157,6 +157,16 @@ def _drains_queue(test: Instruction, leaves_if: bool, flow: Flow, loop: Loop) ->
             and is_invariant(take.address, flow, loop)
             and is_invariant(test.operands[1 - side], flow, loop)
             and sum(is_same(each.address, take.address) for each in writers) == 1
+            and _deciding_writes(loop) == {take}
         ):
             return True
     return False
+
+
+def _deciding_writes(loop: Loop) -> set[Instruction]:
+    """The atomics and calls whose results may end the loop. A second may be the try for a lock."""
+    inside = set(loop.instructions())
+    found = [block.end for block in loop.blocks if not all(to in loop for to in block.successors)]
+    for each in found:  # the list grows
+        found += inside.intersection(each.operands).difference(found)
+    return set(filter(writes_memory, found))
