@@ -65,8 +65,8 @@ def worth(stored: Specialisation, share: float) -> float:
 def is_urgent(stored: Specialisation, share: float, cpus: int, is_new: bool) -> bool:
     """Whether the next build may take a CPU from the kernels, and not only time that they leave.
 
-    It may if it pays within moments. So may a first build in the kernel's first process, after
-    which the next process has all CPUs to itself.
+    It may if it pays within moments. So may the first build of a specialisation that `is_new`, so
+    that the next process has all CPUs to itself.
     """
     savings = worth(stored, share) * cpus
     if stored["built"]:

@@ -206,7 +206,8 @@ static void a_chain_takes_about_one_lock_a_command(void)
     locks = 0;
     command_conclude(gate, STATUS_COMPLETE);
     queue_finish(&in_order);
-    assert(link_cells[LINKS % 2][0] == LINKS && locks < 2 * LINKS);
+    assert(link_cells[LINKS % 2][0] == LINKS);
+    assert(locks < 2 * LINKS);
     command_release(gate);
 }
 
