@@ -24,8 +24,11 @@ def check(factor=3):
     assert list(result) == [factor * i for i in range(64)]
 
 def children(pid="self"):
-    paths = glob.glob(f"/proc/{pid}/task/*/children")
-    return [int(word) for path in paths for word in open(path).read().split()]
+    found = []
+    for path in glob.glob(f"/proc/{pid}/task/*/children"):
+        with contextlib.suppress(OSError):  # the thread may have ended since
+            found += map(int, open(path).read().split())
+    return found
 
 def files_of(pid):
     found = set()
