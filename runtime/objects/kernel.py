@@ -125,4 +125,4 @@ class Kernel(Resource):
         self.arguments[index].is_set = True
 
     def local_argument_bytes(self) -> int:
-        return sum([argument.local_bytes for argument in self.arguments])
+        return sum(argument.local_bytes for argument in self.arguments)
