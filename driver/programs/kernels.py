@@ -20,7 +20,6 @@ from lanecl.driver.info import (
 from lanecl.driver.programs.programs import built_executables, kernel_names
 from lanecl.hints import Mapping
 from lanecl.runtime import cl
-from lanecl.runtime.devices.capabilities import Capabilities
 from lanecl.runtime.devices.device import Device, Executable
 from lanecl.runtime.errors import Unavailable
 from lanecl.runtime.ffi import ffi
@@ -154,29 +153,22 @@ def clGetKernelArgInfo(kernel: Kernel, arg_index: int, answer: Answer) -> None:
     ARGUMENT_INFO.answer(arguments[arg_index], answer)
 
 
-def _signature_on(kernel: Kernel, device: Device | None) -> protocol.Kernel:
-    if device is None:
-        is_alone = len(kernel.program.builds) == 1
-        require(is_alone, cl.INVALID_DEVICE, "device is NULL, but the kernel has several")
-        return kernel.signature
-    require(device in kernel.codes, cl.INVALID_DEVICE, "the kernel is not built for device")
-    return kernel.codes[device].signature
+class _OnDevice:
+    """The subject of a query that names a device, or NULL for the kernel's only one."""
 
-
-def _capabilities(kernel: Kernel, device: Device | None) -> Capabilities:
-    return (device or next(iter(kernel.codes))).capabilities
+    def __init__(self, kernel: Kernel, device: Device | None) -> None:
+        if device is None:
+            is_alone = len(kernel.program.builds) == 1
+            require(is_alone, cl.INVALID_DEVICE, "device is NULL, but the kernel has several")
+            device = next(iter(kernel.codes))
+        require(device in kernel.codes, cl.INVALID_DEVICE, "the kernel is not built for device")
+        self.kernel, self.device, self.signature = kernel, device, kernel.codes[device].signature
 
 
 def _largest_group(signature: protocol.Kernel, limit: int) -> int:
     most = signature.get("required_sub_groups", 0) * sub_group_size(signature) or limit
     x, y, z = signature["required_group_size"] or (most, 1, 1)
     return min(x * y * z, limit)
-
-
-class _OnDevice:
-    def __init__(self, kernel: Kernel, device: Device | None) -> None:
-        self.kernel, self.signature = kernel, _signature_on(kernel, device)
-        self.device = device or next(iter(kernel.codes))
 
 
 def _spill_bytes(subject: _OnDevice) -> int:
@@ -272,7 +264,8 @@ def clGetKernelSubGroupInfo(
     param_value: Pointer,
     param_value_size_ret: Pointer,
 ) -> None:
-    signature, limit = _signature_on(kernel, device), _capabilities(kernel, device).max_group_size
+    subject = _OnDevice(kernel, device)
+    signature, limit = subject.signature, subject.device.capabilities.max_group_size
 
     def local_size(_: None) -> list[int]:
         require(input_value_size == 8, cl.INVALID_VALUE, "input_value_size is not that of a size_t")
