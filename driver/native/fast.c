@@ -3,6 +3,7 @@
 #include "driver/native/recognise.h"
 #include "runtime/commands/native/launch.h"
 #include "runtime/commands/native/replay.h"
+#include "runtime/memory/native/pointers.h"
 #include "runtime/scheduler/native/scheduler.h"
 #include "runtime/scheduler/native/transfer.h"
 #include <string.h>
@@ -133,8 +134,23 @@ static struct command *transfer(const struct queue *queue, struct memory *memory
     if (queue->device_class)
         return using(queue->device_class->create_transfer(own.address, host, size, to_host), memory);
     return using(command_create_copy(to_host ? &other : &own, to_host ? &own : &other,
-                                     &(struct extent){size, 1, 1}, 1),
+                                     &(struct extent){size, 1, 1}, 2),
                  memory);
+}
+
+/* If `host` is USM, a command that outlasts its call keeps that alive. A card's has no room to. */
+static struct command *read_or_write(const struct queue *queue, struct memory *memory, size_t offset,
+                                     const void *host, size_t size, bool to_host, bool blocking)
+{
+    struct resource *block = blocking ? NULL : pointers_lock_and_pin(queue->context, (uintptr_t)host);
+    struct command *command = NULL;
+    if (!(block && queue->device_class))
+        command = transfer(queue, memory, offset, (uintptr_t)host, size, to_host);
+    if (block && command)
+        command_use(command, block);
+    else if (block)
+        resource_drop(block);
+    return command;
 }
 
 cl_int fast_clEnqueueReadBuffer(cl_command_queue handle, cl_mem buffer, cl_bool blocking,
@@ -144,7 +160,7 @@ cl_int fast_clEnqueueReadBuffer(cl_command_queue handle, cl_mem buffer, cl_bool 
     struct memory *memory = recognise_range(queue, buffer, offset, size);
     struct command *command;
     if (memory && memory->host_reads && host &&
-        (command = transfer(queue, memory, offset, (uintptr_t)host, size, true)))
+        (command = read_or_write(queue, memory, offset, host, size, true, blocking)))
         return enqueue(queue, command, CL_COMMAND_READ_BUFFER, blocking, count, wait_list, event);
     return python_clEnqueueReadBuffer(handle, buffer, blocking, offset, size, host, count,
                                       wait_list, event);
@@ -157,7 +173,7 @@ cl_int fast_clEnqueueWriteBuffer(cl_command_queue handle, cl_mem buffer, cl_bool
     struct memory *memory = recognise_range(queue, buffer, offset, size);
     struct command *command;
     if (memory && memory->host_writes && host &&
-        (command = transfer(queue, memory, offset, (uintptr_t)host, size, false)))
+        (command = read_or_write(queue, memory, offset, host, size, false, blocking)))
         return enqueue(queue, command, CL_COMMAND_WRITE_BUFFER, blocking, count, wait_list, event);
     return python_clEnqueueWriteBuffer(handle, buffer, blocking, offset, size, host, count,
                                        wait_list, event);

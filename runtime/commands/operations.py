@@ -106,7 +106,7 @@ class Copy(Operation):
 
     def command(self, device: Device) -> Command:
         target, source = self._target, self._source
-        uses = [owner for owner in (target[0], source[0]) if owner]
+        uses = [owner for owner in (_owner(target, source), _owner(source, target)) if owner]
         return device.copy(_on(device, target), _on(device, source), self._extent, uses)
 
     def accesses(self) -> Sequence[Access]:
@@ -124,6 +124,13 @@ class Fill(Operation):
 
     def accesses(self) -> Sequence[Access]:
         return box_accesses(self._target, self._extent, True)
+
+
+def _owner(place: Place, other: Place) -> Addressed | None:
+    """The host's side of a memory object's transfer may be USM, whose free must heed it."""
+    if not place[0] and isinstance(other[0], Memory):
+        return other[0].context.shared.containing(place[1])
+    return place[0]
 
 
 def _on(device: Device, place: Place) -> Triple:

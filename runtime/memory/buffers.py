@@ -40,6 +40,7 @@ class Memory(Addressed):
     parent: Memory | None = None
     has_fixed_address = _is_listed = _was_mapped = False
     _pinning: object = None
+    _block: Addressed | None = None  # the SVM or USM that it lies in, pinned
     copies: Copies | None = None  # only if a device uses a copy in memory of its own
     gl: objects.Shared | None = None  # the OpenGL object that it, or its parent, stands for
 
@@ -67,8 +68,10 @@ class Memory(Addressed):
         else:
             self._storage = _allocate(context, flags, size)
             self.address, self.host_address = self._storage.address, 0
-        is_in_block = bool(self.host_address and context.shared.containing(self.host_address))
-        if (context.home or context.migrates) and not (parent or is_in_block):
+        if self.host_address and (block := context.shared.containing(self.host_address)):
+            block.pin()
+            self._block = block
+        if (context.home or context.migrates) and not (parent or self._block):
             from lanecl.runtime.memory.copies import Copies
 
             has_contents |= bool(flags & (cl.MEM_USE_HOST_PTR | cl.MEM_COPY_HOST_PTR))
@@ -89,7 +92,7 @@ class Memory(Addressed):
         native.kernel_reads = not flags & cl.MEM_WRITE_ONLY
         native.kernel_writes = not flags & cl.MEM_READ_ONLY
         self.has_fixed_address = bool(parent and parent.has_fixed_address)
-        native.is_shared = is_in_block or self.has_fixed_address
+        native.is_shared = bool(self._block) or self.has_fixed_address
         native.may_be_pinned = bool(
             context.home and not (parent or host_address or flags & cl.MEM_ALLOC_HOST_PTR)
         )
@@ -133,8 +136,8 @@ class Memory(Addressed):
             self.context.shared.remove_buffer(self.address)
         if self.native:
             lib.memory_destroy(self.native)
-        if self.parent:
-            self.parent.unpin()
+        for holder in filter(None, (self._block, self.parent)):
+            holder.unpin()
 
 
 class Buffer(Memory):

@@ -251,3 +251,40 @@ def test_each_of_many_allocations_is_found_until_it_is_freed(session):
         session.api.clMemFreeINTEL(session.context, block)
     for number, (block, size) in enumerate(blocks):
         assert describe(session, block + size - 1)[1:3] == ([block, size] if number % 3 else [0, 0])
+
+
+@pytest.mark.parametrize("way", ["WriteBuffer", "WriteBufferRect", "WriteImage", "CopyBuffer"])
+def test_an_allocation_outlasts_a_free_while_it_is_a_transfer_s_host_memory(session, way):
+    api, gate, block = session.api, session.user_event(), allocate(session)
+    view(block, 16)[:] = range(16)
+    target, zeros = session.buffer(64), [0, 0, 0]
+    if way == "WriteBuffer":
+        arguments = target, False, 0, 64, block
+    elif way == "WriteBufferRect":
+        arguments = target, False, zeros, zeros, [32, 2, 1], 0, 0, 0, 0, block
+    elif way == "WriteImage":
+        pixels = ffi.new("cl_image_format*", (cl.R, cl.SIGNED_INT32))
+        shape = ffi.new("cl_image_desc*", (cl.MEM_OBJECT_IMAGE1D_BUFFER, 16))
+        shape.mem_object = target
+        image = api.clCreateImage(session.context, 0, pixels, shape, None)
+        arguments = image, False, zeros, [16, 1, 1], 0, 0, block
+    else:
+        source = api.clCreateBuffer(session.context, cl.MEM_USE_HOST_PTR, 64, block)
+        arguments = source, target, 0, 0, 64
+    session.enqueue(way, *arguments, after=[gate])
+    if way == "CopyBuffer":
+        api.clReleaseMemObject(source)
+    api.clMemFreeINTEL(session.context, block)
+    view(allocate(session), 16)[:] = -1
+    api.clSetUserEventStatus(gate, cl.COMPLETE)
+    assert list(session.read(target, "i4")) == list(range(16))
+
+
+def test_a_blocking_free_waits_for_a_read_into_the_allocation(session):
+    api, gate, block = session.api, session.user_event(), allocate(session, kind="Host")
+    read = session.enqueue("ReadBuffer", session.buffer(64), False, 8, 8, block + 8, after=[gate])
+    with ThreadPoolExecutor(1) as pool:
+        freeing = pool.submit(api.clMemBlockingFreeINTEL, session.context, block)
+        has_waited = wait([freeing], 0.1).not_done
+        api.clSetUserEventStatus(gate, cl.COMPLETE)
+    assert has_waited and session.status(read) == cl.COMPLETE

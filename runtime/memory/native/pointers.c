@@ -12,6 +12,7 @@ struct range {
 };
 
 static void *ranges; /* a search tree */
+static bool has_had_ranges; /* relaxed: whatever passed a range's address on orders it */
 
 /* `key` equals the range that its address is in. */
 static int compare(const void *key, const void *listed)
@@ -35,6 +36,7 @@ bool pointers_insert(uintptr_t context, uintptr_t address, uint64_t size, struct
     if (!range)
         return false;
     *range = (struct range){context, address, size, owner, is_block};
+    __atomic_store_n(&has_had_ranges, true, __ATOMIC_RELAXED);
     struct range **listed = tsearch(range, &ranges, compare);
     bool is_added = listed && *listed == range;
     if (!is_added)
@@ -79,6 +81,16 @@ struct resource *pointers_pin(uintptr_t context, uintptr_t address)
 {
     const struct range *range = find(context, address);
     return range && resource_try_pin(range->owner) ? range->owner : NULL;
+}
+
+struct resource *pointers_lock_and_pin(uintptr_t context, uintptr_t address)
+{
+    if (!__atomic_load_n(&has_had_ranges, __ATOMIC_RELAXED))
+        return NULL;
+    runtime_lock();
+    struct resource *owner = pointers_pin(context, address);
+    runtime_unlock();
+    return owner;
 }
 
 struct block *pointers_block(uintptr_t context, uintptr_t address)

@@ -12,6 +12,9 @@ void pointers_remove(uintptr_t context, uintptr_t address);
 uintptr_t pointers_base(uintptr_t context, uintptr_t address);
 /* python: end */
 
+/* As pointers_pin. It takes the lock only in a process that has such memory. */
+struct resource *pointers_lock_and_pin(uintptr_t context, uintptr_t address);
+
 /* The rest needs the lock. */
 
 /* As pointers_add and pointers_remove. */
