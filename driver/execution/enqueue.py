@@ -33,8 +33,8 @@ class Events:
 
     def enqueue(self, command_type: int, operation: Operation, blocking: object = False) -> None:
         queue, waits = self.queue, (self.count, self._wait_list)
-        if queue.context.gl:
-            self._tell_gl(command_type, operation)
+        if queue.context.gl and command_type != cl.COMMAND_ACQUIRE_GL_OBJECTS:
+            tell_gl(operation)
         command = operation.command(queue.device)
         if not queue.context.migrates or not (migration := operation.migration(queue.device)):
             _submit(queue, command, command_type, bool(blocking), *waits, self._event)
@@ -61,12 +61,12 @@ class Events:
             for each in between:
                 lib.event_release(each)
 
-    def _tell_gl(self, command_type: int, operation: Operation) -> None:
-        if command_type == cl.COMMAND_ACQUIRE_GL_OBJECTS:
-            return
-        for memory, _, _, writes in operation.accesses():
-            if writes and memory.gl:
-                memory.gl.is_written = True
+
+def tell_gl(operation: Operation) -> None:
+    """What it writes must be copied back to GL, whatever the access flags say."""
+    for memory, _, _, writes in operation.accesses():
+        if writes and memory.gl:
+            memory.gl.is_written = True
 
 
 def _submit(queue: Queue, *arguments: Any) -> None:

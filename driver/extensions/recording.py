@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from lanecl.driver import handles, properties
 from lanecl.driver.entry import Address, Pointer, alias, entry_point, require
-from lanecl.driver.execution.enqueue import Events
+from lanecl.driver.execution.enqueue import Events, tell_gl
 from lanecl.driver.extensions.command_buffers import ASSERTS, checked_bits
 from lanecl.driver.memory import image_transfers, rectangles, svm, transfers
 from lanecl.hints import Any, Callable
@@ -46,6 +46,7 @@ class SyncPoints(Events):
     def enqueue(self, command_type: int, operation: Operation, blocking: object = False) -> None:
         properties.read(self._into.properties, (), cl.INVALID_VALUE)
         require(not self.mutable_handle, cl.INVALID_VALUE, "mutable_handle must be NULL")
+        tell_gl(operation)  # now, since a replay may take the fast path
         self.add(Step(operation, self._into.queue.device))
 
     def add(self, step: Step | None) -> None:

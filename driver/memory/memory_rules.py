@@ -126,12 +126,11 @@ def enqueue_map(
         check_host_writes(memory)
     address = memory.address + box[0][1]
     is_away = memory.context.home and memory.copies
-    operation: Operation = Migration(box_accesses(*box, writes=flags != cl.MAP_READ), on_host=True)
+    accesses = box_accesses(*box, writes=flags != cl.MAP_READ)
+    operation: Operation = Migration(accesses, on_host=True)
     memory.prepare_map(box[1][0] * box[1][1] * box[1][2])
-    if memory.gl and flags != cl.MAP_READ:
-        memory.gl.is_written = True
     if is_away and flags != cl.MAP_WRITE_INVALIDATE_REGION:
-        operation = MappedCopy(memory, box, to_host=True)
+        operation = MappedCopy(memory, box, to_host=True, accesses=accesses)
     is_sent_back, is_buffer = is_away and flags != cl.MAP_READ, memory.native.is_buffer
     written_bytes = box[1][0] if is_sent_back and is_buffer else 0
     allocated(lib.mapping_add(memory.native, address, written_bytes))

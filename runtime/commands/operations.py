@@ -18,13 +18,14 @@ Access = tuple[Memory, int, int, bool]  # the offset, the size, and whether it i
 
 class Operation:
     on_host = False  # it uses the host's copy of memory, whatever the queue's device
+    _accesses: Sequence[Access] = ()
 
     def command(self, device: Device) -> Command:
         """A new command that does it on `device`."""
         raise NotImplementedError
 
     def accesses(self) -> Sequence[Access]:
-        return ()
+        return self._accesses
 
     def migration(self, device: Device) -> Command | None:
         """A prerequisite that brings its memory to `device`, if it uses any."""
@@ -65,15 +66,15 @@ class Migration(Marker):
         super().__init__([access[0] for access in accesses])
         self._accesses, self.on_host = accesses, on_host
 
-    def accesses(self) -> Sequence[Access]:
-        return self._accesses
-
 
 class MappedCopy(Operation):
     """Takes a box between a memory object's home device and the host's copy, for a map."""
 
-    def __init__(self, memory: Memory, box: Box, to_host: bool) -> None:
+    def __init__(
+        self, memory: Memory, box: Box, to_host: bool, accesses: Sequence[Access] = ()
+    ) -> None:
         self._memory, (self._place, self._extent), self._to_host = memory, box, to_host
+        self._accesses = accesses
 
     def command(self, device: Device) -> Command:
         _, offset, row_pitch, slice_pitch = self._place

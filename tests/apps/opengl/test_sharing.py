@@ -78,8 +78,8 @@ def test_read_only_object_is_not_copied_back(session):
     assert np.array_equal(bound_buffer_data(NUMBERS), -NUMBERS)
 
 
-@pytest.mark.parametrize("way", ["write", "fill", "copy", "map", "sub-buffer"])
-def test_commands_may_write_a_read_only_object(session, way):
+@pytest.mark.parametrize("way", ["write", "fill", "copy", "map", "sub-buffer", "replay"])
+def test_commands_may_write_a_read_only_object(session, api, way):
     buffer = session.share("Buffer", new_buffer(NUMBERS), flags=cl.MEM_READ_ONLY)
     queue, sevens = session.queue, np.full_like(NUMBERS, 7)
     with session.acquired(buffer):
@@ -92,6 +92,13 @@ def test_commands_may_write_a_read_only_object(session, way):
             mapped, _ = pyopencl.enqueue_map_buffer(queue, buffer, cl.MAP_WRITE, 0, 1000, np.int32)
             mapped[:] = 7
             mapped.base.release(queue)
+        elif way == "replay":
+            recorded = api.clCreateCommandBufferKHR(1, [queue], None)
+            fill = buffer, sevens, 4, 0, sevens.nbytes
+            api.clCommandFillBufferKHR(recorded, 0, None, *fill, 0, None, None, None)
+            api.clFinalizeCommandBufferKHR(recorded)
+            api.clEnqueueCommandBufferKHR(0, None, recorded, 0, None, None)
+            api.clReleaseCommandBufferKHR(recorded)
         else:
             target = buffer if way == "write" else buffer.get_sub_region(0, sevens.nbytes)
             pyopencl.enqueue_copy(queue, target, sevens)
