@@ -70,22 +70,24 @@ uint32_t handle_retain(uintptr_t handle)
     return __atomic_fetch_add(&((struct handle *)handle)->references, 1, __ATOMIC_RELAXED);
 }
 
-uint32_t handle_release(uintptr_t handle)
+/* Changes the count only if it is above `least`. Returns what it was. */
+static uint32_t change_if_above(uintptr_t handle, uint32_t least, int32_t change)
 {
     uint32_t count = handle_references(handle);
-    while (count && !__atomic_compare_exchange_n(&((struct handle *)handle)->references, &count,
-                                                 count - 1, true, __ATOMIC_ACQ_REL,
-                                                 __ATOMIC_RELAXED))
+    while (count > least &&
+           !__atomic_compare_exchange_n(&((struct handle *)handle)->references, &count,
+                                        count + change, true, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED))
         continue;
     return count;
 }
 
+uint32_t handle_release(uintptr_t handle)
+{
+    return change_if_above(handle, 0, -1);
+}
+
 bool handle_change_if_held(uintptr_t handle, int32_t change)
 {
-    uint32_t count = handle_references(handle);
-    while (count && count + change)
-        if (__atomic_compare_exchange_n(&((struct handle *)handle)->references, &count,
-                                        count + change, true, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED))
-            return true;
-    return false;
+    uint32_t least = change < 0 ? -change : 0;
+    return change_if_above(handle, least, change) > least;
 }

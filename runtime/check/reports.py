@@ -26,7 +26,8 @@ def _identity(record: Record) -> str:
 def publish(launch: CheckedLaunch) -> None:
     """Runs when a launch ends, on the thread that all epilogues share."""
     gaps = launch.gaps.copy()
-    if launch.header.ran_out_of_epochs and launch.header.epochs:  # it has none without shadows
+    # A launch that got no shadows has no epochs, and runs out at once. Its gap is noted already.
+    if launch.header.ran_out_of_epochs and launch.header.epochs:
         gaps.append(f"races are not checked after {launch.header.group_epochs - 2} barriers")
     if launch.header.finding_count == settings.MAX_CHECK_FINDINGS:
         gaps.append(f"only {settings.MAX_CHECK_FINDINGS} faults of a launch are reported")
