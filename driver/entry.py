@@ -17,6 +17,8 @@ objects in one call must share a context.
 
 from __future__ import annotations
 
+import os
+
 from lanecl import settings
 from lanecl.driver import api, handles
 from lanecl.driver.table import MODULES
@@ -29,13 +31,16 @@ from lanecl.runtime.ffi import ffi, lib
 from lanecl.runtime.log import DEBUG, log
 from lanecl.runtime.objects.context import Context
 from lanecl.runtime.objects.resource import Resource, address_of
+from lanecl.runtime.service import lost_in_fork
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Converter = Callable[[tuple[Any, ...], list[Any]], Any]
 Pointer = Any
 Address = int
 
-lib.fast_paths_enabled = settings.FAST_PATHS.enabled()
+# A trace would miss the calls that they take.
+_HAS_FAST_PATHS = settings.FAST_PATHS.enabled() and not settings.TRACE.text()
+lib.fast_paths_enabled = _HAS_FAST_PATHS
 _CONTEXT_HANDLE_TYPES = (
     *("cl_context", "cl_command_queue", "cl_mem", "cl_sampler", "cl_program", "cl_kernel"),
     *("cl_event", "cl_command_buffer_khr", "cl_mutable_command_khr"),
@@ -43,6 +48,7 @@ _CONTEXT_HANDLE_TYPES = (
 _CONTEXT_CREATORS = ("clCreateContext", "clCreateContextFromType")
 _functions: dict[str, Callable[..., Any]] = {}
 _classes: dict[str, dict[str, type]] = {}
+_is_new_child = False
 
 
 def entry_point(function: Function) -> Function:
@@ -70,6 +76,8 @@ def load(name: str) -> Callable[..., Any]:
     def call(*raw: Any) -> Any:
         values: list[Any] = []
         try:
+            if _is_new_child:
+                _resume_in_child()
             for convert in converters:
                 values.append(convert(raw, values))
             code, result = cl.SUCCESS, _to_c(function(*values))
@@ -94,6 +102,22 @@ def load(name: str) -> Callable[..., Any]:
         return None if result_type == "void" else result
 
     return call
+
+
+def _await_call_in_child() -> None:
+    """Most children never call, so threads start at the first call. It must come to Python."""
+    global _is_new_child
+    _is_new_child, lib.fast_paths_enabled = True, False
+
+
+os.register_at_fork(after_in_child=_await_call_in_child)
+
+
+def _resume_in_child() -> None:
+    global _is_new_child
+    for thread in lost_in_fork:
+        thread.start()
+    _is_new_child, lib.fast_paths_enabled = False, _HAS_FAST_PATHS
 
 
 def _to_c(result: Any) -> int:

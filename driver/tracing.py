@@ -20,8 +20,6 @@ from lanecl.runtime.objects.queue import Queue
 
 Function = Callable[..., Any]
 
-lib.fast_paths_enabled = False  # they would pass this module by
-
 
 class Commands:
     """Commands that have not been recorded yet, by queue number. Each later call looks at them."""

@@ -12,6 +12,7 @@ from lanecl.runtime.log import log
 T = TypeVar("T")
 
 _own_threads: set[int] = set()
+lost_in_fork: set[LazyThread] = set()  # they ran in a parent, whose objects may still post to them
 
 
 def free_after_fork(lock: T) -> T:
@@ -46,7 +47,7 @@ class LazyThread:
 
     def __init__(self, function: Callable[[], object]) -> None:
         self._function = function
-        self._forget_thread()
+        self._started = _thread.allocate_lock()
         os.register_at_fork(after_in_child=self._forget_thread)
 
     def start(self) -> None:
@@ -59,6 +60,8 @@ class LazyThread:
                 raise
 
     def _forget_thread(self) -> None:
+        if self._started.locked():
+            lost_in_fork.add(self)
         self._started = _thread.allocate_lock()
 
 

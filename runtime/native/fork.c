@@ -21,6 +21,7 @@ static void in_child(void)
 {
     channels_reset_in_child();
     channels_unlock();
+    commands_abandon_epilogues();
     streams_reset_in_child();
     scheduler_reset_in_child();
     runtime_unlock();

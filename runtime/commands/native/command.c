@@ -19,6 +19,8 @@ struct sleeper {
 
 /* Commands whose last prerequisite has ended. A list, as recursion would be as deep as a queue. */
 static struct command *due;
+/* Those that wait for their epilogues, by `next_due`. They end in this order. */
+static struct command *oldest_closed, *newest_closed;
 static uint64_t users_of_any_block; /* in all queues */
 
 void *command_create(const struct command_class *class, size_t size, uint32_t uses)
@@ -207,6 +209,8 @@ void command_end(struct command *command, int32_t status)
 {
     /* First, so that an object that is released after the wait is freed there and then. */
     drop_uses(command);
+    if (command == oldest_closed)
+        oldest_closed = command->next_due;
     if (status == STATUS_OUT_OF_RESOURCES && command->queue)
         __atomic_store_n(&command->queue->lacked_resources, true, __ATOMIC_RELAXED);
     reach(command, MOMENT_ENDED, status);
@@ -230,10 +234,21 @@ void command_finish(struct command *command)
 
 void command_close(struct command *command)
 {
-    if (!(command->flags & COMMAND_HAS_EPILOGUE))
+    if (!(command->flags & COMMAND_HAS_EPILOGUE)) {
         command_end(command, command->failure);
-    else if (!channel_post(CHANNEL_EPILOGUES, (uintptr_t)command))
+    } else if (channel_post(CHANNEL_EPILOGUES, (uintptr_t)command)) {
+        command->next_due = NULL;
+        *(oldest_closed ? &newest_closed->next_due : &oldest_closed) = command;
+        newest_closed = command;
+    } else {
         command_end(command, STATUS_OUT_OF_RESOURCES);
+    }
+}
+
+void commands_abandon_epilogues(void)
+{
+    while (oldest_closed)
+        command_end(oldest_closed, STATUS_OUT_OF_RESOURCES);
 }
 
 static bool follows_on_device(const struct command *command, const struct command *prerequisite)

@@ -177,6 +177,8 @@ void command_let_go(struct command *command);
 void command_finish(struct command *command);
 /* It ends, or waits for its epilogue. */
 void command_close(struct command *command);
+/* In a forked child: those that wait for their epilogues fail, as the parent runs these. */
+void commands_abandon_epilogues(void);
 /* Lets the commands go on that the device will run after it anyway. */
 void command_mark_issued(struct command *command);
 void command_end(struct command *command, int32_t status);
