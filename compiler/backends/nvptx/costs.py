@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from lanecl.compiler.ir.effects import intrinsic_name
+from lanecl.compiler.ir.effects import intrinsic_name, is_volatile_copy
 from lanecl.compiler.ir.values import CASTS, Function, Instruction, made_by
 from lanecl.compiler.passes.work_items import PRIMITIVE
 
@@ -58,7 +58,7 @@ def involves_others(each: Instruction) -> bool:
     """It may meet or wait for other threads, or ends this one."""
     if each.op == "call":
         if name := intrinsic_name(each):
-            return name.startswith(_WITH_OTHERS)
+            return name.startswith(_WITH_OTHERS) or is_volatile_copy(each)
         return not each.callee.name.startswith(PRIMITIVE) and "__slow_" not in each.callee.name
     return each.op in ("cmpxchg", "fence") or (each.op == "load" and not each.access.plain)
 

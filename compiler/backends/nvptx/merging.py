@@ -66,6 +66,9 @@ def _counts(job: Job) -> list[int]:
 
 
 def _merge(job: Job, counts: list[int]) -> bool:
+    slots = (each.allocation.type for each in job.function.instructions() if each.op == "alloca")
+    if math.prod(counts) * sum(each.size for each in slots) > costs.LARGEST_STACK_FRAME:
+        return False  # the driver reserves a thread's stack for every thread that the card can hold
     function = clone_function(job.function)
     _take_ids_from_steps(job, function, counts)
     return_once(function)

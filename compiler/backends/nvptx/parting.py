@@ -101,9 +101,10 @@ class Parting:
             after = max(candidates, key=lambda block: len(self._later[block]))
             inside = reached(before, after)
             if before not in inside and all(self._tree.dominates(before, each) for each in inside):
-                if branch is before or branch in inside:
+                sources = {source for each in inside for source in self._tree.sources[each]}
+                if (branch is before or branch in inside) and sources <= inside | {before}:
                     return Stretch(before, [b for b in self._order if b in inside], after)
-                candidates.remove(after)
+                candidates.remove(after)  # it lies before the branch, or a loop leads back from it
             else:
                 before = self._tree.dominator[before]
 
