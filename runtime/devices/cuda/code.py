@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from lanecl.compiler.protocol import PTX_LEVEL
+from lanecl.compiler.protocol import PTX_LEVEL, STATIC_SHARED_BYTES
 from lanecl.hints import Any
 from lanecl.runtime import cl
 from lanecl.runtime.devices.cuda.capabilities import CardCapabilities
@@ -16,7 +16,7 @@ _EMPTY_KERNEL = b".version 7.0\n.target sm_70\n.address_size 64\n.visible .entry
 _LOG_BYTES = 4096
 _ERROR_LOG, _ERROR_LOG_SIZE, _LEVEL = 5, 6, 7  # of CUjit_option
 _PTX = 1  # of CUjitInputType
-_MOST_DYNAMIC_SHARED_BYTES = 8  # of CUfunction_attribute
+_SHARED_BYTES, _MOST_DYNAMIC_SHARED_BYTES = 1, 8  # of CUfunction_attribute
 
 
 def assemble(card: Any, ptx: bytes, subject: str) -> bytes:
@@ -75,7 +75,9 @@ class LoadedPtx:
         call(card, "cuModuleLoadData", self._module, self._code)
         name = ffi.new("char[]", symbol.encode())
         self.entry: int = ask(card, "cuModuleGetFunction", "uintptr_t", self._module[0], name)
-        local_bytes = capabilities.dynamic_shared_bytes
+        # Inline PTX may declare more shared memory than is set aside.
+        static_bytes = ask(card, "cuFuncGetAttribute", "int", _SHARED_BYTES, self.entry)
+        local_bytes = capabilities.dynamic_shared_bytes - max(static_bytes - STATIC_SHARED_BYTES, 0)
         call(card, "cuFuncSetAttribute", self.entry, _MOST_DYNAMIC_SHARED_BYTES, local_bytes)
 
     def __del__(self) -> None:
