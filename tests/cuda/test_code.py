@@ -6,7 +6,7 @@ import numpy as np
 import pyopencl
 import pytest
 
-from tests.compiler.nvptx.building import INLINE_PTX, LOW_BITS, PAIRS
+from tests.compiler.nvptx.building import CYCLES, INLINE_PTX, LOW_BITS, NULLS, PAIRS
 
 PLANS = ("general", "tuned", "tuned+single", "tuned+wide", "tuned+unrolled", "tuned+rolled")
 SCRIPT = '''
@@ -72,6 +72,25 @@ def test_vectors_of_shorts_keep_their_constant_operands(ocl):
     assert (quotients == np.trunc(x / y)).all()
     unsigned = np.maximum(x.view("u2"), 7).view("i2")
     assert (sums == np.minimum(x, y).clip(0) + np.minimum(x, 9) + unsigned).all()
+
+
+def test_a_pointer_to_local_or_private_memory_stays_null(ocl):
+    x = np.random.default_rng(1).permutation(64).astype("i4")
+    _, out = ocl.run(NULLS, 64, x, 0 * x, np.int32(64), local=64)
+    own = np.where(np.arange(64) % 2, x, -1)
+    assert (out == np.where(x < 63, x + 1, -1) + 1000 * own).all()
+
+
+def test_constants_that_point_to_each_other(ocl):
+    assert ocl.run(CYCLES, 8, np.zeros(8, "i4"))[0].tolist() == [9, 3, 4, 1, 2, 3, 4, 1]
+
+
+def test_inline_ptx_may_declare_shared_memory(ocl):
+    source = """kernel void k(global int *x) {
+        asm volatile("{ .shared .align 4 .b8 own[8192]; st.volatile.shared.u32 [own+8188], %1;"
+                     "ld.volatile.shared.u32 %0, [own+8188]; }" : "=r"(x[1]) : "r"(x[0]));
+    }"""
+    assert ocl.run(source, 1, np.int32([7, 0]))[0].tolist() == [7, 7]
 
 
 def test_inline_ptx_and_nvidias_options(ocl):

@@ -5,7 +5,7 @@ import pytest
 SCRIPT = """
     import numpy as np
     import pyopencl as cl
-    from tests.compiler.nvptx.building import SHARING
+    from tests.compiler.nvptx.building import ROUNDS, SHARING
     from tests.support.kernels import Harness
 
     device = cl.get_platforms()[0].get_devices(cl.device_type.GPU)[0]
@@ -23,6 +23,12 @@ SCRIPT = """
         sizes = np.int32([1001, 999, 13])
         _, _, c = ocl.run(program.products, (1008, 1008), a, b, 0 * want, *sizes, local=(16, 16))
         assert (c == want).all()
+    x = want = np.arange(1 << 18, dtype="i4") % 100
+    rounds = 0 * x
+    while (rounds < 3).any():
+        want = np.where(rounds < 3, want * 3 // 2 + 1, want)
+        rounds += want % 2 == 0
+    assert (ocl.run(ROUNDS, x.size, x, local=256)[0] == want).all()
 """
 
 

@@ -6,6 +6,7 @@ from functools import cache
 
 from lanecl.compiler import libllvm, llvm
 from lanecl.compiler.backends.nvptx import costs
+from lanecl.compiler.backends.nvptx.addresses import close_cycles
 from lanecl.compiler.backends.nvptx.job import Job
 from lanecl.compiler.backends.nvptx.workarounds import avoid_faults
 from lanecl.compiler.ir.module import Module
@@ -42,4 +43,4 @@ def optimise(source: Module, job: Job) -> Module:
 def ptx(job: Job) -> bytes:
     """Each sum and product has its rounding stated, so the driver's assembler fuses none."""
     text = llvm.generate_code(job.module, _machine(job), {"enable-misched": False}, assembly=True)
-    return avoid_faults(text)
+    return avoid_faults(close_cycles(text))

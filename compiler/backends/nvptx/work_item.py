@@ -9,6 +9,7 @@ from __future__ import annotations
 from lanecl.compiler.analysis.flow import Flow
 from lanecl.compiler.backends.nvptx import costs, llvm
 from lanecl.compiler.backends.nvptx.job import ITEM, Job
+from lanecl.compiler.frontend.errors import BuildError
 from lanecl.compiler.ir import bulk, types
 from lanecl.compiler.ir.attributes import NO_ATTRIBUTES, Attributes
 from lanecl.compiler.ir.builder import Builder
@@ -35,6 +36,7 @@ from lanecl.compiler.protocol import MEMORY_ALIGNMENT, WIDEST_LOAD
 ATTRIBUTES = Attributes("no-builtins", "convergent", "nounwind")
 LOCAL_MEMORY, SCRATCH = "lanecl$local", "lanecl$scratch"
 _SCRATCH_BYTES = 256  # a long for each warp
+_WIDEST_ALIGNMENT = 1024  # from sm_90 on, shared memory starts at that address, whatever PTX asks
 
 
 def drop_debug_information(job: Job) -> None:
@@ -50,7 +52,9 @@ def place_local_variables(job: Job) -> None:
     offsets = local_offsets(job.module)
     wanted = [each.align for each in job.module.variables(LOCAL)]
     wanted += (each.get("alignment", 0) for each in job.kernel["arguments"])
-    align = max([MEMORY_ALIGNMENT, *wanted])
+    if (align := max([MEMORY_ALIGNMENT, *wanted])) > _WIDEST_ALIGNMENT:
+        limit = f"a card aligns local memory to at most {_WIDEST_ALIGNMENT} bytes"
+        raise BuildError(f"error: '{job.kernel['name']}' needs aligned({align}), but {limit}")
     addresses = {name: _shared(LOCAL_MEMORY, offset) for name, offset in offsets.items()}
     job.module = module = bulk.replace_variables(bulk.merge_address_spaces(job.module), addresses)
     module.add(Global(LOCAL_MEMORY, types.array(I8, 0), None, LOCAL, "global", "external", align))

@@ -60,6 +60,48 @@ PAIRS = """kernel void k(global short4 *a, global short4 *b) {
     b[i] = max(min(x, y), (short4)0) + min(x, (short4)9) + as_short4(max(as_ushort4(x), (ushort)7));
 }"""
 
+NULLS = """typedef struct { local int *shared; private int *own; } Found;
+__attribute__((noinline)) int value(volatile Found *f) {
+    return (f->shared ? *f->shared : -1) + 1000 * (f->own ? *f->own : -1);
+}
+kernel void k(global int *x, global int *out, int n) {
+    local int tile[64];
+    int i = get_local_id(0), kept[64];
+    tile[i] = x[i];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    local int *next = 0;
+    for (int j = 0; j < n; j++) {
+        kept[j] = tile[j];
+        if (tile[j] > x[i] && (!next || *next > tile[j])) next = tile + j;
+    }
+    volatile Found found = {next, i & 1 ? kept + i : 0};
+    out[i] = value(&found);
+}"""
+CYCLES = """typedef struct State { constant struct State *next; int value; } State;
+extern constant State ring[3];
+constant State last = {ring, 4};
+constant State ring[3] = {{ring + 1, 1}, {ring + 2, 2}, {&last, 3}};
+constant State first = {ring + 2, 9};
+kernel void k(global int *out) {
+    constant State *state = &first;
+    for (int i = 0; i < get_global_id(0); i++) state = state->next;
+    out[get_global_id(0)] = state->value;
+}"""
+ROUNDS = """kernel void k(global int *x) {
+    local int rounds;
+    int i = get_global_id(0), value = x[i];
+    if (!get_local_id(0)) rounds = 0;
+    for (;;) {
+        value = value * 3 / 2 + 1;
+        if (value & 1) continue;
+        x[i] = value;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (!get_local_id(0)) rounds++;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (rounds == 3) break;
+    }
+}"""
+
 
 def jobs(unit, plan="general", isa="sm_90", watch=None, checks=(), **facts):
     for kernel in unit["manifest"]["kernels"]:

@@ -8,10 +8,13 @@ import pytest
 from lanecl.compiler.instruction_sets import PTX_VERSIONS
 from tests.check import corpus
 from tests.compiler.nvptx.building import (
+    CYCLES,
     INLINE_PTX,
     LOW_BITS,
     MANY,
+    NULLS,
     PAIRS,
+    ROUNDS,
     SHARING,
     assembled,
     for_card,
@@ -132,6 +135,22 @@ def test_work_items_that_share_a_thread(tmp_path):
 def test_a_small_sub_group_is_a_segment_of_a_warp(size, bounds, tmp_path):
     (job,) = jobs(for_card(test_sub_group_sizes.source(size), CL3))
     assert set(re.findall(r"shfl.sync.*, (\d+), \S+;", assembled(job, tmp_path))) == {str(bounds)}
+
+
+@pytest.mark.parametrize("plan", ["general", "tuned"])
+def test_null_is_never_converted_to_a_shared_or_private_address(plan, tmp_path):
+    (job,) = jobs(for_card(NULLS), plan, **MANY | {"local_size": (64, 1, 1)})
+    assert not re.search(r"cvta\.to\.(shared|local)", assembled(job, tmp_path))
+
+
+def test_constants_that_point_to_each_other(tmp_path):
+    (job,) = jobs(for_card(CYCLES))
+    assert assembled(job, tmp_path).count(".extern .global") == 2
+
+
+def test_a_loop_that_goes_round_both_before_and_after_its_barriers(tmp_path):
+    (job,) = jobs(for_card(ROUNDS), "tuned+merged", **MANY)
+    assert ".reqntid 256, 1, 1" in assembled(job, tmp_path)
 
 
 def test_pairs_of_shorts_are_taken_apart(tmp_path):

@@ -39,6 +39,8 @@ CASES = {
     "hide_constant_operands": ("*f = rsqrt(3.0f);", "item_zero"),
     "mark_read_only_loads": ("*f += *g;", "!invariant.load"),
     "make_entry": ("*f = 1;", '"nvvm.reqntid"="256,1,1"'),
+    "make_null_global": ("if (g) *f = 1;", "(ptr addrspace(1) null to ptr)"),
+    "open_cycles": ("constant void *constant p[] = {p, 0}; *f = (long)p[n];", "$ahead"),
 }
 
 
@@ -108,6 +110,8 @@ def test_only_many_independent_groups_share_a_block(body, changes, groups):
         (MEETING, {"local_size": (32, 1, 1)}, [1, 1, 1]),
         ("if (i >= n) return;" + MEETING, {}, [1, 1, 1]),
         (MEETING + "f[atomic_inc((global int *)g)] = 2;", {}, [1, 1, 1]),
+        (MEETING + "int own[64]; own[i % 64] = n; f[i] = own[n];", {}, [4, 1, 1]),
+        (MEETING + "int own[40000]; own[i % 40000] = n; f[i] = own[n];", {}, [1, 1, 1]),
         (MEETING + "f[i] = sub_group_reduce_add(f[i]);", {}, [1, 1, 1]),
         ("for (int j = 0; j < n; j++) f[i] += g[i + j];", {}, [1, 1, 1]),
         ("if (i < n) for (int j = 0; j < n; j++) f[i] += g[j];", {}, [4, 1, 1]),
@@ -158,6 +162,7 @@ def test_the_first_group_is_read_unless_there_is_one_grid():
         ("f[i] = 1; barrier(0); atomic_inc((global int *)g);", True),
         ("f[atomic_inc((global int *)g)] = i;", False),
         ("while (!((volatile global float *)f)[i / 512]) {}", False),
+        ("struct S { int a[3]; } s; do s = *(volatile global struct S *)f; while (*s.a);", False),
     ],
 )
 def test_groups_run_backwards_only_if_nothing_can_tell(body, is_reversible):
@@ -201,6 +206,7 @@ def test_a_newer_card_takes_the_newest_that_is_known():
     [
         ("", {"isa": "sm_61"}, "sm_70 or newer"),
         ("", {"local_size": (64, 32, 1)}, "at most 1024"),
+        ("local int a[4] __attribute__((aligned(2048))); *f = a[n];", {}, "at most 1024 bytes"),
         ("float s; *f = __builtin_modff(*g, &s);", {}, "no __builtin_modf"),
     ],
 )
