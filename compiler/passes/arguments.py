@@ -5,9 +5,10 @@ from __future__ import annotations
 from lanecl.compiler import protocol
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.builder import Builder
+from lanecl.compiler.ir.effects import intrinsic_name
 from lanecl.compiler.ir.module import Module
 from lanecl.compiler.ir.types import I8, I64, VOID
-from lanecl.compiler.ir.values import FALSE, Callee, Named, Value, constant
+from lanecl.compiler.ir.values import FALSE, Callee, Function, Instruction, Named, Value, constant
 from lanecl.compiler.passes.inlining import copies_volatile_memory
 from lanecl.compiler.protocol import Argument
 
@@ -58,5 +59,32 @@ def has_atomics(module: Module) -> bool:
 
 def has_foreign_pointer(module: Module) -> bool:
     """One that is loaded or made of an integer, and so might lead into an argument's buffer."""
-    loads = module.find("load")
-    return module.uses("inttoptr") or any(each.type.kind == "pointer" for each in loads)
+    return module.uses("inttoptr") or any(map(_loads_pointer, module.find("load")))
+
+
+def may_have_foreign_pointer(module: Module) -> bool:
+    """Asked before LLVM optimises, since with `noalias` it may remove all trace of one.
+
+    `x = *p; a[0]++; return *p - x` becomes 0, and then p is not even loaded.
+    """
+    names = (each.name for each in module.definitions())
+    loading = (name for name in names if any(map(_loads_pointer, module.find("load", name=name))))
+    copies = (module.subset([name]).parse(name) for name in loading)
+    return module.uses("inttoptr") or not all(map(_loads_only_variables, copies))
+
+
+def _loads_pointer(each: Instruction) -> bool:
+    return each.op == "load" and any(leaf.kind == "pointer" for _, leaf in each.type.leaves)
+
+
+def _loads_only_variables(function: Function) -> bool:
+    """Each pointer that it loads is one that it has assigned to a variable of its own."""
+    variables: set[Value] = {each for each in function.instructions() if each.op == "alloca"}
+    for each in function.instructions():
+        if each.op == "store" and each.accessed_type.kind == "pointer":
+            variables.discard(each.operands[0])
+        elif each.op not in ("load", "debug") and not intrinsic_name(each).startswith("lifetime."):
+            variables.difference_update(each.operands)
+    return all(
+        each.address in variables for each in filter(_loads_pointer, function.instructions())
+    )

@@ -365,3 +365,35 @@ def test_exchanges_that_never_happen_leave_protected_memory_alone(plan, tmp_path
     pairs = np.sort(mixed[:122].reshape(-1, 2))
     direct.run(job, tmp_path, shape, shape, mixed)
     np.testing.assert_array_equal(mixed[:122], pairs.ravel())
+
+
+@pytest.mark.parametrize(
+    "pointer",
+    [
+        "((global Node *)nodes)[i].p",
+        "(global int *)nodes[i]",
+        "(Node){((global Node *)nodes)[i].p}.p",
+        "0; *(ulong *)&p = nodes[i]",
+    ],
+)
+def test_a_stored_pointer_sees_a_write_through_an_argument(pointer, tmp_path):
+    source = f"""typedef struct {{ global int *p; }} Node;
+        kernel void k(global int *out, global int *data, global ulong *nodes) {{
+            int i = get_global_id(0); global int *p = {pointer};
+            int before = *p; data[i] += i; out[i] = *p - before; }}"""
+    shape, out, data = (ITEMS, 1, 1), np.zeros(ITEMS, np.int32), np.ones(ITEMS, np.int32)
+    job = direct.compiled(source, "tuned", machine.isa(), **direct.launch_facts(shape, shape))
+    direct.run(job, tmp_path, shape, shape, out, data, data.ctypes.data + 4 * IDS)
+    np.testing.assert_array_equal(out, IDS)
+
+
+@pytest.mark.parametrize(
+    "start", ["global int *p = data;", "View v = {data}; global int *p = at(&v);"]
+)
+def test_a_pointer_in_a_private_variable_leaves_the_arguments_disjoint(start):
+    source = f"""typedef struct {{ global int *p; }} View;
+        global int *at(View *v) {{ return v->p; }}
+        kernel void k(global int *out, global int *data) {{
+            {start} int before = *p; out[1] = 1; out[0] = *p - before; }}"""
+    job = direct.compiled(source, "scalar", disjoint=True)
+    assert "store i32 0," in job.module.text()

@@ -20,6 +20,7 @@ from lanecl.compiler.passes.arguments import (
     has_barriers,
     has_foreign_pointer,
     is_passed_in_place,
+    may_have_foreign_pointer,
     specialised,
 )
 from lanecl.compiler.passes.inlining import mark_for_inlining
@@ -104,9 +105,10 @@ def optimise(job: Job) -> None:
     has_images = any(argument["kind"] == "image" for argument in kernel["arguments"])
     synchronises = has_barriers(module) or has_atomics(module)
     unaliased = bool(recipe.facts.get("disjoint")) and not (has_images or synchronises)
-    job.module = attempt(unaliased)
-    if unaliased and has_foreign_pointer(job.module):  # it might lead into an argument's buffer
-        job.module = attempt(False)
+    is_doubtful = unaliased and may_have_foreign_pointer(module)
+    job.module = attempt(unaliased and not is_doubtful)
+    if is_doubtful and not has_foreign_pointer(job.module):
+        job.module = attempt(True)
 
 
 def choose_baseline(job: Job) -> None:
