@@ -397,3 +397,14 @@ def test_a_pointer_in_a_private_variable_leaves_the_arguments_disjoint(start):
             {start} int before = *p; out[1] = 1; out[0] = *p - before; }}"""
     job = direct.compiled(source, "scalar", disjoint=True)
     assert "store i32 0," in job.module.text()
+
+
+@pytest.mark.parametrize("bits", [5, 19, 40])
+def test_a_call_takes_and_gives_integers_of_odd_widths(bits, tmp_path):
+    source = f"""typedef _BitInt({bits}) Odd;
+        __attribute__((noinline)) Odd f(Odd a, Odd b) {{ return a - b; }}
+        kernel void k(global long *out) {{
+            int i = get_global_id(0); out[i] = f(out[i], i & 7); }}"""
+    shape, out = (ITEMS, 1, 1), IDS % 5
+    direct.run(direct.compiled(source, isa=machine.isa()), tmp_path, shape, shape, out)
+    np.testing.assert_array_equal(out, IDS % 5 - IDS % 8)

@@ -161,6 +161,7 @@ class Lanes(Builder):
                 pairs = zip(results, made, strict=True)
                 results = [self.insert(so_far, self._held(value), lane) for so_far, value in pairs]
             return results
+        elements = [value.type.element for value in inputs]
         inputs = [self._addressable(value) for value in inputs]
         held = [self._addressable_type(self.wide(type)) for type in outputs]
         sources = [self.stack(("in", index), v.type.size) for index, v in enumerate(inputs)]
@@ -181,6 +182,7 @@ class Lanes(Builder):
             else v
             for v, source in zip(inputs, sources, strict=True)
         ]
+        arguments = [self.cast("trunc", *pair) for pair in zip(arguments, elements, strict=True)]
         for value, type, sink in zip(action(arguments), held, sinks, strict=True):
             element = type.element
             self.store(self.cast("sext", value, element), self.offset(sink, index, element.size))
@@ -193,7 +195,11 @@ class Lanes(Builder):
         return self.cast("sext", value, self.truth) if value.type is I1 else value
 
     def _addressable_type(self, type: Type) -> Type:
-        return type.with_element(I32) if type.composite and type.element is I1 else type
+        """In memory, a vector of i1 or i19 has no gaps between its elements."""
+        element = type.element
+        if not type.composite or element.kind != "int" or element.bits == 8 * element.size:
+            return type
+        return type.with_element(types.integer(max(8 * element.size, 32)))
 
     def _addressable(self, value: Value) -> Value:
         return self.cast("sext", value, self._addressable_type(value.type))
