@@ -20,6 +20,7 @@ from lanecl.compiler.ir.values import (
     Instruction,
     Value,
     is_undefined,
+    made_by,
     number_of,
     wrap,
 )
@@ -190,8 +191,9 @@ class Shapes:
 
     def plainly_cannot_wrap(self, value: Value) -> bool:
         """True even of inactive lanes, and both as a signed and as an unsigned number."""
-        is_id = isinstance(value, Instruction) and value.op == "id"
-        return is_id or self(value).within_block(value.type.bits)
+        # A 64-bit id may pass the greatest signed number, given a global offset.
+        is_small_id = bool(made_by(value, "id")) and value.type.bits < 64
+        return is_small_id or self(value).within_block(value.type.bits)
 
     def cannot_wrap(self, value: Value, signed: bool, depth: int = 0) -> bool:
         """The active lanes keep their offsets when extended, given an exactly computed base."""

@@ -34,14 +34,14 @@ def launch_facts(whole, local):
     return {"global_size": whole, "local_size": local, "zero_offset": True, "disjoint": True}
 
 
-def run(result, folder, whole, local, *arguments):
+def run(result, folder, whole, local, *arguments, offset=0):
     """Runs every group on this thread, changing the numpy arrays among the arguments."""
     path = folder / f"{len(list(folder.iterdir()))}.so"
     name, target = result.recipe.name, result.recipe.target
     path.write_bytes(shared_object.link(llvm.machine_code(result.module, target, 2), name, target))
     groups = [-(-total // size) for total, size in zip(whole, local, strict=True)]
     block = bytearray(
-        struct.pack("<16Q", *whole, *local, 0, 0, 0, *groups, 3, 0, 0, 0) + bytes(256)
+        struct.pack("<16Q", *whole, *local, offset, 0, 0, *groups, 3, 0, 0, 0) + bytes(256)
     )
     for slot, value in zip(result.arguments.values(), arguments, strict=True):
         data = (np.uintp(value.ctypes.data) if value.ndim else value).tobytes()

@@ -408,3 +408,13 @@ def test_a_call_takes_and_gives_integers_of_odd_widths(bits, tmp_path):
     shape, out = (ITEMS, 1, 1), IDS % 5
     direct.run(direct.compiled(source, isa=machine.isa()), tmp_path, shape, shape, out)
     np.testing.assert_array_equal(out, IDS % 5 - IDS % 8)
+
+
+def test_global_ids_pass_the_greatest_long(tmp_path):
+    source = """kernel void k(global long *out, long n) {
+        long i = get_global_id(0); out[get_local_id(0)] = min(i, n); }"""
+    shape, out, first = (ITEMS, 1, 1), np.zeros(ITEMS, np.int64), 2**63 - 3
+    facts = direct.launch_facts(shape, shape) | {"zero_offset": False, "large_ids": True}
+    job = direct.compiled(source, "tuned", machine.isa(), **facts)
+    direct.run(job, tmp_path, shape, shape, out, np.int64(5), offset=first)
+    np.testing.assert_array_equal(out, np.minimum(IDS + first, 5))
