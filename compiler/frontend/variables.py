@@ -26,6 +26,7 @@ from lanecl.compiler.ir.values import (
     is_undefined,
     is_zero,
     number_of,
+    poison,
 )
 from lanecl.compiler.protocol import Variable
 
@@ -135,6 +136,14 @@ def _relocate(module: Module, function: Function, offsets: dict[str, int]) -> No
             return entry.cast("addrspacecast", entry.offset(block, offsets[value.name]), value.type)
         if inner := computed_by(value):
             return entry.pure(inner.op, inner.type, [*map(relocated, inner.operands)], inner.detail)
+        if _has_address(value) and (members := _members(value)):
+            whole: Value = poison(value.type)
+            for index, member in enumerate(map(relocated, members)):
+                if value.type.kind == "vector":
+                    whole = entry.insert(whole, member, index)
+                else:
+                    whole = entry.pure("insertvalue", value.type, (whole, member), (index,))
+            return whole
         return value
 
     for each in function.instructions():

@@ -43,7 +43,7 @@ class Type:
     @property
     def element(self) -> Type:
         """The element of a vector or array; a scalar is its own."""
-        return self.members[0] if self.composite else self
+        return self.members[0] if self.members else self
 
     def member(self, index: int) -> Type:
         return self.members[index if self.kind == "struct" else 0]

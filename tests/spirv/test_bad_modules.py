@@ -70,6 +70,14 @@ FAULTS = {
     "OpBranch.*not a block": with_parts("OpBranch %1; %next = OpLabel"),
     "OpBitcast.*number of bits": with_parts("%x = OpBitcast %float %id"),
     "OpTranspose.*not supported": with_parts("%x = OpTranspose %int %1"),
+    "OpAccessChain.*vector of bools": with_parts(
+        "%v = OpVariable %flags* Private; %p = OpAccessChain %bool* %v %1",
+        declarations="""%flags = OpTypeVector %bool 4; %flags* = OpTypePointer Private %flags
+            %bool* = OpTypePointer Private %bool""",
+    ),
+    "OpConstantComposite.*not a constant that is defined": with_parts(
+        declarations="%loop = OpConstantComposite %int2 %1 %loop"
+    ),
     "OpTypeInt.*width 129": with_parts(declarations="%odd = OpTypeInt 129 0"),
     "OpTypeArray.*too large": with_parts(
         declarations="%n = OpConstant %long 0 0x7fffffff; %huge = OpTypeArray %int %n"

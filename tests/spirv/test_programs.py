@@ -247,3 +247,31 @@ def test_a_kernel_keeps_its_modes_beside_the_twin_that_clang_gives_it(ocl):
     kernel = kernel_of(ocl, kernel_module("%int* %out", call, "", annotations, twin))
     assert kernel.get_work_group_info(cl.KERNEL_COMPILE_WORK_GROUP_SIZE, ocl.device) == [4, 1, 1]
     assert ocl.run(kernel, 4, np.zeros(1, "i4"))[0] == [3]
+
+
+@pytest.mark.parametrize(
+    ("declarations", "body", "expected"),
+    [
+        ("%m = OpSpecConstantOp %float OpFRem %x %y", "%r = OpConvertFToS %int %m", -3),
+        (
+            """%m = OpSpecConstantOp %float OpFMod %x %y
+               %n = OpSpecConstantOp %int OpConvertFToS %m
+               %pair = OpSpecConstantComposite %int2 %0 %n""",
+            "%r = OpCompositeExtract %int %pair 1",
+            1,
+        ),
+        (
+            """%g = OpVariable %int* Global %3; %bits = OpSpecConstantOp %long OpConvertPtrToU %g
+               %four = OpConstant %long 4 0; %end = OpSpecConstantOp %long OpIAdd %bits %four""",
+            """%at = OpISub %long %end %four; %p = OpConvertUToPtr %int* %at
+               %r = OpLoad %int %p""",
+            3,
+        ),
+    ],
+)
+def test_constant_operations_that_llvm_cannot_fold(ocl, declarations, body, expected):
+    declarations = "%x = OpSpecConstant %float -7.0; %y = OpSpecConstant %float 4.0;" + declarations
+    found = element_wise(
+        ocl, "int int", body, np.int32([0]), result="i4", declarations=declarations
+    )
+    assert found == [expected]

@@ -6,19 +6,23 @@ from collections.abc import Callable
 
 from lanecl.compiler.frontend.spirv.binary import Blame, Instruction, SpirvError, look_up, require
 from lanecl.compiler.frontend.spirv.grammar import Decoration
-from lanecl.compiler.frontend.spirv.kinds import expect, member
+from lanecl.compiler.frontend.spirv.kinds import expect, is_odd_integer, member
 from lanecl.compiler.frontend.spirv.mangling import mangle
 from lanecl.compiler.frontend.spirv.translation import Translation
 from lanecl.compiler.ir.attributes import Attributes
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.dominators import Dominators
 from lanecl.compiler.ir.types import I8, I32, VOID, Type
-from lanecl.compiler.ir.values import Block, Callee, Function, Named, Value, constant, zero
+from lanecl.compiler.ir.values import FALSE, Block, Callee, Function, Named, Value, constant, zero
 
 Handler = Callable[["Body", Instruction], Value | None]
 HANDLERS: dict[str, Handler] = {}
 DERIVATIONS = ("AccessChain", "Bitcast", "CopyObject", "CastToGeneric", "CastToPtr")
 FUNCTION_ATTRIBUTES = Attributes("convergent", "nounwind")
+# LLVM's optimiser uses these at any width, and llvm-spirv writes them as the built-ins.
+INTRINSICS = {"abs": "abs", "clz": "ctlz", "ctz": "cttz", "popcount": "ctpop"}
+INTRINSICS |= {"min": "{}min", "max": "{}max", "add_sat": "{}add.sat", "sub_sat": "{}sub.sat"}
+INTRINSICS |= {"bit_reverse": "bitreverse"}
 
 
 def translates(*names: str) -> Callable[[Handler], Handler]:
@@ -145,6 +149,10 @@ class Body(Builder):
         self, name: str, returns: Type, *arguments: Value, signature: str = "", pointee: Type = I8
     ) -> Value:
         """Calls an OpenCL C built-in. `mangle` explains the keywords."""
+        if is_odd_integer(returns) and name in INTRINSICS:
+            stem = INTRINSICS[name].format(signature[:1] or "s")
+            may_poison = [FALSE] * (name in ("abs", "clz", "ctz"))
+            return self.intrinsic(stem, returns, *arguments, *may_poison)
         symbol = mangle(name, [argument.type for argument in arguments], signature, pointee)
         return self.external(symbol, returns, *arguments)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cache
 
 import llvmlite.binding as llvm
@@ -15,6 +16,7 @@ from lanecl.compiler.frontend.spirv.binary import (
 )
 from lanecl.compiler.frontend.spirv.body import HANDLERS, Body
 from lanecl.compiler.frontend.spirv.grammar import OPCODES, Decoration, Linkage
+from lanecl.compiler.frontend.spirv.index import parts_of
 from lanecl.compiler.frontend.spirv.kinds import expect, stored
 from lanecl.compiler.frontend.spirv.translation import LINKAGES, Translation
 from lanecl.compiler.frontend.variables import HOST_ACCESS
@@ -38,15 +40,30 @@ def declare_value(whole: Translation, op: Instruction) -> None:
     if op.name == "ConstantSampler" or whole.index.decorated(op.result, Decoration.BUILT_IN):
         whole.deferred[op.result] = op
         return
+    if op.name != "Variable" and not whole.deferred.keys().isdisjoint(parts_of(op)):
+        whole.deferred[op.result] = _as_code(op)
+        return
     if op.name.endswith(("Composite", "Op")):
         inner = (MEMBER_WEIGHT * (1 + type.depth) + whole.weights.get(id, 0) for id in op.operands)
         whole.weights[op.result] = sum(inner)
-    whole.values[op.result] = value = _value(whole, op, type)
+    if (value := _value(whole, op, type)) is None:
+        whole.deferred[op.result] = _as_code(op)
+        return
+    whole.values[op.result] = value
     if values.number_of(value) is not None:
         whole.weights.pop(op.result, None)
 
 
-def _value(whole: Translation, op: Instruction, type: Type) -> Value:
+def _as_code(op: Instruction) -> Instruction:
+    """The instruction with which a function would compute the constant."""
+    if op.name.endswith("Composite"):
+        return replace(op, name="CompositeConstruct")
+    name = choose(OPCODES, op[0], "opcode")
+    require(name in HANDLERS, f"Op{name.rstrip('!=')} cannot make a constant")
+    return replace(op, name=name, operands=op.operands[1:])
+
+
+def _value(whole: Translation, op: Instruction, type: Type) -> Value | None:
     match op.name.removeprefix("Spec"):
         case "ConstantTrue" | "ConstantFalse":
             require(type is I1, "its type must be bool")
@@ -89,12 +106,10 @@ def _real(type: Type, bits: int) -> Value:
     return values.expression(values.Instruction("bitcast", type, [pattern]))
 
 
-def _folded(whole: Translation, op: Instruction, type: Type) -> Value:
-    """Translates the operation as a function would, and has LLVM compute it."""
-    name = choose(OPCODES, op[0], "opcode")
-    require(name in HANDLERS, f"Op{name.rstrip('!=')} cannot make a constant")
+def _folded(whole: Translation, op: Instruction, type: Type) -> Value | None:
+    """Has LLVM compute the operation. None if that needs a built-in or a variable's address."""
     body = Body(whole, Function(FOLD, [], type))
-    body.translate(Instruction(name, op.position, op.type, op.result, op.operands[1:]))
+    body.translate(code := _as_code(op))
     result = body.value(op.result)
     if not body.block.body:
         return result
@@ -103,9 +118,12 @@ def _folded(whole: Translation, op: Instruction, type: Type) -> Value:
         return values.expression(address)
     body.leave(result)
     whole.module.add(body.function)
-    simplified = _simplified(whole.module.subset([FOLD])).parse(FOLD).blocks[0].end.operands[0]
+    alone = whole.module.subset([FOLD])
     del whole.module[FOLD]
-    require(isinstance(simplified, Constant), f"Op{name} of these operands is not a constant")
+    if alone.references(FOLD):
+        return None
+    simplified = _simplified(alone).parse(FOLD).blocks[0].end.operands[0]
+    require(isinstance(simplified, Constant), f"Op{code.name} of these operands is not a constant")
     return zero(type) if values.is_undefined(simplified) else simplified
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import takewhile
 
+from lanecl.compiler.frontend.constructs import is_plain_intrinsic
 from lanecl.compiler.frontend.spirv.binary import Blame, Instruction, look_up, require
 from lanecl.compiler.frontend.spirv.body import FUNCTION_ATTRIBUTES, Body, translates
 from lanecl.compiler.frontend.spirv.grammar import Attribute, Decoration, Linkage
@@ -71,6 +72,8 @@ def define_function(whole: Translation, id: int) -> None:
         block.append((op, line))
     with Blame(head[0][0]):
         is_imported = whole.linkage(id)[1] is Linkage.IMPORT
+        if is_plain_intrinsic(function.name):
+            blocks.clear()
         require(is_imported != bool(blocks), "it needs a body or an import")
         if blocks:
             function.blocks = []  # of a try that failed

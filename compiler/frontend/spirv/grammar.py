@@ -165,6 +165,7 @@ class Linkage(IntEnum):
     EXPORT = 0
     IMPORT = 1
     ONCE = 2
+    INTERNAL = 0x7FFFFFFE  # not the specification's: llvm-spirv writes it for functions of its own
 
 
 # Storage classes: UniformConstant, Input, Workgroup, CrossWorkgroup, Function and Generic.

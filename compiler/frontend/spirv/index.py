@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
 
 from lanecl.compiler.frontend.spirv.binary import (
     Binary,
@@ -40,6 +41,11 @@ IGNORED = {
 }
 DECORATIONS = {NUMBERS[name] for name in ("Decorate", "DecorateId", "DecorateString")}
 NAME, STRING, EXTENDED, END = (NUMBERS[n] for n in ("Name", "String", "ExtInst", "FunctionEnd"))
+# How many ids these take before their literals.
+BEFORE_LITERALS = {
+    NUMBERS[name]: count
+    for name, count in (("CompositeExtract", 1), ("CompositeInsert", 2), ("VectorShuffle", 2))
+}
 KERN = int.from_bytes(b"kern", "little")
 
 Decorations = dict[int | tuple[int, int], Sequence[int]]  # a parameter's attributes are pairs
@@ -64,6 +70,7 @@ class Index:
         self._decoded: dict[int, Decorations] = {}
         self._unnamed: Instruction | None = None
         self._read()
+        self.declarations = _parts_first(self.declarations)
 
     def _read(self) -> None:
         words, instructions, kinds = self.binary.words, self.binary.walk(), dict[int, int]()
@@ -197,6 +204,32 @@ class Index:
 
     def has_attribute(self, id: int, attribute: Attribute) -> bool:
         return (Decoration.PARAMETER_ATTRIBUTE, attribute) in self.decorations(id)
+
+
+def parts_of(declaration: Instruction) -> Sequence[int]:
+    """The constants and variables that a constant, or a variable's first value, is made of."""
+    if declaration.name == "SpecConstantOp":
+        count = BEFORE_LITERALS.get(declaration[0], len(declaration.operands))
+        return declaration.operands[1 : 1 + count]
+    if declaration.name == "Variable":
+        return declaration.operands[1:]
+    return declaration.operands if declaration.name.endswith("Composite") else ()
+
+
+def _parts_first(declarations: dict[int, Instruction]) -> dict[int, Instruction]:
+    """llvm-spirv writes a variable's address as an integer before it declares the variable."""
+    ready, waiting = dict[int, Instruction](), {}
+    for id, op in declarations.items():
+        with Blame(op):
+            missing = [each for each in parts_of(op) if each not in ready and each in declarations]
+        if missing:
+            waiting[id] = missing
+        else:
+            ready[id] = op
+    try:
+        return ready | {id: declarations[id] for id in TopologicalSorter(waiting).static_order()}
+    except CycleError:
+        return declarations  # the reader names the first that lacks a part
 
 
 def _require_hints(decorations: Iterable[int]) -> None:

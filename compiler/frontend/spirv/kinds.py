@@ -49,6 +49,11 @@ def kind_of(type: Type) -> str:
     return KINDS.get(scalar, scalar.kind)
 
 
+def is_odd_integer(type: Type) -> bool:
+    """Of a width that OpenCL C lacks."""
+    return kind_of(type) == "int" and type.element not in INTEGERS
+
+
 def expect(type: Type, *kinds: str) -> Type:
     if kind_of(type) not in kinds:
         raise SpirvError(f"expected {' or '.join(kinds)}, found {type}")

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 
 from lanecl.compiler.frontend.spirv.body import HANDLERS
 from lanecl.compiler.frontend.spirv.grammar import NUMBERS, OPENCL_STD
-from lanecl.compiler.frontend.spirv.index import IGNORED
+from lanecl.compiler.frontend.spirv.index import IGNORED, parts_of
 from lanecl.compiler.frontend.spirv.instructions.device_enqueue import RUNTIME_CALLS
 from lanecl.compiler.frontend.spirv.translation import Translation
 from lanecl.compiler.ir.types import LOCAL, round_up
@@ -54,7 +54,7 @@ class Outline:
         for id, op in self._index.declarations.items():
             if op.name == "Variable" and self._whole.type(op.type).space == LOCAL:
                 holders[id] = {id}
-            elif op.name.startswith("SpecConstant") and (held := holders.keys() & op.operands):
+            elif held := holders.keys() & parts_of(op):
                 holders[id] = set().union(*(holders[each] for each in held))
         return holders
 

@@ -16,6 +16,10 @@ from lanecl.compiler.ir.types import Type
 from lanecl.compiler.ir.values import Function, Global, Signature, Value
 
 LINKAGES = {Linkage.EXPORT: "external", Linkage.IMPORT: "external", Linkage.ONCE: "weak"}
+# llvm-spirv writes a function for some of LLVM's intrinsics, and exports it from every module.
+HELPER = re.compile(r"spirv\.llvm_\w+(\.volatile)?|llvm_(sadd_with_overflow|bitreverse)_\w+")
+# The bodies of these are wrong, as its own reader goes by the name alone.
+STAND_IN = re.compile(r"spirv\.(llvm_(?:fshl|fshr|umul_with_overflow)_(?:v\d+)?i\d+)")
 
 
 class Translation:
@@ -28,7 +32,7 @@ class Translation:
         self.signatures: dict[int, Signature] = {}
         self.values: dict[int, Value] = {}
         self.weights: dict[int, int] = {}  # about the bytes that a composite takes to write out
-        # Built-in variables and literal samplers need code, so each function makes its own.
+        # Built-in variables, literal samplers and a few constants need code, in each function.
         self.deferred: dict[int, Instruction] = {}
         self.functions: dict[int, Function] = {}
         self._spent = 0
@@ -40,6 +44,7 @@ class Translation:
         return stored(self.type(look_up(self.pointees, id, "a pointer type")))
 
     def constant(self, id: int) -> Value:
+        require(id not in self.deferred, f"%{id} is not known until the kernel runs")
         self.spend(self.weights.get(id, 0))
         return look_up(self.values, id, "a constant")
 
@@ -64,6 +69,10 @@ class Translation:
         if words is None:
             return self.private_name(id), None
         name, rest = read_string(words)
+        if stand_in := STAND_IN.fullmatch(name):
+            return stand_in[1].replace("_", "."), Linkage.IMPORT
+        if rest and (rest[0] == Linkage.INTERNAL or HELPER.fullmatch(name)):
+            return self.private_name(id), None
         require(rest and rest[0] in LINKAGES, f"the linkage type of %{id} is not supported")
         # DPC++ imports an intrinsic of LLVM where SPIR-V has no instruction for it.
         is_intrinsic = rest[0] == Linkage.IMPORT and is_plain_intrinsic(name)

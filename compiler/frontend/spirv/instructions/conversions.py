@@ -5,7 +5,7 @@ from __future__ import annotations
 from lanecl.compiler.frontend.spirv.binary import Instruction, choose, require
 from lanecl.compiler.frontend.spirv.body import Body, translates
 from lanecl.compiler.frontend.spirv.grammar import ROUNDINGS, Decoration
-from lanecl.compiler.frontend.spirv.kinds import expect, source_name
+from lanecl.compiler.frontend.spirv.kinds import expect, is_odd_integer, source_name
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.types import GENERIC, GLOBAL, I32, I64, LOCAL, PRIVATE
 from lanecl.compiler.ir.values import Value
@@ -37,6 +37,9 @@ def convert(body: Body, op: Instruction) -> Value:
     rounding = body.index.decoration(op.result, Decoration.ROUNDING)
     if rounding is not None and "f" in (source, target):
         suffix += choose(ROUNDINGS, rounding, "rounding mode")
+    if suffix and is_odd_integer(type):
+        require(source == "f" and suffix == "_sat", f"it cannot round or saturate to {type}")
+        return body.intrinsic(f"{CASTS[source + target]}.sat", type, value)
     if suffix:
         name = f"convert_{source_name(type, target == 'u')}{suffix}"
         return body.builtin(name, type, value, signature=source)

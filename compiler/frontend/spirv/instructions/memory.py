@@ -114,6 +114,8 @@ def access_chain(body: Body, op: Instruction) -> Value:
         return base
     outer = type = body.pointee(op[0])
     for position, index in enumerate(indices[1:], 1):
+        is_bits = type.kind == "vector" and type.element is I1
+        require(not is_bits, "a pointer to an element of a vector of bools is not supported")
         if type.kind == "struct":
             indices[position] = int32(unsigned(index))
         type = member(type, unsigned(index) if type.kind == "struct" else 0)

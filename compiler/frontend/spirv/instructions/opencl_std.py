@@ -33,6 +33,8 @@ def extended_instruction(body: Body, op: Instruction) -> Value | None:
         return _printf(body, arguments)
     if name == "prefetch":
         return None
+    if name == "u_abs":
+        return arguments[0]
     signature = SIGNATURES.get(name, "uuu" if name.startswith("u_") else "")
     name = name[2:] if name.startswith(("s_", "u_")) else RENAMED.get(name, name)
     pointee = body.pointee(op.operands[-1]) if arguments[-1].type.kind == "pointer" else I8
