@@ -91,10 +91,21 @@ def optimise(job: Job) -> None:
     job.is_disjoint = bool(job.facts.get("disjoint")) and not (has_images or module.uses("asm"))
     # To LLVM, noalias would also mean that no other work-item writes there.
     unaliased = job.is_disjoint and not (arguments.has_barriers(module) or _orders_memory(module))
+    is_restricted = any(
+        "noalias" in each.attributes for user in module.definitions() for each in user.parameters
+    )
     job.module = attempt(unaliased)
+    if is_restricted and _has_fence(job.module):  # only now are those of relaxed atomics gone
+        module = bulk.drop_keywords(module, "noalias")  # or LLVM would move accesses across it
+        job.module = attempt(False)
     if job.is_disjoint and arguments.has_foreign_pointer(job.module):
         job.is_disjoint = False
         job.module = attempt(False) if unaliased else job.module
+
+
+def _has_fence(module: Module) -> bool:
+    calls = (each for each in module.find("asm") if each.op == "call")
+    return module.uses("fence") or any(each.callee.name.startswith("fence.") for each in calls)
 
 
 def _orders_memory(module: Module) -> bool:
@@ -110,8 +121,12 @@ def _caller(job: Job, callee: Function, unaliased: bool) -> Function:
     )
     for parameter, argument in zip(callee.parameters, job.kernel["arguments"], strict=True):
         type, promises, size = parameter.type, NO_ATTRIBUTES, argument["size"]
+        # `to_private` would not know a struct among the launch's parameters. It needs a copy, which
+        # LLVM would drop if it knew that nothing writes the original.
+        must_be_private = argument["kind"] == "value" and "__lanecl_address_space" in job.module
         if is_in_place := arguments.is_passed_in_place(parameter, argument):
-            promises = Attributes("noalias", "readonly", align=8, dereferenceable=size)
+            unwritten = () if must_be_private else ("noalias", "readonly")
+            promises = Attributes(*unwritten, align=8, dereferenceable=size)
         elif argument["kind"] == "local":
             type = I64
         elif type is PTR:
@@ -124,8 +139,8 @@ def _caller(job: Job, callee: Function, unaliased: bool) -> Function:
         if argument["kind"] == "local":
             offset = out.binary("and", out.resize(value, I32), -MEMORY_ALIGNMENT)
             value = out.offset(_shared(LOCAL_MEMORY, 0), out.resize(offset, I64))
-        elif is_in_place and parameter.attributes.align > 8:
-            value = arguments.copy_of(out, value, size, parameter.attributes.align)
+        elif is_in_place and (must_be_private or parameter.attributes.align > 8):
+            value = arguments.copy_of(out, value, size, max(parameter.attributes.align, 8))
         passed.append(out.cast("addrspacecast", value, parameter.type))
     out.leave(out.call(callee, *passed))
     return out.function
