@@ -6,7 +6,7 @@ import numpy as np
 import pyopencl
 import pytest
 
-from tests.compiler.nvptx.building import CYCLES, INLINE_PTX, LOW_BITS, NULLS, PAIRS
+from tests.compiler.nvptx.building import CYCLES, INLINE_PTX, LOW_BITS, NULLS, PAIRS, SPACES, TABLES
 
 PLANS = ("general", "tuned", "tuned+single", "tuned+wide", "tuned+unrolled", "tuned+rolled")
 SCRIPT = '''
@@ -79,6 +79,17 @@ def test_a_pointer_to_local_or_private_memory_stays_null(ocl):
     _, out = ocl.run(NULLS, 64, x, 0 * x, np.int32(64), local=64)
     own = np.where(np.arange(64) % 2, x, -1)
     assert (out == np.where(x < 63, x + 1, -1) + 1000 * own).all()
+
+
+def test_a_struct_argument_is_private(ocl):
+    eight = np.arange(10, 18, dtype="i4").tobytes()
+    (out,) = ocl.run(SPACES, 1, eight, np.int32([3, 9, 9]), options="-cl-std=CL3.0")
+    assert out.tolist() == [13, 1, 0]
+
+
+def test_tables_of_vectors_of_three_and_a_constant_half(ocl):
+    (out,) = ocl.run(TABLES, 3, np.zeros((3, 4), "f4"))
+    assert out.tolist() == [[6, 7, 3, 4], [0, 10, 5, 6], [12, 13, 3, 4]]
 
 
 def test_constants_that_point_to_each_other(ocl):

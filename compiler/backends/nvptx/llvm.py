@@ -6,7 +6,7 @@ from functools import cache
 
 from lanecl.compiler import libllvm, llvm
 from lanecl.compiler.backends.nvptx import costs
-from lanecl.compiler.backends.nvptx.addresses import close_cycles
+from lanecl.compiler.backends.nvptx.constants import close_cycles
 from lanecl.compiler.backends.nvptx.job import Job
 from lanecl.compiler.backends.nvptx.workarounds import avoid_faults
 from lanecl.compiler.ir.module import Module

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from lanecl.compiler.backends.nvptx import addresses, arithmetic, assembly, work_item
+from lanecl.compiler.backends.nvptx import arithmetic, assembly, constants, work_item
 from lanecl.compiler.backends.nvptx.coarsening import coarsen, loop_over_groups
 from lanecl.compiler.backends.nvptx.early_loads import load_early
 from lanecl.compiler.backends.nvptx.entry import make_entry
@@ -49,8 +49,10 @@ PIPELINE: tuple[Pass[Job], ...] = (
     Pass(load_early, when=lambda job: job.is_tuned),
     Pass(make_entry),
     # On the module again:
-    Pass(addresses.make_null_global),
-    Pass(addresses.open_cycles),
+    Pass(constants.make_null_global),
+    Pass(constants.pad_vectors),
+    Pass(constants.wrap_halves),
+    Pass(constants.open_cycles),
 )
 NAMES = [each.name for each in PIPELINE]
 

@@ -102,6 +102,25 @@ ROUNDS = """kernel void k(global int *x) {
     }
 }"""
 
+SPACES = """typedef struct { int a[8]; } Eight;
+kernel void k(Eight s, global int *out) {
+    const int *p = s.a + out[0];
+    out[0] = *p, out[1] = to_private(p) != 0, out[2] = to_global(p) != 0;
+}"""
+
+TABLES = """#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+typedef struct { uchar3 colour; uchar weight; } Entry;
+constant Entry entries[] = {{(uchar3)(1, 2, 3), 4}, {(uchar3)(5), 6}};
+constant float3 corners[] = {(float3)(1, 2, 3), (float3)(0), (float3)(4, 5, 6)};
+constant half scale = 2;
+kernel void k(global float4 *out) {
+    int i = get_global_id(0);
+    int3 own[] = {(int3)(7, 8, 9), (int3)(10, 11, 12), (int3)(13, 14, 15)};
+    constant half *volatile factor = &scale;
+    Entry entry = entries[i % 2];
+    out[i] = (float4)(corners[i].z * *factor, own[i].x, entry.colour.z, entry.weight);
+}"""
+
 
 def jobs(unit, plan="general", isa="sm_90", watch=None, checks=(), **facts):
     for kernel in unit["manifest"]["kernels"]:

@@ -16,6 +16,8 @@ from tests.compiler.nvptx.building import (
     PAIRS,
     ROUNDS,
     SHARING,
+    SPACES,
+    TABLES,
     assembled,
     for_card,
     jobs,
@@ -141,6 +143,17 @@ def test_a_small_sub_group_is_a_segment_of_a_warp(size, bounds, tmp_path):
 def test_null_is_never_converted_to_a_shared_or_private_address(plan, tmp_path):
     (job,) = jobs(for_card(NULLS), plan, **MANY | {"local_size": (64, 1, 1)})
     assert not re.search(r"cvta\.to\.(shared|local)", assembled(job, tmp_path))
+
+
+@pytest.mark.parametrize("plan", ["general", "tuned"])
+def test_a_struct_argument_is_private_if_the_kernel_can_tell(plan, tmp_path):
+    (job,) = jobs(for_card(SPACES, CL3), plan, **MANY)
+    assert "cvta.param" not in assembled(job, tmp_path)
+
+
+def test_constants_keep_the_padding_of_their_vectors(tmp_path):
+    (job,) = jobs(for_card(TABLES))
+    assert "= {1, 2, 3, 0, 4, 0, 0, 0, 5, 5, 5, 0, 6};" in assembled(job, tmp_path)
 
 
 def test_constants_that_point_to_each_other(tmp_path):

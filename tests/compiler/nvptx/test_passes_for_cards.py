@@ -40,6 +40,8 @@ CASES = {
     "mark_read_only_loads": ("*f += *g;", "!invariant.load"),
     "make_entry": ("*f = 1;", '"nvvm.reqntid"="256,1,1"'),
     "make_null_global": ("if (g) *f = 1;", "(ptr addrspace(1) null to ptr)"),
+    "pad_vectors": ("int3 own[] = {1, 2, 3}; *f = own[n].x;", "[3 x <4 x i32>]"),
+    "wrap_halves": ("constant half h = 1; *f = (long)&h;", "[1 x half]"),
     "open_cycles": ("constant void *constant p[] = {p, 0}; *f = (long)p[n];", "$ahead"),
 }
 
@@ -143,6 +145,17 @@ def test_a_load_passes_a_branch_if_it_is_made_either_way(between, is_early):
 def test_a_meeting_is_not_copied_into_the_sides_of_a_branch(call, instruction, plan):
     body = f"if (i == 0) *g = 1; {call}; f[clamp(i, 0, 63)] = n;"
     assert ptx(body, plan, "-cl-std=CL3.0", **MANY).count(instruction) == 1
+
+
+@pytest.mark.parametrize(("order", "loads"), [("acquire", 2), ("relaxed", 1)])
+def test_restrict_does_not_carry_a_value_across_a_fence(order, loads):
+    source = f"""kernel void k(global int *restrict x, global atomic_int *flag, global int *out) {{
+        *out = *x;
+        while (!atomic_load_explicit(flag, memory_order_{order})) {{}}
+        out[1] = 3 * *x;
+    }}"""
+    code = llvm.ptx(next(jobs(for_card(source, "-cl-std=CL3.0"))))
+    assert code.count(b"ld.global") == loads
 
 
 def test_a_loop_that_strides_is_unrolled_with_one_test_for_all_its_copies():

@@ -1,21 +1,24 @@
-"""Restates the constant addresses that LLVM would write wrongly, or not at all."""
+"""Restates the constants that LLVM would write wrongly, or not at all."""
 
 from __future__ import annotations
 
 import re
 
 from lanecl.compiler.backends.nvptx.job import Job
-from lanecl.compiler.ir import bulk
+from lanecl.compiler.ir import bulk, types
 from lanecl.compiler.ir.builder import Builder
-from lanecl.compiler.ir.types import GLOBAL, PTR, pointer
+from lanecl.compiler.ir.types import GLOBAL, HALF, PTR, Type, pointer
 from lanecl.compiler.ir.values import (
+    Constant,
     Global,
     Instruction,
     Value,
     computed_by,
+    constant,
     expression,
     null,
     replace_within,
+    zero,
 )
 
 _CYCLIC, _AHEAD = "lanecl$cyclic", "$ahead"
@@ -45,6 +48,44 @@ def _as_global(value: Value) -> Value:
     else:
         return value
     return expression(Instruction("addrspacecast", PTR, [address]))
+
+
+def pad_vectors(job: Job) -> None:
+    """[2 x <3 x float>]   ->   [2 x <4 x float>], which has the same layout
+
+    LLVM would write what follows such a vector right behind its last element.
+    """
+    for variable in job.module.variables():
+        type = _padded_type(variable.type)
+        if type is not variable.type and (value := job.module.initialiser(variable)):
+            variable.type, variable.initialiser = type, _padded(value, type)
+
+
+def _padded_type(type: Type) -> Type:
+    if type.kind == "vector":
+        return types.vector(type.element, 1 << (type.count - 1).bit_length())
+    if type.kind == "array":
+        return types.array(_padded_type(type.element), type.count)
+    members = tuple(map(_padded_type, type.members)) if type.kind == "struct" else type.members
+    return type if members == type.members else types.struct(members, type.packed)
+
+
+def _padded(value: Value, type: Type) -> Value:
+    if type is value.type:
+        return value
+    if not (isinstance(value, Constant) and isinstance(value.value, tuple)):
+        return zero(type)
+    members = [_padded(each, type.member(index)) for index, each in enumerate(value.value)]
+    padding = [zero(type.element)] * (type.count - len(members)) if type.kind == "vector" else []
+    return constant(type, (*members, *padding))
+
+
+def wrap_halves(job: Job) -> None:
+    """LLVM aborts at a constant that is one `half`, but writes an array of one."""
+    for variable in job.module.variables():
+        if variable.type is HALF and (value := job.module.initialiser(variable)):
+            variable.type = types.array(HALF, 1)
+            variable.initialiser = constant(variable.type, (value,))
 
 
 def open_cycles(job: Job) -> None:
