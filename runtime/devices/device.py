@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 Command = Any  # a struct command *
 Triple = tuple[int, int, int]
+_new_uncleared = ffi.new_allocator(should_clear_after_alloc=False)
 
 
 class Allocation(Protocol):
@@ -99,9 +100,11 @@ class Device(Resource):
         return Storage(size, alignment)
 
     def allocate_for_launch(self, size: int) -> Any:
-        """A `char *` that owns its memory, in which a kernel leaves something for the host."""
-        # Unlike a bytearray's, these pages cost nothing until a kernel prints to them.
-        return ffi.new("char[]", size)
+        """A `char *` that owns its memory, in which a kernel leaves something for the host.
+
+        It is not cleared, so its pages cost nothing until a kernel prints to them.
+        """
+        return _new_uncleared("char[]", size)
 
     def load(self, ir: bytes, manifest: protocol.Manifest) -> Executable:
         raise NotImplementedError

@@ -206,3 +206,23 @@ def test_a_kernel_that_finds_no_memory_is_reported_without_an_event(run_python):
 def test_a_launch_of_no_work_items_has_its_local_size_checked(session, local, code):
     kernel = session.kernel("kernel void k() {}")
     assert session.refusal("NDRangeKernel", kernel, 1, None, [0], local) == code
+
+
+@pytest.mark.cpu("the host's heap")
+def test_a_printf_buffer_is_not_touched_until_a_kernel_prints(run_python):
+    script = """
+        import numpy as np, pyopencl
+        from tests.support.kernels import Harness
+        ocl, resident_pages = Harness(), []
+        kernel = ocl.kernel('kernel void k(int n) { if (n) printf("%d", n); }')
+        for _ in range(2):  # the second round gets the buffers of the first
+            gate = pyopencl.UserEvent(ocl.context)
+            for n in range(30):
+                kernel(ocl.queue, (1,), None, np.int32(n == 7), wait_for=[gate])
+            resident_pages.append(int(open("/proc/self/statm").read().split()[1]))
+            gate.set_status(0)
+            ocl.queue.finish()
+        assert resident_pages[1] - resident_pages[0] < 10_000, resident_pages
+    """
+    keeps_its_heap = {"MALLOC_MMAP_THRESHOLD_": 16 << 20, "MALLOC_TRIM_THRESHOLD_": 1 << 30}
+    assert run_python(script, **keeps_its_heap).stdout == "11"
