@@ -1,5 +1,6 @@
 #include "runtime/native/fork.h"
 
+#include "runtime/devices/cpu/native/launch_tree.h"
 #include "runtime/devices/cuda/native/stream.h"
 #include "runtime/native/channel.h"
 #include "runtime/native/lock.h"
@@ -22,6 +23,7 @@ static void in_child(void)
     channels_reset_in_child();
     channels_unlock();
     commands_abandon_epilogues();
+    trees_abandon_stops();
     streams_reset_in_child();
     scheduler_reset_in_child();
     runtime_unlock();

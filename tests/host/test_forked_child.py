@@ -21,7 +21,21 @@ os._exit(os.wait()[1] != 0)
 PRINTING = """
 kernel = ocl.kernel('kernel void k(int n) { while (n--) printf("%1000d", n); }')
 """
+REPORTING = """
+def block_once(*_):
+    if not called.is_set():
+        called.set()
+        threading.Event().wait()
+notify = ffi.callback("context_notify", block_once)
+context = pyopencl.Context.from_int_ptr(api.clCreateContext(None, 1, [ocl.device], notify, None))
+ocl = Harness(pyopencl.CommandQueue(context))
+source = "kernel void k() { enqueue_kernel(get_default_queue(), 0, ndrange_1D(1), ^{}); }"
+event = ocl.kernel(source, "-cl-std=CL2.0")(ocl.queue, (1,), None)
+called.wait()
+"""
+FAILS = "api.status.clFinish(ocl.queue); assert event.command_execution_status < 0"
 CASES = {
+    "a launch tree that the parent is attending to": (REPORTING, FAILS),
     "a launch that prints": (
         PRINTING + "kernel(ocl.queue, (1,), None, np.int32(1), wait_for=[gate])",
         "gate.set_status(cl.COMPLETE); ocl.queue.finish()",
@@ -30,7 +44,7 @@ CASES = {
         PRINTING
         + "reader, writer = os.pipe(); os.dup2(writer, 1)\n"
         + "event = kernel(ocl.queue, (1,), None, np.int32(500)); os.read(reader, 1)",
-        "api.status.clFinish(ocl.queue); assert event.command_execution_status < 0",
+        FAILS,
     ),
     "a callback": (
         "notify = ffi.callback('event_notify', lambda *_: called.set())\n"

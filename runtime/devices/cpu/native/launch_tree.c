@@ -17,6 +17,8 @@ _Static_assert(offsetof(struct launch_command, words) - offsetof(struct launch_c
 
 /* Children of the groups that this thread is running, which wait for no other group. */
 static __thread struct node *after_groups;
+/* Those that are with Python, which resumes them in this order. */
+static struct node *oldest_stopped, *newest_stopped;
 
 static struct node *node_of(const struct command *command)
 {
@@ -46,6 +48,11 @@ static bool stop_for_python(struct node *node, enum stop stop)
     node->stop = stop;
     bool is_posted = channel_post(CHANNEL_CHILDREN, (uintptr_t)node);
     set_busy(node, is_posted);
+    if (is_posted) {
+        node->next = NULL;
+        *(oldest_stopped ? &newest_stopped->next : &oldest_stopped) = node;
+        newest_stopped = node;
+    }
     return is_posted;
 }
 
@@ -213,9 +220,8 @@ static void finish(struct command *command)
         leave(node);
 }
 
-void node_resume(struct node *node, bool succeeded)
+static void resume(struct node *node, bool succeeded)
 {
-    runtime_lock();
     struct launch_tree *tree = node->tree;
     if (!succeeded)
         node->command->failure = STATUS_OUT_OF_RESOURCES;
@@ -230,8 +236,24 @@ void node_resume(struct node *node, bool succeeded)
     } else {
         command_close(node->command);
     }
+}
+
+void node_resume(struct node *node, bool succeeded)
+{
+    runtime_lock();
+    oldest_stopped = node->next;
+    resume(node, succeeded);
     scheduler_take_ready();
     runtime_unlock();
+}
+
+void trees_abandon_stops(void)
+{
+    struct node *node = oldest_stopped, *next;
+    for (oldest_stopped = NULL; node; node = next) {
+        next = node->next;
+        resume(node, false);
+    }
 }
 
 static struct work plan(struct command *command)

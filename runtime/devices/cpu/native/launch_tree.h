@@ -16,6 +16,8 @@ void node_resume(struct node *node, bool succeeded);
 
 const struct command_class *tree_launch_class(void);
 const struct command_class *tree_marker_class(void);
+/* In a forked child, under the lock: the nodes that were with the parent's Python fail. */
+void trees_abandon_stops(void);
 void tree_note(struct launch_tree *tree, enum trouble trouble);
 /* Lets `child` start when the flags of enqueue_kernel allow. It must be held by command_hold. */
 void tree_add(struct node *enqueuer, struct node *child, int64_t flags);
