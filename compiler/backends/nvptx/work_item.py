@@ -94,13 +94,15 @@ def optimise(job: Job) -> None:
     is_restricted = any(
         "noalias" in each.attributes for user in module.definitions() for each in user.parameters
     )
-    job.module = attempt(unaliased)
+    is_doubtful = unaliased and arguments.may_have_foreign_pointer(module)
+    job.module = attempt(unaliased and not is_doubtful)
     if is_restricted and _has_fence(job.module):  # only now are those of relaxed atomics gone
         module = bulk.drop_keywords(module, "noalias")  # or LLVM would move accesses across it
         job.module = attempt(False)
     if job.is_disjoint and arguments.has_foreign_pointer(job.module):
         job.is_disjoint = False
-        job.module = attempt(False) if unaliased else job.module
+    elif is_doubtful:
+        job.module = attempt(True)
 
 
 def _has_fence(module: Module) -> bool:

@@ -158,6 +158,11 @@ def test_restrict_does_not_carry_a_value_across_a_fence(order, loads):
     assert code.count(b"ld.global") == loads
 
 
+def test_a_stored_pointer_is_read_again_after_a_write_through_an_argument():
+    body = "global int *p = ((global int *global *)f)[n]; int x = *p; g[i]++; f[i] = *p - x;"
+    assert ptx(body, "tuned+single", **MANY).count("ld.b32") == 2
+
+
 def test_a_loop_that_strides_is_unrolled_with_one_test_for_all_its_copies():
     code = ptx(LOOP, **MANY)
     assert code.count("st.global") >= 8 > code.count("setp")
