@@ -26,7 +26,6 @@ from lanecl.compiler.ir.values import (
     is_undefined,
     is_zero,
     number_of,
-    poison,
 )
 from lanecl.compiler.protocol import Variable
 
@@ -63,6 +62,7 @@ def lower_variables(module: Module) -> tuple[int, dict[str, Variable]]:
     builder.leave()
     if builder.block.body:
         module.add(builder.function)
+        module.take(module, [INITIALISER])  # as text, so that parsing takes its vectors apart
     for variable in (*moved.values(), *lists):
         del module[variable.name]
     for function in module.definitions():
@@ -136,14 +136,6 @@ def _relocate(module: Module, function: Function, offsets: dict[str, int]) -> No
             return entry.cast("addrspacecast", entry.offset(block, offsets[value.name]), value.type)
         if inner := computed_by(value):
             return entry.pure(inner.op, inner.type, [*map(relocated, inner.operands)], inner.detail)
-        if _has_address(value) and (members := _members(value)):
-            whole: Value = poison(value.type)
-            for index, member in enumerate(map(relocated, members)):
-                if value.type.kind == "vector":
-                    whole = entry.insert(whole, member, index)
-                else:
-                    whole = entry.pure("insertvalue", value.type, (whole, member), (index,))
-            return whole
         return value
 
     for each in function.instructions():
