@@ -86,6 +86,13 @@ def test_upsample_and_24_bit_products(ocl):
     check(ocl, expected, inputs)
 
 
+def test_a_signed_product_of_24_bits_wraps(ocl):
+    source = """kernel void k(global int *o) {
+        int x = o[0] & 0x7fffff; o[0] = mul24(x, x) < 0; o[1] = mad24(x, 1000, 5) / 4; }"""
+    (out,) = ocl.run(source, 1, np.int32([0x7FFFFF, 0]))
+    assert out.tolist() == [1, int((0x7FFFFF * 1000 - 2**33 + 5) / 4)]
+
+
 def test_dot_products(ocl):
     inputs = {"a": operands("uint", 1), "b": operands("uint", 2), "c": operands("uint", 3)}
     expected = {}

@@ -66,8 +66,9 @@ OVERLOAD long mad_sat(long x, long y, long z) {
     OVERLOAD T mad_hi(T x, T y, T z) { return (U)mul_hi(x, y) + (U)z; }
 EACH_INTEGER(MAD_HI)
 
-/* Plain arithmetic, so that the vectoriser sees the stride of an index. */
-OVERLOAD int mul24(int x, int y) { return x * y; }
+/* Plain arithmetic, so that the vectoriser sees the stride of an index. Valid factors can overflow,
+ * so the product wraps. The sum is C's: an index that may wrap there is much slower. */
+OVERLOAD int mul24(int x, int y) { return (uint)x * (uint)y; }
 OVERLOAD uint mul24(uint x, uint y) { return x * y; }
-OVERLOAD int mad24(int x, int y, int z) { return x * y + z; }
+OVERLOAD int mad24(int x, int y, int z) { return mul24(x, y) + z; }
 OVERLOAD uint mad24(uint x, uint y, uint z) { return x * y + z; }
