@@ -7,7 +7,7 @@ from functools import lru_cache
 
 NAME = r'(?:"[^"]*"|[-\w$.]+)'
 SYMBOL = re.compile(f"@({NAME})")
-_BARE = re.compile(r"[-A-Za-z$._][-\w$.]*", re.ASCII)
+_BARE = re.compile(r"[-A-Za-z._][-\w.]*", re.ASCII)  # as LLVM prints them: it quotes a `$`
 _ESCAPE = re.compile(rb"\\(\\|\w\w)")
 _UNNAMED = "\0"  # marks @1, which is not @"1"
 

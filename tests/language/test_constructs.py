@@ -100,6 +100,21 @@ def test_own_functions_may_share_names_with_libm(ocl):
     assert ints(ocl, source, 3) == [1, -1, 3]
 
 
+def test_a_kernel_may_share_a_name_with_libm(ocl):
+    source = "kernel void fmodf(global int *o) { o[0] = fmod(0x1p100f + o[0], 7.0f); }"
+    kernel = pyopencl.Program(ocl.context, source).build().fmodf
+    assert ocl.run(kernel, 1, np.zeros(1, "i4"))[0].tolist() == [2**100 % 7]
+
+
+def test_names_with_a_dollar_sign(ocl):
+    source = """
+    struct $pair { int a, b; };
+    constant struct $pair $table[2] = {{1, 2}, {3, 4}};
+    __attribute__((noinline)) int get$(int at) { return $table[at].b; }
+    kernel void k(global int *o) { local int t$[2]; t$[o[0]] = get$(o[0] + 1); o[0] = t$[0]; }"""
+    assert ints(ocl, source, 1) == [4]
+
+
 def test_kernel_calls_kernel(ocl):
     source = """
     kernel void inner(global int *o, int x) { o[get_global_id(0)] = x; }
