@@ -42,8 +42,26 @@ def test_flushing_does_not_depend_on_what_the_compiler_knows(run_python, plan, i
     run_python(script, LANECL_PLAN=plan, LANECL_ISA=isa)
 
 
-def test_a_mark_costs_nothing_where_its_arithmetic_is_left():
-    assert "canonicalize(" not in direct.compiled(SCALE, options=f"-DT=float {FLUSH}").module.text()
+def test_operands_that_become_constants_are_flushed(run_python):
+    script = f"""
+    import numpy as np
+    from tests.support.kernels import Harness
+    source = '''kernel void k(global float *out, int bits, int one) {{
+        float x = as_float(bits), small = one * 1e-20f;
+        out[0] = ceil(x); out[1] = floor(-x); out[2] = sqrt(x); out[3] = (double)x * 1e30;
+        out[4] = fma(x, 1e30f, 0); out[5] = small * small + (one - 1);
+    }}'''
+    arguments = np.ones(6, "f4"), np.int32(77), np.int32(1)
+    out = Harness().run(source, 1, *arguments, options="{FLUSH}")[0]
+    assert not out.any(), out
+    """
+    run_python(script, LANECL_PLAN="tuned")
+
+
+@pytest.mark.parametrize("result", ["*v * scale", "fma(*v, scale, sqrt(ceil(scale)))"])
+def test_a_mark_costs_nothing_where_its_arithmetic_is_left(result):
+    source = f"kernel void k(global float *v, float scale) {{ *v = {result}; }}"
+    assert "canonicalize(" not in direct.compiled(source, options=FLUSH).module.text()
 
 
 def test_math_functions_take_a_denormal_as_itself_or_as_zero(ocl):

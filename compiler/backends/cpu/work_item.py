@@ -79,7 +79,7 @@ def define_primitives(job: Job) -> None:
 
 def fix_contraction(job: Job) -> None:
     fused = (FLOAT, DOUBLE) if job.recipe.target.has_fma else ()
-    job.module = contraction.fix_contraction(job.module, fused)
+    job.module = contraction.fix_contraction(job.module, fused, _attributes(job))
 
 
 def pin_conversions(job: Job) -> None:
