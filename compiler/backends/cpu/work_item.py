@@ -109,6 +109,7 @@ def optimise(job: Job) -> None:
     job.module = attempt(unaliased and not is_doubtful)
     if is_doubtful and not has_foreign_pointer(job.module):
         job.module = attempt(True)
+    conversions.settle_fences(job.module)
 
 
 def choose_baseline(job: Job) -> None:

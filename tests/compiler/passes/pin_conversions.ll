@@ -4,5 +4,5 @@ define void @k(ptr addrspace(1) %p, ptr addrspace(1) %q, i32 %n) {
   ret void
 }
 ;- fptoui
-;+ @llvm.arithmetic.fence(float %x)
+;+ @lanecl.fence.0.float(float %x)
 ;+ fptosi float % to i32
