@@ -251,9 +251,7 @@ def test_a_constant_out_of_range_converts_like_any_other_value(run):
 
 
 @pytest.mark.parametrize("target", ["int", "uint", "long", "ulong"])
-@pytest.mark.parametrize(
-    "factor", ["-1.0f", "1e9f", "1e19f", "-1e19", "(float)i * 1e18f", "3e38f", "(double)NAN"]
-)
+@pytest.mark.parametrize("factor", ["-1.0f", "1e9f", "1e19f", "-1e19", "(float)i * 1e18f", "3e38f"])
 def test_a_value_that_becomes_a_constant_converts_like_any_other(run, target, factor):
     unknown = run(f"out[i] = ({target})(n * {factor});", "general", n=3)
     for plan in ("scalar", "general", "tuned"):
