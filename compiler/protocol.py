@@ -3,7 +3,8 @@
 A message is a dict, sent as an 8-byte little-endian length and its `marshal` form. Each reply also
 has `seconds`, the CPU time that it took.
 
-A variant's entry point runs the work-groups [first, end), numbered with x fastest:
+A variant's entry point runs the work-groups [first, end). They are numbered with x fastest, once x
+and the variant's `lane_axis` have changed places.
 
     void entry(const struct launch *, void *local, void *scratch, uint64_t first, uint64_t end);
 
@@ -283,7 +284,8 @@ class Variant(CheckReply, GridReply):
     entry: str
     lanes: int  # 1 on the scalar path
     reason: str  # why it has one lane, or empty
-    span_items: int  # neighbours along x that are best run in one call, whatever their groups
+    lane_axis: int  # along which its lanes are neighbours
+    span_items: int  # such neighbours that are best run in one call, whatever their groups
     is_baseline: bool  # it has one lane only because that is quicker to build
     may_wait: bool  # a work-group may wait for another, or for the host
     scratch_fixed: int

@@ -46,6 +46,7 @@ class Variant:
         self.native = native = ffi.new("struct variant *")
         native.entry, native.lanes = self._library.entry, details["lanes"]
         native.may_wait, native.span_items = details["may_wait"], details["span_items"]
+        native.lane_axis = details["lane_axis"]
         native.scratch_fixed = details["scratch_fixed"]
         native.scratch_per_item = details["scratch_per_item"]
         native.awaits_previous_grid = details.get("awaits_previous_grid", False)

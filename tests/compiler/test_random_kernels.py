@@ -114,6 +114,17 @@ def test_lanes_across_groups_of_one(plan, tmp_path):
     assert sum(job.merges_groups and job.recipe.lanes > 1 for job in jobs) >= 4
 
 
+@pytest.mark.parametrize(
+    ("axis", "local", "whole"), [(1, (9, 12, 1), (11, 30, 1)), (2, (9, 1, 12), (9, 1, 30))]
+)
+def test_lanes_along_another_axis(axis, local, whole, tmp_path):
+    """It is made to look cheapest, whatever the addresses."""
+    target, sizes = TARGETS[machine.isa()], {"local": local, "whole": whole}
+    target = target._replace(costs=target.costs._replace(other_axis_gain=0.01))
+    jobs = [checked_job(s, tmp_path, "tuned", target, **sizes) for s in seeds_with("barrier", 6)]
+    assert sum(job.recipe.lane_axis == axis for job in jobs) >= 3
+
+
 def test_vectors_inside_a_work_item(tmp_path):
     sizes = {"local": (1, 1, 1), "whole": (3, 1, 1), "q": 39}
     seeds = seeds_with("kept[49]", 8)

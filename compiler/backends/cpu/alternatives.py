@@ -33,6 +33,7 @@ def alternatives(job: Job) -> list[str]:
         worthwhile["single"] = has_loops and inside and job.recipe.cause is not Cause.WHOLE_VECTORS
     else:
         worthwhile = _in_lanes(job, worthwhile)
+    worthwhile["unexchanged"] = job.recipe.lane_axis > 0
     return [f"{plan.name}+{option}" for option, wanted in worthwhile.items() if wanted]
 
 

@@ -30,7 +30,7 @@ def widen(job: Job) -> None:
     job.entry.metadata = job.subprogram
     lane_bits = 32 if recipe.sub_groups else recipe.target.bits // recipe.lanes
     out = Lanes(job.entry, recipe.target, recipe.lanes, lane_bits)
-    launch = Launch(out, job.arguments, recipe.facts)
+    launch = Launch(out, job.arguments, recipe.facts, recipe.lane_axis)
     with launch.spans(span):
         sweep = Sweep(out, launch, job)
         items = out.resize(out.fold("mul", [sweep.pitch, *sweep.extent[1:]]), I64)

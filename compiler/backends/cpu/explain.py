@@ -75,10 +75,13 @@ def _summary(job: Job) -> Iterator[str]:
         yield f"barriers cut it into {len(job.bodies)} regions"
     if job.scratch_per_item:
         yield f"each work-item keeps {job.scratch_per_item} bytes in memory across barriers"
+    axis = "xyz"[recipe.lane_axis]
+    if recipe.lane_axis and recipe.lanes > 1:
+        yield f"lanes are neighbours along {axis}, where more addresses are consecutive"
     if job.merges_groups:
-        yield "work-groups merge along x, so a small local size costs nothing"
+        yield f"work-groups merge along {axis}, so a small local size costs nothing"
     elif recipe.lanes > 1:
-        yield f"the local size along x should be a multiple of {recipe.lanes}"
+        yield f"the local size along {axis} should be a multiple of {recipe.lanes}"
 
 
 class _Remarks:

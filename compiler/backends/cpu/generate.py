@@ -37,7 +37,8 @@ def machine_code(job: Job, assembly: bool = False) -> bytes:
 
 def _span_items(job: Job) -> int:
     widths = (body.tile.width for each in job.bodies for body in each.both)
-    return max(widths, default=1) if job.merges_groups else 1
+    least = job.costs.exchanged_span if job.recipe.lane_axis else 1
+    return max([least, *widths]) if job.merges_groups else 1
 
 
 def assembly(job: Job) -> bytes:
@@ -52,6 +53,7 @@ def _variant(job: Job) -> Variant:
         "lanes": recipe.lanes,
         "reason": in_words(recipe.reason) if recipe.reason else "",
         "is_baseline": recipe.cause is Cause.BASELINE,
+        "lane_axis": recipe.lane_axis,
         "span_items": _span_items(job),
         "may_wait": job.may_wait,
         "scratch_fixed": job.scratch_fixed,

@@ -10,8 +10,6 @@ from lanecl.compiler.passes.work_items import has_uniform_groups
 from lanecl.compiler.protocol import Argument, Facts
 from lanecl.hints import NamedTuple
 
-GROUP_INPUTS = {("group_id", 0), ("local_size", 0), ("local_id", 0), ("group_scratch", 0)}
-
 
 class Geometry(NamedTuple):
     """What is known of a span. An extent of None is unknown."""
@@ -32,12 +30,13 @@ class Geometry(NamedTuple):
         return self.width_multiple % tile.width > 0, (self.height or 1) % tile.rows > 0
 
 
-def groups_can_merge(function: Function, arguments: dict[Named, Argument]) -> bool:
-    """Nothing in the kernel can tell where, along x, one group ends and the next begins."""
+def groups_can_merge(function: Function, arguments: dict[Named, Argument], axis: int = 0) -> bool:
+    """Nothing in the kernel can tell where, along `axis`, one group ends and the next begins."""
+    inputs = {("group_id", axis), ("local_size", axis), ("local_id", axis), ("group_scratch", 0)}
 
     def reveals_group(each: Instruction) -> bool:
         if each.op in ("id", "input"):
-            return each.detail in GROUP_INPUTS or each.input.name == "local"
+            return each.detail in inputs or each.input.name == "local"
         return each.op == "barrier"
 
     has_local_arguments = any(argument["kind"] == "local" for argument in arguments.values())

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from lanecl.compiler import protocol
+from lanecl.compiler.backends.cpu.passes.axes import exchanged
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.types import I32, I64, PTR
 from lanecl.compiler.ir.values import Instruction, Named, Value, constant
@@ -25,7 +26,9 @@ class Launch:
     """`inputs` has what the `input` operations name. Ids and extents are those of a *span*: one
     work-group or, where groups merge, a run of neighbours along x."""
 
-    def __init__(self, out: Builder, arguments: dict[Named, Argument], facts: Facts) -> None:
+    def __init__(
+        self, out: Builder, arguments: dict[Named, Argument], facts: Facts, lane_axis: int
+    ) -> None:
         self.out, self.facts = out, facts
         self.block, self.local, self.scratch, self.first, self.end = out.function.parameters
         self.inputs: dict[tuple[str, int], Value] = {("group_scratch", 0): self.scratch}
@@ -44,8 +47,9 @@ class Launch:
             ("group_count", protocol.LAUNCH_GROUP_COUNT, group_counts(facts)),
         ):
             for axis in range(3):
+                place = offset + 8 * exchanged(axis, lane_axis)
                 self.inputs[name, axis] = (
-                    constant(I64, known[axis]) if known else self._field(offset + 8 * axis)
+                    constant(I64, known[axis]) if known else self._field(place)
                 )
         self.arguments: dict[Value, Value] = {}
         for parameter, argument in arguments.items():

@@ -54,6 +54,7 @@ VECTORISING: tuple[Pass[Job], ...] = (
     Pass(stages.find_address_spaces),
     Pass(stages.insert_yields),
     Pass(stages.study_groups),
+    Pass(stages.exchange_axes, when=stages.may_exchange_axes),
     Pass(stages.choose_width, when=stages.may_narrow),
     Pass(stages.order_volatile, when=stages.is_weakly_ordered),
     Pass(stages.flatten_exchanges, when=stages.in_lanes),
@@ -102,13 +103,13 @@ def specialise(
 
 
 def vectorise(job: Job, watch: Watcher | None = None) -> Job:
-    optimised = job.module
+    optimised, recipe = job.module, job.recipe
     try:
         run_passes(VECTORISING, job, watch)
     except NotInLanesError as error:
         if job.recipe.sub_groups:
             raise
-        job.module, job.recipe = optimised, job.recipe.at_width_one(error.reason)
+        job.module, job.recipe = optimised, recipe.at_width_one(error.reason)
         job.changed_by.clear()
         run_passes(VECTORISING, job, watch)
     return job

@@ -21,6 +21,7 @@ OPTIONS = {
     "cached": "no store bypasses the caches",
     "interleaved": "local arrays of vectors or structs are not split into planes",
     "undivided": "a loop with many sums runs once, for all of them",
+    "unexchanged": "lanes along x, even where addresses are consecutive along y or z",
     "lanes": "lanes, even where the compiler expects width 1 to be faster",
 }
 

@@ -32,6 +32,7 @@ class Recipe(NamedTuple):
     has_barriers: bool
     linear: bool = False  # lanes are taken from linear local ids, not along x
     reason: Reason | None = None  # for having one lane
+    lane_axis: int = 0  # the launch's axis that has taken the place of x, also in `facts`
 
     @property
     def cause(self) -> Cause | None:

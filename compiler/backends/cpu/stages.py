@@ -12,6 +12,7 @@ from lanecl.compiler.backends.cpu.iterations import vector_loop
 from lanecl.compiler.backends.cpu.job import Job
 from lanecl.compiler.backends.cpu.passes import coalesce as coalescing
 from lanecl.compiler.backends.cpu.passes import (
+    axes,
     exchanges,
     fission,
     frame,
@@ -73,6 +74,14 @@ def may_narrow(job: Job) -> bool:
     """Baseline code that would stay at width 1 anyway needs no successor."""
     is_open = (in_lanes(job) and not job.recipe.sub_groups) or job.recipe.cause is Cause.BASELINE
     return is_open and not job.recipe.plan.has("lanes")
+
+
+def may_exchange_axes(job: Job) -> bool:
+    """Groups that wait for each other, reports and printed lines keep the order of linear ids."""
+    recipe = job.recipe
+    is_ordered = job.may_wait or recipe.linear or recipe.checked or job.kernel["prints"]
+    is_open = in_lanes(job) or recipe.cause is Cause.BASELINE
+    return is_open and not is_ordered and not recipe.plan.has("unexchanged")
 
 
 def may_interchange(job: Job) -> bool:
@@ -138,6 +147,26 @@ def choose_width(job: Job) -> None:
 def study_groups(job: Job) -> None:
     job.may_wait = groups_may_wait(job.function, job.polling_functions)
     job.merges_groups = not job.recipe.linear and groups_can_merge(job.function, job.arguments)
+
+
+def exchange_axes(job: Job) -> bool:
+    recipe, costs = job.recipe, job.costs
+    others = [axis for axis in sorted(axes.used_axes(job.function) - {0}) if _has_room(job, axis)]
+    gain = costs.other_axis_gain if "global_size" in recipe.facts else costs.other_axis_gain_unsized
+    if not others or not (axis := axes.cheapest_axis(Flow(job.function), others, gain, costs)):
+        return False
+    axes.exchange_axes(job.function, axis)
+    job.recipe = recipe._replace(lane_axis=axis, facts=axes.exchanged_facts(recipe.facts, axis))
+    job.merges_groups = groups_can_merge(job.function, job.arguments)
+    return True
+
+
+def _has_room(job: Job, axis: int) -> bool:
+    """Whether spans along it would fill most of a vector."""
+    merges = groups_can_merge(job.function, job.arguments, axis)
+    sizes = job.recipe.facts.get("global_size" if merges else "local_size")
+    lanes = job.recipe.target.bits // 32  # not the recipe's: baseline code must choose alike
+    return 2 * sizes[axis] > lanes if sizes else merges
 
 
 def order_volatile(job: Job) -> None:

@@ -15,7 +15,7 @@ from lanecl.compiler.ir.effects import intrinsic_name
 from lanecl.compiler.ir.values import Instruction, Value, made_by
 
 # These mostly become part of another machine instruction, or are the same in every lane.
-_NEARLY_FREE = {"getelementptr", "sext", "zext", "trunc", "bitcast", "phi", "id", "input"}
+NEARLY_FREE = {"getelementptr", "sext", "zext", "trunc", "bitcast", "phi", "id", "input"}
 
 
 def reason_for_one_lane(flow: Flow, row: int | None, target: Target) -> Reason | None:
@@ -25,7 +25,7 @@ def reason_for_one_lane(flow: Flow, row: int | None, target: Target) -> Reason |
         return Reason(Cause.SHORT_ROWS)
     if yields := yields_of(flow.function):  # lanes would contend for a lock that one finds free
         return Reason.at(Cause.MAY_WAIT, yields[0])
-    work = {each: weight for each, weight in weighted(flow, costs) if each.op not in _NEARLY_FREE}
+    work = {each: weight for each, weight in weighted(flow, costs) if each.op not in NEARLY_FREE}
     varying = varying_along_x(flow)
     moves = {
         each
@@ -88,7 +88,7 @@ def _indexing(accesses: set[Instruction]) -> set[Instruction]:
     found: set[Instruction] = set()
     pending = [each.address for each in accesses]
     while pending:
-        step = made_by(pending.pop(), "add", "sub", "or", "mul", "shl", *_NEARLY_FREE)
+        step = made_by(pending.pop(), "add", "sub", "or", "mul", "shl", *NEARLY_FREE)
         if step and step not in found:
             found.add(step)
             pending += step.operands
@@ -96,6 +96,6 @@ def _indexing(accesses: set[Instruction]) -> set[Instruction]:
 
 
 def _is_light(loop: Loop, costs: Costs) -> bool:
-    work = [each for block in loop.blocks for each in block.body if each.op not in _NEARLY_FREE]
+    work = [each for block in loop.blocks for each in block.body if each.op not in NEARLY_FREE]
     accesses = sum(each.op in ("load", "store") for each in work)
     return len(work) <= costs.loop_operations + costs.operations_an_access * accesses

@@ -26,6 +26,7 @@ def generate(scalar: Module, request: GenerateRequest) -> Variant:
         "scratch_fixed": 0,
         "scratch_per_item": 0,
         "stack_bytes": 0,
+        "lane_axis": 0,
         "span_items": 0,
         "flushes_denormals": False,
         "awaits_previous_grid": job.awaits_previous_grid,

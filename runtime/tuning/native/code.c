@@ -102,6 +102,15 @@ static uint64_t *log_entry(const struct code *code, uint64_t position)
     return code->log + position % code->log_capacity * (LOG_HEADER_WORDS + code->word_count);
 }
 
+bool code_wake_tuner(struct code *code)
+{
+    resource_pin(&code->resource);
+    bool is_posted = channel_post(CHANNEL_TUNING, (uintptr_t)code);
+    if (!is_posted)
+        resource_drop(&code->resource);
+    return is_posted;
+}
+
 void code_record(struct code *code, struct pick pick, const uint64_t *words, uint32_t traits,
                  struct sample sample)
 {
@@ -125,8 +134,7 @@ void code_record(struct code *code, struct pick pick, const uint64_t *words, uin
     entry[LOG_BUSY_NS] = sample.variant_ns * code->time_weight;
     memcpy(entry + LOG_HEADER_WORDS, words, code->word_count * sizeof *words);
     code->logged_ns += weighted_ns;
-    if (code->wake_at_ns && code->logged_ns >= code->wake_at_ns &&
-        channel_post(CHANNEL_TUNING, (uintptr_t)code))
+    if (code->wake_at_ns && code->logged_ns >= code->wake_at_ns && code_wake_tuner(code))
         code->wake_at_ns = 0;
 }
 

@@ -32,7 +32,7 @@ struct tally {
 
 struct variant {
     uintptr_t entry;
-    uint64_t lanes, span_items, scratch_fixed, scratch_per_item, stack_bytes;
+    uint64_t lanes, lane_axis, span_items, scratch_fixed, scratch_per_item, stack_bytes;
     bool flushes_denormals, may_wait;
     bool awaits_previous_grid, is_reversible; /* these four are a card's: see protocol.Variant */
     uint32_t groups_per_block[3], items_per_thread[3];
@@ -94,7 +94,9 @@ void route_limit(struct route *route, uint64_t ns, struct variant *successor);
 /* From now on its launches add to the tally at the start of that file. */
 void variant_keep_tally(struct variant *variant, int descriptor);
 bool code_covers(const struct code *code, const uint64_t *words, uint32_t traits);
-/* Posts to CHANNEL_TUNING once the logged launches have run for `ns`, on all threads together. */
+/* Posts to CHANNEL_TUNING, with a pin for the receiver to drop. The caller must hold one too. */
+bool code_wake_tuner(struct code *code);
+/* Does so once the logged launches have run for `ns`, on all threads together. */
 void code_watch(struct code *code, uint64_t ns);
 /* Empties the log into `copy`, oldest first. Returns the count; `ns` includes the launches lost. */
 uint64_t code_take_log(struct code *code, uint64_t *copy, uint64_t *ns);

@@ -22,6 +22,7 @@ from tests.compiler.random_kernels.writer import SLOTS
 
 KERNELS_IN_A_PROGRAM = 10
 SECONDS_FOR_A_SEED = 300
+AXES = [0, 0, 0, 1, 0, 0, 2]  # that take the place of x
 OFFSETS = [0, 0, 0, 0, 5, 2**31 - 400, 2**31 - 3, 2**32 - 5]
 LOCAL_SIZES = [
     (64,),
@@ -95,7 +96,7 @@ def launches(seed, count):
         yield launch
 
 
-def run(queue, compiled, whole, local, offset, p, q, overlap):
+def run(queue, compiled, axes, whole, local, offset, p, q, overlap):
     """With `overlap`, the output and the input are arguments that share memory, but no element."""
     length = whole[0] * whole[1] * whole[2] * SLOTS
     start = -(-length // 256) * 256
@@ -104,7 +105,8 @@ def run(queue, compiled, whole, local, offset, p, q, overlap):
     out, data, sums = (cl.Buffer(queue.context, flags, hostbuf=a) for a in (memory, DATA, totals))
     data = out.get_sub_region(4 * start, DATA.nbytes) if overlap else data
     compiled.set_args(out, data, sums, np.int32(p), np.int32(q))
-    cl.enqueue_nd_range_kernel(queue, compiled, whole, local, offset)
+    sizes = (tuple(each[axis] for axis in axes) for each in (whole, local, offset))
+    cl.enqueue_nd_range_kernel(queue, compiled, *sizes)
     cl.enqueue_copy(queue, memory, out)
     cl.enqueue_copy(queue, totals, sums)
     assert (memory[length:start] == 1).all() and (memory[start:] == DATA).all(), "a stray store"
@@ -117,7 +119,7 @@ def fault(queue, program, kernel, seed, launch_count):
     try:
         compiled = cl.Kernel(program or build(queue, [kernel]), kernel.name)
         for launch in launches(seed, launch_count):
-            got, want = run(queue, compiled, **launch), expected(kernel, **launch)
+            got, want = run(queue, compiled, kernel.axes, **launch), expected(kernel, **launch)
             assert all(map(np.array_equal, got, want)), "wrong result"
     except (cl.Error, AssertionError) as error:
         return f"{launch}: {error}"
@@ -136,7 +138,7 @@ def check(end, launch_count, current, failures):
         current.value = start
         signal.alarm(SECONDS_FOR_A_SEED)
         seeds = range(start, min(start + KERNELS_IN_A_PROGRAM, end))
-        kernels = list(map(RandomKernel, seeds))
+        kernels = [RandomKernel(seed, AXES[seed % len(AXES)]) for seed in seeds]
         try:
             program = build(queue, kernels)
         except cl.Error:

@@ -4,6 +4,7 @@ A work-item stores only to its own output slots, and barriers stand only where t
 agrees. This file has the control flow, and those that it imports have the other statements.
 """
 
+import re
 from contextlib import contextmanager
 
 from tests.compiler.random_kernels import alone, iterations, together, vectors
@@ -35,7 +36,8 @@ PROLOGUE = f"""
 
 
 class RandomKernel(Writer):
-    def __init__(self, seed):
+    def __init__(self, seed, axis=0):
+        """Its source exchanges x and `axis`, as its launches must, unless linear ids matter."""
         super().__init__(seed)
         # Small kernels have faults of their own: what a large one spills, they keep in registers.
         self.name, self.budget = f"k{seed}", self.rng.choice([2, 2, 3, 3, 4, 5, 6, 8, 11])
@@ -52,12 +54,15 @@ class RandomKernel(Writer):
             self.statement()
         for slot, name in enumerate(self.variables):
             self.store(slot, same(name), "+=")
+        is_ordered = any(re.search("sub_group|work_group_scan", line.c) for line in self.lines)
+        self.axes = [[0, 1, 2], [1, 0, 2], [2, 1, 0]][0 if is_ordered else axis]
 
     @property
     def source(self):
         start = PROLOGUE.format(group="get_group_id(0)" if self.uses_groups else "0")
         if not self.uses_groups:
             start = start.replace("get_local_id(0)", "x").replace("get_local_size(0)", "3")
+        start = re.sub(r"\((\d)\)", lambda found: f"({self.axes[int(found[1])]})", start)
         parameters = "global uint *out, global const uint *in, global uint *sums, int p, int q"
         body = "\n".join(line.c for line in self.lines)
         return f"kernel void {self.name}({parameters}) {{{start}{body}\n}}\n"

@@ -32,6 +32,10 @@ class Costs(NamedTuple):
     latency: int  # of floating-point operations and products, in cycles
     lanes_overhead: float  # on a kernel's own full vectors, when they are split and widened again
     private_group_memory: int  # the most local memory that a group of one keeps for each lane
+    scattered_access: int  # in operations
+    other_axis_gain: float  # the factor that lanes along y or z must promise
+    other_axis_gain_unsized: float  # the same, if that axis may prove short
+    exchanged_span: int  # the least work-items along it that a thread takes together
     # Tiles
     most_vectors: int  # where rows share loads, or loops only compute
     usual_vectors: int

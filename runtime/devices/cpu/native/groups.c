@@ -4,7 +4,6 @@
 #include "runtime/devices/cpu/native/check.h"
 #include "runtime/devices/cpu/native/stack.h"
 #include "runtime/devices/cpu/native/standstill.h"
-#include "runtime/native/channel.h"
 #include "runtime/native/clock.h"
 #include "runtime/native/processor.h"
 #include "runtime/scheduler/native/thread.h"
@@ -25,15 +24,15 @@ static struct work plan(struct command *command)
 {
     struct launch_command *self = (struct launch_command *)command;
     const struct launch *launch = command_launch(command);
-    struct work work = {.count = product(launch->group_count),
-                        .row = launch->group_count[0],
-                        .cost_ns = COST_UNKNOWN};
+    struct work work = {.count = product(launch->group_count), .cost_ns = COST_UNKNOWN};
     if (!work.count)
         return work;
 
     self->pick = code_pick(self->code, self->words, self->traits);
-    work.may_wait = self->pick.variant->may_wait;
-    work.grain = self->pick.variant->span_items / launch->local_size[0];
+    const struct variant *variant = self->pick.variant;
+    work.may_wait = variant->may_wait;
+    work.row = launch->group_count[variant->lane_axis];
+    work.grain = variant->span_items / launch->local_size[variant->lane_axis];
     double cost_ns = self->code->ns_per_item * (double)product(launch->global_size);
     if (cost_ns > 0 && cost_ns < (double)INT64_MAX)
         work.cost_ns = (uint64_t)cost_ns;
@@ -68,9 +67,9 @@ static bool run_groups(const struct launch_command *self, struct variant *varian
 {
     const struct launch *launch = (const struct launch *)self->words;
     const uint64_t *sizes = launch->local_size;
-    uint64_t width = (sizes[0] + variant->lanes - 1) / variant->lanes * variant->lanes;
-    uint64_t scratch_bytes =
-        variant->scratch_fixed + variant->scratch_per_item * width * sizes[1] * sizes[2];
+    uint64_t axis = variant->lane_axis, rows = sizes[axis == 0] * sizes[axis == 2 ? 1 : 2];
+    uint64_t width = (sizes[axis] + variant->lanes - 1) / variant->lanes * variant->lanes;
+    uint64_t scratch_bytes = variant->scratch_fixed + variant->scratch_per_item * width * rows;
     /* Every thread that runs kernels has STACK_BYTES to spare. */
     uint64_t stack_bytes = variant->stack_bytes > STACK_BYTES ? variant->stack_bytes : 0;
     stack_bytes += -stack_bytes % VARIABLE_ALIGNMENT;
@@ -108,7 +107,8 @@ static bool run(struct command *command, uint64_t first, uint64_t end)
     uint64_t limit_ns;
     while (first < end && (limit_ns = __atomic_load_n(&route->limit_ns, __ATOMIC_RELAXED))) {
         struct variant *successor = __atomic_load_n(&route->successor, __ATOMIC_ACQUIRE);
-        if (successor == variant)
+        /* One with another lane axis numbers the groups differently. */
+        if (successor && (successor == variant || successor->lane_axis != variant->lane_axis))
             break;
         if (successor && __atomic_load_n(&self->sliced_ns, __ATOMIC_RELAXED) >= limit_ns) {
             __atomic_store_n(&self->was_cut_short, true, __ATOMIC_RELAXED);
@@ -125,7 +125,7 @@ static bool run(struct command *command, uint64_t first, uint64_t end)
         uint64_t before = __atomic_fetch_add(&self->sliced_ns, ns, __ATOMIC_RELAXED);
         __atomic_add_fetch(&self->sliced_groups, count, __ATOMIC_RELAXED);
         if (before < limit_ns && before + ns >= limit_ns)
-            channel_post(CHANNEL_TUNING, (uintptr_t)self->code);
+            code_wake_tuner(self->code);
         first += count;
     }
     return first == end || run_groups(self, variant, first, end);
