@@ -17,6 +17,7 @@ from lanecl.runtime.log import DEBUG, log
 
 _SIGKILL = 9
 _CHUNK_BYTES = 1 << 16
+_WIDEST_PIPE = 1 << 20  # that Linux allows by default
 _POLL_SECONDS = 0.5
 
 _BOOTSTRAP = """import gc, os, sys
@@ -120,6 +121,8 @@ class CompilerProcess:
         """The reply. After a CompilerError the process is of no more use."""
         body = marshal.dumps(request)
         seconds = settings.COMPILER_SECONDS.number()
+        if "reply_file" in request and len(body) >= _CHUNK_BYTES:
+            self._widen_pipe()
         try:
             reply = self._transfer(len(body).to_bytes(8, "little") + body, seconds)
             return marshal.loads(reply)
@@ -131,6 +134,13 @@ class CompilerProcess:
             ) from None
         except (OSError, EOFError, ValueError):
             raise CompilerCrash(f"the compiler ended unexpectedly{self._last_words()}") from None
+
+    def _widen_pipe(self) -> None:
+        """So that a request outlives an application that ends before the compiler has started."""
+        try:
+            fcntl.fcntl(self._requests, fcntl.F_SETPIPE_SZ, _WIDEST_PIPE)
+        except OSError:  # the user's pipes have reached their limit
+            return
 
     def _transfer(self, message: bytes, seconds: float) -> bytearray:
         remaining = seconds

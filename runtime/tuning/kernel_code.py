@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import _thread
-from _weakref import ref
+import os
 
 from lanecl import settings
 from lanecl.compiler import protocol
@@ -12,6 +12,7 @@ from lanecl.runtime.check import CHECKS
 from lanecl.runtime.errors import CLError
 from lanecl.runtime.ffi import lib
 from lanecl.runtime.log import log
+from lanecl.runtime.objects.resource import pinned_resource
 from lanecl.runtime.programs import cache
 from lanecl.runtime.programs.variants import Generator, Module, Variant
 from lanecl.runtime.service import Service, start_thread
@@ -47,13 +48,10 @@ _FORCED_PLAN = settings.PLAN.text()
 _TUNES = settings.TUNING.enabled() and not _FORCED_PLAN
 
 
-# Not the pinned ones alone: many applications make a new kernel object for each launch.
-_watched: dict[int, ref[KernelCode]] = {}
-
-
 def _wake_tuner(identity: int) -> None:
-    if (reference := _watched.get(identity)) and (code := reference()):
-        code.tune()
+    code = pinned_resource(identity)
+    code.unpin()
+    code.tune()
 
 
 _TUNING = Service(lib.CHANNEL_TUNING, _wake_tuner)
@@ -70,7 +68,7 @@ class KernelCode(Code):
         super().__init__(module, signature, data.address)
         self._module, self._data, self._is_initialiser = module, data, is_initialiser
         self.data_bytes = data.size
-        self._lock = _thread.allocate_lock()
+        self._locks: dict[int, _thread.LockType] = {}  # by process: a fork may copy a held one
         self.native.few_items = _FEW_ITEMS
         self.native.few_groups = _FEW_GROUPS * module.capabilities.threads
         self._short_rows: tuple[int, ...] = ()
@@ -87,7 +85,7 @@ class KernelCode(Code):
     def prepare(self, launch: bytes, traits: int) -> None:
         if not self._is_initialiser:
             self._data.initialise()
-        with self._lock:
+        with self._locks.setdefault(os.getpid(), _thread.allocate_lock()):
             if not hasattr(self, "generator"):
                 self._start()
             if not self.covers(launch, traits):
@@ -104,19 +102,22 @@ class KernelCode(Code):
         except RuntimeError:  # The process may have no more threads, which a launch can do without.
             return
         self.start_log()
-        identity = self.identity
-        _watched[identity] = ref(self, lambda _: _watched.pop(identity))
         self._record = cache.shared().load(self.generator.key) or new_record()
         for stored in self._record["specialisations"]:
             facts, plan = stored["facts"], stored["best"]
             if best := self.generator.load(plan, plan_facts(plan, facts)):
                 route = Route(facts, rank=len(stored["known"]))
-                (timing.run_timed if stored["pending"] else timing.run_settled)(route, best)
+                timing.resume(route, stored, best, self._candidate(stored))
                 self._open(route, best)
                 self._restored.append((stored, route, best))
         self.watch(timing.HOT_NS)
         if any(stored["pending"] and has_long_launches(stored) for stored, _, _ in self._restored):
-            lib.channel_post(lib.CHANNEL_TUNING, self.identity)
+            lib.code_wake_tuner(self.native)
+
+    def _candidate(self, stored: Specialisation) -> Variant | None:
+        """Without it, a process of a few launches would end before the tuner had tried any."""
+        plan, facts = next(iter(stored["pending"]), GENERAL), stored["facts"]
+        return None if plan == GENERAL else self.generator.load(plan, plan_facts(plan, facts))
 
     def _open(self, route: Route, variant: Variant) -> None:
         self.checked = variant.details.get("checked")
@@ -137,14 +138,20 @@ class KernelCode(Code):
 
             facts = for_compiler(of_launch(self.signature, launch, traits))
         few: protocol.Facts = {**facts, "few_items": True}
-        variant = self.generator.get(plan, few if is_small and self._allows_baseline() else facts)
+        wanted = few if is_small and self._allows_baseline() else facts
+        cached = self.generator.load(plan, wanted)
+        variant = cached or self.generator.get(plan, wanted)
         if variant.details["is_baseline"]:
-            allowance_ns = max(int(variant.seconds * 1e9 * _ALLOWANCE), timing.HOT_NS)
+            # An application that has run twice will likely run again, and so earn the build.
+            share = 0 if cached else _ALLOWANCE
+            allowance_ns = max(int(variant.seconds * 1e9 * share), timing.HOT_NS)
             self.watch(allowance_ns)
             self._baseline_facts, self._baseline_seconds = facts, variant.seconds
             self._looked_at_ns = lib.code_total_ns()
             self._baseline = self._add_unspecialised(few, variant, _BASELINE_RANK)
             self._baseline.limit(allowance_ns)
+            if cache.shared().load(self._hot_key()):  # an earlier process did not get to replace it
+                lib.code_wake_tuner(self.native)
         else:
             self._add_general(facts, variant)
 
@@ -155,9 +162,8 @@ class KernelCode(Code):
         return local_size == self._short_rows
 
     def _allows_baseline(self) -> bool:
-        """Not if an earlier process found the kernel hot."""
-        can_be_replaced = self.identity in _watched and settings.BASELINE_CODE.enabled()
-        return can_be_replaced and not self._baseline and not cache.shared().load(self._hot_key())
+        can_be_replaced = bool(self.native.log) and settings.BASELINE_CODE.enabled()
+        return can_be_replaced and not self._baseline
 
     def _hot_key(self) -> str:
         return cache.shared().key(self.generator.key, "hot")
@@ -176,12 +182,12 @@ class KernelCode(Code):
 
     def tune(self) -> None:
         """Called on the tuning thread, whenever the kernel has run for a while."""
-        from lanecl.runtime.tuning import search, tuner
-
         if self._baseline and not self._is_replacing_baseline and self._has_outgrown_baseline():
             cache.shared().store(self._hot_key(), True)
             start_thread(self._replace_baseline)
             self._is_replacing_baseline = True
+        from lanecl.runtime.tuning import search, tuner  # only now, as the process may end soon
+
         if not self._search:
             trials = [search.Trial(*each) for each in self._restored]
             self._search = search.Search(self, self.generator, self._record, trials)
@@ -191,7 +197,7 @@ class KernelCode(Code):
         from lanecl.runtime.tuning import budget
 
         before, self._looked_at_ns = self._looked_at_ns, lib.code_total_ns()
-        if self.native.wake_at_ns:  # then it is one long launch that has passed the limit
+        if self.native.wake_at_ns:  # then it was hot before, or one launch has passed the limit
             return True
         recent_ns = self.native.logged_ns
         run_ns = recent_ns + sum([ns for _, ns in self._record["unspecialised"].values()])

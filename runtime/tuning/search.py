@@ -91,15 +91,8 @@ class Trial:
             del stored["history"][: -comparison.MAX_TIMINGS]
 
     def compare_with(self, candidate: Variant | None) -> None:
-        best_timings, candidate_timings = self.stored["timings"]
-        if not candidate:
-            run = timing.run_timed if self.stored["pending"] else timing.run_settled
-            run(self.route, self.best)
-            self.route.limit(0)
-        elif candidate is not self.candidate:
-            timing.limit_candidate(self.route, self.best, self.stored["launch_ns"])
-            best_first = len(best_timings) < len(candidate_timings)
-            timing.run_in_turns(self.route, self.best, candidate, best_first)
+        if not candidate or candidate is not self.candidate:
+            timing.resume(self.route, self.stored, self.best, candidate)
         self.candidate = candidate
 
 

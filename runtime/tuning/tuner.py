@@ -48,7 +48,8 @@ class _Tuner:
             self.searches.add(ref(search, self.searches.discard))
             search.observe(code)
             if not self.is_choosing and any(self._due(search, trial) for trial in search.trials):
-                start_thread(self._build_all)
+                kept = [code]
+                start_thread(lambda: self._build_all(kept))
                 self.is_choosing = True
 
     def _due(self, search: Search, trial: Trial) -> _Build | None:
@@ -80,10 +81,11 @@ class _Tuner:
                 due += [(code, search, build) for build in builds if build]
         return max(due, key=lambda each: _rank(each[2]), default=None)
 
-    def _build_all(self) -> None:
+    def _build_all(self, kept: list[Code]) -> None:
+        """A kernel that the application has just released is `kept` for one build."""
         try:
             while self._build_next():
-                pass
+                kept.clear()
         except Exception as error:
             log(f"internal error while tuning: {error!r}")
             self.is_choosing = False

@@ -104,14 +104,31 @@ def test_baseline_code_for_one_local_size_is_not_tried_on_another(run, first_siz
     assert run(script, LANECL_THREADS=2) == [False]
 
 
-def test_a_process_that_ends_before_the_hand_over_leaves_word_to_the_next(run):
-    script = """
-        import time
-        ocl.run(kernel, 1 << 16, np.ones(1 << 16, "u4"), np.int32([20]))
-        time.sleep(0.05)
+def test_a_kernel_that_was_hot_gets_its_general_code_and_no_launch_waits_for_it(run, tmp_path):
+    assert run("launch(64)") == [False]
+    baseline = set(tmp_path.glob("cache/*.so"))
+    gets_hot = """
+        import glob, time
+        deadline = time.monotonic() + 60
+        while len(glob.glob("cache/*.so")) < 2:
+            launch(1 << 16, turns=20)
+            assert time.monotonic() < deadline
+        time.sleep(0.1)
     """
-    assert run(script, steps=1000)[0] is False
-    assert run("launch(64)", steps=1000, event="(?:built|loaded)", LANECL_LOG="debug") == [True]
+    assert run(gets_hot) == [True]
+    for code in set(tmp_path.glob("cache/*.so")) - baseline:
+        code.unlink()
+    idles = """
+        import os, re, time
+        os.dup2(os.open("log", os.O_WRONLY | os.O_CREAT | os.O_TRUNC), 2)
+        launch(64)
+        deadline = time.monotonic() + 60
+        while len(found := re.findall(r"(loaded|built).*general", open("log").read())) < 2:
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+        assert found == ["loaded", "built"]
+    """
+    run(idles, LANECL_LOG="debug")
 
 
 def test_a_kernel_with_a_small_share_of_the_time_stays_on_baseline_code_until_it_would_pay():

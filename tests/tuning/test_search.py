@@ -121,6 +121,25 @@ def test_a_build_that_is_under_way_at_exit_reaches_the_cache(run, tmp_path):
     assert "loaded" in having(lines, "plan tuned")[0]
 
 
+def test_processes_of_one_launch_each_still_compare_their_variants(run):
+    run("""
+        launch(n=5000)
+        for _ in turns_until("plan tuned"):
+            time.sleep(0.01)
+    """)
+    processes = (run("launch(n=5000); time.sleep(0.3)") for _ in range(40))
+    assert any(having(lines, "plan tuned takes") for lines in processes)
+
+
+def test_a_kernel_that_is_released_after_its_only_launch_is_tuned_for_the_next_run(run):
+    run("""
+        launch(n=5000)
+        del kernel
+        for _ in turns_until("plan tuned"):
+            time.sleep(0.01)
+    """)
+
+
 def test_an_argument_that_keeps_changing_is_left_out(run):
     lines = run("""
         for turn in turns_until("zero_offset n=500", 2):
