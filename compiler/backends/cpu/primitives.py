@@ -13,7 +13,7 @@ from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.module import Module
 from lanecl.compiler.ir.types import GLOBAL, I32, LOCAL, PRIVATE, PTR, VOID
 from lanecl.compiler.ir.values import Access, Value, constant
-from lanecl.compiler.passes.work_items import PREFIX, PURE, Geometry
+from lanecl.compiler.passes.work_items import PREFIX, PRIMITIVE, PURE, Geometry
 from lanecl.compiler.protocol import Facts
 
 # It touches no memory of the kernel's, yet LLVM may neither move nor merge it.
@@ -33,6 +33,13 @@ def define_primitives(
             function.linkage, function.attributes = "internal", Attributes("alwaysinline")
             primitive = _Primitive(module, Builder(function), facts, linear)
             primitive.out.leave(primitive.build(function.name.removeprefix(PREFIX), constants))
+
+
+def publish(module: Module, out: Builder, pointer: Value) -> None:
+    """Lets a `noalias` pointer escape, so that barriers and stored pointers may still reach it."""
+    keeps = Attributes("nounwind", "willreturn", memory="inaccessiblemem: readwrite")
+    callee = module.declare(PRIMITIVE + "publish", VOID, [PTR], keeps)
+    out.call(callee, out.cast("addrspacecast", pointer, PTR))
 
 
 class _Primitive(Geometry):

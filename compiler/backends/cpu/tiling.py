@@ -49,8 +49,9 @@ def choose_tile(
         vectors = min(vectors, costs.usual_vectors * target.bits // (64 * lanes))
     cost = partial(_registers, shapes, lanes, target)
     if not flow.loops:
-        is_crowded = _pressure(flow.order, cost) >= costs.crowded * target.registers
-        vectors = min(vectors, 2) if is_crowded else vectors
+        pressure = _pressure(flow.order, cost)
+        is_crowded = pressure >= costs.crowded * target.registers
+        vectors = min(vectors, 1 if pressure > target.registers else 2) if is_crowded else vectors
         gains_by_rows = (shares_loads and not is_crowded) or _waits(flow, cost, costs)
         height = height if gains_by_rows or plan.has("wide") else 1
     vectors = _power_of_two(min(vectors, _fitting(flow, shapes, cost, target)))

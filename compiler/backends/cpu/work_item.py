@@ -15,14 +15,7 @@ from lanecl.compiler.ir.module import Module
 from lanecl.compiler.ir.types import DOUBLE, FLOAT, LOCAL
 from lanecl.compiler.ir.values import Allocation, Function, Named
 from lanecl.compiler.passes import contraction, conversions, denormals, volatile_constants
-from lanecl.compiler.passes.arguments import (
-    has_atomics,
-    has_barriers,
-    has_foreign_pointer,
-    is_passed_in_place,
-    may_have_foreign_pointer,
-    specialised,
-)
+from lanecl.compiler.passes.arguments import has_atomics, is_passed_in_place, specialised
 from lanecl.compiler.passes.inlining import mark_for_inlining
 from lanecl.compiler.passes.local_memory import local_offsets
 from lanecl.compiler.protocol import Kernel
@@ -94,22 +87,19 @@ def optimise(job: Job) -> None:
     """Has LLVM inline the kernel into a caller that passes it what the facts say."""
     module, kernel, recipe = job.module, job.kernel, job.recipe
     callee, constants = module.function(kernel["name"]), recipe.facts.get("constants", {})
-
-    def attempt(unaliased: bool) -> Module:
-        module.add(caller := _caller(kernel, callee, constants, unaliased))
-        caller.attributes = _attributes(job).plus("convergent", "nounwind")
-        whole = bulk.merge_address_spaces(module)
-        unrolling, inside = recipe.plan.unrolling, recipe.lets_llvm_vectorise
-        return llvm.optimise(whole, recipe.target, unrolling, recipe.is_stepped, inside)
-
-    has_images = any(argument["kind"] == "image" for argument in kernel["arguments"])
-    synchronises = has_barriers(module) or has_atomics(module)
-    unaliased = bool(recipe.facts.get("disjoint")) and not (has_images or synchronises)
-    is_doubtful = unaliased and may_have_foreign_pointer(module)
-    job.module = attempt(unaliased and not is_doubtful)
-    if is_doubtful and not has_foreign_pointer(job.module):
-        job.module = attempt(True)
+    module.add(caller := _caller(module, kernel, callee, constants, _unaliased_kinds(job)))
+    caller.attributes = _attributes(job).plus("convergent", "nounwind")
+    whole = bulk.merge_address_spaces(module)
+    unrolling, inside = recipe.plan.unrolling, recipe.lets_llvm_vectorise
+    job.module = llvm.optimise(whole, recipe.target, unrolling, recipe.is_stepped, inside)
     conversions.settle_fences(job.module)
+
+
+def _unaliased_kinds(job: Job) -> tuple[str, ...]:
+    """A lock of relaxed atomics often has no fence, and would not hold other buffers' accesses."""
+    if job.recipe.debugging or has_atomics(job.module):
+        return ()
+    return ("local", "global", "constant") if job.recipe.facts.get("disjoint") else ("local",)
 
 
 def choose_baseline(job: Job) -> None:
@@ -135,7 +125,11 @@ def _subprogram(module: Module, name: str) -> Metadata:
 
 
 def _caller(
-    kernel: Kernel, callee: Function, constants: dict[int, bytes], unaliased: bool
+    module: Module,
+    kernel: Kernel,
+    callee: Function,
+    constants: dict[int, bytes],
+    unaliased: tuple[str, ...],
 ) -> Function:
     """A function of the kernel's parameters that calls it, with constants where there are any."""
     builder, passed = Builder(Function(ITEM, [])), []
@@ -143,9 +137,11 @@ def _caller(
         promises, size = NO_ATTRIBUTES, argument["size"]
         if is_passed_in_place(parameter, argument):
             promises = Attributes("noalias", "readonly", align=128, dereferenceable=size)
-        elif unaliased and argument["kind"] in ("global", "constant"):
+        elif argument["kind"] in unaliased:
             promises = Attributes("noalias")
         builder.function.parameters.append(own := Named(parameter.type, "", promises))
+        if argument["kind"] in unaliased:
+            primitives.publish(module, builder, own)
         passed.append(specialised(builder, own, argument, constants))
     builder.leave(builder.call(callee, *passed))
     return builder.function

@@ -56,7 +56,8 @@ def _guess(each: Instruction, shape_of: Shapes, costs: Costs, by_vector: bool) -
             return None
         return Guess(Rule.LANES_AGREE, moving, UNIFORM)
     if operation in ("smin", "smax", "umin", "umax"):
-        return Guess(Rule.UNCLAMPED, moving, kept)
+        # A tile that is as wide as its group has both borders, and so meets every clamp.
+        return Guess(Rule.UNCLAMPED, moving, kept) if by_vector or shape.known < bits else None
     if operation == "abs":
         return Guess(Rule.NOT_NEGATIVE, 0, kept) if low == 0 else None
     if operation == "usub.sat" and moving == 0:

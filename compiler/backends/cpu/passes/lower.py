@@ -133,6 +133,8 @@ def _primitive(builder: Builder, call: Instruction, name: str) -> Value:
         return builder.pure("estimate", call.type, call.operands, name)
     if name in ("barrier", "whole_sub_group", "ballot", "shuffle32", "shuffle64"):
         return builder.emit(name.rstrip("2346"), call.type, call.operands)
+    if name == "publish":
+        return undefined(VOID)
     if name == "sub_group_barrier":
         return builder.emit("lockstep", VOID, (), flags=WHOLE)
     key = Input(stem, int(dimension)) if dimension.isdigit() else Input(name, 0)

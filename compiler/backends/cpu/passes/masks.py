@@ -118,6 +118,15 @@ class _Linearisation:
             own = sum(slow.get(each.op, 1) for each in block.body)
             work[block] = own + sum(work[child] for child in self.flow.children[block])
         self.cheap = {block for block in work if work[block] <= costs.cheap_block} - self.rare
+        # Blending what they leave with would take much of a round, as in a linear search.
+        self.costly_exits = {
+            to
+            for loop in self.divergence.loops
+            for to in loop.exits
+            if self.divergence.left_loop(to) is loop
+            and sum(phi.type.size for phi in to.phis)
+            >= costs.blended_bytes * len(list(loop.instructions()))
+        }
 
     def run(self) -> None:
         for block in self.flow.order[1:]:
@@ -241,7 +250,12 @@ class _Linearisation:
         elif block in self.divergence.branches:
             condition = block.end.operands[0]
             for to, side in zip(successors, (condition, builder.negate(condition)), strict=True):
-                self._cross(builder, block, to, builder.binary("and", mask, side))
+                taking = builder.binary("and", mask, side)
+                if to in self.costly_exits:
+                    with builder.when(builder.emit("any", I1, [taking])):
+                        self._cross(builder, block, to, taking)
+                else:
+                    self._cross(builder, block, to, taking)
             builder.jump(self._next(self._waiting(block, successors)))
         else:
             for index, to in enumerate(successors):

@@ -61,6 +61,7 @@ class Costs(NamedTuple):
     least_row: int  # the divisor from which an access tests whether its lanes have one quotient
     # Control flow
     cheap_block: int  # operations that run with no lane active rather than behind a test
+    blended_bytes: float  # for each operation of a loop, from which its exit is behind a test
     division: int  # in such operations
     intrinsic: int
     selects_bits: bool  # in one instruction, which also makes a majority cheap

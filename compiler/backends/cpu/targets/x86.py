@@ -65,6 +65,7 @@ COSTS = Costs(
     mostly_divergent=0.9,  # a merge sort is as fast without them, and builds in half the time
     least_row=12,  # half of the vectors then lie in one row, and the others often join two
     cheap_block=14,  # about the test and a branch that is sometimes mispredicted
+    blended_bytes=0.45,  # a search takes half as long with it, and a fractal a tenth longer
     division=5,  # by throughput
     intrinsic=2,  # some take several instructions
     selects_bits=False,
