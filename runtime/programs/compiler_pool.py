@@ -13,6 +13,8 @@ from lanecl.runtime import trace
 if TYPE_CHECKING:
     from lanecl.runtime.programs.compiler_process import CompilerProcess
 
+_CPUS_PER_BUILD, _MOST_BUILDS = 4, 4
+
 
 class _Pool:
     def __init__(self) -> None:
@@ -85,6 +87,11 @@ def warm_up(for_card: bool) -> None:
             _pool.idle.append(_pool.start(for_card))
     except CompilerError:
         return
+
+
+def background_places() -> int:
+    """How many builds of one kind should run beside the application."""
+    return min(max(len(os.sched_getaffinity(0)) // _CPUS_PER_BUILD, 1), _MOST_BUILDS)
 
 
 def seconds_since_foreground() -> float:

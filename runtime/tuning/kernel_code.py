@@ -13,9 +13,9 @@ from lanecl.runtime.errors import CLError
 from lanecl.runtime.ffi import lib
 from lanecl.runtime.log import log
 from lanecl.runtime.objects.resource import pinned_resource
-from lanecl.runtime.programs import cache
+from lanecl.runtime.programs import cache, compiler_pool
 from lanecl.runtime.programs.variants import Generator, Module, Variant
-from lanecl.runtime.service import Service, start_thread
+from lanecl.runtime.service import Service, free_after_fork, start_thread
 from lanecl.runtime.tuning import timing
 from lanecl.runtime.tuning.code import Code, Route
 from lanecl.runtime.tuning.record import (
@@ -46,6 +46,12 @@ _BASELINE_RANK = -7  # below the general routes
 
 _FORCED_PLAN = settings.PLAN.text()
 _TUNES = settings.TUNING.enabled() and not _FORCED_PLAN
+
+
+# Dozens of kernels may outgrow their baseline code together, and each build is a process.
+_replacing = [
+    free_after_fork(_thread.allocate_lock()) for _ in range(compiler_pool.background_places())
+]
 
 
 def _wake_tuner(identity: int) -> None:
@@ -142,10 +148,8 @@ class KernelCode(Code):
         cached = self.generator.load(plan, wanted)
         variant = cached or self.generator.get(plan, wanted)
         if variant.details["is_baseline"]:
-            # An application that has run twice will likely run again, and so earn the build.
-            share = 0 if cached else _ALLOWANCE
-            allowance_ns = max(int(variant.seconds * 1e9 * share), timing.HOT_NS)
-            self.watch(allowance_ns)
+            allowance_ns = max(int(variant.seconds * 1e9 * _ALLOWANCE), timing.HOT_NS)
+            self.watch(timing.HOT_NS if cached else allowance_ns)  # short runs add up
             self._baseline_facts, self._baseline_seconds = facts, variant.seconds
             self._looked_at_ns = lib.code_total_ns()
             self._baseline = self._add_unspecialised(few, variant, _BASELINE_RANK)
@@ -202,11 +206,14 @@ class KernelCode(Code):
         recent_ns = self.native.logged_ns
         run_ns = recent_ns + sum([ns for _, ns in self._record["unspecialised"].values()])
         share = recent_ns / max(self._looked_at_ns - before, 1)
+        if run_ns < self._baseline_seconds * 1e9 * _ALLOWANCE:
+            return False
         return budget.replaces_baseline(self._baseline_seconds, run_ns / 1e9, share)
 
     def _replace_baseline(self) -> None:
+        facts = self._baseline_facts
         try:
-            facts = self._baseline_facts
-            self._add_general(facts, self.generator.get(GENERAL, facts, background=True))
+            with min(_replacing, key=_thread.LockType.locked):
+                self._add_general(facts, self.generator.get(GENERAL, facts, background=True))
         except CLError as error:
             log(f"baseline code goes on running: {error}")

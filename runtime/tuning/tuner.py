@@ -23,7 +23,6 @@ from lanecl.runtime.tuning.record import has_long_launches, plan_facts
 from lanecl.runtime.tuning.search import Search, Trial
 
 _LULL_SECONDS, _PATIENCE_SECONDS = 0.02, 3.0
-_CPUS_PER_BUILDER, _MAX_BUILDERS = 4, 4
 
 
 class _Build(NamedTuple):
@@ -37,7 +36,7 @@ class _Tuner:
         self.searches: set[ref[Search]] = set()
         self.lock = _thread.allocate_lock()
         self.cpus = len(os.sched_getaffinity(0))
-        self.most_builds = min(max(self.cpus // _CPUS_PER_BUILDER, 1), _MAX_BUILDERS)
+        self.most_builds = compiler_pool.background_places()
         self.building: set[_Build] = set()
         self.is_choosing = False  # a builder is about to choose, so no other need start
         self.build_seconds = 0.0
