@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache
 from math import prod
 
@@ -42,6 +43,7 @@ _REALS = {types.HALF: "half", types.FLOAT: "float", types.DOUBLE: "double"}
 _SIZES = ("reqd_work_group_size", "work_group_size_hint", "intel_reqd_sub_group_size")
 _LARGEST_SPECIALISED = 256  # bytes of a struct
 _SUB_GROUPS = "required_num_sub_groups"
+_GROUP_FUNCTION = re.compile("barrier|group|local_(id|size|linear)")
 
 
 def describe(module: Module, data_bytes: int) -> Manifest:
@@ -60,6 +62,8 @@ def describe(module: Module, data_bytes: int) -> Manifest:
         local_bytes, private_bytes = map(sum, zip(*map(memory, reached), strict=True))
         prints = "printf" in reached
         kernels[function.name] = describe_kernel(function, local_bytes, private_bytes, prints)
+        if not local_bytes and not any(map(_GROUP_FUNCTION.search, reached)):
+            kernels[function.name]["ignores_groups"] = True
         if not with_assembly.isdisjoint(reached):
             kernels[function.name]["has_new_assembly"] = True
             with_assembly.difference_update(reached)

@@ -48,6 +48,8 @@ class _Blank:
             native.fewest_items = (count - 1) * size + 1
             native.most_items = count * size
         native.needs_uniform_groups = signature["uniform_groups"]
+        is_local = any(each["kind"] == "local" for each in signature["arguments"])
+        native.spreads_few_items = signature.get("ignores_groups", False) and not is_local
         native.needs_python = bool(CHECKS)
 
 
@@ -74,6 +76,8 @@ class Kernel(Resource):
             self._codes[place] = device.identity, code.native
             if code.signature["prints"] or "enqueue_errors" in code.signature:
                 native.needs_python = True
+            if not device.capabilities.shares_host_memory:
+                native.spreads_few_items = False
         native.context, native.arguments = self.context.identity, self.arguments
         native.values, native.codes, native.code_count = self.values, self._codes, len(codes)
         self.declared: dict[int, list[int] | bool] = {}

@@ -7,6 +7,7 @@ enum {
     GROUP_DEPTH = 64, /* what every device allows along z */
     GROUPS_PER_THREAD = 4,
     MIN_GROUP_SIZE = 16, /* one full vector at any width */
+    MIN_LANES = 4,       /* fewer gain nothing over a work-item's own loops in lanes */
 };
 
 /* The largest divisor of `size` up to `limit` that is a multiple of `step`; 0 if there is none. */
@@ -46,6 +47,9 @@ static void choose_groups(struct launch *launch, const struct kernel *kernel, ui
     uint64_t limit = PREFERRED_GROUP_SIZE;
     while (threads > 1 && limit > step && items / limit < threads * GROUPS_PER_THREAD)
         limit /= 2;
+    /* Libraries launch a work-item for each compute unit, with a long loop in each. */
+    while (kernel->spreads_few_items && limit > 1 && items / limit < threads)
+        limit = limit > MIN_LANES ? limit / 2 : 1;
     uint64_t size = choose_width(launch->global_size[0], limit, step, kernel->needs_uniform_groups);
     launch->local_size[0] = size;
     for (int d = 1; d < 3; d++) {
