@@ -56,6 +56,8 @@ def describe_kernels(reader: Reader, marks: list[str]) -> list[Kernel] | None:
         private_bytes = sum(each.private_bytes for each in reached)
         prints = any(each.prints for each in reached)
         kernels.append(describe_kernel(kernel, local_bytes, private_bytes, prints))
+        if not local_bytes and not any(each.may_use_group for each in reached):
+            kernels[-1]["ignores_groups"] = True
     return kernels
 
 

@@ -17,6 +17,7 @@ from lanecl.compiler.analysis.flow import Flow
 from lanecl.compiler.backends.cpu.job import Job
 from lanecl.compiler.backends.cpu.pipeline import NAMES, SPECIALISING, VECTORISING
 from lanecl.compiler.backends.cpu.recipe import recipe_for
+from lanecl.compiler.backends.cpu.stages import RowsFoundError
 from lanecl.compiler.backends.cpu.targets import TARGETS
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.module import Module
@@ -34,7 +35,10 @@ def job_of(text, settings):
     module = Module(re.sub(r"^;.*\n", "", text, flags=re.M))
     name = "k" if "k" in module else "lanecl.item"
     kernel = {"name": name, "arguments": ARGUMENTS, "required_group_size": None, "local_bytes": 512}
-    request = {"kernel": kernel | {"uniform_groups": False}, "plan": settings["plan"]}
+    request = {
+        "kernel": kernel | {"uniform_groups": False, "prints": False},
+        "plan": settings["plan"],
+    }
     request["facts"] = ast.literal_eval(settings["facts"])
     job = Job(module, request["kernel"], recipe_for(module, request, TARGETS[settings["isa"]]))
     job.local_variables = {0: Allocation(types.array(types.I32, 128), 4)}
@@ -46,6 +50,7 @@ def shown(job):
     """The code, and then in words what its text does not show."""
     job.verify()
     notes = {f"lanes: {job.recipe.lanes}", f"functions: {len(job.functions)}"}
+    notes.add(f"lane axis: {job.recipe.lane_axis}")
     notes.add(f"loops: {sum(len(Flow(function).loops) for function in job.functions)}")
     notes |= {"merges_groups"} if getattr(job, "merges_groups", False) else set()
     for each in (each for function in job.functions for each in function.instructions()):
@@ -64,7 +69,10 @@ def before_and_after(name, text):
     at = names.index(name)
     run_passes(passes[: names.index(settings["after"]) + 1 if "after" in settings else at], job)
     before = shown(job)
-    run_passes([passes[at]], job)
+    try:
+        run_passes([passes[at]], job)
+    except RowsFoundError as found:
+        return before, f"optimised again: {found.rows.inside.cause.name}"
     return before, shown(job)
 
 

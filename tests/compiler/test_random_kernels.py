@@ -11,6 +11,7 @@ import pytest
 
 from lanecl.compiler.backends.cpu import llvm
 from lanecl.compiler.backends.cpu.plans import OPTIONS
+from lanecl.compiler.backends.cpu.reasons import Cause
 from lanecl.compiler.backends.cpu.targets import TARGETS
 from lanecl.compiler.instruction_sets import HOST
 from lanecl.runtime.devices.cpu import machine
@@ -166,6 +167,18 @@ def test_iterations_in_lanes(text, tmp_path):
     assert len(list(itertools.islice(reached, 3))) == 3
 
 
+def test_loops_over_rows(tmp_path):
+    sizes, seen = {"local": (32, 1, 1), "whole": (61, 1, 1), "q": 39}, set()
+    target = TARGETS[machine.isa()]
+    target = target._replace(costs=target.costs._replace(mostly_rows=0.05))
+    for seed in seeds_with("gid % 20 * 50", 30):
+        recipe = checked_job(seed, tmp_path, "tuned", target, **sizes).recipe
+        seen |= {"unrolled"} & recipe.plan.options | {Cause.WALKS_ROWS} & {recipe.cause}
+        if len(seen) == 2:
+            break
+    assert len(seen) == 2
+
+
 def test_loops_that_are_divided_among_their_sums(tmp_path):
     target = TARGETS[machine.isa()]._replace(registers=16)
     jobs = (checked_job(s, tmp_path, "general", target, q=3) for s in seeds_with("[15] +=", 20))
@@ -175,5 +188,5 @@ def test_loops_that_are_divided_among_their_sums(tmp_path):
 @pytest.mark.parametrize("store", ["quads[lid] =", "rows[lid]["])
 def test_local_arrays_in_planes(store, tmp_path):
     sizes = {"local": (32, 1, 1), "whole": (61, 1, 1), "q": 2}
-    jobs = [checked_job(s, tmp_path, "general", **sizes) for s in seeds_with(store, 6)]
+    jobs = (checked_job(s, tmp_path, "general", **sizes) for s in seeds_with(store, 20))
     assert any("split_into_planes" in job.changed_by for job in jobs)

@@ -144,3 +144,39 @@ def test_rows_are_transposed_only_if_no_column_leaves_its_row(count, is_transpos
     flat = np.add.outer(np.arange(32), np.arange(41)).ravel()
     assert data[64:95].tolist() == [flat[41 * i :][:count] @ np.arange(count) for i in range(31)]
     assert ("split_into_planes" in job.changed_by) == is_transposed
+
+
+def over_rows(statement, type="int"):
+    return f"""kernel void k(global {type} *out, global const {type} *in, int n) {{
+        int i = get_global_id(0); {type} sum = 0;
+        for (int j = 0; j < n; j++) {{ {statement} }}
+        if (sum) out[i] = sum; }}"""
+
+
+@pytest.mark.parametrize(
+    ("statement", "type", "cause", "is_unrolled"),
+    [
+        ("out[i * n + j] = in[i * n + j] * 3;", "int", Cause.WALKS_ROWS, False),
+        ("sum += in[i * n + j];", "int", Cause.WALKS_ROWS, False),
+        ("sum += in[i * n + j];", "float", None, True),
+        ("out[i * n + j] = sum = sum * 3 + in[i * n + j];", "int", None, True),
+        ("sum += in[i + j];", "int", None, False),
+        ("sum += in[i % n + j];", "int", None, False),
+        ("sum += in[j * n + i];", "int", None, False),
+    ],
+)
+def test_a_loop_over_a_row_is_vectorised_or_else_unrolled(statement, type, cause, is_unrolled):
+    source, facts = over_rows(statement, type), direct.launch_facts((256,), (64,))
+    general, tuned = direct.compiled(source), direct.compiled(source, "tuned", **facts)
+    assert general.recipe.cause is tuned.recipe.cause is cause
+    assert tuned.recipe.plan.has("unrolled") == is_unrolled
+    assert direct.compiled(source, "tuned+lanes", **facts).recipe.lanes > 1
+
+
+@pytest.mark.parametrize("length", [1, 7, 100])
+def test_a_row_that_overlaps_its_input_is_copied_in_order(ocl, length):
+    kernel = ocl.kernel(over_rows("out[i * 128 + j + 1] = in[i * 128 + j] + 3;"))
+    buffer = ocl.put(np.zeros((40, 128), "i4"))
+    ocl.run(kernel, 40, buffer, buffer, np.int32(length))
+    want = np.arange(128) * 3 * (np.arange(128) <= length)
+    assert (ocl.get(buffer, "i4").reshape(40, 128) == want).all()

@@ -160,6 +160,26 @@ def test_a_null_local_size_is_the_suggested_one_and_covers_the_range(session, op
             assert suggested[0] >= 16
 
 
+@pytest.mark.cpu("a card's groups do not follow its units")
+@pytest.mark.parametrize(
+    ("parameter", "statement", "is_spread"),
+    [
+        ("int", "", True),
+        ("int", "barrier(CLK_GLOBAL_MEM_FENCE);", False),
+        ("int", "*out = get_local_id(0);", False),
+        ("local int *", "", False),
+    ],
+)
+def test_a_work_item_for_each_unit_gets_a_group(session, device, parameter, statement, is_spread):
+    source = f"kernel void k(global int *out, {parameter} x) {{ {statement} }}"
+    kernel, suggested = session.kernel(source, session.buffer(4)), ffi.new("size_t[1]")
+    session.api.clSetKernelArg(kernel, 1, 4, None if "local" in parameter else np.int32([0]))
+    size = min(device.max_compute_units, 16)
+    ask = session.api.clGetKernelSuggestedLocalWorkSize
+    ask(session.queue, kernel, 1, None, [size], suggested)
+    assert suggested[0] == (1 if is_spread else size)
+
+
 def test_printf_output_comes_before_the_event_completes(run_python):
     script = """
         import os

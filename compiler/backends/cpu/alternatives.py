@@ -19,6 +19,8 @@ from lanecl.compiler.backends.cpu.width import moves_at_least
 from lanecl.compiler.ir.types import DOUBLE
 from lanecl.compiler.ir.values import ACCESSES, Function, Instruction
 
+_NO_GAIN_ALONE = Cause.WHOLE_VECTORS, Cause.WALKS_ROWS
+
 
 def alternatives(job: Job) -> list[str]:
     plan = job.recipe.plan
@@ -30,7 +32,7 @@ def alternatives(job: Job) -> list[str]:
         worthwhile["lanes"] = _may_suit_lanes(job)
         has_loops = any(Flow(region.function).loops for region in job.regions.regions)
         inside = job.recipe._replace(reason=Reason(Cause.PLAN)).vectorises_inside
-        worthwhile["single"] = has_loops and inside and job.recipe.cause is not Cause.WHOLE_VECTORS
+        worthwhile["single"] = has_loops and inside and job.recipe.cause not in _NO_GAIN_ALONE
     else:
         worthwhile = _in_lanes(job, worthwhile)
     worthwhile["unexchanged"] = job.recipe.lane_axis > 0
@@ -73,10 +75,12 @@ def _in_lanes(job: Job, stores: dict[str, bool]) -> dict[str, bool]:
     return dict.fromkeys(first, False) | {
         "packed": _share(job, _is_narrow) > costs.mostly_narrow
         and (geometry.width or inf) >= MOST_LANES,
-        "unrolled": any(_walks_rows(body) for body in bodies),
+        "unrolled": any(map(_walks_rows, bodies)) and not recipe.plan.has("unrolled"),
         "single": scattered > costs.mostly_scattered
         or transposed > costs.mostly_transposed
-        or recipe.has_groups_of_one,
+        or recipe.has_groups_of_one
+        # Lanes idle while one of them goes on, and only timing shows for how long.
+        or (len(bodies) == 1 and bodies[0].has_divergent_loops and not recipe.linear),
         **({other_loads: False} if scattered > costs.mostly_scattered else {}),  # it comes sooner
         **stores,
         "narrow": max(vectors) > 1,

@@ -46,6 +46,7 @@ class Body:
         limits = costs._replace(widest_guess=0) if at_borders else costs
         guesser = guessing(worth_guessing(flow), limits) if guess else None
         self.shapes = Shapes(flow, seeds_for(tile, geometry), guesser)
+        self.has_divergent_loops = bool(self.shapes.divergence.loops)  # masks hide them
         self.likely: Shapes | None = None  # with every guess taken, if any access is scattered
 
     def mask(self) -> None:

@@ -21,6 +21,7 @@ class Job(Code):
     local_offsets: dict[str, int]
     local_variables: dict[int, Allocation]  # by those offsets
     polling_functions: list[str]  # they stay calls, and read what others may be writing
+    unoptimised: Module
     has_lines: bool
     subprogram: Metadata  # the kernel's scope, for debuggers
     arguments: dict[Named, Argument]

@@ -40,7 +40,7 @@ SPECIALISING: tuple[Pass[Job], ...] = (
     Pass(work_item.optimise),
     Pass(work_item.choose_baseline),
 )
-# These start over at width 1 if one of them cannot keep lanes.
+# These start over if one of them cannot keep lanes, or wants the kernel optimised otherwise.
 VECTORISING: tuple[Pass[Job], ...] = (
     # On one work-item's function:
     Pass(work_item.parse),
@@ -56,6 +56,7 @@ VECTORISING: tuple[Pass[Job], ...] = (
     Pass(stages.study_groups),
     Pass(stages.exchange_axes, when=stages.may_exchange_axes),
     Pass(stages.choose_width, when=stages.may_narrow),
+    Pass(stages.study_rows, when=stages.may_study_rows),
     Pass(stages.order_volatile, when=stages.is_weakly_ordered),
     Pass(stages.flatten_exchanges, when=stages.in_lanes),
     FunctionPass(keep_chosen_elements, when=stages.in_lanes),
@@ -110,9 +111,13 @@ def vectorise(job: Job, watch: Watcher | None = None) -> Job:
         if job.recipe.sub_groups:
             raise
         job.module, job.recipe = optimised, recipe.at_width_one(error.reason)
-        job.changed_by.clear()
-        run_passes(VECTORISING, job, watch)
-    return job
+    except stages.RowsFoundError as found:
+        job.module, job.recipe = optimised, recipe
+        work_item.optimise_for_rows(job, found.rows)
+    else:
+        return job
+    job.changed_by.clear()
+    return vectorise(job, watch)
 
 
 def compile_kernel(

@@ -41,6 +41,10 @@ class Plan(NamedTuple):
     def has(self, option: str) -> bool:
         return option in self.options
 
+    def plus(self, option: str) -> Plan:
+        """Under the same name."""
+        return self._replace(options=self.options | {option})
+
     @property
     def lane_bits(self) -> int:
         return 8 if self.has("packed") else 64 if self.has("half") else 32

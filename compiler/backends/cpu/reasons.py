@@ -19,6 +19,7 @@ class Cause(Enum):
     MAY_WAIT = auto()
     MOVES_VECTORS = auto()
     WALKS_SEGMENTS = auto()
+    WALKS_ROWS = auto()
     LARGE_FRAME = auto()
     ODD_ACCESS = auto()
     UNMASKED_BRANCH = auto()
@@ -38,12 +39,19 @@ _WORDS = {
     Cause.WALKS_SEGMENTS: (
         "each work-item walks its own stretch of memory, which lanes would have to gather"
     ),
+    Cause.WALKS_ROWS: "each work-item walks its own row, and that loop is vectorised instead",
     Cause.LARGE_FRAME: "a work-item has more private memory than lanes can address",
     Cause.ODD_ACCESS: "it accesses memory in a size that lanes do not have",
     Cause.UNMASKED_BRANCH: "a branch could not be shown to be uniform",
 }
 CHOSEN_FOR_SPEED = frozenset(
-    (Cause.WHOLE_VECTORS, Cause.MAY_WAIT, Cause.MOVES_VECTORS, Cause.WALKS_SEGMENTS)
+    (
+        Cause.WHOLE_VECTORS,
+        Cause.MAY_WAIT,
+        Cause.MOVES_VECTORS,
+        Cause.WALKS_SEGMENTS,
+        Cause.WALKS_ROWS,
+    )
 )  # by a guess that the plan "lanes" overrules
 
 

@@ -32,6 +32,7 @@ class Recipe(NamedTuple):
     has_barriers: bool
     linear: bool = False  # lanes are taken from linear local ids, not along x
     reason: Reason | None = None  # for having one lane
+    has_studied_rows: bool = False
     lane_axis: int = 0  # the launch's axis that has taken the place of x, also in `facts`
 
     @property
@@ -50,14 +51,16 @@ class Recipe(NamedTuple):
     @property
     def vectorises_inside(self) -> bool:
         """The work-item's own loops may be vectorised, which keeps the bits."""
-        is_wanted = self.cause is Cause.FEW_GROUPS or (self.cause is Cause.PLAN and self.plan.tuned)
+        is_asked = self.cause is Cause.PLAN and self.plan.tuned
+        is_wanted = is_asked or self.cause in (Cause.FEW_GROUPS, Cause.WALKS_ROWS)
         is_alone = self.has_groups_of_one or not self.has_barriers
         return is_wanted and is_alone and not (self.flushing or self.checked)
 
     @property
     def lets_llvm_vectorise(self) -> bool:
         """The loops that it takes could no longer be ours, and their arrays not in planes."""
-        return self.vectorises_inside and (self.plan.has("single") or not self.plan.tuned)
+        is_ours = self.cause is Cause.FEW_GROUPS and self.plan.tuned
+        return self.vectorises_inside and not is_ours
 
     def at_width_one(self, reason: Reason) -> Recipe:
         return self._replace(lanes=1, reason=reason)

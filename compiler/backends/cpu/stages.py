@@ -5,12 +5,12 @@ from __future__ import annotations
 from lanecl.compiler.analysis.addresses import Separation
 from lanecl.compiler.analysis.flow import Flow
 from lanecl.compiler.analysis.lattice import Rule, Tile
+from lanecl.compiler.backends.cpu.analysis.rows import Rows, rows_of
 from lanecl.compiler.backends.cpu.analysis.waiting_groups import groups_may_wait
 from lanecl.compiler.backends.cpu.bodies import Body, RegionBodies
 from lanecl.compiler.backends.cpu.geometry import Geometry, geometry_of, groups_can_merge
 from lanecl.compiler.backends.cpu.iterations import vector_loop
 from lanecl.compiler.backends.cpu.job import Job
-from lanecl.compiler.backends.cpu.passes import coalesce as coalescing
 from lanecl.compiler.backends.cpu.passes import (
     axes,
     exchanges,
@@ -27,6 +27,7 @@ from lanecl.compiler.backends.cpu.passes import (
     volatile_order,
     yields,
 )
+from lanecl.compiler.backends.cpu.passes import coalesce as coalescing
 from lanecl.compiler.backends.cpu.passes import expand as expanding
 from lanecl.compiler.backends.cpu.passes import lower as lowering
 from lanecl.compiler.backends.cpu.passes.expectations import expecting_no_faults
@@ -82,6 +83,12 @@ def may_exchange_axes(job: Job) -> bool:
     is_ordered = job.may_wait or recipe.linear or recipe.checked or job.kernel["prints"]
     is_open = in_lanes(job) or recipe.cause is Cause.BASELINE
     return is_open and not is_ordered and not recipe.plan.has("unexchanged")
+
+
+def may_study_rows(job: Job) -> bool:
+    recipe = job.recipe
+    is_open = in_lanes(job) or recipe.cause is Cause.WALKS_SEGMENTS
+    return is_open and not (recipe.has_studied_rows or recipe.linear or recipe.checked)
 
 
 def may_interchange(job: Job) -> bool:
@@ -167,6 +174,24 @@ def _has_room(job: Job, axis: int) -> bool:
     sizes = job.recipe.facts.get("global_size" if merges else "local_size")
     lanes = job.recipe.target.bits // 32  # not the recipe's: baseline code must choose alike
     return 2 * sizes[axis] > lanes if sizes else merges
+
+
+class RowsFoundError(Exception):
+    """The kernel should be optimised again, in another way."""
+
+    def __init__(self, rows: Rows) -> None:
+        super().__init__(rows)
+        self.rows = rows
+
+
+def study_rows(job: Job) -> None:
+    recipe, plan = job.recipe, job.recipe.plan
+    inside, unrolls = rows_of(Flow(job.function), job.costs, plan.tuned)
+    if plan.has("lanes") or not (inside and recipe.at_width_one(inside).vectorises_inside):
+        inside = None
+    unrolls = unrolls and plan.tuned and in_lanes(job) and not plan.has("unrolled")
+    if inside or unrolls:
+        raise RowsFoundError(Rows(inside, unrolls))
 
 
 def order_volatile(job: Job) -> None:

@@ -39,7 +39,7 @@ def reason_for_one_lane(flow: Flow, row: int | None, target: Target) -> Reason |
         return Reason.at(Cause.MOVES_VECTORS, next(each for each in work if each in moves))
     if full := _fills_registers(flow, work, target):
         return Reason.at(Cause.WHOLE_VECTORS, full)
-    walks = [e for e in flow.innermost if _is_light(e, costs) and segment_accesses(e, varying)]
+    walks = [e for e in flow.innermost if is_light(e, costs) and segment_accesses(e, varying)]
     walked = sum(work.get(each, 0) for loop in walks for each in loop.instructions())
     if walked > costs.mostly_segments * sum(work.values()):
         return Reason.at(Cause.WALKS_SEGMENTS, segment_accesses(walks[0], varying)[0])
@@ -95,7 +95,7 @@ def _indexing(accesses: set[Instruction]) -> set[Instruction]:
     return found
 
 
-def _is_light(loop: Loop, costs: Costs) -> bool:
+def is_light(loop: Loop, costs: Costs) -> bool:
     work = [each for block in loop.blocks for each in block.body if each.op not in NEARLY_FREE]
     accesses = sum(each.op in ("load", "store") for each in work)
     return len(work) <= costs.loop_operations + costs.operations_an_access * accesses

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from lanecl.compiler import protocol
 from lanecl.compiler.backends.cpu import llvm, primitives
+from lanecl.compiler.backends.cpu.analysis.rows import Rows
 from lanecl.compiler.backends.cpu.debugging import declare_ids, declare_local_memory
 from lanecl.compiler.backends.cpu.job import Job
 from lanecl.compiler.backends.cpu.reasons import Cause, Reason
@@ -86,6 +87,7 @@ def mark_flushed_results(job: Job) -> None:
 def optimise(job: Job) -> None:
     """Has LLVM inline the kernel into a caller that passes it what the facts say."""
     module, kernel, recipe = job.module, job.kernel, job.recipe
+    job.unoptimised = module
     callee, constants = module.function(kernel["name"]), recipe.facts.get("constants", {})
     module.add(caller := _caller(module, kernel, callee, constants, _unaliased_kinds(job)))
     caller.attributes = _attributes(job).plus("convergent", "nounwind")
@@ -93,6 +95,24 @@ def optimise(job: Job) -> None:
     unrolling, inside = recipe.plan.unrolling, recipe.lets_llvm_vectorise
     job.module = llvm.optimise(whole, recipe.target, unrolling, recipe.is_stepped, inside)
     conversions.settle_fences(job.module)
+
+
+def optimise_for_rows(job: Job, rows: Rows) -> None:
+    """Starts over, with LLVM vectorising the loops over rows or else unrolling them."""
+    optimised, recipe = job.module, job.recipe._replace(has_studied_rows=True)
+    if rows.inside:
+        job.module, job.recipe = job.unoptimised, recipe.at_width_one(rows.inside)
+        optimise(job)
+        if _vector_accesses(job.module) > _vector_accesses(optimised):
+            return
+    job.module, job.recipe = optimised, recipe
+    if rows.gains_by_unrolling:
+        job.module, job.recipe = job.unoptimised, recipe._replace(plan=recipe.plan.plus("unrolled"))
+        optimise(job)
+
+
+def _vector_accesses(module: Module) -> int:
+    return sum(each.accessed_type.kind == "vector" for each in module.find("load", "store"))
 
 
 def _unaliased_kinds(job: Job) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cache, cached_property
 
 from lanecl.compiler.frontend.spirv.body import HANDLERS
-from lanecl.compiler.frontend.spirv.grammar import NUMBERS, OPENCL_STD
+from lanecl.compiler.frontend.spirv.grammar import NUMBERS, OPENCL_STD, Decoration, Linkage
 from lanecl.compiler.frontend.spirv.index import IGNORED, parts_of
 from lanecl.compiler.frontend.spirv.instructions.device_enqueue import RUNTIME_CALLS
 from lanecl.compiler.frontend.spirv.translation import Translation
@@ -15,6 +15,9 @@ from lanecl.hints import NamedTuple
 CALL, VARIABLE, EXTENDED = NUMBERS["FunctionCall"], NUMBERS["Variable"], NUMBERS["ExtInst"]
 PRINTF = next(number for number, name in OPENCL_STD.items() if name == "printf")
 STRUCTURE = ("Function", "FunctionParameter", "Label", "Phi")
+LAUNCH_BUILT_INS = 28, 30, 31, 33, 34  # the global ids, size and offset, and the dimensions
+GROUP_OPCODES = {NUMBERS[name] for name in NUMBERS if "group" in name.lower()}
+GROUP_OPCODES.add(NUMBERS["ControlBarrier"])
 
 
 class Summary(NamedTuple):
@@ -24,6 +27,7 @@ class Summary(NamedTuple):
     local_variables: set[int]  # with any whose id is also one of the function's literals
     private_bytes: int
     prints: bool
+    may_use_group: bool
     is_supported: bool  # all its opcodes are, in a kernel that is translated late
 
 
@@ -58,6 +62,13 @@ class Outline:
                 holders[id] = set().union(*(holders[each] for each in held))
         return holders
 
+    @cached_property
+    def _group_ids(self) -> set[int]:
+        """The built-in variables, but for those of the whole launch."""
+        variables = (id for id, op in self._index.declarations.items() if op.name == "Variable")
+        found = {id: self._index.decoration(id, Decoration.BUILT_IN) for id in variables}
+        return {id for id, number in found.items() if number and number not in LAUNCH_BUILT_INS}
+
     def _summarise(self, function: int) -> Summary:
         index, span = self._index, self._index.functions[function]
         words, callees, opcodes, private, prints = index.binary.words, [], set(), 0, False
@@ -72,4 +83,8 @@ class Outline:
                 prints |= not index.is_descriptive(opcode, at)
         used = self._holders.keys() & words[span.start : span.stop] if self._holders else ()
         variables = set().union(*(self._holders[id] for id in used))
-        return Summary(callees, variables, private, prints, opcodes <= self._opcodes)
+        may_use_group = bool(
+            opcodes & GROUP_OPCODES or self._whole.linkage(function)[1] is Linkage.IMPORT
+        ) or not self._group_ids.isdisjoint(words[span.start : span.stop])
+        is_supported = opcodes <= self._opcodes
+        return Summary(callees, variables, private, prints, may_use_group, is_supported)

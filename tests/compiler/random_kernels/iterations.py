@@ -1,4 +1,4 @@
-"""Loops over private arrays, whose iterations may run side by side unless they depend on others.
+"""Loops over private arrays and rows, whose iterations may run side by side if independent.
 
 The numbers are small and whole, so floats hold them exactly. test_iterations.py has the rounding.
 """
@@ -22,6 +22,16 @@ def over_cells(k):
             )
     k.rng.choice([_sums, _sums, _search])(k, name, start)
     k.assign(fill("(int){}", "{}", _field(name, k.make.index(LENGTH), k.rng.randrange(3))))
+
+
+def over_row(k):
+    """Reads a stretch of the input that is far from the neighbours'."""
+    total, at = k.declare("uint", k.word(0)).c, "[gid % 20 * 50 + i]"
+    step = k.rng.choice(["{0} + ({1} >> 3)", "{0} ^ {1}", "{0} * 3 + {1}", "{0} + ({1} & 1) * i"])
+    with _loop(k):
+        python = f"{total} = ({step.format(total, 'data' + at)}) % 2**32"
+        k.line(f"{total} = {step.format(total, 'in' + at)};", python)
+    k.assign(same(total))
 
 
 def _field(name, index, at):

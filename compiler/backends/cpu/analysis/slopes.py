@@ -14,6 +14,7 @@ from lanecl.compiler.ir.values import Instruction, Value, made_by, number_of
 DEEPEST_EXPRESSION = 12
 PASSED_THROUGH = {"sext", "zext", "trunc", "freeze", "smin", "smax", "umin", "umax", "usub.sat"}
 PASSED_THROUGH |= {"abs"}
+FAR = 1 << 20
 QUOTIENTS = {"udiv", "sdiv", "lshr"}
 
 Seed = Callable[[Instruction], int | None]
@@ -46,6 +47,30 @@ def slope(value: Value, seed: Seed, depth: int = DEEPEST_EXPRESSION) -> int:
 
 def by_item(each: Instruction) -> int | None:
     return int(each.input.number == 0) if each.op == "id" else None
+
+
+def slopes_along(flow: Flow, axis: int) -> dict[Value, int]:
+    """By work-item, of the values that depend on that id. Unknown factors count as FAR."""
+    starts = {
+        phi: value
+        for loop in flow.loops
+        for phi in loop.header.phis
+        for value, source in zip(phi.operands, phi.targets, strict=True)
+        if source not in loop
+    }
+    slopes: dict[Value, int] = {}
+    for each in (each for block in flow.order for each in block.instructions()):
+        if each.op == "id" and each.input.number == axis:
+            slopes[each] = 1
+        elif not slopes.keys().isdisjoint(each.operands):
+            own = [slopes.get(operand, 0) for operand in each.operands]
+            if each in starts or each.op in ("urem", "srem"):
+                slopes[each] = slopes.get(starts.get(each, each.operands[0]), 0)
+            elif each.op == "load" or (each.op == "mul" and number_of(each.operands[1]) is None):
+                slopes[each] = FAR * any(own)
+            else:
+                slopes[each] = slope(each, slopes.get, depth=2)
+    return slopes
 
 
 def by_iteration(loop: Loop) -> Seed:

@@ -10,11 +10,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from lanecl.compiler.analysis.flow import Flow
-from lanecl.compiler.backends.cpu.analysis.slopes import slope
+from lanecl.compiler.backends.cpu.analysis.slopes import slopes_along
 from lanecl.compiler.backends.cpu.targets.costs import Costs
 from lanecl.compiler.backends.cpu.tiling import weighted
 from lanecl.compiler.backends.cpu.width import NEARLY_FREE
-from lanecl.compiler.ir.values import Function, Input, Instruction, Value
+from lanecl.compiler.ir.values import Function, Input, Instruction
 from lanecl.compiler.protocol import Facts
 
 _BY_AXIS = {"global_id", "local_id", "group_id", "global_offset"}
@@ -58,30 +58,13 @@ def cheapest_axis(flow: Flow, others: Iterable[int], gain: float, costs: Costs) 
 
 def _time(flow: Flow, work: dict[Instruction, int], axis: int, costs: Costs) -> int:
     """Of one vector, in operations."""
-    starts = {
-        phi: value
-        for loop in flow.loops
-        for phi in loop.header.phis
-        for value, source in zip(phi.operands, phi.targets, strict=True)
-        if source not in loop
-    }
-    varying: set[Value] = set()
-    slopes: dict[Instruction, int] = {}
-    for each in (each for block in flow.order for each in block.instructions()):
-        if each.op == "id" and each.input.number == axis:
-            varying.add(each)
-            slopes[each] = 1
-        elif not varying.isdisjoint(each.operands):
-            varying.add(each)
-            slopes[each] = slope(starts.get(each, each), slopes.get, depth=2)
-        else:
-            slopes[each] = 0
+    slopes = slopes_along(flow, axis)
 
     def is_scattered(each: Instruction) -> bool:
         if each.op not in ("load", "store") or each.access.space == "private":
             return False
         near = max(each.accessed_type.size, costs.vector_access)
-        return each.address in varying and not 0 < abs(slope(each.address, slopes.get)) <= near
+        return each.address in slopes and not 0 < abs(slopes[each.address]) <= near
 
     return sum(
         weight * (costs.scattered_access if is_scattered(each) else 1)

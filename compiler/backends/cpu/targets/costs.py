@@ -28,6 +28,7 @@ class Costs(NamedTuple):
     operations_an_access: int  # in a loop over a segment; up to that, gathers lose
     loop_operations: int  # that any loop has
     mostly_segments: float  # the share of the work from which such loops decide
+    mostly_rows: float  # the same, for loops over a row
     issued_together: int  # vector operations in a cycle
     latency: int  # of floating-point operations and products, in cycles
     lanes_overhead: float  # on a kernel's own full vectors, when they are split and widened again

@@ -34,6 +34,7 @@ COSTS = Costs(
     operations_an_access=3,  # a gather costs about as much as scalar loads
     loop_operations=2,  # its step and its test
     mostly_segments=0.5,
+    mostly_rows=0.7,  # more than one of two like loops
     issued_together=3,  # of three or four ports
     latency=4,
     lanes_overhead=1.4,  # SHA-256 on uint8 is faster at width 1, and MD5 in lanes
