@@ -40,6 +40,7 @@ def results(folder, loop, body, plan, counts, disjoint=True):
         (UP, "if (bits & 1) sum.x -= y; bits >>= 1;", True),
         ("int i = n; i > 0; i -= 2", "out[i + 8] = y;", True),
         ("size_t i = 0; i != n; i++", "if (y < x) out[i + 8] += y;", True),
+        (UP, "out[i + 8] = sin(x * x * x * 1e4f) + fmod(y, x);", True),
         (UP, "out[i + 40] = out[i + 8] + y;", True),
         (UP, "out[i + 11] = out[i + 8] + y;", False),
         (UP, "out[8 + (i & 1)] = y;", False),

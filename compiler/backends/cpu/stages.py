@@ -10,6 +10,7 @@ from lanecl.compiler.backends.cpu.analysis.waiting_groups import groups_may_wait
 from lanecl.compiler.backends.cpu.bodies import Body, RegionBodies
 from lanecl.compiler.backends.cpu.geometry import Geometry, geometry_of, groups_can_merge
 from lanecl.compiler.backends.cpu.iterations import vector_loop
+from lanecl.compiler.backends.cpu.iterations.counted import Known
 from lanecl.compiler.backends.cpu.job import Job
 from lanecl.compiler.backends.cpu.passes import (
     axes,
@@ -36,6 +37,7 @@ from lanecl.compiler.backends.cpu.reasons import Cause, NotInLanesError, Reason
 from lanecl.compiler.backends.cpu.streaming import mark_streaming_stores
 from lanecl.compiler.backends.cpu.tiling import choose_tile, weighted
 from lanecl.compiler.backends.cpu.width import reason_for_one_lane
+from lanecl.compiler.ir.attributes import Attributes
 from lanecl.compiler.ir.types import I32, I64
 from lanecl.compiler.ir.values import Function
 
@@ -87,7 +89,7 @@ def may_exchange_axes(job: Job) -> bool:
 
 def may_study_rows(job: Job) -> bool:
     recipe = job.recipe
-    is_open = in_lanes(job) or recipe.cause is Cause.WALKS_SEGMENTS
+    is_open = in_lanes(job) or recipe.cause in (Cause.WALKS_SEGMENTS, Cause.SHORT_ROWS)
     return is_open and not (recipe.has_studied_rows or recipe.linear or recipe.checked)
 
 
@@ -171,7 +173,8 @@ def exchange_axes(job: Job) -> bool:
 def _has_room(job: Job, axis: int) -> bool:
     """Whether spans along it would fill most of a vector."""
     merges = groups_can_merge(job.function, job.arguments, axis)
-    sizes = job.recipe.facts.get("global_size" if merges else "local_size")
+    facts = job.recipe.facts
+    sizes = facts.get("global_size") if merges else facts.get("local_size")
     lanes = job.recipe.target.bits // 32  # not the recipe's: baseline code must choose alike
     return 2 * sizes[axis] > lanes if sizes else merges
 
@@ -228,7 +231,13 @@ def divide_sums(job: Job) -> bool:
 
 def vectorise_loops(job: Job) -> bool:
     sizes = {offset: each.type.size for offset, each in job.local_variables.items()}
-    return vector_loop.vectorise_loops(job.function, sizes, _separation(job), job.recipe.target)
+    pure = {each.name for each in job.module.definitions() if _only_computes(each.attributes)}
+    known = Known(_separation(job), pure)
+    return vector_loop.vectorise_loops(job.function, sizes, known, job.recipe.target)
+
+
+def _only_computes(attributes: Attributes) -> bool:
+    return attributes.get("memory") == "none" and "willreturn" in attributes
 
 
 def stream_outputs(job: Job) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 
 from lanecl.compiler.analysis.addresses import Roots, Sum, as_sum
 from lanecl.compiler.analysis.flow import Flow, Loop
@@ -60,12 +60,14 @@ class CountedLoop(NamedTuple):
         return _following(self.loop, phi)
 
 
-def counted_loop(
-    flow: Flow, loop: Loop, lanes: int, separate: Callable[[Value, Value], bool]
-) -> CountedLoop | None:
-    """`separate` says whether two different roots are known to be different memory."""
+class Known(NamedTuple):
+    separate: Callable[[Value, Value], bool]  # whether two different roots are different memory
+    pure_functions: Container[str]  # such as the slow paths of math functions
+
+
+def counted_loop(flow: Flow, loop: Loop, lanes: int, known: Known) -> CountedLoop | None:
     leaving = _last_block(flow, loop)
-    if not leaving or not all(map(_can_be_widened, loop.instructions())):
+    if not leaving or not all(_can_be_widened(each, known) for each in loop.instructions()):
         return None
     inside = set(loop.instructions())
     found = {phi: _counter(phi, _following(loop, phi)) for phi in loop.header.phis}
@@ -74,7 +76,9 @@ def counted_loop(
     strides = {each: _stride(where, counters, inside) for each, where in places.items()}
     bound = _bound(loop, leaving, counters, inside)
     if bound:
-        is_safe = len(places) <= MOST_ACCESSES and _are_apart(places, strides, lanes, separate)
+        is_safe = len(places) <= MOST_ACCESSES and _are_apart(
+            places, strides, lanes, known.separate
+        )
     else:
         is_safe = len(counters) == len(found) and _may_run_ahead(flow, loop, strides, lanes)
     counted = CountedLoop(loop, flow.preheader(loop), leaving, counters, bound, strides)
@@ -98,7 +102,7 @@ def _last_block(flow: Flow, loop: Loop) -> Block | None:
     return leaving[0] if flow.dominates(leaving[0], loop.latches[0]) else None
 
 
-def _can_be_widened(each: Instruction) -> bool:
+def _can_be_widened(each: Instruction, known: Known) -> bool:
     types = [value.type for value in (each, *each.operands) if value.type.kind != "void"]
     is_usual = all(
         type.element.kind in ("int", "float", "pointer")
@@ -108,7 +112,8 @@ def _can_be_widened(each: Instruction) -> bool:
     )
     if each.op in ("load", "store"):
         return is_usual and each.access.plain and each.accessed_type.element.bits > 1
-    return is_usual and (is_pure(each) or each.op in ("phi", "br"))
+    is_pure_call = each.op == "call" and each.callee.name in known.pure_functions
+    return is_usual and (is_pure(each) or is_pure_call or each.op in ("phi", "br"))
 
 
 def _counter(phi: Instruction, following: Value) -> Counter | None:
@@ -184,7 +189,11 @@ def _may_run_ahead(
     flow: Flow, loop: Loop, strides: Mapping[Instruction, int | None], lanes: int
 ) -> bool:
     """Iterations past the last would do no harm, as local and private memory are padded."""
-    return not any(each.op in DIVISIONS for each in loop.instructions()) and all(
+
+    def may_trap(each: Instruction) -> bool:
+        return each.op in DIVISIONS or (each.op == "call" and not is_pure(each))
+
+    return not any(map(may_trap, loop.instructions())) and all(
         each.op == "load"
         and flow.dominates(flow.home[each], loop.latches[0])
         and stride is not None

@@ -7,12 +7,12 @@ Sums keep their order, and so their bits. Runs at width 1, and needs address spa
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from lanecl.compiler.analysis.lattice import Tile
 from lanecl.compiler.backends.cpu.bodies import Body
 from lanecl.compiler.backends.cpu.geometry import Geometry
-from lanecl.compiler.backends.cpu.iterations.counted import Bound, CountedLoop, counted_loop
+from lanecl.compiler.backends.cpu.iterations.counted import Bound, CountedLoop, Known, counted_loop
 from lanecl.compiler.backends.cpu.iterations.outline import Iteration, Total, outline
 from lanecl.compiler.backends.cpu.passes.coalesce import coalesce
 from lanecl.compiler.backends.cpu.passes.planes import split_for_loops
@@ -29,17 +29,15 @@ from lanecl.compiler.passes.normal_loops import normalise_loops
 
 MOST_LOOPS = 32
 _FREE = {"getelementptr", "phi", "br", "extractelement", "insertelement", "shufflevector", "id"}
-Separate = Callable[[Value, Value], bool]
 
 
 def vectorise_loops(
-    function: Function, local_sizes: Mapping[int, int], separate: Separate, target: Target
+    function: Function, local_sizes: Mapping[int, int], known: Known, target: Target
 ) -> bool:
-    """`separate` says whether two different roots are known to be different memory."""
-    found = _worthwhile(function, separate, target)
+    found = _worthwhile(function, known, target)
     strides = {each: step for counted, _ in found for each, step in counted.strides.items() if step}
     if split_for_loops(function, local_sizes, strides):
-        found = _worthwhile(function, separate, target)
+        found = _worthwhile(function, known, target)
     for counted, iteration in found:
         _VectorLoop(function, counted, iteration, target).build()
     remove_unreachable(function)
@@ -49,11 +47,11 @@ def vectorise_loops(
 
 
 def _worthwhile(
-    function: Function, separate: Separate, target: Target
+    function: Function, known: Known, target: Target
 ) -> list[tuple[CountedLoop, Iteration]]:
     flow, found = normalise_loops(function), []
     for loop in [loop for loop in flow.loops if loop in flow.innermost][:MOST_LOOPS]:
-        counted = counted_loop(flow, loop, target.bits // 32, separate)
+        counted = counted_loop(flow, loop, target.bits // 32, known)
         iteration = counted and _can_leave(counted) and outline(counted, target.registers)
         if counted and iteration and _gains(counted, iteration, target):
             found.append((counted, iteration))
