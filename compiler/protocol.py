@@ -215,6 +215,7 @@ class Facts(TypedDict, total=False):
     aligned: bool  # every buffer or pointer argument is, to WIDEST_LOAD. Only cards are told.
     disjoint: bool  # no two buffer or image arguments overlap
     few_groups: bool  # of one work-item each, too few to fill every thread's lanes
+    many_groups: bool  # the opposite, which keeps such launches from code in lanes
     few_items: bool  # so a long kernel may be built as baseline code
 
 

@@ -16,6 +16,7 @@ _TRAITS = {
     "small_ids": lib.TRAIT_SMALL_IDS,
     "uniform_groups": lib.TRAIT_UNIFORM_GROUPS,
     "few_groups": lib.TRAIT_FEW_GROUPS,
+    "many_groups": lib.TRAIT_MANY_GROUPS,
     "disjoint": lib.TRAIT_DISJOINT,
     "aligned": lib.TRAIT_ALIGNED,
 }
@@ -86,7 +87,7 @@ def describe(signature: protocol.Kernel, facts: protocol.Facts) -> str:
     words = [
         name if value is True else f"{name}={'x'.join(map(str, value))}"  # type: ignore[call-overload]
         for name, value in facts.items()
-        if name != "constants"
+        if name not in ("constants", "many_groups")
     ]
     for offset, data in facts.get("constants", {}).items():
         owner = next(

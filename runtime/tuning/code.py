@@ -113,6 +113,8 @@ def _traits(facts: protocol.Facts) -> int:
         traits |= lib.TRAIT_UNIFORM_GROUPS
     if facts.get("few_groups"):
         traits |= lib.TRAIT_FEW_GROUPS
+    if facts.get("many_groups"):
+        traits |= lib.TRAIT_MANY_GROUPS
     if facts.get("few_items"):
         traits |= lib.TRAIT_FEW_ITEMS
     if facts.get("disjoint"):

@@ -8,6 +8,7 @@ EXACT_SPECIALISATIONS = 3
 MAX_SPECIALISATIONS = 8
 _DOMINANT_SHARE = 0.3
 _CONFIGURATIONS_TO_LOOSEN = 3
+_FEW = "few_groups", True
 
 
 def next_facts(launches: dict[FactSet, tuple[int, int]], earlier: list[FactSet]) -> FactSet | None:
@@ -27,5 +28,7 @@ def next_facts(launches: dict[FactSet, tuple[int, int]], earlier: list[FactSet])
         if not is_varied:
             return None
     if len(earlier) < MAX_SPECIALISATIONS - 1:
-        return heaviest.intersection(*launches, *earlier)
+        # A few groups of one want width 1, and so share no code with the others.
+        alike = (each for each in (*launches, *earlier) if (_FEW in each) == (_FEW in heaviest))
+        return heaviest.intersection(*alike)
     return frozenset({("small_ids", True)}) if len(earlier) < MAX_SPECIALISATIONS else None

@@ -82,6 +82,15 @@ def test_many_configurations_get_what_they_share():
     assert next_facts(unspecialised, []) == {("small_ids", True), ("global_size", 64)}
 
 
+def test_launches_of_a_few_groups_share_no_code_with_the_others():
+    few, many = ("few_groups", True), ("many_groups", True)
+    unspecialised = {configuration(n, 1) | {few if n < 4 else many}: (3, 10 + n) for n in range(10)}
+    first = next_facts(unspecialised, [])
+    rest = {known: counts for known, counts in unspecialised.items() if not first <= known}
+    assert many in first and len(rest) == 4
+    assert few in next_facts(rest, [first])
+
+
 def test_ever_changing_launches_end_in_one_specialisation():
     specialisations = []
     for phase in range(100):

@@ -140,6 +140,8 @@ static uint32_t traits_of(const struct launch *range, const struct code *code)
         traits |= TRAIT_ALIGNED;
     if (product(range->local_size) == 1 && product(range->global_size) < code->few_groups)
         traits |= TRAIT_FEW_GROUPS;
+    else
+        traits |= TRAIT_MANY_GROUPS;
     return product(range->global_size) <= code->few_items ? traits | TRAIT_FEW_ITEMS : traits;
 }
 

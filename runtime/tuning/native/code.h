@@ -15,7 +15,8 @@ enum trait {
     TRAIT_DISJOINT = 4,
     TRAIT_FEW_ITEMS = 8,
     TRAIT_FEW_GROUPS = 16,
-    TRAIT_ALIGNED = 32
+    TRAIT_ALIGNED = 32,
+    TRAIT_MANY_GROUPS = 64 /* the opposite of few */
 };
 
 /* A logged launch is these words, and then the launch's own. */
