@@ -107,11 +107,11 @@ cl_int fast_clSetKernelArgMemPointerINTEL(cl_kernel kernel, cl_uint index, const
     return python_clSetKernelArgMemPointerINTEL(kernel, index, pointer);
 }
 
-cl_int fast_clEnqueueNDRangeKernel(cl_command_queue queue_handle, cl_kernel kernel_handle,
-                                   cl_uint dimensions, const size_t *offset, const size_t *global,
-                                   const size_t *local, WAIT_LIST_AND_EVENT)
+/* NULL unless the launch is valid and has its code. */
+static struct command *recognise_launch(const struct queue *queue, cl_kernel kernel_handle,
+                                        cl_uint dimensions, const size_t *offset,
+                                        const size_t *global, const size_t *local)
 {
-    struct queue *queue = recognise_queue(queue_handle, count, wait_list);
     const struct kernel *kernel = native_of(kernel_handle, HANDLE_KERNEL);
     struct launch launch;
     struct command *command;
@@ -119,12 +119,32 @@ cl_int fast_clEnqueueNDRangeKernel(cl_command_queue queue_handle, cl_kernel kern
         !launch_set_range(&launch, kernel, queue->threads, dimensions, offset, global, local) &&
         !command_create_launch(&command, kernel, queue->device, &launch)) {
         if (command_launch_has_variant(command))
-            return enqueue(queue, command, CL_COMMAND_NDRANGE_KERNEL, false, count, wait_list,
-                           event);
+            return command;
         command_release(command);
     }
-    return python_clEnqueueNDRangeKernel(queue_handle, kernel_handle, dimensions, offset, global,
-                                         local, count, wait_list, event);
+    return NULL;
+}
+
+cl_int fast_clEnqueueNDRangeKernel(cl_command_queue queue_handle, cl_kernel kernel,
+                                   cl_uint dimensions, const size_t *offset, const size_t *global,
+                                   const size_t *local, WAIT_LIST_AND_EVENT)
+{
+    struct queue *queue = recognise_queue(queue_handle, count, wait_list);
+    struct command *command = recognise_launch(queue, kernel, dimensions, offset, global, local);
+    if (command)
+        return enqueue(queue, command, CL_COMMAND_NDRANGE_KERNEL, false, count, wait_list, event);
+    return python_clEnqueueNDRangeKernel(queue_handle, kernel, dimensions, offset, global, local,
+                                         count, wait_list, event);
+}
+
+cl_int fast_clEnqueueTask(cl_command_queue queue_handle, cl_kernel kernel, WAIT_LIST_AND_EVENT)
+{
+    static const size_t one = 1;
+    struct queue *queue = recognise_queue(queue_handle, count, wait_list);
+    struct command *command = recognise_launch(queue, kernel, 1, NULL, &one, &one);
+    if (command)
+        return enqueue(queue, command, CL_COMMAND_TASK, false, count, wait_list, event);
+    return python_clEnqueueTask(queue_handle, kernel, count, wait_list, event);
 }
 
 static struct command *transfer(const struct queue *queue, struct memory *memory, size_t offset,

@@ -14,6 +14,7 @@ cl_int fast_clSetKernelArgMemPointerINTEL(cl_kernel kernel, cl_uint index, const
 cl_int fast_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
                                    const size_t *offset, const size_t *global, const size_t *local,
                                    WAIT_LIST_AND_EVENT);
+cl_int fast_clEnqueueTask(cl_command_queue queue, cl_kernel kernel, WAIT_LIST_AND_EVENT);
 cl_int fast_clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
                                 size_t offset, size_t size, void *host, WAIT_LIST_AND_EVENT);
 cl_int fast_clEnqueueWriteBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,

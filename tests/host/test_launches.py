@@ -30,6 +30,16 @@ def test_an_enqueue_takes_a_snapshot_of_the_arguments(session):
     assert [set(session.read(buffer, "i4")) for buffer in buffers] == [{12}, {9}]
 
 
+def test_a_task_runs_one_work_item_and_its_event_says_what_it_is(session):
+    buffer, kind = session.buffer(np.zeros(2, "i4")), ffi.new("cl_uint *")
+    kernel = session.kernel(ADD, buffer, np.int32(3))
+    for _ in range(2):  # the second has its code, and takes the fast path
+        event = session.enqueue("Task", kernel)
+        session.api.clGetEventInfo(event, cl.EVENT_COMMAND_TYPE, 4, kind, None)
+        assert kind[0] == cl.COMMAND_TASK
+    assert list(session.read(buffer, "i4")) == [6, 0]
+
+
 def test_argument_errors_keep_the_old_value(session, new_session):
     buffer, word = session.buffer(np.zeros(1, "i4")), np.zeros(1, "u8")
     kernel, set_argument = (
