@@ -24,6 +24,24 @@ TILED = """kernel void k(global int *out, int n) {
     barrier(CLK_LOCAL_MEM_FENCE);
     out[at] = tile[15 - row][column];
 }"""
+TWO_LOCKS = """kernel void k(global int *out, global int *in, int n) {
+    local int locks[2], total;
+    int at = get_global_id(0) * n + get_global_id(1), first = get_local_id(1) & 1, sum = 0;
+    for (int j = 0; j < in[0]; j++)
+        sum += in[at + j] * out[at + j] + in[at + 2 * j];
+    locks[0] = locks[1] = total = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (bool done = false; !done;)
+        if (!atomic_cmpxchg(locks + first, 0, 1)) {
+            if (!atomic_cmpxchg(locks + 1 - first, 0, 1)) {
+                atomic_inc(&total), done = true;
+                atomic_xchg(locks + 1 - first, 0);
+            }
+            atomic_xchg(locks + first, 0);
+        }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[at] = total + sum + in[at];
+}"""
 PRINTS = ROWS.replace("out[", 'if (!*in) printf("%d", row); out[')
 
 
@@ -53,6 +71,18 @@ def test_each_work_item_of_a_volume_runs_once(ocl, local):
     (got,) = ocl.run(kernel, shape, np.ones((25, 10, 38), "i4"), *sizes, local=local, offset=offset)
     i, j, k = np.indices(got.shape)
     assert np.array_equal(got, 1 + (i >= 2) * (k >= 1) * (i << 20 | j << 10 | k))
+
+
+def test_neighbours_along_y_that_contend_for_two_locks_all_get_them(run_python):
+    script = f"""
+        import numpy as np
+        from tests.support.kernels import Harness
+
+        zeros, size = np.zeros(256, "i4"), (16, 16)
+        out, _ = Harness().run({TWO_LOCKS!r}, size, zeros, zeros, np.int32(16), local=size)
+        assert (out == 256).all()
+    """
+    run_python(script, LANECL_PLAN="tuned+lanes")
 
 
 def test_a_launch_is_not_handed_over_to_code_that_numbers_its_groups_otherwise(run_python):

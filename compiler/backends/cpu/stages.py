@@ -80,9 +80,12 @@ def may_narrow(job: Job) -> bool:
 
 
 def may_exchange_axes(job: Job) -> bool:
-    """Groups that wait for each other, reports and printed lines keep the order of linear ids."""
-    recipe = job.recipe
-    is_ordered = job.may_wait or recipe.linear or recipe.checked or job.kernel["prints"]
+    """Groups that wait for each other, reports and printed lines keep the order of linear ids.
+
+    Work-items that wait are told apart by their id along x, or they would all yield together.
+    """
+    recipe, waits = job.recipe, job.may_wait or yields.yields_of(job.function)
+    is_ordered = waits or recipe.linear or recipe.checked or job.kernel["prints"]
     is_open = in_lanes(job) or recipe.cause is Cause.BASELINE
     return is_open and not is_ordered and not recipe.plan.has("unexchanged")
 
