@@ -16,13 +16,33 @@ if TYPE_CHECKING:
 _CPUS_PER_BUILD, _MOST_BUILDS = 4, 4
 
 
+class _Places:
+    def __init__(self, count: int) -> None:
+        self.locks = [_thread.allocate_lock() for _ in range(count)]
+        self._turn = 0
+
+    def take(self) -> _thread.LockType:
+        """The caller releases it. Those that must wait spread over all the places."""
+        for place in self.locks:
+            if place.acquire(blocking=False):
+                return place
+        self._turn += 1
+        place = self.locks[self._turn % len(self.locks)]
+        place.acquire()
+        return place
+
+
+def background_places() -> int:
+    """How many builds of one kind should run beside the application."""
+    return min(max(len(os.sched_getaffinity(0)) // _CPUS_PER_BUILD, 1), _MOST_BUILDS)
+
+
 class _Pool:
     def __init__(self) -> None:
         self.processes: set[CompilerProcess] = set()
         self.idle: list[CompilerProcess] = []
-        count = min(len(os.sched_getaffinity(0)), settings.MAX_COMPILERS)
-        self.places = [_thread.allocate_lock() for _ in range(count)]
-        self.turn = 0
+        self.places = _Places(min(len(os.sched_getaffinity(0)), settings.MAX_COMPILERS))
+        self.replacing = _Places(background_places())
         self.foreground_ended = 0.0
 
     def start(self, for_card: bool = False) -> CompilerProcess:
@@ -45,15 +65,6 @@ class _Pool:
     def retire(self, process: CompilerProcess) -> None:
         process.close()
         self.processes.discard(process)
-
-    def wait_for_place(self) -> _thread.LockType:
-        for place in self.places:
-            if place.acquire(blocking=False):
-                return place
-        self.turn += 1
-        place = self.places[self.turn % len(self.places)]
-        place.acquire()
-        return place
 
     def exchange(self, process: CompilerProcess, request: object) -> object:
         try:
@@ -89,14 +100,14 @@ def warm_up(for_card: bool) -> None:
         return
 
 
-def background_places() -> int:
-    """How many builds of one kind should run beside the application."""
-    return min(max(len(os.sched_getaffinity(0)) // _CPUS_PER_BUILD, 1), _MOST_BUILDS)
+def wait_to_replace_baseline() -> _thread.LockType:
+    """Dozens of kernels may outgrow their baseline code together, and each build is a process."""
+    return _pool.replacing.take()
 
 
 def seconds_since_foreground() -> float:
     """For how long the application has been waiting for no compiler."""
-    is_waiting = any(place.locked() for place in _pool.places)
+    is_waiting = any(place.locked() for place in _pool.places.locks)
     return 0.0 if is_waiting else time.monotonic() - _pool.foreground_ended
 
 
@@ -109,7 +120,7 @@ def ask(request: object, background: bool = False) -> Any:
 
     pool = _pool
     asked = trace.now()
-    place = None if background else pool.wait_for_place()
+    place = None if background else pool.places.take()
     started = trace.now()
     try:
         try:

@@ -15,7 +15,7 @@ from lanecl.runtime.log import log
 from lanecl.runtime.objects.resource import pinned_resource
 from lanecl.runtime.programs import cache, compiler_pool
 from lanecl.runtime.programs.variants import Generator, Module, Variant
-from lanecl.runtime.service import Service, free_after_fork, start_thread
+from lanecl.runtime.service import Service, start_thread
 from lanecl.runtime.tuning import timing
 from lanecl.runtime.tuning.code import Code, Route
 from lanecl.runtime.tuning.record import (
@@ -46,12 +46,6 @@ _BASELINE_RANK = -7  # below the general routes
 
 _FORCED_PLAN = settings.PLAN.text()
 _TUNES = settings.TUNING.enabled() and not _FORCED_PLAN
-
-
-# Dozens of kernels may outgrow their baseline code together, and each build is a process.
-_replacing = [
-    free_after_fork(_thread.allocate_lock()) for _ in range(compiler_pool.background_places())
-]
 
 
 def _wake_tuner(identity: int) -> None:
@@ -211,9 +205,10 @@ class KernelCode(Code):
         return budget.replaces_baseline(self._baseline_seconds, run_ns / 1e9, share)
 
     def _replace_baseline(self) -> None:
-        facts = self._baseline_facts
+        facts, place = self._baseline_facts, compiler_pool.wait_to_replace_baseline()
         try:
-            with min(_replacing, key=_thread.LockType.locked):
-                self._add_general(facts, self.generator.get(GENERAL, facts, background=True))
+            self._add_general(facts, self.generator.get(GENERAL, facts, background=True))
         except CLError as error:
             log(f"baseline code goes on running: {error}")
+        finally:
+            place.release()

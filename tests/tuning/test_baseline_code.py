@@ -135,3 +135,24 @@ def test_a_kernel_with_a_small_share_of_the_time_stays_on_baseline_code_until_it
     assert budget.replaces_baseline(0.2, run_seconds=0.03, share=0.5)
     assert not budget.replaces_baseline(0.2, run_seconds=0.03, share=0.01)
     assert budget.replaces_baseline(0.2, run_seconds=0.5, share=0.01)
+
+
+def test_kernels_that_wait_to_be_replaced_use_every_place(run_python):
+    script = """
+        import os, threading
+        os.sched_getaffinity = lambda _: range(16)
+        from lanecl.runtime.programs.compiler_pool import _pool, wait_to_replace_baseline
+
+        first = [wait_to_replace_baseline() for _ in range(4)]
+        waiting = [threading.Thread(target=wait_to_replace_baseline, daemon=True) for _ in first]
+        for turn, thread in enumerate(waiting, 1):
+            thread.start()
+            while _pool.replacing._turn < turn:
+                thread.join(0.001)
+        for place in first:
+            place.release()
+        for thread in waiting:
+            thread.join()
+        assert all(place.locked() for place in first)
+    """
+    run_python(script)
