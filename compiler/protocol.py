@@ -87,7 +87,7 @@ class OptionalKernelFields(TypedDict, total=False):
     default_sub_group_size: int  # added as a program is loaded, and so never stored
     required_sub_groups: int  # in a work-group: SPIR-V's SubgroupsPerWorkgroup
     has_new_assembly: bool  # it reaches a function with inline PTX that no earlier kernel does
-    ignores_groups: bool  # it has no local variables, and calls nothing that concerns its group
+    ignores_groups: bool  # nothing in it depends on which work-items form a group
     is_verbose: bool  # a card tells the build log what it uses
     # Only in a kernel that uses device-side enqueue. With -g, a failed enqueue says why.
     enqueue_errors: Literal["plain", "detailed"]

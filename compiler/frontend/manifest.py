@@ -43,7 +43,7 @@ _REALS = {types.HALF: "half", types.FLOAT: "float", types.DOUBLE: "double"}
 _SIZES = ("reqd_work_group_size", "work_group_size_hint", "intel_reqd_sub_group_size")
 _LARGEST_SPECIALISED = 256  # bytes of a struct
 _SUB_GROUPS = "required_num_sub_groups"
-_GROUP_FUNCTION = re.compile("barrier|group|local_(id|size|linear)")
+_GROUP_FUNCTION = re.compile("atom|barrier|enqueue|group|local_(id|size|linear)")
 
 
 def describe(module: Module, data_bytes: int) -> Manifest:
@@ -55,6 +55,13 @@ def describe(module: Module, data_bytes: int) -> Manifest:
         slots = (each.allocation.type for each in module.allocas(name))
         return 0, sum(type.size for type in slots if type.kind in ("array", "struct"))
 
+    @cache
+    def may_use_group(name: str) -> bool:
+        """With atomics or volatile accesses, a work-item may wait for another of its group."""
+        if module.defines(name):
+            return module.uses("volatile", "atomic", "atomicrmw", "cmpxchg", name=name)
+        return bool(_GROUP_FUNCTION.search(name))
+
     kernels: dict[str, Kernel] = {}
     with_assembly = set(module.users("asm")) if module.uses("asm") else set()
     for function in module.kernels():
@@ -62,7 +69,7 @@ def describe(module: Module, data_bytes: int) -> Manifest:
         local_bytes, private_bytes = map(sum, zip(*map(memory, reached), strict=True))
         prints = "printf" in reached
         kernels[function.name] = describe_kernel(function, local_bytes, private_bytes, prints)
-        if not local_bytes and not any(map(_GROUP_FUNCTION.search, reached)):
+        if not local_bytes and not any(map(may_use_group, reached)):
             kernels[function.name]["ignores_groups"] = True
         if not with_assembly.isdisjoint(reached):
             kernels[function.name]["has_new_assembly"] = True

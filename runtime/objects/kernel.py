@@ -48,8 +48,8 @@ class _Blank:
             native.fewest_items = (count - 1) * size + 1
             native.most_items = count * size
         native.needs_uniform_groups = signature["uniform_groups"]
-        is_local = any(each["kind"] == "local" for each in signature["arguments"])
-        native.spreads_few_items = signature.get("ignores_groups", False) and not is_local
+        is_shown = bool(CHECKS) or any(each["kind"] == "local" for each in signature["arguments"])
+        native.may_regroup = signature.get("ignores_groups", False) and not is_shown
         native.needs_python = bool(CHECKS)
 
 
@@ -77,7 +77,7 @@ class Kernel(Resource):
             if code.signature["prints"] or "enqueue_errors" in code.signature:
                 native.needs_python = True
             if not device.capabilities.shares_host_memory:
-                native.spreads_few_items = False
+                native.may_regroup = False
         native.context, native.arguments = self.context.identity, self.arguments
         native.values, native.codes, native.code_count = self.values, self._codes, len(codes)
         self.declared: dict[int, list[int] | bool] = {}

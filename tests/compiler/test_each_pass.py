@@ -14,10 +14,10 @@ from pathlib import Path
 import pytest
 
 from lanecl.compiler.analysis.flow import Flow
+from lanecl.compiler.backends.cpu.analysis.rows import RowsFoundError
 from lanecl.compiler.backends.cpu.job import Job
 from lanecl.compiler.backends.cpu.pipeline import NAMES, SPECIALISING, VECTORISING
 from lanecl.compiler.backends.cpu.recipe import recipe_for
-from lanecl.compiler.backends.cpu.stages import RowsFoundError
 from lanecl.compiler.backends.cpu.targets import TARGETS
 from lanecl.compiler.ir import types
 from lanecl.compiler.ir.module import Module

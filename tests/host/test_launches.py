@@ -177,6 +177,8 @@ def test_a_null_local_size_is_the_suggested_one_and_covers_the_range(session, op
         ("int", "", True),
         ("int", "barrier(CLK_GLOBAL_MEM_FENCE);", False),
         ("int", "*out = get_local_id(0);", False),
+        ("int", "while (!atomic_or(out, 0)) {}", False),
+        ("int", "while (!*(volatile global int *)out) {}", False),
         ("local int *", "", False),
     ],
 )
@@ -188,6 +190,19 @@ def test_a_work_item_for_each_unit_gets_a_group(session, device, parameter, stat
     ask = session.api.clGetKernelSuggestedLocalWorkSize
     ask(session.queue, kernel, 1, None, [size], suggested)
     assert suggested[0] == (1 if is_spread else size)
+
+
+def test_a_large_group_that_cannot_tell_is_split_among_the_threads(run_python):
+    script = f"""
+        import numpy as np
+        from tests.support.kernels import Harness
+        ocl = Harness()
+        kernel = ocl.kernel({ADD!r}, "-cl-std=CL3.0")
+        (got,) = ocl.run(kernel, 200, np.zeros(256, "i4"), np.int32(3), local=256)
+        assert list(got) == [3] * 200 + [0] * 56
+    """
+    variables = {"LANECL_PLAN": "tuned", "LANECL_LOG": "debug", "LANECL_DEVICES": "cpu"}
+    assert "local_size=64x1x1" in run_python(script, LANECL_THREADS=4, **variables).stderr
 
 
 def test_printf_output_comes_before_the_event_completes(run_python):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from lanecl.compiler.backends.cpu import entry, stages, work_item
+from lanecl.compiler.backends.cpu.analysis.rows import RowsFoundError
 from lanecl.compiler.backends.cpu.debugging import (
     point_slots_at_variables,
     redeclare_after_barriers,
@@ -111,7 +112,7 @@ def vectorise(job: Job, watch: Watcher | None = None) -> Job:
         if job.recipe.sub_groups:
             raise
         job.module, job.recipe = optimised, recipe.at_width_one(error.reason)
-    except stages.RowsFoundError as found:
+    except RowsFoundError as found:
         job.module, job.recipe = optimised, recipe
         work_item.optimise_for_rows(job, found.rows)
     else:

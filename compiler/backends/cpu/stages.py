@@ -5,7 +5,7 @@ from __future__ import annotations
 from lanecl.compiler.analysis.addresses import Separation
 from lanecl.compiler.analysis.flow import Flow
 from lanecl.compiler.analysis.lattice import Rule, Tile
-from lanecl.compiler.backends.cpu.analysis.rows import Rows, rows_of
+from lanecl.compiler.backends.cpu.analysis.rows import Rows, RowsFoundError, rows_of
 from lanecl.compiler.backends.cpu.analysis.waiting_groups import groups_may_wait
 from lanecl.compiler.backends.cpu.bodies import Body, RegionBodies
 from lanecl.compiler.backends.cpu.geometry import Geometry, geometry_of, groups_can_merge
@@ -180,14 +180,6 @@ def _has_room(job: Job, axis: int) -> bool:
     sizes = facts.get("global_size") if merges else facts.get("local_size")
     lanes = job.recipe.target.bits // 32  # not the recipe's: baseline code must choose alike
     return 2 * sizes[axis] > lanes if sizes else merges
-
-
-class RowsFoundError(Exception):
-    """The kernel should be optimised again, in another way."""
-
-    def __init__(self, rows: Rows) -> None:
-        super().__init__(rows)
-        self.rows = rows
 
 
 def study_rows(job: Job) -> None:

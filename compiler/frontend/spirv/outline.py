@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache, cached_property
 
 from lanecl.compiler.frontend.spirv.body import HANDLERS
@@ -16,8 +17,7 @@ CALL, VARIABLE, EXTENDED = NUMBERS["FunctionCall"], NUMBERS["Variable"], NUMBERS
 PRINTF = next(number for number, name in OPENCL_STD.items() if name == "printf")
 STRUCTURE = ("Function", "FunctionParameter", "Label", "Phi")
 LAUNCH_BUILT_INS = 28, 30, 31, 33, 34  # the global ids, size and offset, and the dimensions
-GROUP_OPCODES = {NUMBERS[name] for name in NUMBERS if "group" in name.lower()}
-GROUP_OPCODES.add(NUMBERS["ControlBarrier"])
+GROUP_OPCODES = {NUMBERS[name] for name in NUMBERS if re.search("Atomic|Barrier|[Gg]roup", name)}
 
 
 class Summary(NamedTuple):

@@ -49,7 +49,7 @@ struct kernel {
     uint32_t pointer_count, sub_group_size;
     bool reaches_any_block;
     bool needs_uniform_groups;
-    bool spreads_few_items; /* over the host's threads, if no local size is given */
+    bool may_regroup; /* it runs on the host's threads, and cannot tell what its groups are */
     bool outlasts_launches; /* so they need not pin its code */
     bool needs_python; /* its launches get an epilogue or children */
 };

@@ -48,7 +48,7 @@ static void choose_groups(struct launch *launch, const struct kernel *kernel, ui
     while (threads > 1 && limit > step && items / limit < threads * GROUPS_PER_THREAD)
         limit /= 2;
     /* Libraries launch a work-item for each compute unit, with a long loop in each. */
-    while (kernel->spreads_few_items && limit > 1 && items / limit < threads)
+    while (kernel->may_regroup && limit > 1 && items / limit < threads)
         limit = limit > MIN_LANES ? limit / 2 : 1;
     uint64_t size = choose_width(launch->global_size[0], limit, step, kernel->needs_uniform_groups);
     launch->local_size[0] = size;
@@ -56,6 +56,16 @@ static void choose_groups(struct launch *launch, const struct kernel *kernel, ui
         uint64_t room = size < limit ? limit / size : 1;
         room = d == 2 && room > GROUP_DEPTH ? GROUP_DEPTH : room;
         size *= launch->local_size[d] = largest_divisor(launch->global_size[d], room, 1);
+    }
+}
+
+/* A thread takes whole groups, so a few large ones would leave the others idle. */
+static void split_groups(struct launch *launch, uint32_t threads)
+{
+    while (product(launch->group_count) < threads &&
+           launch->local_size[0] % (2 * MIN_GROUP_SIZE) == 0) {
+        launch->local_size[0] /= 2;
+        launch->group_count[0] = (launch->global_size[0] - 1) / launch->local_size[0] + 1;
     }
 }
 
@@ -113,5 +123,8 @@ enum launch_problem launch_set_range(struct launch *launch, const struct kernel 
     enum launch_problem problem = check_groups(launch, kernel);
     for (int d = 0; d < 3 && !problem; d++)
         launch->group_count[d] = (launch->global_size[d] - 1) / launch->local_size[d] + 1;
+    bool is_required = kernel->required_size[0] || kernel->most_items;
+    if (!problem && local && kernel->may_regroup && !is_required)
+        split_groups(launch, threads);
     return problem;
 }

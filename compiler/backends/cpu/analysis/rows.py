@@ -22,6 +22,14 @@ class Rows(NamedTuple):
     gains_by_unrolling: bool  # each lane could then load several elements at once
 
 
+class RowsFoundError(Exception):
+    """The kernel should be optimised again, in another way."""
+
+    def __init__(self, rows: Rows) -> None:
+        super().__init__(rows)
+        self.rows = rows
+
+
 def rows_of(flow: Flow, costs: Costs, knows_lengths: bool) -> Rows:
     """A loop of unknown length may prove short, and only a light one is as fast in one lane."""
     slopes = slopes_along(flow, 0) if flow.loops else {}
