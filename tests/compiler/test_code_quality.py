@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pytest
 
 from lanecl.compiler.analysis.lattice import Tile
@@ -316,3 +317,17 @@ def test_width_one_streams_a_large_output_without_gaps(index, streams):
     source = kernel(f"((global float4 *)a)[{index}] = ((global float4 *)b)[i];")
     result = compiled(source, "tuned", **launch_facts((1 << 22,), (256,)))
     assert ("nontemporal" in result.module.text()) == ("sfence" in result.module.text()) == streams
+
+
+@pytest.mark.parametrize("factor", ["p[i + 512]", "0x9E3779B97F4A7C15"])
+def test_the_high_half_of_a_product_of_longs_stays_in_lanes(factor, ocl):
+    source = f"""kernel void k(global ulong *p) {{
+        int i = get_global_id(0); p[i] = mul_hi(p[i], (ulong){factor}); }}"""
+    assert "x i128>" not in compiled(source).module.text()
+    values = np.random.default_rng(1).integers(0, 2**64, 1024, np.uint64)
+    values[:2] = values[512:514] = 2**64 - 1, 2**32
+    (got,) = ocl.run(source, 512, values)
+    others = values[512:].tolist() if "p[" in factor else [int(factor, 16)] * 512
+    assert got[:512].tolist() == [
+        x * y >> 64 for x, y in zip(values.tolist(), others, strict=False)
+    ]

@@ -13,12 +13,15 @@ from collections import defaultdict
 from lanecl.compiler.ir.builder import Builder
 from lanecl.compiler.ir.edit import remove_dead_code, reverse_postorder, rewrite
 from lanecl.compiler.ir.types import I32, I64
-from lanecl.compiler.ir.values import Function, Instruction, Value, made_by, number_of
+from lanecl.compiler.ir.values import Function, Instruction, Value, constant, made_by, number_of
 
 LOW_FROM_LOW = ("and", "or", "xor", "add", "sub")  # the low half follows from the operands'
 
 
 def narrow_products(function: Function) -> None:
+    if any(each.op == "mul" and each.type.bits == 128 for each in function.instructions()):
+        rewrite(function, _from_halves)
+        remove_dead_code(function)
     shifts = (each for each in function.instructions() if each.op == "lshr" and each.type is I64)
     if halved := {each.operands[0] for each in shifts if number_of(each.operands[1]) == 32}:
         rewrite(function, lambda builder, e: _show_words(builder, e) if e in halved else None)
@@ -38,6 +41,35 @@ def narrow_products(function: Function) -> None:
     if narrowed:
         rewrite(function, rule)
         remove_dead_code(function)
+
+
+def _from_halves(builder: Builder, each: Instruction) -> Value | None:
+    """LLVM makes mul_hi of longs a 128-bit product, which only scalar registers have."""
+    shift = made_by(each.operands[0], "lshr") if each.op == "trunc" and each.type is I64 else None
+    product = made_by(shift.operands[0], "mul") if shift else None
+    if not (shift and product and product.type.bits == 128 and number_of(shift.operands[1]) == 64):
+        return None
+    factors = [factor for value in product.operands if (factor := _as_long(value))]
+    if len(factors) < 2:
+        return None
+
+    def low(value: Value) -> Value:
+        return builder.binary("and", value, 0xFFFFFFFF)
+
+    def high(value: Value) -> Value:
+        return builder.binary("lshr", value, 32)
+
+    x, y = factors
+    middle = builder.add(builder.multiply(high(x), low(y)), high(builder.multiply(low(x), low(y))))
+    carried = builder.add(builder.multiply(low(x), high(y)), low(middle))
+    return builder.fold("add", [builder.multiply(high(x), high(y)), high(middle), high(carried)])
+
+
+def _as_long(value: Value) -> Value | None:
+    if extension := made_by(value, "zext"):
+        return extension.operands[0] if extension.operands[0].type is I64 else None
+    number = number_of(value)
+    return constant(I64, number) if number is not None and 0 <= number < 1 << 64 else None
 
 
 def _show_words(builder: Builder, each: Instruction) -> None:
