@@ -7,7 +7,7 @@ enum {
     GROUP_DEPTH = 64, /* what every device allows along z */
     GROUPS_PER_THREAD = 4,
     MIN_GROUP_SIZE = 16, /* one full vector at any width */
-    MIN_LANES = 4,       /* fewer gain nothing over a work-item's own loops in lanes */
+    LONE_ITEMS = 2,      /* for each thread; more gain by sharing a vector */
 };
 
 /* The largest divisor of `size` up to `limit` that is a multiple of `step`; 0 if there is none. */
@@ -48,8 +48,8 @@ static void choose_groups(struct launch *launch, const struct kernel *kernel, ui
     while (threads > 1 && limit > step && items / limit < threads * GROUPS_PER_THREAD)
         limit /= 2;
     /* Libraries launch a work-item for each compute unit, with a long loop in each. */
-    while (kernel->may_regroup && limit > 1 && items / limit < threads)
-        limit = limit > MIN_LANES ? limit / 2 : 1;
+    if (kernel->may_regroup && items / limit < threads)
+        limit = items <= (uint64_t)threads * LONE_ITEMS ? 1 : MIN_GROUP_SIZE / 2;
     uint64_t size = choose_width(launch->global_size[0], limit, step, kernel->needs_uniform_groups);
     launch->local_size[0] = size;
     for (int d = 1; d < 3; d++) {
