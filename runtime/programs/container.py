@@ -138,6 +138,8 @@ def _is_consistent(kernel: protocol.Kernel) -> bool:
         return False
     if not _fits(kernel.get("required_sub_groups", 1), range(1, 1 << 16)):
         return False
+    if not _fits(kernel.get("ignores_groups", False), bool):
+        return False
     return (group_size is None or len(group_size) == 3) and all(
         argument["offset"] + argument["size"] <= kernel["argument_bytes"]
         and argument["size"] == _SLOT_BYTES.get(argument["kind"], argument["size"])
