@@ -134,11 +134,12 @@ def build(queue, kernels):
 def check(end, launch_count, current, failures):
     """Goes through the seeds from `current` on, in a process that a fault may end."""
     queue = cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices()))
+    last_axis = 2 if queue.device.max_work_item_sizes[2] >= LARGEST_GROUP else 1
     for start in range(current.value, end, KERNELS_IN_A_PROGRAM):
         current.value = start
         signal.alarm(SECONDS_FOR_A_SEED)
         seeds = range(start, min(start + KERNELS_IN_A_PROGRAM, end))
-        kernels = [RandomKernel(seed, AXES[seed % len(AXES)]) for seed in seeds]
+        kernels = [RandomKernel(seed, min(AXES[seed % len(AXES)], last_axis)) for seed in seeds]
         try:
             program = build(queue, kernels)
         except cl.Error:
