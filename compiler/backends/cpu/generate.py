@@ -23,10 +23,12 @@ def generate(scalar: Module, request: GenerateRequest) -> Variant:
     layout = [(each["kind"], each["offset"], each["size"]) for each in job.kernel["arguments"]]
     found = job.module, job.local_offsets, job.local_variables, job.has_lines, job.polling_functions
     key = digest(ascii((found, job.recipe, layout)).encode())
-    _recent[key] = _recent.pop(key) if key in _recent else _variant(vectorise(job))
+    variant = _recent.pop(key) if key in _recent else _variant(vectorise(job))
+    if not job.recipe.has_studied_rows:  # or it may come from code that the key does not show
+        _recent[key] = variant
     if len(_recent) > REMEMBERED_VARIANTS:
         del _recent[next(iter(_recent))]
-    return _recent[key]
+    return variant
 
 
 def machine_code(job: Job, assembly: bool = False) -> bytes:
