@@ -33,6 +33,7 @@ class Costs(NamedTuple):
     latency: int  # of floating-point operations and products, in cycles
     lanes_overhead: float  # on a kernel's own full vectors, when they are split and widened again
     private_group_memory: int  # the most local memory that a group of one keeps for each lane
+    # The lane axis
     scattered_access: int  # in operations
     other_axis_gain: float  # the factor that lanes along y or z must promise
     other_axis_gain_unsized: float  # the same, if that axis may prove short
@@ -62,9 +63,9 @@ class Costs(NamedTuple):
     least_row: int  # the divisor from which an access tests whether its lanes have one quotient
     # Control flow
     cheap_block: int  # operations that run with no lane active rather than behind a test
-    blended_bytes: float  # for each operation of a loop, from which its exit is behind a test
     division: int  # in such operations
     intrinsic: int
+    blended_bytes: float  # for each operation of a loop, from which its exit is behind a test
     selects_bits: bool  # in one instruction, which also makes a majority cheap
     reads_signs: bool  # blends and tests of masks do; otherwise they take a mask as it is
     case_chain: int  # cases that are tested in a row rather than bisected
