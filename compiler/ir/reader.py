@@ -213,7 +213,10 @@ class LineReader(Tokens):
             assert isinstance(from_mask, Constant)
             made.type = types.vector(made.type.element, from_mask.type.count)
             made.detail = tuple(map(number_of, members_of(from_mask)))
-        elif op not in ("getelementptr", "insertelement", "select", "fneg", "freeze"):
+        elif op == "getelementptr":
+            vectors = (each.type for each in operands if each.type.kind == "vector")
+            made.type = next(vectors, made.type).with_element(made.type.element)
+        elif op not in ("insertelement", "select", "fneg", "freeze"):
             raise UnreadableError(f"the instruction {op!r}")
 
     def _access(self, made: Instruction) -> None:

@@ -50,6 +50,16 @@ def test_reading_and_printing_changes_no_machine_code():
     assert before == after
 
 
+@pytest.mark.parametrize("operands", ["ptr %p, <2 x i64> %v", "<2 x ptr> %each, i64 1"])
+def test_an_address_with_a_vector_among_its_operands_is_a_vector(operands):
+    _, function = parsed(f"""define void @f(ptr %p, <2 x ptr> %each, <2 x i64> %v) {{
+  %at = getelementptr i32, {operands}
+  ret void
+}}
+""")
+    assert function.blocks[0].body[0].type is types.vector(types.PTR, 2)
+
+
 def test_printed_text_reads_back_the_same():
     text = parsed(SAMPLE)[0].text()
     assert parsed(text)[0].text() == text

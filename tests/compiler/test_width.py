@@ -180,3 +180,16 @@ def test_a_row_that_overlaps_its_input_is_copied_in_order(ocl, length):
     ocl.run(kernel, 40, buffer, buffer, np.int32(length))
     want = np.arange(128) * 3 * (np.arange(128) <= length)
     assert (ocl.get(buffer, "i4").reshape(40, 128) == want).all()
+
+
+@pytest.mark.parametrize("count", [1, 40])
+def test_a_loop_over_a_row_may_choose_between_addresses(ocl, count):
+    """LLVM's vectoriser makes vectors of them, from one address and a vector of indices."""
+    source = """kernel void k(global int *out, global const int *in, global const int *odd, int n) {
+        int i = get_global_id(0), sum = 0;
+        for (int j = 0; j < n; j++) sum += *(in[i * n + j] & 1 ? odd + j : in + (j & 31));
+        out[i] = sum; }"""
+    table = np.random.default_rng(1).integers(0, 99, (count, 77), "i4")
+    odd = np.arange(77, dtype="i4")
+    got, *_ = ocl.run(source, count, np.zeros(count, "i4"), table, odd, np.int32(77))
+    assert got.tolist() == np.where(table & 1, odd, table[0, odd & 31]).sum(axis=1).tolist()
