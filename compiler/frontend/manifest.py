@@ -14,6 +14,7 @@ from lanecl.compiler.ir.metadata import Metadata, Node
 from lanecl.compiler.ir.module import Module
 from lanecl.compiler.ir.types import I8, I16, I32, I64, PTR, Type, round_up
 from lanecl.compiler.ir.values import Function, Global, Value, number_of
+from lanecl.compiler.passes.inlining import copies_volatile_memory
 from lanecl.compiler.protocol import (
     IMAGE_ARGUMENT_BYTES,
     MAX_GROUP_SIZE,
@@ -43,7 +44,7 @@ _REALS = {types.HALF: "half", types.FLOAT: "float", types.DOUBLE: "double"}
 _SIZES = ("reqd_work_group_size", "work_group_size_hint", "intel_reqd_sub_group_size")
 _LARGEST_SPECIALISED = 256  # bytes of a struct
 _SUB_GROUPS = "required_num_sub_groups"
-_GROUP_FUNCTION = re.compile("atom|barrier|enqueue|group|local_(id|size|linear)")
+_GROUP_FUNCTION = re.compile("atom|barrier|enqueue|fence|group|local_(id|size|linear)|pipe")
 
 
 def describe(module: Module, data_bytes: int) -> Manifest:
@@ -57,9 +58,10 @@ def describe(module: Module, data_bytes: int) -> Manifest:
 
     @cache
     def may_use_group(name: str) -> bool:
-        """With atomics or volatile accesses, a work-item may wait for another of its group."""
+        """With whatever reads memory anew, a work-item may wait for another of its group."""
         if module.defines(name):
-            return module.uses("volatile", "atomic", "atomicrmw", "cmpxchg", name=name)
+            polls = module.uses("volatile", "atomic", "atomicrmw", "cmpxchg", "fence", name=name)
+            return polls or copies_volatile_memory(module, name)
         return bool(_GROUP_FUNCTION.search(name))
 
     kernels: dict[str, Kernel] = {}

@@ -205,6 +205,35 @@ def test_a_large_group_that_cannot_tell_is_split_among_the_threads(run_python):
     assert "local_size=64x1x1" in run_python(script, LANECL_THREADS=4, **variables).stderr
 
 
+@pytest.mark.parametrize(
+    "wait",
+    [
+        "Flag seen; do seen = *(volatile global Flag *)next; while (!seen.is_set);",
+        "while (!next->is_set) mem_fence(CLK_GLOBAL_MEM_FENCE);",
+        "int turn; while (read_pipe(in, &turn));",
+    ],
+    ids=["volatile struct", "fence", "pipe"],
+)
+def test_a_large_group_whose_work_items_wait_for_each_other_stays_whole(run_python, wait):
+    """Its four quarters would not all run at once on three threads."""
+    release = "for (int n = 0; n < 63; n++) write_pipe(out, &n);" if "pipe" in wait else ""
+    source = f"""typedef struct {{ int is_set, others[2]; }} Flag;
+        kernel void k(global Flag *flags, read_only pipe int in, write_only pipe int out) {{
+            int i = get_global_id(0); global Flag *next = flags + i + 1;
+            if (i < 63) {{ {wait} }} else {{ {release} }}
+            flags[i] = (Flag){{1}}; }}"""
+    script = f"""
+        import numpy as np, pyopencl
+        from tests.support.kernels import Harness
+        ocl = Harness()
+        pipe = pyopencl.Pipe(ocl.context, pyopencl.mem_flags.READ_WRITE, 4, 64, ())
+        kernel = ocl.kernel({source!r}, "-cl-std=CL2.0")
+        (got,) = ocl.run(kernel, 64, np.zeros((64, 3), "i4"), pipe, pipe, local=64)
+        assert got[:, 0].all()
+    """
+    run_python(script, LANECL_THREADS=3, LANECL_DEVICES="cpu")
+
+
 def test_printf_output_comes_before_the_event_completes(run_python):
     script = """
         import os
