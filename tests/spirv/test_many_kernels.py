@@ -5,6 +5,7 @@ import pyopencl
 import pytest
 
 from lanecl.compiler.frontend import deferred, program
+from lanecl.compiler.frontend.spirv.grammar import Decoration
 from lanecl.runtime import cl
 from tests.spirv.modules import assemble
 from tests.spirv.test_programs import program_of
@@ -62,6 +63,26 @@ def test_manifest_is_that_of_the_whole_translation(monkeypatch):
     assert outlined["manifest"] == translated["manifest"]
     first, second, third, *_ = outlined["manifest"]["kernels"]
     assert (first["private_bytes"], second["local_bytes"], third["prints"]) == (400, 400, True)
+
+
+@pytest.mark.parametrize(
+    ("body", "decoration", "may_wait"),
+    [
+        ("%x = OpLoad %int %p 2 1; OpCopyMemory %p %total 2 1", "", False),
+        ("%x = OpLoad %int %p 1", "", True),
+        ("OpStore %p %0 3 4", "", True),
+        ("OpCopyMemory %p %total 2 4 1", "", True),
+        ("OpCopyMemorySized %p %total %100 1", "", True),
+        ("%x = OpLoad %int %p", f"OpDecorate %p {Decoration.VOLATILE.value}", True),
+    ],
+)
+def test_a_kernel_with_a_volatile_access_keeps_its_groups(body, decoration, may_wait):
+    tail = f"""; OpEntryPoint 6 %last "last"; {decoration}
+        %last = OpFunction %void 0 %kernel; %p = OpFunctionParameter %int*; %l = OpLabel
+        {body}; OpReturn; OpFunctionEnd"""
+    unit = built(module_with(tail=tail))["unit"]
+    assert unit["ir"].startswith(program.DEFERRED_VERSION)
+    assert unit["manifest"]["kernels"][-1].get("ignores_groups", False) != may_wait
 
 
 def test_kernels_share_variables_and_specialisations_also_from_a_binary(ocl, api):

@@ -195,6 +195,12 @@ class Index:
     def decorated(self, id: int, decoration: Decoration) -> bool:
         return decoration in self.decorations(id)
 
+    def all_decorated(self, decoration: Decoration) -> set[int]:
+        """Decodes nothing, as a large module has very many decorations."""
+        words, listed = self.binary.words, self._decorations.items()
+        own = {id for id, places in listed for at in places if decoration in words[at + 2 : at + 3]}
+        return own | {id for id, groups in self._groups.items() if not own.isdisjoint(groups)}
+
     def decoration(self, id: int, decoration: Decoration) -> int | None:
         """The operand of a decoration that has one."""
         words = self.decorations(id).get(decoration)
