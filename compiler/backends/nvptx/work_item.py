@@ -84,7 +84,7 @@ def optimise(job: Job) -> None:
     module = job.module
 
     def attempt(unaliased: bool) -> Module:
-        module.add(_caller(job, module.function(job.kernel["name"]), unaliased))
+        module.add(_caller(job, module, unaliased))
         return llvm.optimise(module, job)
 
     has_images = any(argument["kind"] == "image" for argument in job.kernel["arguments"])
@@ -114,8 +114,9 @@ def _orders_memory(module: Module) -> bool:
     return arguments.has_atomics(module) or any(name.startswith("llvm.nvvm.bar") for name in module)
 
 
-def _caller(job: Job, callee: Function, unaliased: bool) -> Function:
+def _caller(job: Job, module: Module, unaliased: bool) -> Function:
     """Its parameters are the arguments' slots, or the addresses of those passed in place."""
+    callee = module.function(job.kernel["name"])
     out, passed = Builder(Function(ITEM, [], attributes=ATTRIBUTES)), []
     constants, align = (
         job.facts.get("constants", {}),
@@ -125,7 +126,7 @@ def _caller(job: Job, callee: Function, unaliased: bool) -> Function:
         type, promises, size = parameter.type, NO_ATTRIBUTES, argument["size"]
         # `to_private` would not know a struct among the launch's parameters. It needs a copy, which
         # LLVM would drop if it knew that nothing writes the original.
-        must_be_private = argument["kind"] == "value" and "__lanecl_address_space" in job.module
+        must_be_private = argument["kind"] == "value" and "__lanecl_address_space" in module
         if is_in_place := arguments.is_passed_in_place(parameter, argument):
             unwritten = () if must_be_private else ("noalias", "readonly")
             promises = Attributes(*unwritten, align=8, dereferenceable=size)
