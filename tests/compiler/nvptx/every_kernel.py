@@ -17,7 +17,7 @@ from lanecl.compiler.server import allow_deep_nesting
 from tests.compiler.nvptx.building import MANY, assembled, jobs
 
 MOST_FUNCTIONS = 500  # ptxas takes minutes and gigabytes for a longer chain of calls
-REFUSED = re.compile("a card's work-groups have at most|a card has no __builtin_")
+REFUSED = re.compile("a card('s work-groups have at most| has no __builtin_| aligns local memory)")
 
 
 def units(cache):
