@@ -294,6 +294,7 @@ class Variant(CheckReply, GridReply):
     scratch_per_item: int
     stack_bytes: int
     flushes_denormals: bool
+    data_arguments: list[int]  # the offsets of those that are not worth specialising on
     alternatives: list[str]  # plans, the most promising first
 
 

@@ -169,10 +169,13 @@ class Search:
         known = next_facts(launches, [trial.stored["known"] for trial in self.trials])
         if known is None:
             return False
-        assumed = facts.for_compiler(known)
-        general = self.generator.load(GENERAL, plan_facts(GENERAL, assumed))
+        general = self.generator.load(GENERAL, plan_facts(GENERAL, facts.for_compiler(known)))
         if not general:
             return False
+        known = frozenset(
+            fact for fact in known if fact[0] not in general.details["data_arguments"]
+        )
+        assumed = facts.for_compiler(known)
         stored = new_specialisation(known, assumed, general)
         if self.generator.load(SCALAR, plan_facts(SCALAR, assumed)):
             stored["pending"].append(SCALAR)  # the kernel's baseline code, which costs no build

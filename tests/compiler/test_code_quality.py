@@ -85,7 +85,8 @@ def test_neighbouring_elements_are_loaded_together():
         ("primes[(int)b[i]]", ["avx2", "avx512"]),
         ("((global uchar *)b)[as_uint(a[i]) >> 26]", ["avx2", "avx512"]),
         ("b[as_uint(a[i]) & 63]", ["avx512"]),
-        ("b[as_uint(a[i]) & 255]", []),
+        ("b[as_uint(a[i]) & 255]", ["avx512"]),
+        ("b[as_uint(a[i]) & 511]", []),
         ("b[as_int(a[i]) >> 29]", []),
     ],
 )
@@ -225,6 +226,40 @@ def test_a_grid_stride_loop_is_interchanged():
     source = kernel("for (; i < n; i += get_global_size(0)) a[i] += b[i];")
     assert "interchange_loops" in compiled(source, "tuned", **LINE).changed_by
     assert "interchange_loops" not in compiled(source, "tuned+inorder", **LINE).changed_by
+
+
+@pytest.mark.parametrize(
+    ("pitch", "column", "end", "is_blocked"),
+    [
+        (1024, "l", "n", True),
+        (16, "l", "n", False),
+        (1024, "l + 16 * y", "n", False),
+        (1024, "l", "n + y", False),
+    ],
+)
+def test_rows_take_turns_at_a_loop_over_far_lines_that_they_share(pitch, column, end, is_blocked):
+    source = kernel(f"""float sum = 0;
+        for (int k = 0; k < {end}; k += 256)
+            for (int j = 0; j < 256; j++) sum += a[(k + j) * {pitch} + {column}] * b[j * 8 + y];
+        b[i] = sum;""")
+    assert ("block_loops" in compiled(source, "tuned", **SQUARE).changed_by) == is_blocked
+    assert "block_loops" not in compiled(source, "tuned+inorder", **SQUARE).changed_by
+
+
+@pytest.mark.parametrize(
+    ("body", "is_data"),
+    [
+        ("a[i] = i ^ n + 7;", True),
+        ("uint h = (i + n) * 2654435761u; if (h >> 9 < 99) a[h >> 24] = 1;", True),
+        ("a[i + n] = 1;", False),
+        ("if (i < n) a[i] = 1;", False),
+        ("for (int j = n; j < i; j++) a[i] *= b[i];", False),
+        ("a[i] = i / (n + 1);", False),
+        ("a[i] *= n;", False),
+    ],
+)
+def test_an_argument_that_is_only_mixed_into_data_is_not_worth_knowing(body, is_data):
+    assert compiled(kernel(body)).data_arguments == [16] * is_data
 
 
 def test_atomics_lock_once_or_not_at_all():

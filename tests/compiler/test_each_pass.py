@@ -25,9 +25,9 @@ from lanecl.compiler.ir.values import Allocation
 from lanecl.compiler.pipeline import run_passes
 
 ARGUMENTS = [
-    {"name": "p", "kind": "global", "offset": 0, "size": 8},
-    {"name": "q", "kind": "global", "offset": 8, "size": 8},
-    {"name": "n", "kind": "value", "offset": 16, "size": 4},
+    {"name": "p", "kind": "global", "offset": 0, "size": 8, "integer": False},
+    {"name": "q", "kind": "global", "offset": 8, "size": 8, "integer": False},
+    {"name": "n", "kind": "value", "offset": 16, "size": 4, "integer": True},
 ]
 
 
@@ -53,6 +53,7 @@ def shown(job):
     notes.add(f"lane axis: {job.recipe.lane_axis}")
     notes.add(f"loops: {sum(len(Flow(function).loops) for function in job.functions)}")
     notes |= {"merges_groups"} if getattr(job, "merges_groups", False) else set()
+    notes |= {f"data argument at {offset}" for offset in job.data_arguments}
     for each in (each for function in job.functions for each in function.instructions()):
         if each.op in ("load", "store"):
             notes.add(f"{each.op} in {each.access.space} memory")

@@ -102,7 +102,7 @@ def test_sixteen_lanes_with_mask_registers(seed, tmp_path):
     """The code meant for AVX-512 is run on whatever this processor has, and also built for real."""
     target = TARGETS["avx512"]._replace(cpu=TARGETS[machine.isa()].cpu)
     if machine.isa() != "avx512":  # LLVM cannot make its permutes of other instructions
-        target = target._replace(costs=target.costs._replace(table_permutes=0))
+        target = target._replace(costs=target.costs._replace(table_permutes=0, gather_permutes=0))
     job = checked_job(seed, tmp_path, "tuned" if seed % 2 else "general", target)
     assembly = llvm.machine_code(job.module, TARGETS["avx512"], 2, assembly=True)
     assert job.recipe.reason or (job.recipe.lanes == 16 and b"zmm" in assembly)
@@ -124,6 +124,15 @@ def test_lanes_along_another_axis(axis, local, whole, tmp_path):
     target = target._replace(costs=target.costs._replace(other_axis_gain=0.01))
     jobs = [checked_job(s, tmp_path, "tuned", target, **sizes) for s in seeds_with("barrier", 6)]
     assert sum(job.recipe.lane_axis == axis for job in jobs) >= 3
+
+
+def test_rows_that_take_turns_at_a_loop(tmp_path):
+    """The input is too short for lines that are pages apart, and the loops are short too."""
+    target, sizes = TARGETS[machine.isa()], {"local": (16, 4, 1), "whole": (37, 7, 1), "q": 39}
+    target = target._replace(costs=target.costs._replace(unforeseen_stride=64, blocked_work=0))
+    jobs = (checked_job(s, tmp_path, "tuned", target, **sizes) for s in seeds_with("column", 40))
+    reached = (job for job in jobs if "block_loops" in job.changed_by)
+    assert len(list(itertools.islice(reached, 3))) == 3
 
 
 def test_vectors_inside_a_work_item(tmp_path):

@@ -23,7 +23,7 @@ kernel = ocl.kernel('''kernel void k(global uint *out, global const uint *in, ui
     size_t i = get_global_id(0);
     uint x = in[i];
     for (int turn = 0; turn < n; turn++)
-        x = x * 3 + step;
+        x = x * 3 + step / get_work_dim();  // a mere term would not be specialised on
     out[i] = x + out[i] * get_local_size(0);
 }''')
 SIZE = 1 << 16
@@ -149,6 +149,20 @@ def test_an_argument_that_keeps_changing_is_left_out(run):
     """)
     assert len(having(lines, "built in", "plan tuned,")) <= 2
     assert having(lines, "built in", "plan tuned,")[-1].endswith("zero_offset n=500")
+
+
+def test_a_seed_is_left_out_from_the_start(run):
+    lines = run("""
+        kernel = ocl.kernel('''kernel void k(global uint *out, uint seed, int n) {
+            uint x = get_global_id(0) ^ seed;
+            for (int turn = 0; turn < n; turn++)
+                x = x * x + 1;
+            out[get_global_id(0)] = x;
+        }''')
+        for _ in turns_until("plan tuned"):
+            kernel(ocl.queue, (SIZE,), (64,), out, np.uint32(7), np.int32(500)).wait()
+    """)
+    assert having(lines, "built in", "plan tuned,")[0].endswith("zero_offset n=500")
 
 
 def test_two_recurring_configurations_get_a_variant_each(run):

@@ -92,7 +92,7 @@ def _in_lanes(job: Job, stores: dict[str, bool]) -> dict[str, bool]:
         "flat": any(body.tile.rows > 1 for body in bodies),
         "half": recipe.target.mask_registers
         or (DOUBLE in types and recipe.lanes >= costs.fewest_halved),
-        "inorder": "interchange_loops" in job.changed_by,
+        "inorder": not job.changed_by.isdisjoint(("interchange_loops", "block_loops")),
         "cautious": any(body.shapes.guesses for body in bodies) and is_short,
         "interleaved": "split_into_planes" in job.changed_by,
     }

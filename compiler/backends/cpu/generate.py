@@ -62,5 +62,6 @@ def _variant(job: Job) -> Variant:
         "scratch_per_item": job.scratch_per_item,
         "stack_bytes": stack_bytes(object_file, recipe.target),
         "flushes_denormals": recipe.flushing,
+        "data_arguments": list(job.data_arguments),
         "alternatives": alternatives(job),
     }

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from lanecl.compiler.backends.cpu.bodies import RegionBodies
 from lanecl.compiler.backends.cpu.geometry import Geometry
 from lanecl.compiler.backends.cpu.passes.frame import Frame
@@ -25,6 +27,7 @@ class Job(Code):
     has_lines: bool
     subprogram: Metadata  # the kernel's scope, for debuggers
     arguments: dict[Named, Argument]
+    data_arguments: Sequence[int] = ()  # by their offsets
     may_wait: bool  # for another group
     merges_groups: bool
     streamed_bytes: int  # what a launch writes and never reads, if that is known

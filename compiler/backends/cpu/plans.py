@@ -16,7 +16,7 @@ OPTIONS = {
     "unfetched": "no prefetching",
     "unrolled": "loops unrolled four times, so that each lane can load several elements at once",
     "cautious": "no guesses about lanes that agree",
-    "inorder": "no loop interchange",
+    "inorder": "no loop is interchanged or blocked",
     "streaming": "stores bypass the caches",
     "cached": "no store bypasses the caches",
     "interleaved": "local arrays of vectors or structs are not split into planes",

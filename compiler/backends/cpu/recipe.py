@@ -70,6 +70,8 @@ def recipe_for(scalar: Module, request: GenerateRequest, target: Target) -> Reci
     name, plan = request["kernel"]["name"], Plan.named(request["plan"])
     facts, marks = facts_of(request), scalar.function(name).attributes
     costs = target.costs._replace(prefers_gathers=_uses_gathers(plan, target))
+    if plan.tuned and costs.prefers_gathers:
+        costs = costs._replace(table_permutes=costs.gather_permutes)
     recipe = Recipe(
         f"{name}.kernel",
         facts,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from lanecl.compiler.analysis.addresses import Separation
 from lanecl.compiler.analysis.flow import Flow
 from lanecl.compiler.analysis.lattice import Rule, Tile
+from lanecl.compiler.backends.cpu.analysis.data_arguments import data_arguments
 from lanecl.compiler.backends.cpu.analysis.rows import Rows, RowsFoundError, rows_of
 from lanecl.compiler.backends.cpu.analysis.waiting_groups import groups_may_wait
 from lanecl.compiler.backends.cpu.bodies import Body, RegionBodies
@@ -14,6 +15,7 @@ from lanecl.compiler.backends.cpu.iterations.counted import Known
 from lanecl.compiler.backends.cpu.job import Job
 from lanecl.compiler.backends.cpu.passes import (
     axes,
+    blocking,
     exchanges,
     fission,
     frame,
@@ -55,6 +57,10 @@ def is_stepped(job: Job) -> bool:
 
 def is_optimised(job: Job) -> bool:
     return not job.recipe.debugging
+
+
+def is_general(job: Job) -> bool:
+    return not job.recipe.plan.tuned
 
 
 def is_tuned(job: Job) -> bool:
@@ -101,8 +107,17 @@ def may_interchange(job: Job) -> bool:
     return is_tuned(job) and _has_one_row(job) and not in_order
 
 
+def may_block(job: Job) -> bool:
+    recipe = job.recipe
+    has_rows = recipe.facts.get("local_size", (0, 0))[1] >= job.costs.blocked_rows
+    in_order = recipe.linear or job.merges_groups or recipe.plan.has("inorder")
+    return is_tuned(job) and in_lanes(job) and has_rows and not in_order
+
+
 def may_prefetch(job: Job) -> bool:
-    return is_tuned(job) and not job.recipe.plan.has("unfetched")
+    """In a blocked loop, all rows but the first find their lines."""
+    is_wanted = not job.recipe.plan.has("unfetched") and "block_loops" not in job.changed_by
+    return is_tuned(job) and is_wanted
 
 
 def may_dissolve(job: Job) -> bool:
@@ -143,6 +158,13 @@ def dissolve_groups(job: Job) -> None:
 def find_address_spaces(job: Job) -> None:
     local = {each for each, argument in job.arguments.items() if argument["kind"] == "local"}
     lowering.find_address_spaces(job.function, local)
+
+
+def find_data_arguments(job: Job) -> None:
+    integers = [each for each, argument in job.arguments.items() if argument["integer"]]
+    job.data_arguments = [
+        job.arguments[each]["offset"] for each in data_arguments(integers, job.function)
+    ]
 
 
 def insert_yields(job: Job) -> None:
@@ -244,6 +266,10 @@ def stream_outputs(job: Job) -> bool:
 
 def interchange_loops(job: Job) -> bool:
     return interchange.interchange_loops(job.function, job.costs)
+
+
+def block_loops(job: Job) -> bool:
+    return blocking.block_loops(job.function, job.costs)
 
 
 def add_prefetches(job: Job) -> bool:

@@ -33,6 +33,7 @@ def generate(scalar: Module, request: GenerateRequest) -> Variant:
         "groups_per_block": job.groups_per_block,
         "items_per_thread": job.items_per_thread,
         "is_reversible": job.is_reversible,
+        "data_arguments": [],
         "alternatives": _alternatives(job),
     }
 

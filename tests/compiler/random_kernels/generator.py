@@ -89,7 +89,8 @@ class RandomKernel(Writer):
         self.budget -= 1
         cls, choice = type(self), self.rng.choice
         kinds = [*alone.COMMON, choice(alone.RARE), choice(alone.RARE), vectors.short_lived]
-        kinds += [choice([iterations.over_cells, iterations.over_row])] * (self.rng.random() < 0.7)
+        loops = [iterations.over_cells, iterations.over_row] * 2 + [iterations.over_column]
+        kinds += [choice(loops)] * (self.rng.random() < 0.7)
         if self.budget > 0 and self.depth < 5:
             kinds += [cls.branch] * 3 + [cls.loop, cls.set_in_branch] * 2
             kinds += [cls.switch, choice([vectors.long_lived] * 2 + [vectors.of_pixels])]

@@ -34,6 +34,20 @@ def over_row(k):
     k.assign(same(total))
 
 
+def over_column(k):
+    """Reads, in stretches, what the other rows of its group read too."""
+    total, name = k.declare("uint", k.word(0)).c, k.fresh("column")
+    count = k.declare("int", k.rng.choice([k.make.index(9), same("9"), same("q % 9")])).c
+    at, loop = f"[({name} + i) * 16 + lx % 64]", '_Pragma("nounroll") for'
+    outer = f"(int {name} = 0; {name} < {count}; {name} += 2)"
+    with (
+        k.nested(f"{loop} {outer}", f"for {name} in range(0, {count}, 2)"),
+        k.nested(f"{loop} (int i = 0; i < q; i++)", "for i in range(q)"),
+    ):
+        k.line(f"{total} = {total} * 3 + in{at};", f"{total} = ({total} * 3 + data{at}) % 2**32")
+    k.assign(same(total))
+
+
 def _field(name, index, at):
     index = same(index) if isinstance(index, str) else index
     return fill(f"{name}[{{}}].{FIELDS[at]}", f"{name}[{{}}][{at}]", index)

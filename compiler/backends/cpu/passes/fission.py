@@ -34,7 +34,7 @@ def divide_sums(function: Function, bits: int, costs: Costs) -> bool:
         return False
     flow, results = normalise_loops(function), dict[Value, Value]()
     varying = varying_along_x(flow)
-    for loop in (loop for loop in flow.loops if loop in flow.innermost and _only_reads(loop)):
+    for loop in (loop for loop in flow.loops if loop in flow.innermost and only_reads(loop)):
         if parts := _parts(loop, varying, bits, costs):
             results |= _repeat(flow, loop, parts[1:])
     substitute(function, results)
@@ -42,7 +42,7 @@ def divide_sums(function: Function, bits: int, costs: Costs) -> bool:
     return bool(results)
 
 
-def _only_reads(loop: Loop) -> bool:
+def only_reads(loop: Loop) -> bool:
     body = (each for block in loop.blocks for each in block.body)
     is_harmless = all(is_pure(each) or (each.op == "load" and each.access.plain) for each in body)
     return is_harmless and len(loop.exits) == 1

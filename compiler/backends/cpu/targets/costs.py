@@ -73,7 +73,8 @@ class Costs(NamedTuple):
     rounds_before_yield: int
     # Memory
     prefers_gathers: bool  # to a load for each lane
-    table_permutes: int  # the most that replace a gather from a small table
+    table_permutes: int  # the most that replace a load for each lane from a small table
+    gather_permutes: int  # the same, for the processor's own gather in tuned code
     unrolled_copy: int  # pieces
     chosen_variables: int  # that a pointer may lead to, for them to leave memory
     joined_accesses: int  # neighbouring elements
@@ -81,6 +82,8 @@ class Costs(NamedTuple):
     interleaves_pairs: bool  # as cheaply as single elements, in a transposition
     interchanged_stride: int  # the least
     interchanged_loops: int  # the most in a kernel
+    blocked_rows: int  # the least that a group must have for them to take turns at a loop
+    blocked_work: int  # of each turn, as a multiple of what the barrier costs
     mostly_walked: float  # of a local array's accesses, from which it is split into planes
     cache_line: int
     aliased_stride: int  # at which lines fall into the same set of the first-level cache

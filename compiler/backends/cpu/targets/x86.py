@@ -76,6 +76,7 @@ COSTS = Costs(
     rounds_before_yield=8,  # most loops that merely might wait have ended by then
     prefers_gathers=False,  # they take 1.5 times as long; tuning finds the models where they win
     table_permutes=2,  # four take about as long as loading the lanes, with AVX-512 too
+    gather_permutes=2,
     unrolled_copy=64,  # a float16 in bytes
     chosen_variables=32,  # a comparison and a blend for each, against a scatter
     joined_accesses=16,  # the longest short vector
@@ -83,6 +84,8 @@ COSTS = Costs(
     interleaves_pairs=True,  # movlhps and movhlps
     interchanged_stride=32,  # shorter strides stay within lines that were just used
     interchanged_loops=4,  # each is copied, and adds a barrier
+    blocked_rows=4,  # with eight, a matrix product takes 0.6 of the time on Ice Lake
+    blocked_work=4,
     mostly_walked=0.75,  # each of the others becomes a gather for every member
     cache_line=64,
     aliased_stride=4096,  # rows of four vectors then take three times as long as those of one
@@ -100,6 +103,7 @@ COSTS = Costs(
     fewest_halved=8,  # below that, half a vector of floats would be empty
 )
 AVX512_COSTS = COSTS._replace(
+    gather_permutes=8,  # a cipher's tables of 256 words then take 0.6 of the time on Ice Lake
     selects_bits=True,  # vpternlog
     prefers_gathers=True,  # on Sapphire Rapids, separate loads take 2.5 times as long
 )
