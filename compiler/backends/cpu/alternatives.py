@@ -72,6 +72,7 @@ def _in_lanes(job: Job, stores: dict[str, bool]) -> dict[str, bool]:
     # One vector of doubles takes two registers, so only fewer lanes can relieve a crowded body.
     first = ["half"] if DOUBLE in types and min(vectors) == 1 else []
     other_loads = "inserts" if costs.prefers_gathers else "gathers"
+    has_choice = _is_gather_or_scatter if recipe.target.mask_registers else _is_whole_gather
     return dict.fromkeys(first, False) | {
         "packed": _share(job, _is_narrow) > costs.mostly_narrow
         and (geometry.width or inf) >= MOST_LANES,
@@ -85,7 +86,7 @@ def _in_lanes(job: Job, stores: dict[str, bool]) -> dict[str, bool]:
         **stores,
         "narrow": max(vectors) > 1,
         "wide": 2 * min(vectors) * recipe.lanes <= room and is_short,
-        other_loads: _share(job, _is_whole_gather) > costs.mostly_transposed
+        other_loads: _share(job, has_choice) > costs.mostly_transposed
         and recipe.target.has_masked_access,
         "undivided": "divide_sums" in job.changed_by,
         "unfetched": "add_prefetches" in job.changed_by,
@@ -126,6 +127,10 @@ def _is_scattered(each: Instruction, shapes: Shapes) -> bool:
 def _is_whole_gather(each: Instruction, shapes: Shapes) -> bool:
     """The only kind that has a choice between one instruction and a load for each lane."""
     return each.op == "load" and not each.mask and _is_scattered(each, shapes)
+
+
+def _is_gather_or_scatter(each: Instruction, shapes: Shapes) -> bool:
+    return _is_whole_gather(each, shapes) or (each.op == "store" and _is_scattered(each, shapes))
 
 
 def _is_narrow(each: Instruction, shapes: Shapes) -> bool:

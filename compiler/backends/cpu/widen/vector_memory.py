@@ -172,10 +172,10 @@ def store(
     element = members[0].type.element
 
     def scatter(active: Value) -> Sequence[Value]:
-        store_lanes(out, lane_by_lane(out, where, active), members)
-        return ()
+        return _scatter(out, where, active, members)
 
-    if isinstance(where, Scattered) and where.indices and not numbers_of(mask):
+    is_indexed = isinstance(where, Scattered) and where.indices
+    if is_indexed and not numbers_of(mask) and not _scatters_natively(out, members):
         out.choose(out.all(mask), lambda: scatter(out.all_on), lambda: scatter(mask))
         return
     if isinstance(where, Scattered) or is_sparse(mask):
@@ -183,6 +183,9 @@ def store(
         return
     if mask is out.all_on:
         _store_pattern(out, where, members)
+        return
+    if _scatters_natively(out, members) and not _runs(out, where, element.size, 1):
+        scatter(mask)
         return
     contiguous = len(members) == 1 and where.has_stride(element.size)
 
@@ -200,13 +203,31 @@ def store(
                 pairs = zip(members, olds, strict=True)
                 _store_pattern(out, where, [out.blend(mask, new, old) for new, old in pairs])
             else:
-                store_lanes(out, lane_by_lane(out, where, mask), members)
+                scatter(mask)
         return ()
 
     if contiguous and (own or (out.target.mask_registers and out.target.masks_access_to(element))):
         partly()
     else:
         out.choose(out.all(mask), lambda: _store_pattern(out, where, members), partly)
+
+
+def _scatters_natively(out: Lanes, members: Sequence[Value]) -> bool:
+    target, element = out.target, members[0].type.element
+    is_able = target.mask_registers and target.masks_access_to(element)
+    return is_able and target.costs.prefers_gathers and len(members) == 1
+
+
+def _scatter(
+    out: Lanes, where: Addresses, mask: Value, members: Sequence[Value]
+) -> Sequence[Value]:
+    """Either way, the last of the lanes that share an address wins."""
+    if _scatters_natively(out, members) and not is_sparse(mask):
+        operands = members[0], as_vector(out, where), out.as_conditions(mask)
+        out.emit("call", VOID, operands, Callee("llvm.masked.scatter", (NO_ATTRIBUTES, UNALIGNED)))
+    else:
+        store_lanes(out, lane_by_lane(out, where, mask), members)
+    return ()
 
 
 def _are_apart(where: Pattern, size: int) -> bool:
@@ -225,18 +246,24 @@ def _store_pattern(out: Lanes, where: Pattern, members: Sequence[Value]) -> Sequ
     if count == 3 and size in (1, 4) and where.has_stride(3 * size) and out.lanes > 4:
         triples.store(out, where.first(out), members)
         return ()
-    wanted = _elements(where, size, count)
-    if wanted and (count * size < out.target.costs.transposed_from or size < 4):
-        source = {wanted[at][lane]: (at, lane) for lane in range(out.lanes) for at in range(count)}
-        runs: list[list[int]] = []
-        for number in sorted(source):
-            if not runs or runs[-1][-1] + 1 != number or len(runs[-1]) == out.lanes:
-                runs.append([])
-            runs[-1].append(number)
-        if len(runs) <= max(count, out.lanes // 2):
-            for run in runs:
-                vector = out.permute(members, [source[number] for number in run])
-                out.store(vector, out.offset(where.base, run[0] * size))
-            return ()
-    store_lanes(out, lane_by_lane(out, where, out.all_on), members)
+    runs = _runs(out, where, size, count)
+    for start, sources in runs.items():
+        out.store(out.permute(members, sources), out.offset(where.base, start * size))
+    if not runs:
+        store_lanes(out, lane_by_lane(out, where, out.all_on), members)
     return ()
+
+
+def _runs(out: Lanes, where: Pattern, size: int, count: int) -> dict[int, list[tuple[int, int]]]:
+    """By their first elements, with the member and lane of each. Empty if they are too many."""
+    wanted = _elements(where, size, count)
+    if not wanted or (count * size >= out.target.costs.transposed_from and size >= 4):
+        return {}
+    source = {wanted[at][lane]: (at, lane) for lane in range(out.lanes) for at in range(count)}
+    runs: dict[int, list[tuple[int, int]]] = {}
+    start = min(source)
+    for number in sorted(source):
+        if number - 1 not in source or number - start == out.lanes:
+            start = number
+        runs.setdefault(start, []).append(source[number])
+    return runs if len(runs) <= max(count, out.lanes // 2) else {}
