@@ -96,6 +96,13 @@ def test_small_tables_are_looked_up_in_registers(entry, isas):
     assert [isa for isa, job in jobs.items() if b"vperm" in assembly(job)] == isas
 
 
+@pytest.mark.parametrize("index", ["as_int(b[i])", "i * 33"])
+def test_a_masked_scatter_is_one_instruction_if_the_processor_has_it(index):
+    source = kernel(f"if (b[i] > 0) a[{index}] = b[i];")
+    assert assembly(compiled(source, "general", "avx512")).count(b"vscatter") in (1, 2)
+    assert b"vscatter" not in assembly(compiled(source, "tuned+inserts", "avx512", **LINE))
+
+
 def test_the_bytes_of_a_pixel_share_an_operation():
     pixels = "global uchar4 *p = (global uchar4 *)a;"
     source = kernel(f"{pixels} p[i] = min(max(p[i + n], p[i + 2 * n]), p[i + 3 * n]);")

@@ -44,3 +44,22 @@ def test_rows_of_a_strided_array_are_loaded_as_vectors():
     (body,) = first_bodies(job)
     assert body.shapes.guesses and not body.shapes.flow.loops
     assert "load <8 x float>" in job.module.text()
+
+
+MIRRORS = {
+    "loop": "while (x < 0 || x > last) x = x < 0 ? -x : 2 * last - x;",
+    "minimum": "x = min((int)abs(x), 2 * last - (int)abs(x));",
+}
+
+
+@pytest.mark.parametrize("plan", ["general", "tuned"])
+@pytest.mark.parametrize("mirror", MIRRORS)
+def test_a_mirrored_index_moves_vectors_away_from_the_borders(plan, mirror, tmp_path):
+    source = f"""kernel void k(global int *out, global int *in, int last) {{
+        int i = get_global_id(0), x = i - 19; {MIRRORS[mirror]}
+        if (i % 8) out[i] = in[x]; }}"""
+    job = compiled(source, plan, "sse4", **launch_facts((ITEMS,), (ITEMS,)))
+    assert any(each.type.count == 4 and each.type.bits == 128 for each in job.module.find("load"))
+    out, row = np.zeros(ITEMS, "i4"), np.arange(1, 61, dtype="i4")
+    run(job, tmp_path, (ITEMS, 1, 1), (ITEMS, 1, 1), out, row, np.int32(59))
+    assert np.array_equal(out, np.pad(row, (19, 21), "reflect") * (np.arange(ITEMS) % 8 > 0))

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from lanecl.compiler.analysis.addresses import Roots
 from lanecl.compiler.analysis.lattice import Shape, Shared, Tile
 from lanecl.compiler.analysis.shapes import Shapes
+from lanecl.compiler.backends.cpu.analysis.mirrors import likely_offsets
 from lanecl.compiler.backends.cpu.analysis.speculation import guessing
 from lanecl.compiler.backends.cpu.bodies import seeds_for
 from lanecl.compiler.backends.cpu.job import Job
@@ -118,7 +119,7 @@ class _Remarks:
         for block in flow.order:
             for each in block.body:
                 if each.op in ACCESSES and (each.access.plain or each.access.space == "private"):
-                    self._access(each, shapes(each.address), likely(each.address))
+                    self._access(each, shapes(each.address), likely)
                 elif each.op in ACCESSES:
                     kind = "volatile access" if not each.access.ordering else "atomic"
                     self._add(each, "serial", 2, f"{kind} on {self._object(each)}: lane by lane")
@@ -139,8 +140,9 @@ class _Remarks:
                     cost = 1 + (kind == "loop")
                     self._add(block.end, f"divergent {kind}", cost, f"divergent {kind}: masked")
 
-    def _access(self, each: Instruction, shape: Shape, likely: Shape) -> None:
-        offsets, size = likely.offsets, each.accessed_type.size
+    def _access(self, each: Instruction, shape: Shape, likely: Shapes) -> None:
+        offsets = likely_offsets(each.address, likely, self.job.recipe.lanes)
+        size = each.accessed_type.size
         steps = {b - a for a, b in zip(offsets or (), (offsets or ())[1:], strict=False)}
         if offsets is None:
             topic, cost, how = "gathered", 2, "gathered" if each.op == "load" else "scattered"

@@ -11,7 +11,7 @@ OPTIONS = {
     "wide": "twice as many vectors at once",
     "narrow": "half as many vectors at once",
     "flat": "vectors from one row of a group only",
-    "inserts": "gathers as separate loads",
+    "inserts": "gathers and scatters as an access for each lane",
     "gathers": "gathers as the processor's own instruction",
     "unfetched": "no prefetching",
     "unrolled": "loops unrolled four times, so that each lane can load several elements at once",

@@ -87,6 +87,9 @@ class Expressions:
         """A number in [0, length)."""
         rng, last = self.rng, length - 1
         kind = rng.random()
+        if kind < 0.1:
+            mirrored = f"min({{0}}, {2 * last} - {{0}})"
+            return fill(mirrored, mirrored, self.index(2 * last + 1))
         if kind < 0.5:
             return fill(f"clamp({{}}, 0, {last})", f"min(max({{}}, 0), {last})", self.regular())
         source = self.regular() if kind < 0.7 else self.shared() if kind < 0.8 else self.value(1)

@@ -72,7 +72,7 @@ class Costs(NamedTuple):
     recomputed: int  # instructions that are repeated after a barrier, to spare saving a value
     rounds_before_yield: int
     # Memory
-    prefers_gathers: bool  # to a load for each lane
+    prefers_gathers: bool  # and scatters, to an access for each lane
     table_permutes: int  # the most that replace a load for each lane from a small table
     gather_permutes: int  # the same, for the processor's own gather in tuned code
     unrolled_copy: int  # pieces

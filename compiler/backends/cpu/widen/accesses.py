@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from lanecl.compiler.analysis.shapes import Shapes
+from lanecl.compiler.backends.cpu.analysis.mirrors import likely_offsets
 from lanecl.compiler.backends.cpu.passes.split import reinterpret
 from lanecl.compiler.backends.cpu.reasons import Cause, NotInLanesError, Reason
 from lanecl.compiler.backends.cpu.widen import strides, vector_memory
@@ -192,7 +193,7 @@ class Accesses:
         if not (self.likely and isinstance(where, Scattered) and where.indices):
             return build(where)
         lanes, size = out.lanes, each.accessed_type.size
-        pattern = self.likely(each.address).offsets
+        pattern = likely_offsets(each.address, self.likely, self.values.tile.width)
         offsets = (pattern or ())[spot[1] * lanes :][:lanes] or (0,) * lanes
         stride, least = offsets[1] - offsets[0], int(pattern != () or each.op != "load")
         regular = Pattern(where.base, [lane * stride for lane in range(lanes)])
