@@ -45,7 +45,9 @@ def output_of(*command, **variables):
 
 
 def debug(options, *commands, **variables):
-    script = [word for each in ("set breakpoint pending on", *commands) for word in ("-ex", each)]
+    """It stops before the exit, as gdb fails if a thread starts while the process ends."""
+    commands = "set breakpoint pending on", "break _exit", *commands
+    script = [word for each in commands for word in ("-ex", each)]
     host = sys.executable, "-c", HOST, SOURCE, options
     return output_of("gdb", "-nx", "-batch", *script, "--args", *host, **variables)
 
