@@ -16,6 +16,8 @@ _GAIN_NOTHING = ("add", "sub", "xor", "phi")  # from a constant operand
 
 def data_arguments(integers: Collection[Named], function: Function) -> list[Named]:
     """Those of the parameters that decide no branch and no address, and simplify no operation."""
+    if not integers:
+        return []
     folded: set[Value] = set(integers)
     pending: list[Value] = []
     for each in function.instructions():

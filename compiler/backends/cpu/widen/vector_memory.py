@@ -124,9 +124,10 @@ def _words_that_overhang(out: Lanes, where: Addresses, mask: Value, size: int) -
     )[0]
 
 
-def _elements(where: Pattern, size: int, count: int) -> list[list[int]] | None:
-    """For each member, the number of the element that each lane touches."""
-    if any(offset % size for offset in where.offsets):
+def _elements(out: Lanes, where: Pattern, size: int, count: int) -> list[list[int]] | None:
+    """For each member, the number of the element that each lane touches, if shuffles may pay."""
+    is_transposed = count * size >= out.target.costs.transposed_from and size >= 4
+    if is_transposed or any(offset % size for offset in where.offsets):
         return None
     return [[offset // size + member for offset in where.offsets] for member in range(count)]
 
@@ -138,8 +139,7 @@ def _load_pattern(out: Lanes, where: Pattern, element: Type, count: int) -> Sequ
         return [out.load(out.wide(element), where.first(out, at * size)) for at in range(count)]
     if count == 3 and size in (1, 4) and where.has_stride(3 * size) and out.lanes > 4:
         return triples.load(out, where.first(out), element)
-    wanted = _elements(where, size, count)
-    if wanted and (count * size < out.target.costs.transposed_from or size < 4):
+    if wanted := _elements(out, where, size, count):
         needed = sorted({number for member in wanted for number in member})
         length = min(out.lanes, 1 << (needed[-1] - needed[0] + 1).bit_length() - 1)
         starts: list[int] = []
@@ -256,8 +256,7 @@ def _store_pattern(out: Lanes, where: Pattern, members: Sequence[Value]) -> Sequ
 
 def _runs(out: Lanes, where: Pattern, size: int, count: int) -> dict[int, list[tuple[int, int]]]:
     """By their first elements, with the member and lane of each. Empty if they are too many."""
-    wanted = _elements(where, size, count)
-    if not wanted or (count * size >= out.target.costs.transposed_from and size >= 4):
+    if not (wanted := _elements(out, where, size, count)):
         return {}
     source = {wanted[at][lane]: (at, lane) for lane in range(out.lanes) for at in range(count)}
     runs: dict[int, list[tuple[int, int]]] = {}
